@@ -1,0 +1,237 @@
+//! The files of a generated crate, as the pipeline reads them.
+//!
+//! Unknown keys are refused: one may be a guard that this release cannot enforce.
+
+use std::{collections::BTreeMap, fmt, time::Duration};
+
+use serde::{Deserialize, Serialize, de::IgnoredAny};
+use serde_json::Value;
+
+use crate::JsonObject;
+
+/// What a tool does to the world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+#[value(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Effect {
+    /// Changes nothing.
+    Read,
+    /// Changes something that no customer sees, and tells nobody.
+    SilentWrite,
+    /// Sends a message to a person.
+    Notify,
+    /// Interrupts a person, at any hour.
+    Wake,
+    /// Changes whether or how people are alerted.
+    Alert,
+    /// Removes something for good.
+    Delete,
+}
+
+impl fmt::Display for Effect {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// The calls that one rate limit counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Bucket {
+    /// Reads.
+    Reads,
+    /// Silent writes and confirmations.
+    Writes,
+    /// The first step of two-step tools.
+    Previews,
+}
+
+/// `manifest.json`
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Manifest {
+    #[serde(rename = "generated")]
+    _generated: IgnoredAny,
+    pub name: String,
+    pub version: String,
+    pub title: Option<String>,
+    pub description: Option<String>,
+    pub instructions: Option<String>,
+    #[serde(default)]
+    pub ledger: bool,
+    #[serde(default)]
+    pub root: bool,
+    #[serde(default)]
+    pub permissions: BTreeMap<String, String>,
+    pub toolsets: Vec<String>,
+    #[serde(default)]
+    pub entities: BTreeMap<String, EntityFacts>,
+    pub rate_limits: BTreeMap<Bucket, u32>,
+    #[serde(default)]
+    pub ignore_arguments: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct EntityFacts {
+    pub prefix: Option<String>,
+    pub find: Option<String>,
+}
+
+/// `tools/TOOL.json`
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Contract {
+    #[serde(rename = "generated")]
+    _generated: IgnoredAny,
+    pub effect: Effect,
+    pub permission: Option<String>,
+    pub toolset: Option<String>,
+    pub storage: Option<Storage>,
+    timeout_ms: u64,
+    pub deprecated: Option<Value>,
+    #[serde(default)]
+    pub guards: Guards,
+    #[serde(default)]
+    pub errors: BTreeMap<String, DeclaredError>,
+    pub next: Option<NextTemplate>,
+    /// Implied result fields that the spec renamed.
+    #[serde(default)]
+    names: BTreeMap<String, String>,
+    #[serde(default, rename = "examples")]
+    _examples: Vec<IgnoredAny>,
+    pub tool: rmcp::model::Tool,
+    /// For a two-step tool, the schema of what `confirm_action` returns as `result`.
+    pub result: Option<Value>,
+}
+
+impl Contract {
+    pub fn timeout(&self) -> Duration {
+        Duration::from_millis(self.timeout_ms)
+    }
+
+    /// The wire name of an implied result field.
+    pub fn field(&self, implied: &str) -> String {
+        self.names.get(implied).map_or(implied, String::as_str).to_owned()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Storage {
+    Own,
+    Shared,
+}
+
+/// Each guard names the arguments that it reads.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Guards {
+    pub confirm: Option<Approval>,
+    pub replay: Option<ReplayGuard>,
+    pub target: Option<TargetGuard>,
+    pub create: Option<CreateGuard>,
+    pub batch: Option<BatchGuard>,
+    pub page: Option<PageGuard>,
+    #[serde(default)]
+    pub secrets: bool,
+    /// What the schema cannot say of an argument, by JSON pointer into `inputSchema`.
+    #[serde(default)]
+    pub values: BTreeMap<String, Mark>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Approval {
+    Token,
+    Human,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ReplayGuard {
+    pub key: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct TargetGuard {
+    pub entity: String,
+    pub handle: String,
+    pub version: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct CreateGuard {
+    pub entity: String,
+    pub duplicate: Option<DuplicateGuard>,
+    pub update: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct DuplicateGuard {
+    pub key: Vec<String>,
+    pub separate: String,
+    pub reason: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct BatchGuard {
+    pub entity: String,
+    pub handles: String,
+    pub filter: Option<FilterGuard>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct FilterGuard {
+    pub fields: Vec<String>,
+    pub required: Vec<String>,
+    pub count: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct PageGuard {
+    pub entity: String,
+    pub cursor: String,
+    pub limit: String,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Mark {
+    Handle(String),
+    Time,
+    Money,
+    Path,
+    /// A cursor, key or version: never free text.
+    Opaque,
+    /// Passed on as it came.
+    Json,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct DeclaredError {
+    pub message: String,
+    pub hint: String,
+    #[serde(default)]
+    pub retry: bool,
+    pub next: Option<NextTemplate>,
+    /// The schema of the error's fields.
+    pub details: Option<Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct NextTemplate {
+    pub tool: String,
+    pub arguments: JsonObject,
+    pub hint: Option<String>,
+}

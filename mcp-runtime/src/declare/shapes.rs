@@ -1,0 +1,198 @@
+//! What a handler takes and returns, as its entity key implies.
+
+use std::marker::PhantomData;
+
+use serde::Serialize;
+
+use super::{
+    Entity, Setup,
+    erased::{Body, Frame},
+};
+use crate::{
+    Error, Handle, Listing, Page, Presented, Records, Result,
+    handler::{Loaded, Subject},
+    values::Render,
+};
+
+/// What a handler takes between its context and its input.
+pub trait Given<A> {
+    /// The parameter's type.
+    type Value: Send + Sync;
+    #[doc(hidden)]
+    fn take(frame: &Frame<'_>) -> Result<Self::Value>;
+}
+
+/// What a handler returns.
+pub trait Returns<A> {
+    /// The type inside its `Result`.
+    type Value: Send;
+    #[doc(hidden)]
+    fn body(app: &A, value: Self::Value) -> Result<Body>;
+}
+
+/// An entity as handlers meet it: `Presented<E>` stands for the service's record, and `Handle<E>`
+/// for the bare id of an entity without fields.
+pub trait Item<A> {
+    /// What the handler holds.
+    type Record: Clone + Send + Sync + 'static;
+    #[doc(hidden)]
+    fn find(frame: &Frame<'_>, handle: &str) -> Option<Self::Record>;
+    #[doc(hidden)]
+    fn erase(app: &A, record: Self::Record) -> Result<Loaded>;
+}
+
+impl<A: Records<E>, E: Entity<Server: Setup<A>>> Item<A> for Presented<E> {
+    type Record = A::Record;
+
+    fn find(frame: &Frame<'_>, handle: &str) -> Option<A::Record> {
+        frame.scope.record(E::NAME, handle)?.record.downcast_ref().cloned()
+    }
+
+    fn erase(app: &A, record: A::Record) -> Result<Loaded> {
+        let presented = app.present(&record)?;
+        let (handle, version) = (presented.handle().to_string(), presented.version()?.0);
+        Ok(Loaded { handle, version, record: Box::new(record), presented: Box::new(presented) })
+    }
+}
+
+impl<A, E: Entity> Item<A> for Handle<E> {
+    type Record = Self;
+
+    fn find(_: &Frame<'_>, handle: &str) -> Option<Self> {
+        Some(handle.into())
+    }
+
+    fn erase(_: &A, handle: Self) -> Result<Loaded> {
+        Ok(Loaded {
+            handle: handle.to_string(),
+            version: String::new(),
+            record: Box::new(()),
+            presented: Box::new(handle),
+        })
+    }
+}
+
+/// No parameter; returns `()`.
+pub enum Nothing {}
+
+/// One record.
+pub struct One<I>(PhantomData<I>);
+
+/// A `Vec` of records.
+pub struct Many<I>(PhantomData<I>);
+
+/// Takes a [`Page`]; returns a [`Listing`].
+pub struct Paged<I>(PhantomData<I>);
+
+/// Returns a `Vec` with one `Result<Record>` for each record given, in the same order.
+pub struct Each<I>(PhantomData<I>);
+
+/// Returns a `Vec` with one `Result<()>` for each record given, in the same order.
+pub enum EachDeleted {}
+
+/// Returns the declared output.
+pub struct Output<T>(PhantomData<T>);
+
+impl<A> Given<A> for Nothing {
+    type Value = ();
+
+    fn take(_: &Frame<'_>) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl<A, I: Item<A>> Given<A> for One<I> {
+    type Value = I::Record;
+
+    fn take(frame: &Frame<'_>) -> Result<I::Record> {
+        <Many<I> as Given<A>>::take(frame)?.pop().ok_or_else(out_of_step)
+    }
+}
+
+impl<A, I: Item<A>> Given<A> for Many<I> {
+    type Value = Vec<I::Record>;
+
+    fn take(frame: &Frame<'_>) -> Result<Self::Value> {
+        frame.scope.subject_handles().iter().map(|handle| I::find(frame, handle).ok_or_else(out_of_step)).collect()
+    }
+}
+
+impl<A, I> Given<A> for Paged<I> {
+    type Value = Page;
+
+    fn take(frame: &Frame<'_>) -> Result<Page> {
+        match &frame.scope.subject {
+            Subject::Page(page) => Ok(page.clone()),
+            _ => Err(out_of_step()),
+        }
+    }
+}
+
+pub(super) fn out_of_step() -> Error {
+    Error::defect("the generated code and its contracts are out of step; run mcp-codegen")
+}
+
+pub(super) fn erase_all<A, I: Item<A>>(app: &A, records: Vec<I::Record>) -> Result<Vec<Loaded>> {
+    records.into_iter().map(|record| I::erase(app, record)).collect()
+}
+
+impl<A> Returns<A> for Nothing {
+    type Value = ();
+
+    fn body(_: &A, (): ()) -> Result<Body> {
+        Ok(Body::Nothing)
+    }
+}
+
+impl<A, T: Serialize + Send + Sync + 'static> Returns<A> for Output<T> {
+    type Value = T;
+
+    fn body(_: &A, output: T) -> Result<Body> {
+        Ok(Body::Output(Box::new(output) as Box<dyn Render>))
+    }
+}
+
+impl<A, I: Item<A>> Returns<A> for One<I> {
+    type Value = I::Record;
+
+    fn body(app: &A, record: I::Record) -> Result<Body> {
+        I::erase(app, record).map(Body::Record)
+    }
+}
+
+impl<A, I: Item<A>> Returns<A> for Many<I> {
+    type Value = Vec<I::Record>;
+
+    fn body(app: &A, records: Self::Value) -> Result<Body> {
+        erase_all::<A, I>(app, records).map(Body::Records)
+    }
+}
+
+impl<A, I: Item<A>> Returns<A> for Paged<I> {
+    type Value = Listing<I::Record>;
+
+    fn body(app: &A, listing: Self::Value) -> Result<Body> {
+        Ok(Body::Page { records: erase_all::<A, I>(app, listing.records)?, next_cursor: listing.next_cursor })
+    }
+}
+
+impl<A, I: Item<A>> Returns<A> for Each<I> {
+    type Value = Vec<Result<I::Record>>;
+
+    fn body(app: &A, outcomes: Self::Value) -> Result<Body> {
+        let erase = |outcome: Result<I::Record>| match outcome {
+            // The item was done, so a presenter's failure must not pass for the item's own.
+            Ok(record) => Ok(Ok(Some(I::erase(app, record)?))),
+            Err(error) => Ok(Err(error)),
+        };
+        outcomes.into_iter().map(erase).collect::<Result<_>>().map(Body::Outcomes)
+    }
+}
+
+impl<A> Returns<A> for EachDeleted {
+    type Value = Vec<Result<()>>;
+
+    fn body(_: &A, outcomes: Self::Value) -> Result<Body> {
+        Ok(Body::Outcomes(outcomes.into_iter().map(|outcome| outcome.map(|()| None)).collect()))
+    }
+}

@@ -1,0 +1,97 @@
+//! Whether a tool takes one step or two, and what its first step yields.
+
+use std::marker::PhantomData;
+
+use serde::Serialize;
+
+use super::{
+    ToolOf,
+    erased::{Frame, Pending, Prepared},
+};
+use crate::{Execute, Plan, Prepare, ShownAs, values::Render};
+
+/// A read or a silent write.
+pub enum OneStep {}
+
+/// Two steps, of which the first shows a `Preview`.
+pub struct Previewed<Preview>(PhantomData<Preview>);
+
+/// Two steps, of a tool that sends nothing and so may leave the first to the runtime.
+pub enum MayPrepare {}
+
+/// The preview of a tool that declares none.
+#[derive(Serialize)]
+#[non_exhaustive]
+pub struct NoPreview {}
+
+/// The content of a tool whose first step is left to the runtime.
+#[non_exhaustive]
+pub struct Unprepared;
+
+/// Holds for the steps of a read or a silent write.
+#[diagnostic::on_unimplemented(
+    message = "`{T}` is a two-step tool, so one handler cannot run it",
+    label = "nothing would be previewed or confirmed",
+    note = "prepare it in a handler that takes `&{T}`, and execute it in one that takes `Confirmed<{T}, _>`"
+)]
+pub trait OneStepTool<T> {}
+
+impl<T> OneStepTool<T> for OneStep {}
+
+/// Holds for the steps of a two-step tool.
+#[diagnostic::on_unimplemented(
+    message = "`{T}` has no confirm step",
+    label = "`&_` and `Confirmed<_>` are for two-step tools",
+    note = "take `input: {T}`, or give the tool `approval: confirm` in the spec"
+)]
+pub trait TwoStepTool<T> {
+    /// What the caller is shown.
+    type Preview: Serialize + Send + Sync + 'static;
+}
+
+impl<T, Preview: Serialize + Send + Sync + 'static> TwoStepTool<T> for Previewed<Preview> {
+    type Preview = Preview;
+}
+
+impl<T> TwoStepTool<T> for MayPrepare {
+    type Preview = NoPreview;
+}
+
+/// Holds for the steps of a tool that needs no `prepare`.
+#[diagnostic::on_unimplemented(
+    message = "`{T}` sends something or declares a preview, so it needs a first step",
+    label = "this says that there is no content",
+    note = "add a handler that takes `&{T}` and returns `Plan<Content>`, and take `Confirmed<{T}, Content>` here"
+)]
+pub trait SendsNothing<T> {}
+
+impl<T> SendsNothing<T> for MayPrepare {}
+
+/// What the first step of `T` hands to the second.
+pub trait Content<A, T>: Send + Sync + Sized + 'static {
+    #[doc(hidden)]
+    fn prepare(frame: Frame<'_>) -> Pending<'_, Prepared>;
+}
+
+impl<A, T: ToolOf<A, Steps: SendsNothing<T>>> Content<A, T> for Unprepared {
+    fn prepare(_: Frame<'_>) -> Pending<'_, Prepared> {
+        Box::pin(async { Ok(Prepared { content: Box::new(Unprepared), plan: None }) })
+    }
+}
+
+impl<A, T, C> Content<A, T> for C
+where
+    T: ToolOf<A, Steps: TwoStepTool<T>>,
+    A: Prepare<T> + Execute<T, Content = C>,
+    C: Serialize + ShownAs<<T::Steps as TwoStepTool<T>>::Preview> + Send + Sync + 'static,
+{
+    fn prepare(frame: Frame<'_>) -> Pending<'_, Prepared> {
+        Box::pin(async move {
+            let (app, given, input) = frame.parts::<A, T>()?;
+            let Plan { summary, content } = app.prepare(frame.context()?, &given, &input).await?;
+            let plan =
+                super::erased::AnyPlan { summary, whole: content.to_json()?, preview: Box::new(content.shown_as()) };
+            Ok(Prepared { content: Box::new(content), plan: Some(plan) })
+        })
+    }
+}

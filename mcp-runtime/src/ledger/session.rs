@@ -1,0 +1,163 @@
+//! The little that the ledger asks of a database.
+
+use std::any::Any;
+
+use serde::de::DeserializeOwned;
+use tokio::sync::OwnedMutexGuard;
+
+use crate::{Error, Result, declare::erased::Pending, error::Cause};
+
+pub trait Database: Send + Sync {
+    fn begin(&self, begin: Begin) -> Pending<'_, Box<dyn Connection>>;
+}
+
+pub enum Begin {
+    Nothing,
+    Read,
+    Write,
+}
+
+/// Rolls back when dropped.
+pub trait Connection: Send {
+    /// The sqlx connection, for handlers.
+    fn native(&mut self) -> &mut (dyn Any + Send);
+    fn execute<'a>(&'a mut self, sql: &'static str, values: &'a [Bind<'a>]) -> Pending<'a, u64>;
+    fn fetch<'a>(&'a mut self, sql: &'static str, values: &'a [Bind<'a>]) -> Pending<'a, Vec<Box<dyn Row>>>;
+    fn commit(self: Box<Self>) -> Pending<'static, ()>;
+}
+
+pub trait Row: Send + Sync {
+    fn optional_text(&self, column: &str) -> Result<Option<String>>;
+    fn integer(&self, column: &str) -> Result<i64>;
+}
+
+impl dyn Row {
+    pub(crate) fn text(&self, column: &str) -> Result<String> {
+        self.optional_text(column)?.ok_or_else(|| failure(format!("`{column}` is null")))
+    }
+
+    /// Null is JSON's null.
+    pub(crate) fn json<T: DeserializeOwned>(&self, column: &str) -> Result<T> {
+        let text = self.optional_text(column)?;
+        serde_json::from_str(text.as_deref().unwrap_or("null")).map_err(|_| failure(format!("`{column}` is damaged")))
+    }
+
+    /// One of an enum's names.
+    pub(crate) fn name<T: DeserializeOwned>(&self, column: &str) -> Result<T> {
+        serde_json::from_value(self.text(column)?.into()).map_err(|_| failure(format!("`{column}` is damaged")))
+    }
+
+    pub(crate) fn time(&self, column: &str) -> Result<jiff::Timestamp> {
+        jiff::Timestamp::from_millisecond(self.integer(column)?).map_err(|_| failure(format!("`{column}` is damaged")))
+    }
+}
+
+#[cfg_attr(not(feature = "sqlite"), expect(dead_code, reason = "only a driver reads them"))]
+pub enum Bind<'a> {
+    Text(Option<&'a str>),
+    Integer(i64),
+}
+
+impl<'a> From<&'a str> for Bind<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::Text(Some(text))
+    }
+}
+
+impl<'a> From<&'a String> for Bind<'a> {
+    fn from(text: &'a String) -> Self {
+        Self::Text(Some(text))
+    }
+}
+
+impl<'a> From<Option<&'a str>> for Bind<'a> {
+    fn from(text: Option<&'a str>) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<i64> for Bind<'_> {
+    fn from(number: i64) -> Self {
+        Self::Integer(number)
+    }
+}
+
+/// The values of `$1`, `$2` and so on.
+macro_rules! bind {
+    ($($value:expr),* $(,)?) => { &[$($value.into()),*] };
+}
+pub(super) use bind;
+
+/// A connection, or none for a handler that is given none.
+#[derive(Default)]
+pub(crate) struct Session {
+    connection: Option<Box<dyn Connection>>,
+    _turn: Option<OwnedMutexGuard<()>>,
+    no_database: (),
+}
+
+impl Session {
+    pub(super) fn new(connection: Box<dyn Connection>, turn: Option<OwnedMutexGuard<()>>) -> Self {
+        Self { connection: Some(connection), _turn: turn, no_database: () }
+    }
+
+    /// What `cx.db` points to.
+    pub fn db(&mut self) -> &mut (dyn Any + Send) {
+        match &mut self.connection {
+            Some(connection) => connection.native(),
+            None => &mut self.no_database,
+        }
+    }
+
+    pub async fn commit(mut self) -> Result<()> {
+        self.connection.take().ok_or_else(unconnected)?.commit().await
+    }
+
+    /// Whatever is written from here to [`discard`](Self::discard) is undone.
+    pub async fn checkpoint(&mut self) -> Result<()> {
+        self.unless_unconnected("SAVEPOINT mcp_checkpoint").await
+    }
+
+    pub async fn discard(&mut self) -> Result<()> {
+        self.unless_unconnected("ROLLBACK TO SAVEPOINT mcp_checkpoint").await
+    }
+
+    async fn unless_unconnected(&mut self, sql: &'static str) -> Result<()> {
+        if self.connection.is_some() {
+            self.execute(sql, &[]).await?;
+        }
+        Ok(())
+    }
+
+    /// How many rows changed.
+    pub(super) async fn execute(&mut self, sql: &'static str, values: &[Bind<'_>]) -> Result<u64> {
+        self.connection.as_mut().ok_or_else(unconnected)?.execute(sql, values).await
+    }
+
+    pub(super) async fn all<T>(
+        &mut self,
+        sql: &'static str,
+        values: &[Bind<'_>],
+        read: impl Fn(&(dyn Row + 'static)) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let rows = self.connection.as_mut().ok_or_else(unconnected)?.fetch(sql, values).await?;
+        rows.iter().map(|row| read(&**row)).collect()
+    }
+
+    pub(super) async fn first<T>(
+        &mut self,
+        sql: &'static str,
+        values: &[Bind<'_>],
+        read: impl Fn(&(dyn Row + 'static)) -> Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.all(sql, values, read).await?.into_iter().next())
+    }
+}
+
+fn unconnected() -> Error {
+    Error::defect("the ledger was used without a connection")
+}
+
+pub(super) fn failure(reason: impl Into<String>) -> Error {
+    Cause::Database(reason.into()).into()
+}

@@ -1,0 +1,305 @@
+//! The command line of a generated server.
+
+use std::{io::Write, path::PathBuf, process::ExitCode};
+
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, builder::FalseyValueParser};
+use serde::Serialize;
+use serde_json::json;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
+
+use super::{Limits, NewToken, Operator};
+use crate::{Bucket, Builder, Effect, ServerError};
+
+/// `serve`, `token`, `switch`, `pending` and `audit`. Put it in a subcommand enum of your own with
+/// `#[command(flatten)]`.
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    #[doc(hidden)]
+    #[command(flatten)]
+    Runtime(Action),
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Action {
+    /// Serve MCP on stdio
+    Serve(Serve),
+    /// Make, list, limit and revoke tokens
+    Token(WithLedger<Token>),
+    /// The kill switch
+    Switch(WithLedger<Switch>),
+    /// List, approve and reject previewed actions
+    Pending(WithLedger<Pending>),
+    /// Print the audit log as JSON, newest first
+    Audit {
+        #[command(flatten)]
+        ledger: LedgerFile,
+        #[command(flatten)]
+        only: Tenant,
+        /// The most entries to print [default: all]
+        #[arg(long)]
+        limit: Option<u32>,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct Serve {
+    #[command(flatten)]
+    ledger: LedgerFile,
+    /// The folder beneath which `path` arguments must lie
+    #[arg(long, env = "MCP_ROOT", value_name = "FOLDER")]
+    root: Option<PathBuf>,
+    /// Calls a minute for each connection, such as reads=600,writes=120,previews=30
+    #[arg(long, env = "MCP_RATE_LIMITS", value_name = "LIMITS", value_delimiter = ',', value_parser = rate_limit)]
+    rate_limits: Vec<(Bucket, u32)>,
+    /// How much to log to stderr; `debug` adds a line for each call
+    #[arg(long, env = "MCP_LOG", value_name = "LEVEL", default_value = "warn")]
+    log: LevelFilter,
+    /// Log the messages of unexpected errors, which can quote arguments
+    #[arg(long, env = "MCP_LOG_ERROR_MESSAGES", value_parser = FalseyValueParser::new())]
+    log_error_messages: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct LedgerFile {
+    /// The ledger of a server without shared storage [default: in the user's data folder]
+    #[arg(long, env = "MCP_LEDGER", value_name = "FILE", global = true)]
+    ledger: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct WithLedger<S: Subcommand> {
+    #[command(flatten)]
+    ledger: LedgerFile,
+    #[command(subcommand)]
+    command: S,
+}
+
+#[derive(Debug, Args)]
+pub struct Tenant {
+    /// Only this tenant
+    #[arg(long)]
+    tenant: Option<String>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Token {
+    /// Print a new token, which is never shown again
+    Create {
+        /// The one tenant that it reaches
+        #[arg(long)]
+        tenant: String,
+        /// Whose it is
+        #[arg(long)]
+        person: String,
+        /// What it is for
+        #[arg(long)]
+        label: Option<String>,
+        /// Only these permissions [default: all that the person has]
+        #[arg(long, value_delimiter = ',')]
+        permissions: Option<Vec<String>>,
+        #[command(flatten)]
+        limits: LimitFlags,
+    },
+    /// Print the connections as JSON
+    List(Tenant),
+    /// Replace a connection's toolsets and effect classes
+    Limit {
+        /// The connection's id
+        connection: String,
+        #[command(flatten)]
+        limits: LimitFlags,
+    },
+    /// Kill a token for good
+    Revoke {
+        /// The connection's id, or the token
+        connection: String,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct LimitFlags {
+    /// Only these toolsets; a tool that names none is in `default` [default: all]
+    #[arg(long, value_delimiter = ',')]
+    toolsets: Option<Vec<String>>,
+    /// Only these effect classes [default: all]
+    #[arg(long, value_delimiter = ',')]
+    effects: Option<Vec<Effect>>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Switch {
+    /// Refuse every call, from the next one on
+    Off(Turn),
+    /// Take calls again
+    On(Turn),
+    /// Print what is switched off, as JSON
+    Status,
+}
+
+#[derive(Debug, Args)]
+pub struct Turn {
+    #[command(flatten)]
+    only: Tenant,
+    /// For the audit log
+    #[arg(long)]
+    reason: Option<String>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Pending {
+    /// Print the previews that can still be confirmed, as JSON
+    List(Tenant),
+    /// Say yes to one preview
+    Approve {
+        /// The action's id
+        action: String,
+    },
+    /// Say no; the same call then needs a yes
+    Reject {
+        /// The action's id
+        action: String,
+    },
+}
+
+impl Command {
+    /// Starts the server and does what was asked. `serve` logs to stderr, unless the program has
+    /// set a `tracing` subscriber of its own.
+    pub async fn run(self, builder: Builder) -> Result<(), ServerError> {
+        let Self::Runtime(action) = self;
+        match action {
+            Action::Serve(serve) => serve.run(builder).await,
+            Action::Token(token) => token.command.run(token.ledger.apply(builder).start().await?.operator()).await,
+            Action::Switch(switch) => switch.command.run(switch.ledger.apply(builder).start().await?.operator()).await,
+            Action::Pending(pending) => {
+                pending.command.run(pending.ledger.apply(builder).start().await?.operator()).await
+            }
+            Action::Audit { ledger, only, limit } => {
+                let server = ledger.apply(builder).start().await?;
+                print_json(server.operator().audit(only.tenant.as_deref(), limit.unwrap_or(u32::MAX)).await?)
+            }
+        }
+    }
+}
+
+impl Serve {
+    async fn run(self, builder: Builder) -> Result<(), ServerError> {
+        // rmcp and sqlx quote whole arguments at their lower levels.
+        let quiet = self.log.min(LevelFilter::ERROR);
+        let levels = Targets::new().with_default(self.log).with_target("rmcp", quiet).with_target("sqlx", quiet);
+        tracing_subscriber::registry()
+            .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))
+            .with(levels)
+            .try_init()
+            .ok();
+
+        let mut builder = self.ledger.apply(builder);
+        for (bucket, calls) in self.rate_limits {
+            builder = builder.rate_limit(bucket, calls);
+        }
+        if let Some(root) = self.root {
+            builder = builder.root(root);
+        }
+        if self.log_error_messages {
+            builder = builder.log_error_messages();
+        }
+        builder.start().await?.serve_stdio().await
+    }
+}
+
+impl LedgerFile {
+    fn apply(self, builder: Builder) -> Builder {
+        match self.ledger {
+            Some(file) => builder.ledger(file),
+            None => builder,
+        }
+    }
+}
+
+impl Token {
+    async fn run(self, operator: Operator<'_>) -> Result<(), ServerError> {
+        let limited = |flags: LimitFlags| Limits { toolsets: flags.toolsets, effects: flags.effects };
+        match self {
+            Self::Create { tenant, person, label, permissions, limits } => {
+                let issued = operator
+                    .create_token(NewToken { tenant, person, label, permissions, limits: limited(limits) })
+                    .await?;
+                eprintln!("Made the connection {}. Its token is shown only now:", issued.connection.id);
+                print(&issued.token)
+            }
+            Self::List(only) => print_json(operator.connections(only.tenant.as_deref()).await?),
+            Self::Limit { connection, limits } => operator.limit(&connection, limited(limits)).await,
+            Self::Revoke { connection } => operator.revoke(&connection).await,
+        }
+    }
+}
+
+impl Switch {
+    async fn run(self, operator: Operator<'_>) -> Result<(), ServerError> {
+        match self {
+            Self::Off(turn) => operator.switch_off(turn.only.tenant.as_deref(), turn.reason.as_deref()).await,
+            Self::On(turn) => operator.switch_on(turn.only.tenant.as_deref(), turn.reason.as_deref()).await,
+            Self::Status => {
+                let off = operator.switched_off().await?;
+                print_json(
+                    json!({"server_off": off.contains(&None), "tenants_off": off.iter().flatten().collect::<Vec<_>>()}),
+                )
+            }
+        }
+    }
+}
+
+impl Pending {
+    async fn run(self, operator: Operator<'_>) -> Result<(), ServerError> {
+        match self {
+            Self::List(only) => print_json(operator.pending(only.tenant.as_deref()).await?),
+            Self::Approve { action } => operator.approve(&action).await,
+            Self::Reject { action } => operator.reject(&action).await,
+        }
+    }
+}
+
+fn rate_limit(text: &str) -> Result<(Bucket, u32), &'static str> {
+    let parsed = text
+        .split_once('=')
+        .and_then(|(bucket, calls)| Bucket::from_str(bucket.trim(), true).ok().zip(calls.trim().parse().ok()));
+    parsed.ok_or("write reads=N, writes=N or previews=N")
+}
+
+fn print_json(value: impl Serialize) -> Result<(), ServerError> {
+    print(&format!("{:#}", json!(value)))
+}
+
+fn print(text: &str) -> Result<(), ServerError> {
+    writeln!(std::io::stdout(), "{text}").map_err(|error| ServerError(format!("cannot write to stdout: {error}")))
+}
+
+/// An MCP server. With no command it serves stdio.
+#[derive(Parser)]
+#[command(args_conflicts_with_subcommands = true)]
+struct Program {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[command(flatten)]
+    serve: Serve,
+}
+
+pub(crate) fn main(builder: Builder) -> ExitCode {
+    let run = || {
+        let manifest = builder.manifest()?;
+        let matches = Program::command().name(manifest.name).version(manifest.version).get_matches();
+        let Program { action, serve } = Program::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        let runtime = tokio::runtime::Runtime::new().map_err(|error| ServerError(error.to_string()))?;
+        let outcome = runtime.block_on(Command::Runtime(action.unwrap_or(Action::Serve(serve))).run(builder));
+        // A thread may still be blocked on stdin.
+        runtime.shutdown_background();
+        outcome
+    };
+    run().map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

@@ -1,0 +1,142 @@
+//! Who is calling and what they may use, worked out anew for every list and call.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use serde_json::json;
+
+use super::{Compiled, Steps, timed_out};
+use crate::{
+    Caller, Result,
+    declare::erased::{AnyAuthority, AnyValue},
+    digest,
+    error::Refusal,
+    ledger::{connections, switches},
+    operator::Limits,
+    server::Core,
+};
+
+pub(crate) const TOKEN_PREFIX: &str = "mcp_";
+
+const AUTHORITY_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// What a client presented, if anything.
+pub(crate) struct Credential(pub Option<String>);
+
+pub(crate) struct Access {
+    pub caller: Caller,
+    pub actor: AnyValue,
+    /// The token's, of those that its creator has now.
+    permissions: BTreeSet<String>,
+    limits: Limits,
+    withheld: BTreeMap<String, String>,
+    switched_off: bool,
+}
+
+impl Access {
+    pub async fn establish(server: &Core, credential: &Credential) -> Result<Self> {
+        let mut access = match &server.registry.authority {
+            Some(authority) => {
+                let asked =
+                    tokio::time::timeout(AUTHORITY_TIMEOUT, Self::of_credential(server, &**authority, credential));
+                asked.await.map_err(|_| timed_out(AUTHORITY_TIMEOUT))??
+            }
+            None => Self::of_local_user(server),
+        };
+        if server.manifest.ledger {
+            let mut session = server.ledger()?.session().await?;
+            access.switched_off = switches::is_off(&mut session, &server.manifest.name, &access.caller.tenant).await?;
+        }
+        Ok(access)
+    }
+
+    fn of_local_user(server: &Core) -> Self {
+        let caller = Caller::new(format!("local:{}", server.manifest.name), "local", "local");
+        let (permissions, limits, withheld) = Default::default();
+        Self { caller, actor: Box::new(()), permissions, limits, withheld, switched_off: false }
+    }
+
+    async fn of_credential(server: &Core, authority: &dyn AnyAuthority, credential: &Credential) -> Result<Self> {
+        let denied = |reason| {
+            Refusal::new("permission_denied", reason, "Tell the user: they need to connect again with a new token.")
+        };
+        let unknown = || denied("The credential is not valid for this server, or has been revoked.");
+        let credential = credential.0.as_deref().ok_or_else(|| denied("This server needs a credential."))?;
+        let name = &server.manifest.name;
+        let (caller, ceiling, limits) = if credential.starts_with(TOKEN_PREFIX) {
+            let mut session = server.ledger()?.session().await?;
+            let found =
+                connections::by_token(&mut session, name, &digest::of(&[credential])).await?.ok_or_else(unknown)?;
+            (Caller::new(found.id, found.tenant, found.person), Some(found.permissions), found.limits)
+        } else {
+            (authority.caller(credential).await?.ok_or_else(unknown)?, None, Limits::default())
+        };
+        let grant = authority.grant(&caller).await?;
+        let grant = grant.ok_or_else(|| denied("The person behind this credential no longer has access."))?;
+        let (caller, permissions) = match ceiling {
+            Some(ceiling) => (caller, &ceiling & &grant.permissions),
+            None => {
+                // The product's id may serve several tenants, or look like one of the ledger's own.
+                let scope = digest::of(&[name, &caller.tenant]);
+                (Caller { connection: format!("{}@{}", caller.connection, &scope[..16]), ..caller }, grant.permissions)
+            }
+        };
+        Ok(Self { caller, actor: grant.actor, permissions, limits, withheld: grant.withheld, switched_off: false })
+    }
+
+    pub fn require_switched_on(&self) -> Result<()> {
+        if self.switched_off {
+            let hint = "Tell the user. Calls work again once it is switched back on.";
+            return Err(Refusal::new("unavailable", "An operator has switched this server off.", hint).retry().into());
+        }
+        Ok(())
+    }
+
+    /// Built-in tools are open to all: `confirm_action` asks this of the tool that it would run.
+    pub fn require_allowed(&self, tool: &Compiled) -> Result<()> {
+        let (name, contract) = (tool.name, &tool.contract);
+        if matches!(tool.steps, Steps::ConfirmAction | Steps::ListRecentChanges) {
+            return Ok(());
+        }
+        let hidden = |code, message: String, details| {
+            let hint = "Tell the user. No other call gets around this.";
+            Err(Refusal::new(code, message, hint).details(details).into())
+        };
+        if let Some(permission) = contract.permission.as_ref().filter(|needed| !self.permissions.contains(*needed)) {
+            let message =
+                format!("{name} needs the permission `{permission}`, which this connection or its creator lacks.");
+            return hidden("permission_denied", message, json!({"reason": "permission", "permission": permission}));
+        }
+        let toolset = contract.toolset.as_deref().unwrap_or("default");
+        if self.limits.toolsets.as_ref().is_some_and(|toolsets| !toolsets.iter().any(|allowed| allowed == toolset)) {
+            let message = format!("{name} is in the toolset `{toolset}`, which is off for this connection.");
+            return hidden("tool_disabled", message, json!({"reason": "toolset", "toolset": toolset}));
+        }
+        if self.limits.effects.as_ref().is_some_and(|effects| !effects.contains(&contract.effect)) {
+            let message =
+                format!("{name} has the effect `{}`, which is switched off for this connection.", contract.effect);
+            return hidden("tool_disabled", message, json!({"reason": "switch", "effect": contract.effect}));
+        }
+        match self.withheld.get(name) {
+            Some(reason) => hidden("tool_disabled", reason.clone(), json!({"reason": "product"})),
+            None => Ok(()),
+        }
+    }
+
+    pub fn may_use(&self, server: &Core, tool: &str) -> bool {
+        server.registry.compiled(tool).is_ok_and(|tool| self.require_allowed(&tool).is_ok())
+    }
+
+    /// The entries of `tools/list`.
+    pub fn tools(&self, server: &Core) -> Result<Vec<rmcp::model::Tool>> {
+        let mut tools =
+            server.registry.names().map(|name| server.registry.compiled(name)).collect::<Result<Vec<_>>>()?;
+        tools.retain(|tool| self.require_allowed(tool).is_ok());
+        if !tools.iter().any(|tool| matches!(tool.steps, Steps::Two { .. })) {
+            tools.retain(|tool| !matches!(tool.steps, Steps::ConfirmAction));
+        }
+        Ok(tools.iter().map(|tool| tool.contract.tool.clone()).collect())
+    }
+}

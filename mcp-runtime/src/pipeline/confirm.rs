@@ -1,0 +1,187 @@
+//! `confirm_action`: the only way that a two-step tool executes.
+
+use std::{
+    collections::HashMap,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use serde_json::{Value, json};
+
+use super::{
+    Call, Steps, heartbeat, preview,
+    write::{Attempt, Kind, MAX_ATTEMPTS, Write, in_progress},
+};
+use crate::{
+    Error, Result,
+    contract::Approval::Human,
+    digest,
+    error::{Cause, Refusal},
+    ledger::{
+        DAY,
+        operations::{self, Claim},
+        pending::{self, Approval, State},
+    },
+    operator::PendingAction,
+};
+
+pub(super) async fn confirm(confirmation: &Call) -> Result<Value> {
+    let server = &confirmation.server;
+    for _ in 0..MAX_ATTEMPTS {
+        let action = redeemable(confirmation).await?;
+        let tool = server.registry.compiled(&action.tool)?;
+        let Steps::Two { prepare, execute } = tool.steps else { return Err(expired(&action.tool).into()) };
+        let arguments = serde_json::from_value(action.arguments.clone())?;
+        let call =
+            Call::new(server.clone(), confirmation.access.clone(), tool, arguments, confirmation.client.clone())?;
+
+        let (id, fingerprint) = (action.id.clone(), action.fingerprint.clone());
+        let name = id.replacen("act_", "op_", 1);
+        let claim =
+            Claim { id: server.id("op"), name, fingerprint: fingerprint.clone(), claim: Some(fingerprint.clone()) };
+        let kind = Kind::Confirmed { action: Box::new(action), prepare, execute };
+        let running = server.confirming.enter(fingerprint);
+        let attempt = Write { call: call.clone(), claim, kept_for: DAY, kind }.attempt().await?;
+        drop(running);
+
+        let error = match attempt {
+            Attempt::Ran(Ok(result)) => return Ok(json!({"tool": call.tool.name, "result": call.deliver(result)})),
+            Attempt::Ran(Err(error)) => error,
+            Attempt::Stopped(error) => redeemable(confirmation).await.map(|_| error)?,
+            Attempt::Beaten => continue,
+        };
+        if !matches!(*error.cause, Cause::Changed) {
+            return Err(call.refusal(error).await.into());
+        }
+        let mut transaction = server.ledger()?.transaction().await?;
+        if pending::void(&mut transaction, &id).await? {
+            transaction.commit().await?;
+            return Err(match preview::preview(&call, prepare).await {
+                Ok(preview) => changed(preview).into(),
+                Err(error) => call.refusal(error).await.into(),
+            });
+        }
+    }
+    Err(in_progress().into())
+}
+
+/// The pending action, if nothing in the ledger or the caller's rights stands against running it.
+async fn redeemable(confirmation: &Call) -> Result<PendingAction> {
+    let (server, access) = (&confirmation.server, &confirmation.access);
+    let token = digest::of(&[confirmation.arguments.text("confirm_token").unwrap_or_default()]);
+    let found = pending::by_token(&mut server.ledger()?.session().await?, &token, &access.caller.connection).await?;
+    let action = found.ok_or_else(|| {
+        let hint = "Pass the confirm_token of a preview exactly as it came.";
+        Refusal::new("invalid_token", "This connection was never given that confirm token.", hint)
+    })?;
+    if !server.registry.has(&action.tool) {
+        return Err(expired(&action.tool).into());
+    }
+    let tool = server.registry.compiled(&action.tool)?;
+    access.require_allowed(&tool)?;
+    match &action.state {
+        State::Taken(operation) => return Err(used(confirmation, &action, operation).await?),
+        State::Rejected => {
+            return Err(Refusal::new(
+                "rejected",
+                "A person rejected this action.",
+                "Do not try it again unless the user asks.",
+            )
+            .into());
+        }
+        State::Open if server.now() < action.expires && !action.arguments.is_null() => {}
+        State::Open | State::Void => return Err(expired(&action.tool).into()),
+    }
+    if confirmation.arguments.text("confirm_summary") != Some(&action.summary) {
+        let hint = "Pass the preview's confirm_summary word for word. The token is still good.";
+        return Err(Refusal::new("summary_mismatch", "This is not the summary that was previewed.", hint).into());
+    }
+    // The tool may have been given `approval: human` since the preview.
+    if action.approval != Approval::Given && (action.awaits_approval() || tool.contract.guards.confirm == Some(Human)) {
+        let hint =
+            format!("Ask the user to have the pending action {} approved, then make the same call again.", action.id);
+        let refusal = Refusal::new("approval_required", "A person must approve this action first.", hint);
+        return Err(refusal.retry().details(json!({"pending_action": action.id})).into());
+    }
+    Ok(action)
+}
+
+async fn used(confirmation: &Call, action: &PendingAction, operation: &str) -> Result<Error> {
+    use operations::State::{Done, Overdue, Running, Unknown};
+
+    let server = &confirmation.server;
+    let first = operations::by_id(&mut server.ledger()?.session().await?, operation).await?;
+    let first = match first {
+        Some(first) if first.state == Running => match heartbeat::watch(server, first).await? {
+            // It was refused, and the token is good again.
+            None => return Ok(in_progress().into()),
+            first => first,
+        },
+        first => first,
+    };
+    let used = Refusal::new(
+        "token_used",
+        "This action has already been carried out.",
+        "It is done. Tell the user its outcome.",
+    );
+    let Some(first) = first else { return Ok(used.into()) };
+    let previewed = confirmation.standing_in_for(&action.tool)?;
+    Ok(match first.state {
+        Done => used.details(json!({"tool": action.tool, "result": previewed.deliver(first.outcome)})),
+        Running => in_progress(),
+        Overdue | Unknown => previewed.outcome_unknown(&first.name, &first.outcome),
+    }
+    .into())
+}
+
+impl Call {
+    /// This call as one of `tool`, to word an answer about an action whose arguments may be purged.
+    fn standing_in_for(&self, tool: &str) -> Result<Self> {
+        let (server, access, tool) = (self.server.clone(), self.access.clone(), self.server.registry.compiled(tool)?);
+        Ok(Self { server, access, tool, arguments: Default::default(), client: None, now: self.now })
+    }
+}
+
+fn expired(tool: &str) -> Refusal {
+    let hint = format!("If it is still wanted, call {tool} again for a new preview.");
+    Refusal::new("token_expired", "This preview has expired or was replaced. Nothing was done.", hint)
+}
+
+fn changed(preview: Value) -> Refusal {
+    let hint = "Show the user the new preview in `details`, and confirm that one only once they agree.";
+    Refusal::new(
+        "changed_since_preview",
+        "Something has changed since the preview, so nothing was done and its token is dead.",
+        hint,
+    )
+    .details(json!({"preview": preview}))
+}
+
+/// The fingerprints of the confirmations that this process is running, and how many of each.
+#[derive(Default)]
+pub(crate) struct Confirming(Mutex<HashMap<String, usize>>);
+
+struct Entered<'a>(&'a Confirming, String);
+
+impl Confirming {
+    pub fn holds(&self, fingerprint: &str) -> bool {
+        self.counts().contains_key(fingerprint)
+    }
+
+    fn enter(&self, fingerprint: String) -> Entered<'_> {
+        *self.counts().entry(fingerprint.clone()).or_default() += 1;
+        Entered(self, fingerprint)
+    }
+
+    fn counts(&self) -> MutexGuard<'_, HashMap<String, usize>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Entered<'_> {
+    fn drop(&mut self) {
+        let mut counts = self.0.counts();
+        if let Some(others @ 1..) = counts.remove(&self.1).map(|count| count - 1) {
+            counts.insert(self.1.clone(), others);
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! From a handler's answer to the JSON that leaves.
+
+use serde_json::{Value, json};
+
+use super::{Call, refusal};
+use crate::{
+    Error, JsonObject, Result,
+    declare::erased::{Answer, Body},
+    handler::{Loaded, Scope},
+    template,
+    values::{Render, Rendering, Secrets, Seen},
+};
+
+/// A result that fits its schema.
+pub(super) struct Rendered {
+    /// Without secrets.
+    pub stored: Value,
+    with_secrets: Option<Value>,
+    pub records: Vec<Seen>,
+    /// Some item of a batch failed.
+    pub partly_done: bool,
+}
+
+impl Rendered {
+    pub fn into_shown(self) -> Value {
+        self.with_secrets.unwrap_or(self.stored)
+    }
+}
+
+impl Call {
+    pub fn render(&self, answer: Answer, scope: &Scope) -> Result<Rendered> {
+        let Answer { mut body, next } = answer;
+        let failures = self.take_failures(&mut body);
+        let assemble = |secrets| {
+            let (result, records) = Rendering::run(self.now, secrets, || self.assemble(&body, &failures, scope));
+            let mut result = result?;
+            let declared = || self.contract().next.as_ref().map(|next| template::next_step(next, &result));
+            if let Some(next) = next.clone().or_else(declared) {
+                result[self.contract().field("next_step")] = next.to_json()?;
+            }
+            self.tool.uphold_result(&result).map(|()| (result, records))
+        };
+        let (stored, records) = assemble(Secrets::Withheld)?;
+        let with_secrets = self.contract().guards.secrets.then(|| assemble(Secrets::Shown)).transpose()?;
+        let partly_done = failures.iter().any(Option::is_some);
+        Ok(Rendered { stored, with_secrets: with_secrets.map(|(result, _)| result), records, partly_done })
+    }
+
+    /// For each item of an `own` batch, its error as the caller sees it.
+    fn take_failures(&self, body: &mut Body) -> Vec<Option<Value>> {
+        let Body::Outcomes(outcomes) = body else { return Vec::new() };
+        let take = |outcome: &mut Result<Option<Loaded>>| {
+            outcome.as_ref().err()?;
+            let error = refusal::explain(&self.server, std::mem::replace(outcome, Ok(None)).err()?);
+            Some(json!(self.describe(error)))
+        };
+        outcomes.iter_mut().map(take).collect()
+    }
+
+    fn assemble(&self, body: &Body, failures: &[Option<Value>], scope: &Scope) -> Result<Value> {
+        let (contract, handles) = (self.contract(), scope.subject_handles());
+        let all =
+            |records: &[Loaded]| records.iter().map(|record| record.presented.to_json()).collect::<Result<Value>>();
+        let fields = match body {
+            Body::Output(output) => {
+                return Some(output.to_json()?)
+                    .filter(Value::is_object)
+                    .ok_or_else(|| Error::defect("the output is no object"));
+            }
+            Body::Nothing if contract.guards.batch.is_some() => {
+                vec![("count", handles.len().into()), ("items", handles.into())]
+            }
+            Body::Nothing => handles.iter().map(|handle| ("deleted", handle.as_str().into())).collect(),
+            Body::Record(record) => vec![("record", record.presented.to_json()?)],
+            Body::Records(records) => vec![("count", records.len().into()), ("items", all(records)?)],
+            Body::Page { records, next_cursor } => {
+                let cursor = next_cursor.as_deref().map(|cursor| ("next_cursor", cursor.into()));
+                [("items", all(records)?)].into_iter().chain(cursor).collect()
+            }
+            Body::Outcomes(outcomes) if outcomes.len() != handles.len() => {
+                return Err(Error::defect("an `own` batch must return one outcome for each record"));
+            }
+            Body::Outcomes(outcomes) => {
+                let items = handles.iter().zip(outcomes).zip(failures).map(|((handle, outcome), failure)| {
+                    let mut item = json!({"handle": handle});
+                    if let Some(failure) = failure {
+                        item["error"] = failure.clone();
+                    } else if let Ok(Some(record)) = outcome {
+                        item[contract.field("record")] = record.presented.to_json()?;
+                    }
+                    Ok(item)
+                });
+                let done = failures.iter().filter(|failure| failure.is_none()).count();
+                vec![("count", done.into()), ("items", items.collect::<Result<_>>()?)]
+            }
+        };
+        Ok(fields.into_iter().map(|(name, value)| (contract.field(name), value)).collect::<JsonObject>().into())
+    }
+
+    /// Adds what belongs to this call rather than to the result, which may be a stored one.
+    pub fn deliver(&self, mut result: Value) -> Value {
+        let contract = self.contract();
+        let Some(fields) = result.as_object_mut() else { return result };
+        let next_step = contract.field("next_step");
+        let suggested = fields.get(&next_step).and_then(|next| next["tool"].as_str());
+        if suggested.is_some_and(|tool| !self.access.may_use(&self.server, tool)) {
+            fields.shift_remove(&next_step);
+        }
+        if contract.effect != crate::Effect::Read && !self.arguments.dropped.is_empty() {
+            fields.insert(contract.field("dropped_arguments"), self.arguments.dropped.as_slice().into());
+        }
+        if let Some(deprecated) = &contract.deprecated {
+            fields.insert(contract.field("deprecated"), deprecated.clone());
+        }
+        result
+    }
+
+    pub fn show(&self, value: &dyn Render) -> Result<Value> {
+        Rendering::run(self.now, Secrets::Withheld, || value.to_json()).0
+    }
+
+    pub fn show_all<'a>(&self, records: impl IntoIterator<Item = &'a Loaded>) -> Result<Vec<Value>> {
+        records.into_iter().map(|record| self.show(&*record.presented)).collect()
+    }
+}

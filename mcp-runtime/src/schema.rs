@@ -1,0 +1,43 @@
+//! Compiles the schemas of a contract.
+
+use jsonschema::{Draft, PatternOptions, Validator};
+use serde_json::Value;
+
+use crate::{Error, Result};
+
+/// The largest integer that JavaScript does not round.
+pub(crate) const MAX_INTEGER: i64 = (1 << 53) - 1;
+
+pub(crate) fn compile(mut schema: Value) -> Result<Validator> {
+    bound_integers(&mut schema);
+    jsonschema::options()
+        .with_draft(Draft::Draft202012)
+        .should_validate_formats(true)
+        .with_pattern_options(PatternOptions::regex())
+        .build(&schema)
+        .map_err(|error| Error::defect(format!("a contract's schema does not compile: {error}")))
+}
+
+/// Refuses a value that its schema does not allow, naming the rule but never the value.
+pub(crate) fn uphold(validator: &Validator, value: &Value) -> Result<()> {
+    validator
+        .validate(value)
+        .map_err(|error| Error::defect(format!("the answer breaks its schema at {}", error.schema_path())))
+}
+
+/// Every integer has these bounds, so advertising them would only cost tokens.
+fn bound_integers(schema: &mut Value) {
+    let Some(keywords) = schema.as_object_mut() else { return };
+    if keywords.get("type").is_some_and(|kind| kind == "integer") {
+        keywords.entry("minimum").or_insert((-MAX_INTEGER).into());
+        keywords.entry("maximum").or_insert(MAX_INTEGER.into());
+    }
+    for (keyword, value) in keywords {
+        match (keyword.as_str(), value) {
+            ("properties" | "$defs", Value::Object(named)) => named.values_mut().for_each(bound_integers),
+            ("anyOf", Value::Array(branches)) => branches.iter_mut().for_each(bound_integers),
+            ("items" | "additionalProperties", inner) => bound_integers(inner),
+            _ => {}
+        }
+    }
+}
