@@ -1,1 +1,28 @@
+//! Generates guarded MCP servers from YAML specs.
+//!
+//! A spec goes through `yaml` (a tree with places), `spec` (keys), `resolve` and `check` (meaning)
+//! to a `model`, from which `emit` makes files. Only `disk` and `cli` do I/O.
 
+#![forbid(unsafe_code)]
+
+mod check;
+mod cli;
+mod diagnostic;
+mod disk;
+mod emit;
+mod import;
+mod model;
+mod names;
+mod plan;
+mod project;
+mod resolve;
+mod source;
+mod spec;
+mod text;
+mod tokens;
+mod yaml;
+
+pub use cli::main;
+
+/// Why a command could not run at all.
+struct Failure(String);

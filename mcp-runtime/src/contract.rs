@@ -198,7 +198,8 @@ pub(crate) struct FilterGuard {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct PageGuard {
-    pub entity: String,
+    #[serde(rename = "entity")]
+    _entity: IgnoredAny,
     pub cursor: String,
     pub limit: String,
 }

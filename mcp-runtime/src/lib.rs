@@ -22,6 +22,8 @@ mod schema;
 mod server;
 mod stdio;
 mod template;
+#[doc(hidden)]
+pub mod tooling;
 mod values;
 
 pub use builder::Builder;

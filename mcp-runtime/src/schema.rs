@@ -6,16 +6,21 @@ use serde_json::Value;
 use crate::{Error, Result};
 
 /// The largest integer that JavaScript does not round.
-pub(crate) const MAX_INTEGER: i64 = (1 << 53) - 1;
+pub const MAX_INTEGER: i64 = (1 << 53) - 1;
 
-pub(crate) fn compile(mut schema: Value) -> Result<Validator> {
+pub(crate) fn compile(schema: Value) -> Result<Validator> {
+    validator(schema).map_err(|error| Error::defect(format!("a contract's schema does not compile: {error}")))
+}
+
+/// What enforces `schema` on a call.
+pub fn validator(mut schema: Value) -> Result<Validator, String> {
     bound_integers(&mut schema);
     jsonschema::options()
         .with_draft(Draft::Draft202012)
         .should_validate_formats(true)
         .with_pattern_options(PatternOptions::regex())
         .build(&schema)
-        .map_err(|error| Error::defect(format!("a contract's schema does not compile: {error}")))
+        .map_err(|error| error.to_string())
 }
 
 /// Refuses a value that its schema does not allow, naming the rule but never the value.

@@ -1,4 +1,4 @@
-//! Actor calls a server, and where it stores.
+//! Who calls a server, and where it stores.
 
 use std::sync::Arc;
 

@@ -52,7 +52,6 @@ impl dyn Row {
     }
 }
 
-#[cfg_attr(not(feature = "sqlite"), expect(dead_code, reason = "only a driver reads them"))]
 pub enum Bind<'a> {
     Text(Option<&'a str>),
     Integer(i64),

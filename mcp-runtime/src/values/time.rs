@@ -59,13 +59,13 @@ impl FromStr for Time {
         };
         let instant = offset.to_timestamp(local).map_err(|_| invalid("the year is out of range"))?;
         let Some(zone) = zone else { return Ok(instant.into()) };
-        let actual = zone.to_offset(instant);
-        // Old local mean times have offsets with seconds, which are written rounded.
-        if (actual.seconds() - offset.seconds()).abs() < 60 && pieces.offset() != Some(PiecesOffset::Zulu) {
-            let instant = actual.to_timestamp(local).unwrap_or(instant);
+        if pieces.offset() == Some(PiecesOffset::Zulu) {
             return Ok(ZonedDateTime::new(instant, zone).into());
         }
-        if pieces.offset() == Some(PiecesOffset::Zulu) {
+        let actual = zone.to_offset(instant);
+        // Old local mean times have offsets with seconds, which are written rounded.
+        if (actual.seconds() - offset.seconds()).abs() < 60 {
+            let instant = actual.to_timestamp(local).unwrap_or(instant);
             return Ok(ZonedDateTime::new(instant, zone).into());
         }
         let right = sole_offset(local, &zone)?;

@@ -1,0 +1,70 @@
+//! The rules that need the whole model: links between tools, where a type may stand, names in Rust,
+//! and the values and placeholders that the spec writes out.
+
+mod links;
+mod places;
+mod rust_names;
+mod templates;
+mod values;
+
+use crate::{
+    diagnostic::Diagnostics,
+    model::{Error, Field, Kind, Server, Tool, Type},
+    resolve::{MAX_DEPTH, MAX_SIZE, measure, too_large},
+};
+
+/// A few named types under many tools could otherwise fill the disk.
+const MAX_SERVER_SIZE: usize = 1_000_000;
+
+pub fn server(server: &Server, diagnostics: &mut Diagnostics) {
+    links::check(server, diagnostics);
+    places::check(server, diagnostics);
+    rust_names::check(server, diagnostics);
+    // These two write schemas out.
+    if diagnostics.stage(|diagnostics| check_size(server, diagnostics)).is_some() {
+        values::check(server, diagnostics);
+        templates::check(server, diagnostics);
+    }
+}
+
+fn check_size(server: &Server, diagnostics: &mut Diagnostics) -> Option<()> {
+    let mut total = 0;
+    for tool in server.tools.values() {
+        let details = server.errors_of(tool).flat_map(|error| &error.fields).map(|field| &field.ty);
+        let parts = [&tool.input, &tool.result].into_iter().chain(&tool.preview).chain(details);
+        let parts: Vec<_> = parts.map(|ty| measure(ty, &server.graph)).collect();
+        if parts.iter().any(|&(size, depth)| size > MAX_SIZE || depth > MAX_DEPTH) {
+            too_large(&tool.name, tool.name.span, diagnostics);
+        }
+        total += parts.iter().map(|(size, _)| size).sum::<usize>();
+    }
+    if total > MAX_SERVER_SIZE {
+        let help = format!("with named types inlined, its schemas together hold at most {MAX_SERVER_SIZE} types");
+        diagnostics.error("too-large", server.name.span, format!("`{}` is too large", server.name)).help(help);
+    }
+    Some(())
+}
+
+fn all_errors(server: &Server) -> impl Iterator<Item = &Error> {
+    server.errors.values().chain(server.tools.values().flat_map(|tool| &tool.own_errors))
+}
+
+fn declared_types(tool: &Tool) -> impl Iterator<Item = &Type> {
+    [&tool.input].into_iter().chain(&tool.output).chain(&tool.preview)
+}
+
+/// The fields of every object, entity and error, wherever it is written.
+fn all_field_lists(server: &Server) -> Vec<&[Field]> {
+    let entities = server.entities.values().filter_map(|entity| entity.fields.as_deref());
+    let mut lists: Vec<_> = entities.chain(all_errors(server).map(|error| &error.fields[..])).collect();
+    let within: Vec<_> = lists.iter().flat_map(|fields| fields.iter().map(|field| &field.ty)).collect();
+    let named = server.types.values().map(|named| &named.ty);
+    for ty in within.into_iter().chain(named).chain(server.tools.values().flat_map(declared_types)) {
+        ty.walk(&mut |inner| {
+            if let Kind::Object { fields, .. } = &inner.kind {
+                lists.push(fields);
+            }
+        });
+    }
+    lists
+}

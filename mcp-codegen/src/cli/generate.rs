@@ -1,0 +1,65 @@
+//! `generate` and `check`.
+
+use super::{Folders, Report};
+use crate::{Failure, disk, plan::Plan, project::Project, text::count};
+
+/// A longer list of files says no more than their number.
+const FILES_LISTED: usize = 12;
+
+pub fn generate(folders: &Folders) -> Result<Report, Failure> {
+    let mut project = Project::load(disk::specs(&folders.specs)?);
+    let mut plan = plan(&mut project, folders)?;
+    let (errors, served) = (project.diagnostics.errors(), served(&project));
+    if errors > 0 {
+        plan = Plan::default();
+    }
+    disk::apply(&plan, &folders.out)?;
+
+    let in_full = |path: &String| format!("{}/{path}", folders.out.display());
+    let written: Vec<_> = plan.write.iter().map(|(path, ..)| in_full(path)).collect();
+    let removed: Vec<_> = plan.remove.iter().map(in_full).collect();
+    let mut report = Report::of(project).field("written", &written).field("removed", &removed);
+    for (verb, paths) in
+        [("wrote", &written), ("removed", &removed)].into_iter().filter(|(_, paths)| paths.len() <= FILES_LISTED)
+    {
+        report = paths.iter().fold(report, |report, path| report.line(format!("{verb} {path}")));
+    }
+    let summary = match (report.errors(), written.len(), removed.len()) {
+        (0, 0, 0) => format!("{served}: up to date"),
+        (0, written, 0) => format!("{served}: {} written", count(written, "file")),
+        (0, written, removed) => format!("{served}: {} written, {removed} removed", count(written, "file")),
+        (errors, ..) => format!("{}; nothing was written", count(errors, "error")),
+    };
+    Ok(report.line(summary))
+}
+
+pub fn check(folders: &Folders) -> Result<Report, Failure> {
+    let mut project = Project::load(disk::specs(&folders.specs)?);
+    plan(&mut project, folders)?.report_as_stale(&folders.out.display().to_string(), &mut project);
+    for tool in project.servers.iter().flat_map(|server| server.tools.values()) {
+        if let Some(span) = tool.unreviewed {
+            let message = format!("the effect of `{}` was guessed, and nobody has looked", tool.name);
+            let help = "read what its code does, set `effect` to that, and remove this line";
+            project.diagnostics.error("unreviewed", span, message).help(help);
+        }
+    }
+    let served = served(&project);
+    let report = Report::of(project);
+    let summary = if report.errors() > 0 { count(report.errors(), "error") } else { format!("{served}: up to date") };
+    Ok(report.line(summary))
+}
+
+/// Empty while a spec is faulty, since its files would all look orphaned.
+fn plan(project: &mut Project, folders: &Folders) -> Result<Plan, Failure> {
+    if project.diagnostics.errors() > 0 {
+        return Ok(Plan::default());
+    }
+    let plan = Plan::new(project.files(), disk::output(&folders.out)?, |folder| disk::dependent(&folders.out, folder));
+    plan.report_obstacles(&folders.out.display().to_string(), project);
+    Ok(plan)
+}
+
+fn served(project: &Project) -> String {
+    let tools = project.servers.iter().map(|server| server.tools.len()).sum();
+    format!("{}, {}", count(project.servers.len(), "server"), count(tools, "tool"))
+}

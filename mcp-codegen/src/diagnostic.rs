@@ -1,0 +1,145 @@
+//! Findings, each with a place and a remedy.
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::{
+    source::{At, Sources, Span},
+    text,
+};
+
+/// A longer list of choices would bury the message.
+const CHOICES_LISTED: usize = 24;
+
+#[derive(Default)]
+pub struct Diagnostics {
+    all: Vec<Diagnostic>,
+    errors: usize,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Diagnostic {
+    span: Span,
+    rule: &'static str,
+    severity: Severity,
+    message: String,
+    help: Option<String>,
+    also: Option<(Span, &'static str)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Warning,
+    Error,
+}
+
+impl Diagnostics {
+    pub fn error(&mut self, rule: &'static str, span: Span, message: impl AsRef<str>) -> &mut Diagnostic {
+        self.push(Severity::Error, rule, span, message.as_ref())
+    }
+
+    pub fn warning(&mut self, rule: &'static str, span: Span, message: impl AsRef<str>) -> &mut Diagnostic {
+        self.push(Severity::Warning, rule, span, message.as_ref())
+    }
+
+    pub fn push(&mut self, severity: Severity, rule: &'static str, span: Span, message: &str) -> &mut Diagnostic {
+        self.errors += usize::from(severity == Severity::Error);
+        self.all.push_mut(Diagnostic { span, rule, severity, message: text::visible(message), help: None, also: None })
+    }
+
+    /// `name` is no `kind`; suggests the nearest of those that are.
+    pub fn unknown(&mut self, kind: &str, name: &At<String>, known: impl IntoIterator<Item = impl AsRef<str>>) {
+        self.error("unknown-name", name.span, format!("unknown {kind} `{name}`")).suggest(name, known);
+    }
+
+    pub fn duplicate(&mut self, name: &At<String>, first: Span) {
+        self.error("duplicate-key", name.span, format!("`{name}` is defined twice"))
+            .also(first, "first defined here")
+            .help("remove or rename one of them");
+    }
+
+    pub fn errors(&self) -> usize {
+        self.errors
+    }
+
+    /// Runs a stage, and keeps its result only if it found no error.
+    pub fn stage<T>(&mut self, run: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let before = self.errors;
+        run(self).filter(|_| self.errors == before)
+    }
+
+    /// In file order. A fault under a YAML anchor is found at every use, and told once.
+    pub fn sorted(mut self) -> Vec<Diagnostic> {
+        self.all.sort();
+        self.all.dedup();
+        self.all
+    }
+}
+
+impl Diagnostic {
+    pub fn help(&mut self, help: impl AsRef<str>) -> &mut Self {
+        self.help = Some(help.as_ref().lines().map(text::visible).collect::<Vec<_>>().join("\n"));
+        self
+    }
+
+    pub fn also(&mut self, span: Span, label: &'static str) -> &mut Self {
+        self.also = Some((span, label));
+        self
+    }
+
+    pub fn suggest(&mut self, written: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {
+        let known: Vec<_> = known.into_iter().collect();
+        let known: Vec<_> = known.iter().map(AsRef::as_ref).collect();
+        match text::nearest(written, known.iter().copied()) {
+            Some(nearest) => self.help(format!("did you mean `{nearest}`?")),
+            None if known.is_empty() => self.help("the spec declares none"),
+            None if known.len() <= CHOICES_LISTED => self.help(format!("expected one of {}", text::quoted(known))),
+            None => self.help(format!("expected one of {}, …", text::quoted(&known[..CHOICES_LISTED]))),
+        }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// With colour codes, which the output stream strips unless it is a terminal.
+    pub fn to_text(&self, sources: &Sources) -> String {
+        let excerpt = |span: Span, kind: AnnotationKind, label: Option<&'static str>| {
+            let source = sources.get(span.file);
+            let (number, line) = source.line(span.range().start);
+            let text = &source.text[line.clone()];
+            let [start, end] =
+                [span.range().start, span.range().end].map(|at| text.floor_char_boundary(at - line.start));
+            Snippet::source(text).path(&source.path).line_start(number).annotation(kind.span(start..end).label(label))
+        };
+        let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
+        let report = level
+            .primary_title(&self.message)
+            .id(self.rule)
+            .element(excerpt(self.span, AnnotationKind::Primary, None))
+            .elements(self.also.map(|(span, label)| excerpt(span, AnnotationKind::Context, Some(label))))
+            .elements(self.help.as_ref().map(|help| Level::HELP.message(help)));
+        Renderer::styled().render(&[report])
+    }
+
+    pub fn to_json(&self, sources: &Sources) -> Value {
+        let place = |span: Span| {
+            let source = sources.get(span.file);
+            let (line, column) = source.position(span);
+            (&source.path, line, column)
+        };
+        let Self { rule, severity, message, .. } = self;
+        let (file, line, column) = place(self.span);
+        let mut json = json!({"rule": rule, "severity": severity, "file": file, "line": line, "column": column, "message": message});
+        if let Some(help) = &self.help {
+            json["help"] = help.as_str().into();
+        }
+        if let Some((span, message)) = self.also {
+            let (file, line, column) = place(span);
+            json["related"] = json!({"file": file, "line": line, "column": column, "message": message});
+        }
+        json
+    }
+}

@@ -1,0 +1,125 @@
+//! All reading and writing of files.
+
+use std::{fmt::Display, fs, io::Read, path::Path};
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::{Failure, emit::Files, plan::Plan, project::SpecFile};
+
+pub const MAX_FILE_BYTES: usize = 16 << 20;
+
+pub fn failed(action: &str, path: &Path, cause: impl Display) -> Failure {
+    Failure(format!("cannot {action} {}: {cause}", path.display()))
+}
+
+pub fn specs(folder: &Path) -> Result<Vec<SpecFile>, Failure> {
+    if !folder.is_dir() {
+        return Err(Failure(format!("there is no folder {}; name the specs' folder with --specs", folder.display())));
+    }
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible) {
+        let entry = match entry {
+            // An editor's lock file is a link that leads nowhere.
+            Err(error)
+                if error.path().and_then(Path::file_name).is_some_and(|name| is_hidden(&name.to_string_lossy())) =>
+            {
+                continue;
+            }
+            entry => entry.map_err(|error| failed("read", folder, error))?,
+        };
+        if let Some(server) = server_of(&relative(entry.path(), folder)).filter(|_| entry.file_type().is_file()) {
+            files.push(SpecFile {
+                server,
+                path: entry.path().display().to_string(),
+                text: decode(read(entry.path())?),
+            });
+        }
+    }
+    if files.is_empty() {
+        return Err(Failure(format!(
+            "{} holds no spec; a server is NAME.yaml, or a folder NAME/ of such files",
+            folder.display()
+        )));
+    }
+    Ok(files)
+}
+
+/// The server that the file at this path beneath the specs' folder belongs to, if it is a spec.
+pub fn server_of(path: &str) -> Option<String> {
+    let (stem, extension) = path.rsplit_once('.')?;
+    let is_spec = ["yaml", "yml"].contains(&&*extension.to_lowercase()) && !path.split('/').any(is_hidden);
+    stem.split('/').next().filter(|_| is_spec).map(str::to_owned)
+}
+
+/// At most one byte more than the limit.
+pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    let mut bytes = Vec::new();
+    let read = fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+    read.map(|_| bytes).map_err(|error| failed("read", path, error))
+}
+
+pub fn decode(bytes: Vec<u8>) -> Result<String, String> {
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20));
+    }
+    String::from_utf8(bytes).map_err(|error| format!("the file is not UTF-8 ({error}); save it as UTF-8"))
+}
+
+/// The files in the crates beneath `out`. One that is not text counts as empty.
+pub fn output(out: &Path) -> Result<Files, Failure> {
+    let mut files = Files::new();
+    let is_own = |entry: &DirEntry| is_visible(entry) && !(entry.depth() == 2 && entry.file_name() == "target");
+    for entry in out.exists().then(|| WalkDir::new(out).into_iter().filter_entry(is_own)).into_iter().flatten() {
+        let entry = entry.map_err(|error| failed("read", out, error))?;
+        if entry.file_type().is_file() && entry.depth() > 1 {
+            let bytes = fs::read(entry.path()).map_err(|error| failed("read", entry.path(), error))?;
+            files.insert(relative(entry.path(), out), String::from_utf8(bytes).unwrap_or_default());
+        }
+    }
+    Ok(files)
+}
+
+/// A manifest beside or beneath the output's parent that depends on the crate in `out/folder`.
+pub fn dependent(out: &Path, folder: &str) -> Option<String> {
+    let project = out.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let wanted = out.join(folder).canonicalize().ok()?;
+    let entries = WalkDir::new(project).max_depth(4).sort_by_file_name().into_iter();
+    let entries = entries.filter_entry(|entry| is_visible(entry) && entry.file_name() != "target").flatten();
+    let mut manifests = entries.filter(|entry| entry.file_name() == "Cargo.toml");
+    let manifest = manifests.find(|manifest| {
+        let (text, home) =
+            (fs::read_to_string(manifest.path()).unwrap_or_default(), manifest.path().with_file_name(""));
+        let mut strings = text.split(['"', '\'']).filter(|string| string.contains(folder));
+        strings.any(|path| home.join(path).canonicalize().is_ok_and(|path| path == wanted))
+    });
+    manifest.map(|manifest| relative(manifest.path(), project))
+}
+
+pub fn apply(plan: &Plan, out: &Path) -> Result<(), Failure> {
+    // First, or on a file system that ignores case a renamed tool's new file would go with the old.
+    for path in &plan.remove {
+        let file = out.join(path);
+        fs::remove_file(&file).map_err(|error| failed("remove", &file, error))?;
+        // Only an empty folder can be removed.
+        file.ancestors().skip(1).take_while(|folder| *folder != out).all(|folder| fs::remove_dir(folder).is_ok());
+    }
+    plan.write.iter().try_for_each(|(path, text, _)| write(&out.join(path), text))
+}
+
+pub fn write(path: &Path, text: &str) -> Result<(), Failure> {
+    let made = path.parent().map_or(Ok(()), fs::create_dir_all);
+    made.and_then(|()| fs::write(path, text)).map_err(|error| failed("write", path, error))
+}
+
+fn is_visible(entry: &DirEntry) -> bool {
+    entry.depth() == 0 || !is_hidden(&entry.file_name().to_string_lossy())
+}
+
+fn is_hidden(name: &str) -> bool {
+    name.starts_with('.')
+}
+
+fn relative(path: &Path, base: &Path) -> String {
+    let parts = path.strip_prefix(base).unwrap_or(path).components();
+    parts.map(|part| part.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/")
+}

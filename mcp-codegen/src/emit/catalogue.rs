@@ -1,0 +1,96 @@
+//! A crate's `README.md`: its tools by effect, with their arguments, errors and cost.
+
+use std::collections::BTreeMap;
+
+use minijinja::{Environment, UndefinedBehavior, syntax::SyntaxConfig, value::Serde};
+use serde_json::{Value, json};
+
+use super::{Contracts, contract};
+use crate::{
+    model::{Effect, Field, Kind, Name, Server, Tool, Type},
+    text::markdown,
+    tokens::{Cost, TOKENIZER},
+};
+
+pub fn render(server: &Server, contracts: &Contracts<'_>) -> String {
+    let mut toolsets = BTreeMap::<_, Vec<_>>::new();
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (&name, contract) in contracts {
+        let (tool, cost) = (server.tools.get(name), Cost::of(&contract["tool"]));
+        toolsets.entry(tool.map_or("(built in)", Tool::toolset)).or_default().push(cost);
+        groups.entry((tool.is_none(), tool.map(|tool| tool.effect))).or_default().push(json!({
+            "name": name,
+            "description": markdown(contract["tool"]["description"].as_str().unwrap_or_default()),
+            "cost": cost,
+            "declared": tool.map(|tool| declared(server, tool)),
+        }));
+    }
+    let sum = |name: &str, costs: &[Cost]| json!({"name": name, "tools": costs.len(), "cost": costs.iter().copied().sum::<Cost>()});
+    let context = json!({
+        "notice": super::notice(),
+        "name": markdown(server.title.as_ref().unwrap_or(&server.name)),
+        "version": markdown(&server.version),
+        "description": prose(&server.description),
+        "tokenizer": TOKENIZER,
+        "toolsets": toolsets.iter().map(|(name, costs)| sum(&markdown(name), costs)).collect::<Value>(),
+        "total": sum("", &toolsets.values().flatten().copied().collect::<Vec<_>>()),
+        "permissions": server.permissions.iter().map(|(name, about)| json!([name, markdown(about)])).collect::<Value>(),
+        "groups": groups.into_iter().map(|((_, effect), tools)| json!({"heading": heading(effect), "tools": tools})).collect::<Value>(),
+    });
+    let mut environment = Environment::new();
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    let rendered = SyntaxConfig::builder().trim_blocks(true).build().and_then(|syntax| {
+        environment.set_syntax(syntax);
+        environment.render_str(include_str!("catalogue.md.jinja"), Serde(context))
+    });
+    rendered.expect("the template is fixed, and so are the keys of its context")
+}
+
+fn heading(effect: Option<Effect>) -> &'static str {
+    match effect {
+        Some(Effect::Read) => "Reads",
+        Some(Effect::SilentWrite) => "Silent writes",
+        Some(Effect::Alert) => "Changes to alerts",
+        Some(Effect::Notify) => "Notifications",
+        Some(Effect::Wake) => "Wake-ups",
+        Some(Effect::Delete) => "Deletes",
+        None => "Built in",
+    }
+}
+
+fn declared(server: &Server, tool: &Tool) -> Value {
+    let errors = server.errors_of(tool).map(|error| {
+        json!({"code": *error.code, "message": markdown(&error.message), "hint": markdown(contract::hint(error))})
+    });
+    json!({
+        "permission": tool.permission,
+        "toolset": tool.toolset,
+        "arguments": tool.input.fields().iter().map(argument).collect::<Value>(),
+        "errors": errors.collect::<Value>(),
+    })
+}
+
+fn argument(field: &Field) -> Value {
+    let needed = match &field.default {
+        Some(default) => format!("default {}", markdown(&default.to_string())),
+        None if field.optional => "optional".to_owned(),
+        None => "required".to_owned(),
+    };
+    let description = prose(&field.ty.description);
+    json!({"name": markdown(&field.name), "type": markdown(&spell(&field.ty)), "needed": needed, "description": description})
+}
+
+fn spell(ty: &Type) -> String {
+    let kind = match &ty.kind {
+        Kind::Enum(values) => values.join(", "),
+        Kind::Array(item) => format!("array of {}", spell(item)),
+        Kind::AnyOf(branches) => branches.iter().map(spell).collect::<Vec<_>>().join(" or "),
+        Kind::Handle(entity) => format!("{entity} handle"),
+        kind => kind.word().to_owned(),
+    };
+    if ty.nullable { format!("{kind} or null") } else { kind }
+}
+
+fn prose(text: &Option<Name>) -> String {
+    text.as_ref().map(|text| markdown(text)).unwrap_or_default()
+}

@@ -1,0 +1,83 @@
+//! The crate's `src/`: types and declarations, and no behaviour.
+
+mod library;
+mod module;
+mod tool;
+mod types;
+
+use std::collections::HashSet;
+
+use module::Module;
+use quote::quote;
+pub use tool::root_types;
+
+use super::Files;
+use crate::{
+    model::{Entity, Server},
+    names,
+};
+
+/// The enum of the top-level `errors`.
+pub const SHARED_ERRORS: &str = "ToolError";
+
+pub fn files(server: &Server) -> Files {
+    let declared = server.types.keys().chain(server.entities.keys()).map(|name| names::declared(name));
+    let declared: HashSet<_> = declared.chain([SHARED_ERRORS.to_owned()]).collect();
+    let mut root: HashSet<_> = declared.iter().cloned().chain(server.tools.values().flat_map(root_types)).collect();
+    let mut files = Files::new();
+
+    let mut shared = Vec::new();
+    for (name, fill) in [("entities", entities as fn(&mut Module<'_>)), ("errors", errors), ("types", named_types)] {
+        let mut module = Module::new(server, &declared, root);
+        fill(&mut module);
+        root = std::mem::take(&mut module.taken);
+        if !module.is_empty() {
+            files.insert(format!("src/{name}.rs"), module.finish(quote!()));
+            shared.push(name);
+        }
+    }
+    for tool in server.tools.values() {
+        files.insert(format!("src/tools/{}.rs", tool.module), tool::module(server, &declared, tool));
+    }
+    files.insert("src/tools.rs".to_owned(), library::tools(server));
+    let has_foreign_names = files.values().any(|file| module::has_foreign_names(file));
+    files.insert("src/lib.rs".to_owned(), library::root(server, &root, &shared, has_foreign_names));
+    files
+}
+
+fn named_types(module: &mut Module<'_>) {
+    for (name, named) in &module.server.types {
+        module.named_type(name, &named.ty);
+    }
+}
+
+fn entities(module: &mut Module<'_>) {
+    for (name, entity) in &module.server.entities {
+        module.entity(name, entity);
+        declare_entity(module, entity);
+    }
+}
+
+fn declare_entity(module: &mut Module<'_>, entity: &Entity) {
+    let (name, ty) = (entity.name.as_str(), module::ident(&names::declared(&entity.name)));
+    let handle = Some(&entity.handle).filter(|handle| *handle != "handle").into_iter();
+    let version = Some(&entity.version).filter(|version| *version != "version").into_iter();
+    let entity = module.import("Entity");
+    module.push(quote! {
+        impl #entity for #ty {
+            const NAME: &str = #name;
+            #(const HANDLE: &str = #handle;)*
+            #(const VERSION: &str = #version;)*
+            type Server = crate::tools::Setup;
+        }
+    });
+}
+
+fn errors(module: &mut Module<'_>) {
+    let errors: Vec<_> = module.server.errors.values().collect();
+    module.errors(
+        SHARED_ERRORS,
+        "The errors that the spec declares. A handler may return those that its tool lists.",
+        &errors,
+    );
+}

@@ -1,0 +1,289 @@
+//! Structs, enums and aliases.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+
+use super::module::{Module, doc, ident};
+use crate::{
+    emit::contract,
+    model::{Entity, Error, Field, Kind, Role, Type},
+    names,
+};
+
+/// Where a type is written.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    /// The item that holds it, whose name leads that of an inline type.
+    pub owner: &'a str,
+    /// Whether an inline type can do without that, having a module to itself.
+    pub is_alone: bool,
+    /// Whether it is ever read from JSON.
+    pub is_read: bool,
+    /// The cycle that holds it by value, and whose names so need a `Box`.
+    pub cycle: Option<usize>,
+}
+
+impl Module<'_> {
+    pub fn named_type(&mut self, name: &str, ty: &Type) {
+        let reach = self.server.graph[name];
+        let name = names::declared(name);
+        let site = Site { owner: &name, is_alone: false, is_read: !reach.holds.entity, cycle: reach.cycle };
+        if needs_item(ty) {
+            return self.item(ty, about(ty), site);
+        }
+        self.define(&name, |this, ident| {
+            let (doc, inner) = (doc(about(ty)), this.bare(ty, "", Site { cycle: None, ..site }));
+            // An alias cannot name itself.
+            if reach.cycle.is_some() && ty.kind.reference().is_none() {
+                let derives = this.derives(site.is_read);
+                return quote!(#doc #[derive(Clone, Debug, PartialEq, #derives)] pub struct #ident(pub #inner););
+            }
+            quote!(#doc pub type #ident = #inner;)
+        });
+    }
+
+    pub fn entity(&mut self, name: &str, entity: &Entity) {
+        let (about, owner) = (entity.description.as_ref().map(|text| text.as_str()), names::declared(name));
+        let Some(fields) = &entity.fields else {
+            let (doc, serialize) = (doc(about), self.import("Serialize"));
+            return self.define(&owner, |_, ident| quote!(#doc #[derive(#serialize)] pub enum #ident {}));
+        };
+        let site = Site { owner: &owner, is_alone: false, is_read: false, cycle: self.server.graph[name].cycle };
+        self.structure(fields, None, about, site);
+    }
+
+    pub fn errors(&mut self, name: &str, about: &str, errors: &[&Error]) {
+        if errors.is_empty() {
+            return;
+        }
+        let codes: Vec<_> = errors.iter().map(|error| error.code.as_str()).collect();
+        let (rename_all, variants) = variant_heads(&codes);
+        self.define(name, |this, ident| {
+            let variants = errors.iter().zip(variants).map(|(error, (head, name))| {
+                let doc = doc(Some(&format!("{}\n\nHint: {}", error.message, contract::hint(error))));
+                let site = Site { owner: &name, is_alone: false, is_read: false, cycle: None };
+                let fields: Vec<_> = error.fields.iter().map(|field| this.field(field, quote!(), site)).collect();
+                if fields.is_empty() { quote!(#doc #head) } else { quote!(#doc #head { #(#fields),* }) }
+            });
+            let variants: Vec<_> = variants.collect();
+            let (doc, serialize, rename_all) = (doc(Some(about)), this.import("Serialize"), rename_all.into_iter());
+            quote! {
+                #doc
+                #[derive(Clone, Debug, PartialEq, #serialize)]
+                #[serde(tag = "code", content = "fields" #(, #rename_all)*)]
+                pub enum #ident { #(#variants),* }
+            }
+        });
+        let (name, from, error) = (ident(name), self.import("From"), self.import("Error"));
+        self.push(quote! {
+            impl #from<#name> for #error {
+                fn from(error: #name) -> Self {
+                    mcp_runtime::declare::error(error)
+                }
+            }
+        });
+    }
+
+    /// Defines `site.owner` as a struct.
+    pub fn structure(&mut self, fields: &[Field], rest: Option<&Type>, about: Option<&str>, site: Site<'_>) {
+        self.define(site.owner, |this, name| {
+            let fields = fields.iter().filter(|field| field.role != Role::Runtime);
+            let mut members: Vec<_> = fields.clone().map(|field| this.field(field, quote!(pub), site)).collect();
+            if let Some(rest) = rest {
+                let other = names::unique("other", |name| fields.clone().all(|field| field.rust_name != name));
+                let (other, map) = (ident(&other), this.map(rest, "", site));
+                members.push(quote!(#[serde(flatten)] pub #other: #map));
+            }
+            let (doc, derives) = (doc(about), this.derives(site.is_read));
+            quote!(#doc #[derive(Clone, Debug, PartialEq, #derives)] pub struct #name { #(#members),* })
+        });
+    }
+
+    fn field(&mut self, field: &Field, visibility: TokenStream, site: Site<'_>) -> TokenStream {
+        let (wire, kind) = (field.name.as_str(), &self.server.underlying(&field.ty).kind);
+        let mut ty = self.ty(&field.ty, &names::pascal(field.rust_name.trim_start_matches("r#")), site);
+        let mut options =
+            Vec::from_iter((field.rust_name.trim_start_matches("r#") != wire).then(|| quote!(rename = #wire)));
+        let mut absent = matches!(kind, Kind::Secret).then(|| "mcp_runtime::declare::withheld".to_owned());
+        if field.optional {
+            let option = self.import("Option");
+            ty = quote!(#option<#ty>);
+            absent.get_or_insert(format!("{option}::is_none").replace(' ', ""));
+            if site.is_read && (field.ty.nullable || matches!(kind, Kind::Json | Kind::AnyOf(_))) {
+                options.push(quote!(default, deserialize_with = "mcp_runtime::declare::present"));
+            }
+        }
+        options.extend(absent.map(|absent| quote!(skip_serializing_if = #absent)));
+        let options = (!options.is_empty()).then(|| quote!(#[serde(#(#options),*)]));
+        let (doc, name) = (doc(about(&field.ty)), ident(&field.rust_name));
+        quote!(#doc #options #visibility #name: #ty)
+    }
+
+    /// `hint` names an inline type.
+    pub fn ty(&mut self, ty: &Type, hint: &str, site: Site<'_>) -> TokenStream {
+        let bare = self.bare(ty, hint, site);
+        if !ty.nullable {
+            return bare;
+        }
+        let option = self.import("Option");
+        quote!(#option<#bare>)
+    }
+
+    fn bare(&mut self, ty: &Type, hint: &str, site: Site<'_>) -> TokenStream {
+        match &ty.kind {
+            Kind::String | Kind::Opaque => self.import("String"),
+            Kind::Integer => quote!(i64),
+            Kind::Number => quote!(f64),
+            Kind::Boolean => quote!(bool),
+            Kind::Json => self.import("Json"),
+            Kind::Time => self.import("Time"),
+            Kind::Date => self.import("Date"),
+            Kind::Money => self.import("Money"),
+            Kind::Secret => self.import("Secret"),
+            Kind::Path => self.import("RootedPath"),
+            Kind::Version => self.import("Version"),
+            Kind::Untrusted { cut } => {
+                let (untrusted, cut) = (self.import("Untrusted"), cut.map(Literal::u32_unsuffixed).into_iter());
+                quote!(#untrusted #(<#cut>)*)
+            }
+            Kind::Handle(entity) => self.of_entity("Handle", entity),
+            Kind::Named(name) | Kind::Entity(name) => self.reference(ty, name, site),
+            Kind::Array(item) => {
+                let (vec, item) =
+                    (self.import("Vec"), self.ty(item, &format!("{hint}Item"), Site { cycle: None, ..site }));
+                quote!(#vec<#item>)
+            }
+            Kind::Object { rest: Some(value), .. } if !needs_item(ty) => self.map(value, hint, site),
+            Kind::Enum(_) | Kind::Object { .. } | Kind::AnyOf(_) => {
+                let long = format!("{}{hint}", site.owner.trim_end_matches('_'));
+                let name = if site.is_alone { self.claim(&[hint, &long]) } else { self.claim(&[&long]) };
+                self.item(ty, None, Site { owner: &name, is_alone: false, ..site });
+                let name = ident(&name);
+                quote!(#name)
+            }
+        }
+    }
+
+    pub fn of_entity(&mut self, wrapper: &str, entity: &str) -> TokenStream {
+        let (wrapper, entity) = (self.import(wrapper), self.declared(entity));
+        quote!(#wrapper<#entity>)
+    }
+
+    fn reference(&mut self, ty: &Type, name: &str, site: Site<'_>) -> TokenStream {
+        let plain = match ty.kind {
+            Kind::Entity(_) => self.of_entity("Presented", name),
+            _ => quote::ToTokens::into_token_stream(self.declared(name)),
+        };
+        let underlying = self.server.underlying(ty);
+        let is_held_by_value = needs_item(underlying) || matches!(underlying.kind, Kind::Entity(_));
+        if site.cycle.is_none() || site.cycle != self.server.graph[name].cycle || !is_held_by_value {
+            return plain;
+        }
+        let boxed = self.import("Box");
+        quote!(#boxed<#plain>)
+    }
+
+    fn map(&mut self, value: &Type, hint: &str, site: Site<'_>) -> TokenStream {
+        let value = self.ty(value, &format!("{hint}Value"), Site { cycle: None, ..site });
+        let (map, string) = (self.import("BTreeMap"), self.import("String"));
+        quote!(#map<#string, #value>)
+    }
+
+    /// Defines `site.owner` as a type that `needs_item`.
+    fn item(&mut self, ty: &Type, about: Option<&str>, site: Site<'_>) {
+        match &ty.kind {
+            Kind::Object { fields, rest } => self.structure(fields, rest.as_deref(), about, site),
+            Kind::AnyOf(branches) => self.union(branches, about, site),
+            Kind::Enum(values) => self.define(site.owner, |this, name| {
+                let (rename_all, variants) = variant_heads(&values.iter().map(String::as_str).collect::<Vec<_>>());
+                let (rename_all, variants) = (rename_all.into_iter(), variants.into_iter().map(|(head, _)| head));
+                let (doc, derives) = (doc(about), this.derives(site.is_read));
+                quote! {
+                    #doc
+                    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, #derives)]
+                    #(#[serde(#rename_all)])*
+                    pub enum #name { #(#variants),* }
+                }
+            }),
+            _ => {}
+        }
+    }
+
+    fn union(&mut self, branches: &[Type], about: Option<&str>, site: Site<'_>) {
+        let variants = names::variants(branches.iter().map(label));
+        self.define(site.owner, |this, name| {
+            let variants = branches.iter().zip(&variants).map(|(branch, variant)| {
+                let (doc, ty, variant) = (doc(self::about(branch)), this.ty(branch, variant, site), ident(variant));
+                quote!(#doc #variant(#ty))
+            });
+            let variants: Vec<_> = variants.collect();
+            let (doc, serialize) = (doc(about), this.import("Serialize"));
+            quote!(#doc #[derive(Clone, Debug, PartialEq, #serialize)] #[serde(untagged)] pub enum #name { #(#variants),* })
+        });
+        if site.is_read {
+            let (name, variants) = (ident(site.owner), variants.iter().map(|variant| ident(variant)));
+            let [deserialize, deserializer, result] =
+                ["Deserialize", "Deserializer", "Result"].map(|name| self.import(name));
+            self.push(quote! {
+                impl<'de> #deserialize<'de> for #name {
+                    fn deserialize<D: #deserializer<'de>>(deserializer: D) -> #result<Self, D::Error> {
+                        mcp_runtime::declare::any_of(deserializer, &[#(|value| value.to(Self::#variants)),*])
+                    }
+                }
+            });
+        }
+    }
+
+    fn derives(&mut self, is_read: bool) -> TokenStream {
+        let (serialize, deserialize) =
+            (self.import("Serialize"), is_read.then(|| self.import("Deserialize")).into_iter());
+        quote!(#serialize #(, #deserialize)*)
+    }
+}
+
+/// Whether it is a struct or an enum, and so needs a name.
+fn needs_item(ty: &Type) -> bool {
+    match &ty.kind {
+        Kind::Object { fields, rest } => !fields.is_empty() || rest.is_none(),
+        kind => matches!(kind, Kind::Enum(_) | Kind::AnyOf(_)),
+    }
+}
+
+fn about(ty: &Type) -> Option<&str> {
+    ty.description.as_ref().map(|description| description.as_str())
+}
+
+/// What to call a branch of an `anyOf`: its title, the constant that tells it apart, or its kind.
+fn label(branch: &Type) -> &str {
+    fn constant(ty: &Type) -> Option<&str> {
+        match &ty.kind {
+            Kind::Enum(values) if values.len() == 1 => Some(&values[0]),
+            _ => ty.keywords.get("const")?.as_str(),
+        }
+    }
+    let title = branch.keywords.get("title").and_then(|title| title.as_str());
+    let tag = || constant(branch).or_else(|| branch.fields().iter().find_map(|field| constant(&field.ty)));
+    title.or_else(tag).unwrap_or_else(|| match &branch.kind {
+        Kind::Handle(entity) => entity,
+        Kind::Enum(_) => "choice",
+        kind => kind.word(),
+    })
+}
+
+/// `rename_all` where one rule gives every wire name, and each variant with and without its attribute.
+fn variant_heads(values: &[&str]) -> (Option<TokenStream>, Vec<(TokenStream, String)>) {
+    let variants = names::variants(values.iter().copied());
+    let as_serde_would = |variant: &str| {
+        let letters = variant.char_indices().flat_map(|(at, letter)| {
+            (at > 0 && letter.is_uppercase()).then_some('_').into_iter().chain([letter.to_ascii_lowercase()])
+        });
+        letters.collect::<String>()
+    };
+    let is_regular = values.iter().zip(&variants).all(|(value, variant)| as_serde_would(variant) == *value);
+    let heads = values.iter().zip(variants).map(|(value, variant)| {
+        let (rename, name) =
+            ((!is_regular && *value != variant).then(|| quote!(#[serde(rename = #value)])), ident(&variant));
+        (quote!(#rename #name), variant)
+    });
+    (is_regular.then(|| quote!(rename_all = "snake_case")), heads.collect())
+}

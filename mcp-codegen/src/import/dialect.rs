@@ -1,0 +1,259 @@
+//! The many ways in which JSON Schema says one thing, reduced to one way.
+
+use std::collections::BTreeMap;
+
+use mcp_runtime::{JsonObject, tooling::MAX_INTEGER};
+use serde_json::{Value, json};
+
+use crate::resolve::{FORMATS, check_pattern};
+
+/// These say nothing of a value.
+const INERT: &[&str] = &["$schema", "$id", "$comment", "$defs", "definitions", "readOnly", "writeOnly"];
+
+/// These constrain a value in ways that the spec's language has no key for.
+const BEYOND_THE_LANGUAGE: &[&str] = &[
+    "allOf",
+    "not",
+    "if",
+    "prefixItems",
+    "contains",
+    "patternProperties",
+    "propertyNames",
+    "minProperties",
+    "maxProperties",
+    "dependentRequired",
+    "dependentSchemas",
+];
+
+/// A bound on `$ref`s that lead to `$ref`s.
+const MAX_HOPS: usize = 16;
+
+pub fn target<'a>(reference: &str, document: &'a Value) -> Option<&'a Value> {
+    document.pointer(&reference.strip_prefix('#')?.replace("%20", " "))
+}
+
+/// As `normalise`, with a `$ref` at the top replaced by what it points to.
+pub fn inline(schema: &Value, document: &Value) -> JsonObject {
+    let mut source = normalise(schema, document);
+    for _ in 0..MAX_HOPS {
+        let Some(target) = source.get("$ref").and_then(Value::as_str).and_then(|name| target(name, document)) else {
+            break;
+        };
+        source.shift_remove("$ref");
+        source = normalise(target, document).into_iter().chain(source).collect();
+    }
+    source
+}
+
+/// The top level of `schema` with at most one `type`, null as `nullable: true`, `anyOf` for every
+/// choice between types, and bounds as draft 2020-12 has them.
+pub fn normalise(schema: &Value, document: &Value) -> JsonObject {
+    normalise_within(schema, document, MAX_HOPS)
+}
+
+fn normalise_within(schema: &Value, document: &Value, hops: usize) -> JsonObject {
+    let mut source = schema.as_object().cloned().unwrap_or_default();
+    source.retain(|keyword, value| !INERT.contains(&keyword.as_str()) && (keyword != "nullable" || *value == true));
+    if let Some(branches) = source.get("oneOf").filter(|_| !source.contains_key("anyOf")).cloned() {
+        source.shift_remove("oneOf");
+        source.insert("anyOf".to_owned(), branches);
+    }
+    for (keyword, null) in [("type", json!("null")), ("enum", Value::Null), ("anyOf", json!({"type": "null"}))] {
+        let is_null = |choice: &Value| *choice == null || (null.is_object() && choice["type"] == "null");
+        if let Some(Value::Array(choices)) =
+            source.get_mut(keyword).filter(|choices| choices.as_array().is_some_and(|all| all.len() > 1))
+            && choices.iter().any(is_null)
+        {
+            choices.retain(|choice| !is_null(choice));
+            source.insert("nullable".to_owned(), true.into());
+        }
+    }
+    for keyword in ["anyOf", "allOf"] {
+        if let Some([sole]) = source.get(keyword).and_then(Value::as_array).map(Vec::as_slice).filter(|_| hops > 0) {
+            let inner = normalise_within(sole, document, hops - 1);
+            source.shift_remove(keyword);
+            source = inner.into_iter().chain(source).collect();
+        }
+    }
+    if hops > 0 {
+        merge_objects(&mut source, document, hops - 1);
+    }
+    split_types(&mut source);
+    for (exclusive, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
+        if let Some(is_exclusive) = source.get(exclusive).and_then(Value::as_bool) {
+            source.shift_remove(exclusive);
+            let value = is_exclusive.then(|| source.shift_remove(bound)).flatten();
+            source.extend(value.map(|value| (exclusive.to_owned(), value)));
+        }
+    }
+    join_constants(&mut source);
+    if let Some(kind) = implied_type(&source).filter(|_| !source.contains_key("type")) {
+        source.insert("type".to_owned(), kind.into());
+    }
+    source
+}
+
+/// An `allOf` of plain objects is one object.
+fn merge_objects(source: &mut JsonObject, document: &Value, hops: usize) {
+    let Some(parts) = source.get("allOf").and_then(Value::as_array) else { return };
+    let mut merged = (JsonObject::new(), Vec::new());
+    for part in parts {
+        let part = part["$ref"].as_str().and_then(|reference| target(reference, document)).unwrap_or(part);
+        // Halved, so that parts which name one another cannot multiply the work.
+        let part = normalise_within(part, document, hops / 2);
+        let is_plain =
+            |keyword: &String| ["type", "properties", "required", "description", "title"].contains(&&**keyword);
+        if !part.keys().all(is_plain) || part.get("type").is_some_and(|kind| kind != "object") {
+            return;
+        }
+        merged.0.extend(part.get("properties").and_then(Value::as_object).cloned().unwrap_or_default());
+        merged.1.extend(part.get("required").and_then(Value::as_array).cloned().unwrap_or_default());
+    }
+    source.shift_remove("allOf");
+    merged.0.extend(source.get("properties").and_then(Value::as_object).cloned().unwrap_or_default());
+    merged.1.extend(source.get("required").and_then(Value::as_array).cloned().unwrap_or_default());
+    source.extend([("properties".to_owned(), merged.0.into()), ("required".to_owned(), merged.1.into())]);
+}
+
+/// A list of types is an `anyOf`, each branch with the keywords of its own type.
+fn split_types(source: &mut JsonObject) {
+    let Some(Value::Array(kinds)) = source.get("type").cloned() else { return };
+    source.shift_remove("type");
+    if let [kind] = &kinds[..] {
+        source.insert("type".to_owned(), kind.clone());
+    } else if !source.contains_key("anyOf") && !source.contains_key("enum") {
+        let keywords = |kind: &Value| keywords_of(kind.as_str().unwrap_or_default()).iter().copied();
+        let branch = |kind: &Value| {
+            let own = keywords(kind).filter_map(|keyword| Some((keyword, source.get(keyword)?.clone())));
+            [("type", kind.clone())].into_iter().chain(own).collect::<Value>()
+        };
+        let branches = kinds.iter().map(branch).collect();
+        source.retain(|keyword, _| !kinds.iter().flat_map(keywords).any(|own| own == keyword));
+        source.insert("anyOf".to_owned(), branches);
+    }
+}
+
+/// A choice between bare strings is an `enum`.
+fn join_constants(source: &mut JsonObject) {
+    let constant = |branch: &Value| {
+        let is_bare = branch.as_object()?.keys().all(|keyword| keyword == "const" || keyword == "type");
+        branch.get("const").filter(|value| is_bare && value.is_string()).cloned()
+    };
+    let branches = source.get("anyOf").and_then(Value::as_array);
+    if let Some(values) = branches.and_then(|branches| branches.iter().map(constant).collect::<Option<Value>>()) {
+        source.shift_remove("anyOf");
+        source.insert("enum".to_owned(), values);
+    }
+}
+
+fn implied_type(source: &JsonObject) -> Option<&'static str> {
+    let listed = source.get("enum").and_then(Value::as_array).map(Vec::as_slice);
+    if let Some(values) = listed.or(source.get("const").map(std::slice::from_ref)) {
+        return ["string", "boolean", "integer", "number"]
+            .into_iter()
+            .find(|kind| values.iter().all(|value| is_of(kind, value)));
+    }
+    let keys = [("properties", "object"), ("additionalProperties", "object"), ("items", "array")];
+    keys.into_iter().find(|(keyword, _)| source.contains_key(*keyword)).map(|(_, kind)| kind)
+}
+
+fn is_of(kind: &str, value: &Value) -> bool {
+    match kind {
+        "string" => value.is_string(),
+        "boolean" => value.is_boolean(),
+        "integer" => value.is_i64(),
+        "number" => value.is_number(),
+        _ => false,
+    }
+}
+
+fn keywords_of(kind: &str) -> &'static [&'static str] {
+    match kind {
+        "string" => &["enum", "const", "minLength", "maxLength", "pattern", "format"],
+        "integer" | "number" => {
+            &["enum", "const", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "format"]
+        }
+        "boolean" => &["enum", "const"],
+        "array" => &["items", "minItems", "maxItems", "uniqueItems"],
+        "object" => &["properties", "required", "additionalProperties"],
+        _ => &[],
+    }
+}
+
+/// Whether the spec's language can say all that `source` demands.
+pub fn is_expressible(source: &JsonObject) -> bool {
+    let kind = source.get("type").and_then(Value::as_str);
+    let is_untyped_constraint = |keyword: &str| {
+        kind.is_none()
+            && ["string", "integer", "array", "object"].iter().any(|kind| keywords_of(kind).contains(&keyword))
+    };
+    let mixes_union = source.contains_key("anyOf") && source.contains_key("properties");
+    let lists_other_values =
+        |keyword: &str| ["enum", "const"].contains(&keyword) && matches!(kind, Some("array" | "object"));
+    kind != Some("null")
+        && !mixes_union
+        && !source.keys().any(|keyword| {
+            BEYOND_THE_LANGUAGE.contains(&keyword.as_str())
+                || is_untyped_constraint(keyword)
+                || lists_other_values(keyword)
+        })
+}
+
+/// Removes and returns the constraints that the spec can hold. What stays is to be reported.
+pub fn take_constraints(source: &mut JsonObject, kind: &str) -> JsonObject {
+    let mut taken = JsonObject::new();
+    for &keyword in keywords_of(kind) {
+        let Some(value) = source.get(keyword) else { continue };
+        let text = value.as_str().unwrap_or_default();
+        let is_past_integers =
+            kind == "integer" && value.as_f64().is_some_and(|bound| bound.abs() > MAX_INTEGER as f64);
+        let carried = match keyword {
+            // `uint32` and its like name a width in the server's language.
+            "format" if kind != "string" => None,
+            "format" if !FORMATS.contains(&text) => continue,
+            "pattern" if check_pattern(text).is_err() => continue,
+            "const" if !is_of(kind, value) => continue,
+            "enum" => {
+                let mut values: Vec<_> =
+                    value.as_array().into_iter().flatten().filter(|value| is_of(kind, value)).cloned().collect();
+                let mut seen = std::collections::HashSet::new();
+                values.retain(|value| seen.insert(value.to_string()));
+                if values.is_empty() {
+                    continue;
+                }
+                Some(values.into())
+            }
+            _ if is_past_integers => continue,
+            _ => Some(whole(value)),
+        };
+        source.shift_remove(keyword);
+        taken.extend(carried.map(|value| (keyword.to_owned(), value)));
+    }
+    taken
+}
+
+/// `1.0` as `1`.
+fn whole(value: &Value) -> Value {
+    let whole = value.as_f64().filter(|number| number.fract() == 0.0 && number.abs() <= MAX_INTEGER as f64);
+    whole.map_or_else(|| value.clone(), |number| (number as i64).into())
+}
+
+/// All that a `$ref` means, so that two definitions are shared only if what they name is equal too.
+pub fn origin(reference: &str, document: &Value, keeps_defaults: bool) -> String {
+    let (mut reached, mut pending) = (BTreeMap::new(), vec![json!({"$ref": reference})]);
+    let mut has_defaults = false;
+    while let Some(value) = pending.pop() {
+        has_defaults |= value.get("default").is_some();
+        if let Some(inner) = value["$ref"].as_str().filter(|inner| !reached.contains_key(*inner)) {
+            let target = target(inner, document).cloned().unwrap_or_default();
+            reached.insert(inner.to_owned(), target.to_string());
+            pending.push(target);
+        }
+        match value {
+            Value::Array(items) => pending.extend(items),
+            Value::Object(fields) => pending.extend(fields.into_values()),
+            _ => {}
+        }
+    }
+    json!([reference, reached, has_defaults && keeps_defaults]).to_string()
+}

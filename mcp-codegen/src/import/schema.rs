@@ -1,0 +1,255 @@
+//! From JSON Schema, in any of its dialects, to the spec's types.
+
+use std::collections::{HashMap, HashSet};
+
+use mcp_runtime::{JsonObject, tooling::validator};
+use serde_json::{Value, json};
+
+use super::{Importer, dialect};
+use crate::{
+    names,
+    resolve::{MAX_DEPTH, check_raw_schema},
+};
+
+/// Through `$ref`s a small document can nest without end.
+const MAX_NESTING: usize = 4 * MAX_DEPTH;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Input,
+    Output,
+}
+
+pub struct Converter<'a> {
+    importer: &'a mut Importer,
+    /// What `$ref`s point into.
+    document: &'a Value,
+    side: Side,
+    /// The named type of each `$ref` met so far, and whether it takes null.
+    references: HashMap<String, (String, bool)>,
+    nesting: usize,
+}
+
+impl<'a> Converter<'a> {
+    pub(super) fn new(importer: &'a mut Importer, document: &'a Value, side: Side) -> Self {
+        Self { importer, document, side, references: HashMap::new(), nesting: 0 }
+    }
+
+    /// The fields of an input or output; `None` for an output that can be any object.
+    pub fn root(&mut self, schema: &Value, at: &str) -> Option<JsonObject> {
+        let mut source = dialect::inline(schema, self.document);
+        source.retain(|keyword, _| !["type", "title", "description"].contains(&keyword.as_str()));
+        let rest = source.shift_remove("additionalProperties").filter(|rest| *rest != false);
+        let is_open = rest.is_some() || !source.contains_key("properties");
+        let fields = self.fields(&mut source, at);
+        if rest.is_some() && (self.side == Side::Input || !fields.is_empty()) {
+            self.importer.note(at, "took fields that it did not list; now only the listed ones are allowed");
+        }
+        self.importer.note_dropped(at, &source);
+        (!(fields.is_empty() && is_open)).then_some(fields)
+    }
+
+    /// Every generated `outputSchema` has an error branch of its own.
+    pub fn without_error_branch(&mut self, schema: &Value, at: &str) -> Value {
+        let source = dialect::inline(schema, self.document);
+        let tells_error = |branch: &&Value| {
+            let required = dialect::inline(branch, self.document).shift_remove("required").unwrap_or_default();
+            let requires = |name: &str| required.as_array().is_some_and(|required| required.contains(&name.into()));
+            requires("error") || (requires("code") && requires("message"))
+        };
+        match source
+            .get("anyOf")
+            .and_then(Value::as_array)
+            .map(|branches| branches.iter().partition::<Vec<_>, _>(tells_error))
+        {
+            Some((errors, results)) if errors.len() == 1 && results.len() == 1 => {
+                self.importer.note(at, "its error branch gives way to the runtime's; declare its codes under `errors`");
+                results[0].clone()
+            }
+            _ => schema.clone(),
+        }
+    }
+
+    fn fields(&mut self, source: &mut JsonObject, at: &str) -> JsonObject {
+        let mut properties = source.shift_remove("properties").and_then(into_object).unwrap_or_default();
+        let required = source.shift_remove("required").unwrap_or_default();
+        let required: Vec<_> = required.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+        for name in &required {
+            properties.entry(*name).or_insert(json!({}));
+        }
+        let mut in_rust = HashSet::new();
+        let convert = |(name, schema): (String, Value)| {
+            let mut field = self.field(&schema, required.contains(&name.as_str()), &format!("{at}.{name}"));
+            let wish = if names::field(&name).is_empty() { "field" } else { &name };
+            let rust_name = names::unique(wish, |wish| in_rust.insert(names::field(wish)));
+            field.extend((rust_name != name).then(|| ("rust_name".to_owned(), rust_name.into())));
+            (name, shortest(field))
+        };
+        properties.into_iter().map(convert).collect()
+    }
+
+    fn field(&mut self, schema: &Value, is_required: bool, at: &str) -> JsonObject {
+        let mut field = self.ty(schema, at);
+        let default = schema.get("default").filter(|_| self.side == Side::Input).filter(|default| {
+            let fault = if is_required { "it is required" } else { "its type refuses it" };
+            let fits = !is_required && self.takes(schema, &field, default);
+            // `default: null` on a type without null only says that the field is optional.
+            if !fits && !default.is_null() {
+                self.importer.note(at, format!("its default, {default}, is dropped: {fault}"));
+            }
+            fits
+        });
+        let description = field.shift_remove("description");
+        match default {
+            Some(default) => field.insert("default".to_owned(), default.clone()),
+            None if !is_required => field.insert("optional".to_owned(), true.into()),
+            None => None,
+        };
+        field.extend(description.map(|description| ("description".to_owned(), description)));
+        field
+    }
+
+    fn takes(&self, schema: &Value, field: &JsonObject, value: &Value) -> bool {
+        if value.is_null() {
+            return field.contains_key("nullable") || field.get("type").is_some_and(|kind| kind == "json");
+        }
+        let mut whole = dialect::normalise(schema, self.document);
+        whole.extend(
+            ["$defs", "definitions"]
+                .iter()
+                .filter_map(|key| Some(((*key).to_owned(), self.document.get(key)?.clone()))),
+        );
+        whole.retain(|keyword, value| keyword != "pattern" || field.get("pattern") == Some(value));
+        validator(whole.into()).is_ok_and(|validator| validator.is_valid(value))
+    }
+
+    fn ty(&mut self, schema: &Value, at: &str) -> JsonObject {
+        if self.nesting == MAX_NESTING {
+            self.importer.note(at, "nests too deep, and is now `json`");
+            return named("json");
+        }
+        self.nesting += 1;
+        let mut source = dialect::normalise(schema, self.document);
+        let (description, title) = (source.shift_remove("description"), source.shift_remove("title"));
+        let mut nullable = source.shift_remove("nullable").is_some_and(|nullable| nullable == true);
+        source.shift_remove("default");
+        let mut ty = self.kind(&mut source, &mut nullable, at);
+        self.importer.note_dropped(at, &source);
+        ty.extend((nullable && ty != named("json")).then(|| ("nullable".to_owned(), true.into())));
+        // Pydantic titles every field with its own name.
+        let name = at.rsplit(['.', ' ']).next().map(names::pascal).unwrap_or_default();
+        let title =
+            title.filter(|title| title.as_str().is_some_and(|title| !names::pascal(title).eq_ignore_ascii_case(&name)));
+        for (key, text) in [("title", title), ("description", description)] {
+            ty.extend(
+                text.filter(|text| text.as_str().is_some_and(|text| !text.is_empty()))
+                    .map(|text| (key.to_owned(), text)),
+            );
+        }
+        self.nesting -= 1;
+        ty
+    }
+
+    /// Takes from `source` the keywords that it carries over.
+    fn kind(&mut self, source: &mut JsonObject, nullable: &mut bool, at: &str) -> JsonObject {
+        if let Some(Value::String(reference)) = source.shift_remove("$ref") {
+            source.shift_remove("type");
+            return self.reference(&reference, nullable, at);
+        }
+        if !dialect::is_expressible(source) {
+            let whole = Value::Object(source.clone());
+            if check_raw_schema(&whole).is_ok() {
+                source.clear();
+                return JsonObject::from_iter([("schema".to_owned(), whole)]);
+            }
+        }
+        if let Some(Value::Array(branches)) =
+            source.get("anyOf").filter(|_| !source.contains_key("properties")).cloned()
+        {
+            source.retain(|keyword, _| keyword != "anyOf" && keyword != "type");
+            let branches = branches.iter().map(|branch| shortest(self.ty(branch, at)));
+            return JsonObject::from_iter([("anyOf".to_owned(), branches.collect())]);
+        }
+        let kind = source.shift_remove("type").and_then(|kind| Some(kind.as_str()?.to_owned())).unwrap_or_default();
+        let mut ty = match kind.as_str() {
+            "object" => self.object(source, at),
+            "array" => {
+                let items = shortest(self.ty(&source.shift_remove("items").unwrap_or_default(), at));
+                named("array").into_iter().chain([("items".to_owned(), items)]).collect()
+            }
+            "string" | "integer" | "number" | "boolean" => named(&kind),
+            _ => return named("json"),
+        };
+        ty.extend(dialect::take_constraints(source, &kind));
+        if kind == "string" && ty.contains_key("enum") {
+            ty.shift_remove("type");
+        }
+        ty
+    }
+
+    fn object(&mut self, source: &mut JsonObject, at: &str) -> JsonObject {
+        let fields = self.fields(source, at);
+        let rest = match source.shift_remove("additionalProperties") {
+            Some(Value::Bool(false)) => None,
+            None if !fields.is_empty() => None,
+            rest => Some(shortest(self.ty(&rest.unwrap_or_default(), at))),
+        };
+        let fields = (!fields.is_empty() || rest.is_none()).then(|| ("properties".to_owned(), fields.into()));
+        named("object")
+            .into_iter()
+            .chain(fields)
+            .chain(rest.map(|rest| ("additionalProperties".to_owned(), rest)))
+            .collect()
+    }
+
+    fn reference(&mut self, reference: &str, nullable: &mut bool, at: &str) -> JsonObject {
+        let Some(target) = dialect::target(reference, self.document) else {
+            self.importer.note(at, format!("`{reference}` leads nowhere in its own schema, and is now `json`"));
+            return named("json");
+        };
+        if !self.references.contains_key(reference) {
+            self.define(reference, target, at);
+        }
+        let (name, takes_null) = &self.references[reference];
+        *nullable |= takes_null;
+        named(name)
+    }
+
+    /// Tools that define the same type in the same way share it.
+    fn define(&mut self, reference: &str, target: &Value, at: &str) {
+        let original = reference.rsplit('/').next().unwrap_or_default();
+        let mut wish = names::pascal(&original.replace(|character: char| !character.is_ascii(), " "));
+        wish = wish.trim_end_matches('_').chars().take(56).collect();
+        if !wish.starts_with(|first: char| first.is_ascii_uppercase()) || wish == "Self" {
+            wish += "Type";
+        }
+        let origin = dialect::origin(reference, self.document, self.side == Side::Input);
+        let takes_null = dialect::normalise(target, self.document).contains_key("nullable");
+        if let Some(name) = self.importer.origins.get(&origin) {
+            self.references.insert(reference.to_owned(), (name.clone(), takes_null));
+            return;
+        }
+        let name = names::unique(&wish, |name| self.importer.taken.insert(name.to_owned()));
+        if name != wish {
+            self.importer.note(at, format!("its type `{original}` is named `{name}`, since that name is taken"));
+        }
+        self.importer.origins.insert(origin, name.clone());
+        self.references.insert(reference.to_owned(), (name.clone(), takes_null));
+        let mut ty = self.ty(target, &format!("type {name}"));
+        ty.shift_remove("nullable");
+        self.importer.types.insert(name, shortest(ty));
+    }
+}
+
+fn named(name: &str) -> JsonObject {
+    JsonObject::from_iter([("type".to_owned(), name.into())])
+}
+
+/// A type with nothing but a name is written as that name.
+fn shortest(mut ty: JsonObject) -> Value {
+    if ty.len() == 1 { ty.shift_remove("type") } else { None }.unwrap_or_else(|| ty.into())
+}
+
+fn into_object(value: Value) -> Option<JsonObject> {
+    serde_json::from_value(value).ok()
+}

@@ -1,0 +1,97 @@
+//! One entry of `tools/list`.
+
+use mcp_runtime::JsonObject;
+use serde_json::{Value, json};
+
+use super::{
+    Importer,
+    schema::{Converter, Side},
+};
+use crate::{
+    model::{CONFIRM_ACTION, LIST_RECENT_CHANGES},
+    names,
+};
+
+/// What the runtime may add to the result of an imported tool.
+const ADDED_TO_RESULTS: &[&str] = &["next_step", "dropped_arguments"];
+
+impl Importer {
+    /// The tool's name in the spec, and its `rust_name` if it needs one.
+    pub(super) fn name_tool(&mut self, entry: &Value) -> (String, Option<String>) {
+        let original = entry["name"].as_str().unwrap_or_default();
+        let is_plain = |character: char| character.is_ascii_alphanumeric() || "_-".contains(character);
+        let mut plain = original.replace(|character| !is_plain(character), "_");
+        if !plain.contains(char::is_alphanumeric) || [CONFIRM_ACTION, LIST_RECENT_CHANGES].contains(&&*plain) {
+            plain += "_tool";
+        }
+        plain.truncate(if plain.len() > 64 { 60 } else { 64 });
+        let name = names::unique(&plain, |name| self.taken.insert(format!("{}.yaml", name.to_lowercase())));
+        if name != original {
+            self.note(
+                original,
+                format!(
+                    "renamed to `{name}`: a tool's name is unique, and holds up to 64 letters, digits, `_` and `-`"
+                ),
+            );
+        }
+        let rust_name = names::unique(&name, |name| {
+            let wanted = [names::pascal(name), names::pascal(name) + "Output", names::module(name) + ".rs"];
+            wanted.iter().all(|name| !self.taken.contains(name))
+                && wanted.into_iter().all(|name| self.taken.insert(name))
+        });
+        (name.clone(), Some(rust_name).filter(|rust_name| *rust_name != name))
+    }
+
+    pub(super) fn tool(&mut self, entry: &Value, rust_name: Option<String>) -> Value {
+        let mut source = entry.as_object().cloned().unwrap_or_default();
+        source.retain(|_, value| !value.is_null());
+        let at = source.shift_remove("name").and_then(|name| Some(name.as_str()?.to_owned())).unwrap_or_default();
+        let hints = source.shift_remove("annotations").unwrap_or_default();
+        let mut tool = JsonObject::new();
+        for (key, fallback) in [("title", &hints["title"]), ("description", &Value::Null)] {
+            let text = source.shift_remove(key).unwrap_or_else(|| fallback.clone());
+            tool.extend(text.as_str().filter(|text| !text.is_empty()).map(|text| (key.to_owned(), text.into())));
+        }
+        let effect = match (hints["readOnlyHint"] == true, hints["destructiveHint"] == true) {
+            (true, _) => "read",
+            (_, true) => "delete",
+            _ => "notify",
+        };
+        tool.insert("effect".to_owned(), effect.into());
+        tool.insert("unreviewed".to_owned(), true.into());
+        tool.extend((hints["openWorldHint"] == true).then(|| ("external".to_owned(), true.into())));
+        tool.extend(rust_name.map(|name| ("rust_name".to_owned(), name.into())));
+
+        let input =
+            source.shift_remove("inputSchema").or_else(|| source.shift_remove("input_schema")).unwrap_or_default();
+        let input = Converter::new(self, &input, Side::Input).root(&input, &at).unwrap_or_default();
+        tool.extend((!input.is_empty()).then(|| ("input".to_owned(), input.into())));
+        let output = source.shift_remove("outputSchema").and_then(|schema| self.output(&schema, &at, &mut tool));
+        tool.insert("output".to_owned(), output.map_or("json".into(), Value::Object));
+        self.note_dropped(&at, &source);
+        tool.into()
+    }
+
+    fn output(&mut self, schema: &Value, tool_name: &str, tool: &mut JsonObject) -> Option<JsonObject> {
+        let at = format!("{tool_name} (result)");
+        let mut converter = Converter::new(self, schema, Side::Output);
+        let success = converter.without_error_branch(schema, &at);
+        let fields = converter.root(&success, &at)?;
+        let mut renames = JsonObject::new();
+        for added in ADDED_TO_RESULTS.iter().filter(|added| fields.contains_key(**added)) {
+            renames.insert((*added).to_owned(), json!(format!("mcp_{added}")));
+            self.note(&at, format!("has a field `{added}`, so the runtime's own is renamed to `mcp_{added}`"));
+        }
+        tool.extend((!renames.is_empty()).then(|| ("names".to_owned(), renames.into())));
+        let instead = names::unique("error_detail", |name| !fields.contains_key(name));
+        if fields.contains_key("error") {
+            self.note(&at, format!("the field `error` is renamed to `{instead}`, since `error` tells a failure"));
+        }
+        Some(
+            fields
+                .into_iter()
+                .map(|(name, field)| (if name == "error" { instead.clone() } else { name }, field))
+                .collect(),
+        )
+    }
+}

@@ -1,0 +1,124 @@
+//! A server whose spec has been checked, with all that its keys imply spelt out. Everything that is
+//! advertised, validated or documented comes from here.
+
+pub mod schema;
+mod tool;
+mod types;
+
+use std::collections::BTreeMap;
+
+pub use tool::*;
+pub use types::*;
+
+pub use crate::spec::{Approval, Effect, Name, Storage};
+
+pub struct Server {
+    pub name: Name,
+    pub version: String,
+    pub title: Option<Name>,
+    pub description: Option<Name>,
+    pub instructions: Option<Name>,
+    pub storage: Storage,
+    pub rate_limits: RateLimits,
+    pub ignore_arguments: Vec<String>,
+    pub permissions: BTreeMap<String, String>,
+    pub types: BTreeMap<String, NamedType>,
+    pub entities: BTreeMap<String, Entity>,
+    pub errors: BTreeMap<String, Error>,
+    pub tools: BTreeMap<String, Tool>,
+    /// Of every named type and entity.
+    pub graph: BTreeMap<String, Reach>,
+    pub allow: Allowed,
+}
+
+/// The lints that are silenced at a place.
+pub type Allowed = Vec<Name>;
+
+#[derive(serde::Serialize)]
+pub struct RateLimits {
+    pub reads: u32,
+    pub writes: u32,
+    pub previews: u32,
+}
+
+pub struct NamedType {
+    pub name: Name,
+    pub ty: Type,
+}
+
+pub struct Entity {
+    pub name: Name,
+    pub description: Option<Name>,
+    pub prefix: Option<String>,
+    pub find: Option<Name>,
+    /// `None` for a bare id.
+    pub fields: Option<Vec<Field>>,
+    /// The result fields that go wherever the record does.
+    pub handle: String,
+    pub version: String,
+    pub allow: Allowed,
+}
+
+#[derive(Clone)]
+pub struct Error {
+    pub code: Name,
+    pub fields: Vec<Field>,
+    pub message: Name,
+    pub hint: Option<Name>,
+    pub retry: bool,
+    pub next: Option<Next>,
+}
+
+#[derive(Clone)]
+pub struct Next {
+    pub tool: Name,
+    pub arguments: Vec<(Name, crate::source::At<serde_json::Value>)>,
+    pub hint: Option<Name>,
+}
+
+impl Server {
+    pub fn shares_storage(&self) -> bool {
+        self.storage == Storage::Shared || self.tools.values().any(|tool| tool.storage == Storage::Shared)
+    }
+
+    pub fn writes(&self) -> bool {
+        self.tools.values().any(|tool| tool.effect != Effect::Read)
+    }
+
+    pub fn needs_ledger(&self) -> bool {
+        self.writes() || self.shares_storage() || !self.permissions.is_empty()
+    }
+
+    /// The declared errors of `tool`, wherever they are defined.
+    pub fn errors_of<'a>(&'a self, tool: &'a Tool) -> impl Iterator<Item = &'a Error> {
+        tool.shared_errors.iter().filter_map(|code| self.errors.get(code)).chain(&tool.own_errors)
+    }
+
+    /// An entity's fields as they leave, with its handle and version.
+    pub fn presented_fields(&self, entity: &str) -> Vec<Field> {
+        let entity = &self.entities[entity];
+        let identity = [(&entity.handle, Kind::Handle(entity.name.value.clone())), (&entity.version, Kind::Version)];
+        let identity = identity.map(|(name, kind)| Field::new(name, Type::new(kind, entity.name.span), Role::Implied));
+        identity.into_iter().chain(entity.fields.iter().flatten().cloned()).collect()
+    }
+
+    /// What a name stands for, through any number of others.
+    pub fn underlying<'a>(&'a self, mut ty: &'a Type) -> &'a Type {
+        while let Kind::Named(name) = &ty.kind {
+            ty = &self.types[name].ty;
+        }
+        ty
+    }
+
+    /// The special kinds within `ty`, however deep.
+    pub fn holds(&self, ty: &Type) -> Holds {
+        let mut holds = Holds::default();
+        ty.walk(&mut |inner| {
+            holds = holds.and(Holds::of(&inner.kind));
+            if let Some(reach) = inner.kind.reference().and_then(|name| self.graph.get(name)) {
+                holds = holds.and(reach.holds);
+            }
+        });
+        holds
+    }
+}

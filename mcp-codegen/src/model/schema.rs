@@ -1,0 +1,217 @@
+//! A type as JSON Schema, in the subset that every client takes.
+
+use std::collections::BTreeMap;
+
+use mcp_runtime::JsonObject;
+use serde_json::{Value, json};
+
+use super::{Field, Kind, Role, Server, Type};
+
+const MAX_HANDLE_LENGTH: usize = 256;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Use {
+    Input,
+    /// An input whose handles and versions a fixture fills in.
+    Example,
+    Output,
+}
+
+/// Writes the parts of one schema document.
+pub struct Schemas<'a> {
+    server: &'a Server,
+    usage: Use,
+    /// Recursive types, which cannot be inlined.
+    definitions: BTreeMap<&'a str, Value>,
+    /// What the schema cannot say of a value, by JSON pointer.
+    marks: JsonObject,
+}
+
+pub fn of(server: &Server, ty: &Type, usage: Use) -> Value {
+    let mut schemas = Schemas::new(server, usage);
+    let root = schemas.part(ty);
+    schemas.finish(root).0
+}
+
+impl<'a> Schemas<'a> {
+    pub fn new(server: &'a Server, usage: Use) -> Self {
+        Self { server, usage, definitions: BTreeMap::new(), marks: JsonObject::new() }
+    }
+
+    pub fn part(&mut self, ty: &'a Type) -> Value {
+        self.schema(ty, "")
+    }
+
+    /// The whole document, and the marks of a root that is one part.
+    pub fn finish(mut self, mut root: Value) -> (Value, JsonObject) {
+        while let Some((&name, _)) = self.definitions.iter().find(|(_, schema)| schema.is_null()) {
+            let schema = self.inline(name, &format!("/$defs/{name}"));
+            self.definitions.insert(name, schema);
+        }
+        if !self.definitions.is_empty() {
+            root["$defs"] = self.definitions.into_iter().collect();
+        }
+        (root, self.marks)
+    }
+
+    fn schema(&mut self, ty: &'a Type, pointer: &str) -> Value {
+        let mut schema = match &ty.kind {
+            Kind::AnyOf(branches) => {
+                let branches = branches.iter().enumerate();
+                let branches = branches.map(|(index, branch)| self.schema(branch, &format!("{pointer}/anyOf/{index}")));
+                let branches: Value = branches.chain(ty.nullable.then(|| json!({"type": "null"}))).collect();
+                object([("anyOf", branches)])
+            }
+            _ if ty.nullable => {
+                let inner = self.constrained(ty, &format!("{pointer}/anyOf/0"));
+                object([("anyOf", Value::Array(vec![inner, json!({"type": "null"})]))])
+            }
+            _ => self.constrained(ty, pointer),
+        };
+        if let Some(title) = ty.keywords.get("title") {
+            schema["title"] = title.clone();
+        }
+        let written = ty.description.as_ref().or(self.server.underlying(ty).description.as_ref());
+        let description: Vec<_> = written.map(|text| text.value.clone()).into_iter().chain(self.form(ty)).collect();
+        if !description.is_empty() {
+            schema["description"] = description.join(" ").into();
+        }
+        schema
+    }
+
+    /// How to write a value of a type that JSON Schema sees as a plain string.
+    fn form(&self, ty: &Type) -> Option<String> {
+        match &self.server.underlying(ty).kind {
+            _ if self.usage == Use::Output => None,
+            Kind::Time => Some("Such as 2030-01-07T10:00[Europe/Berlin], or with an offset or Z.".to_owned()),
+            Kind::Money => Some("Such as 120.00 EUR.".to_owned()),
+            Kind::Path => Some("Relative to the server's root folder.".to_owned()),
+            Kind::Handle(entity) => Some(format!("A handle from {}.", self.server.entities[entity].find.as_ref()?)),
+            _ => None,
+        }
+    }
+
+    fn constrained(&mut self, ty: &'a Type, pointer: &str) -> Value {
+        let mut schema = self.bare(&ty.kind, pointer);
+        for (keyword, value) in ty.keywords.iter().filter(|(keyword, _)| *keyword != "title") {
+            schema[keyword] = value.clone();
+        }
+        schema
+    }
+
+    fn bare(&mut self, kind: &'a Kind, pointer: &str) -> Value {
+        if let Some(mark) = mark(kind) {
+            self.marks.insert(pointer.to_owned(), mark);
+        }
+        let text = || json!({"type": "string"});
+        match kind {
+            Kind::Time if self.usage == Use::Output => time(),
+            Kind::String | Kind::Time | Kind::Money | Kind::Secret | Kind::Path | Kind::Version | Kind::Opaque => {
+                text()
+            }
+            Kind::Integer | Kind::Number | Kind::Boolean => json!({"type": kind.word()}),
+            Kind::Enum(values) => json!({"type": "string", "enum": values}),
+            Kind::Date => json!({"type": "string", "format": "date"}),
+            Kind::Json | Kind::AnyOf(_) => json!({}),
+            Kind::Untrusted { .. } => json!({
+                "type": "object",
+                "properties": {"untrusted_text": text(), "notice": text(), "altered": {"type": "boolean"}},
+            }),
+            Kind::Handle(entity) => self.handle(entity),
+            Kind::Array(item) => {
+                object([("type", "array".into()), ("items", self.schema(item, &format!("{pointer}/items")))])
+            }
+            Kind::Object { fields, rest } => self.object(JsonObject::new(), fields, rest.as_deref(), pointer),
+            Kind::Named(name) | Kind::Entity(name) if self.server.graph[name].cycle.is_some() => {
+                self.definitions.entry(name).or_default();
+                json!({"$ref": format!("#/$defs/{name}")})
+            }
+            Kind::Named(name) | Kind::Entity(name) => {
+                let mut schema = self.inline(name, pointer);
+                // The place that uses the name says it, once.
+                schema.as_object_mut().and_then(|keywords| keywords.shift_remove("description"));
+                schema
+            }
+        }
+    }
+
+    fn inline(&mut self, name: &str, pointer: &str) -> Value {
+        let server = self.server;
+        let Some(entity) = server.entities.get(name) else { return self.schema(&server.types[name].ty, pointer) };
+        let identity =
+            [(entity.handle.clone(), self.handle(name)), (entity.version.clone(), json!({"type": "string"}))];
+        self.object(identity.into_iter().collect(), entity.fields.as_deref().unwrap_or_default(), None, pointer)
+    }
+
+    fn handle(&self, entity: &str) -> Value {
+        let mut schema = match &self.server.entities[entity].prefix {
+            Some(prefix) => json!({"type": "string", "pattern": format!("^{prefix}_")}),
+            None => json!({"type": "string", "minLength": 1}),
+        };
+        if self.usage != Use::Output {
+            schema["maxLength"] = MAX_HANDLE_LENGTH.into();
+        }
+        schema
+    }
+
+    fn object(&mut self, mut properties: JsonObject, fields: &'a [Field], rest: Option<&'a Type>, at: &str) -> Value {
+        let mut required: Vec<Value> = properties.keys().map(|name| name.as_str().into()).collect();
+        for field in fields {
+            let step = field.name.replace('~', "~0").replace('/', "~1");
+            let mut schema = self.schema(&field.ty, &format!("{at}/properties/{step}"));
+            if let Some(default) = field.default.as_ref().filter(|_| self.usage != Use::Output) {
+                schema["default"] = default.value.clone();
+            }
+            properties.insert(field.name.value.clone(), schema);
+            required.extend(self.requires(field).then(|| field.name.as_str().into()));
+        }
+        let mut schema = json!({"type": "object"});
+        if !properties.is_empty() || rest.is_none() {
+            schema["properties"] = properties.into();
+        }
+        if !required.is_empty() {
+            schema["required"] = required.into();
+        }
+        schema["additionalProperties"] =
+            rest.map_or(false.into(), |rest| self.schema(rest, &format!("{at}/additionalProperties")));
+        schema
+    }
+
+    fn requires(&self, field: &Field) -> bool {
+        let kind = &self.server.underlying(&field.ty).kind;
+        let item = match kind {
+            Kind::Array(item) => &self.server.underlying(item).kind,
+            kind => kind,
+        };
+        match self.usage {
+            Use::Input => field.is_required(),
+            Use::Example => {
+                field.is_required() && field.role == Role::Declared && !matches!(item, Kind::Handle(_) | Kind::Path)
+            }
+            Use::Output => !field.optional && !matches!(kind, Kind::Secret),
+        }
+    }
+}
+
+fn mark(kind: &Kind) -> Option<Value> {
+    Some(match kind {
+        Kind::Handle(entity) => json!({"handle": entity}),
+        Kind::Time | Kind::Money | Kind::Path | Kind::Json => kind.word().into(),
+        Kind::Version | Kind::Opaque => "opaque".into(),
+        _ => return None,
+    })
+}
+
+/// A time as it leaves.
+pub fn time() -> Value {
+    let parts = ["local", "weekday", "zone", "utc", "relative"];
+    object([
+        ("type", "object".into()),
+        ("properties", parts.map(|part| (part, json!({"type": "string"}))).into_iter().collect()),
+    ])
+}
+
+/// Unlike `json!`, this moves its values, so a deep schema is not copied at every level.
+pub fn object<'k>(entries: impl IntoIterator<Item = (&'k str, Value)>) -> Value {
+    entries.into_iter().collect()
+}

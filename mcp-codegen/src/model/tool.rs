@@ -1,0 +1,126 @@
+//! A tool, and what follows from its effect.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use mcp_runtime::JsonObject;
+
+use super::{Allowed, Approval, Effect, Error, Field, Name, Next, Storage, Type};
+use crate::source::{At, Span};
+
+pub const CONFIRM_ACTION: &str = "confirm_action";
+pub const LIST_RECENT_CHANGES: &str = "list_recent_changes";
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(50);
+
+pub struct Tool {
+    pub name: Name,
+    /// Its input type; its other types add a suffix.
+    pub rust_name: String,
+    pub module: String,
+    pub title: Option<Name>,
+    pub description: Option<Name>,
+    pub effect: Effect,
+    /// `None` for a tool of one step.
+    pub approval: Option<Approval>,
+    pub idempotent: bool,
+    pub permission: Option<String>,
+    pub toolset: Option<String>,
+    pub storage: Storage,
+    pub external: bool,
+    pub timeout: Duration,
+    pub subject: Subject,
+    /// The argument that holds the idempotency key of a replay-guarded write.
+    pub replay_key: Option<String>,
+    /// An object of every argument, declared or implied.
+    pub input: Type,
+    /// As declared: an object, a name or `json`.
+    pub output: Option<Type>,
+    /// The result as it leaves, with every field that the runtime may add.
+    pub result: Type,
+    /// The wire names of implied result fields, where they differ from the runtime's own.
+    pub result_names: BTreeMap<&'static str, String>,
+    pub preview: Option<Type>,
+    pub shared_errors: Vec<String>,
+    pub own_errors: Vec<Error>,
+    pub next: Option<Next>,
+    pub examples: Vec<Example>,
+    pub deprecated: Option<Deprecated>,
+    pub unreviewed: Option<Span>,
+    pub allow: Allowed,
+}
+
+/// A tool's entity key, with the wire names of the arguments that it implies.
+pub enum Subject {
+    None,
+    List { entity: String, cursor: String, limit: String },
+    Target { entity: String, handle: String, version: Option<String> },
+    Create { entity: Name, duplicate: Option<Duplicate>, update: Option<Name> },
+    Batch { entity: String, handles: String, filter: Option<Filter> },
+}
+
+pub struct Duplicate {
+    pub key: Vec<Name>,
+    pub separate: String,
+    pub reason: String,
+}
+
+pub struct Filter {
+    pub fields: Vec<Field>,
+    pub count: String,
+}
+
+pub struct Example {
+    pub arguments: At<JsonObject>,
+    /// Part of the result that it must give.
+    pub result: Option<At<serde_json::Value>>,
+    /// The code with which it must fail.
+    pub error: Option<Name>,
+}
+
+pub struct Deprecated {
+    pub successor: Option<Name>,
+    pub removal: Option<String>,
+}
+
+impl Subject {
+    pub fn entity(&self) -> Option<&str> {
+        match self {
+            Self::None => None,
+            Self::List { entity, .. } | Self::Target { entity, .. } | Self::Batch { entity, .. } => Some(entity),
+            Self::Create { entity, .. } => Some(entity),
+        }
+    }
+
+    pub fn filter(&self) -> Option<&Filter> {
+        match self {
+            Self::Batch { filter, .. } => filter.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+impl Tool {
+    pub fn sends(&self) -> bool {
+        matches!(self.effect, Effect::Notify | Effect::Wake)
+    }
+
+    pub fn reaches_outside(&self) -> bool {
+        self.sends() || self.external
+    }
+
+    pub fn is_destructive(&self) -> bool {
+        !matches!((self.effect, &self.subject), (Effect::Read, _) | (Effect::SilentWrite, Subject::Create { .. }))
+    }
+
+    /// Without one transaction around a batch, each item has an outcome of its own.
+    pub fn reports_each_item(&self) -> bool {
+        matches!(self.subject, Subject::Batch { .. }) && self.effect != Effect::Read && self.storage == Storage::Own
+    }
+
+    pub fn toolset(&self) -> &str {
+        self.toolset.as_deref().unwrap_or("default")
+    }
+
+    pub fn argument(&self, name: &str) -> Option<&Field> {
+        self.input.fields().iter().find(|field| *field.name == name)
+    }
+}

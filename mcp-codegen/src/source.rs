@@ -1,0 +1,93 @@
+//! Files, and places in them.
+
+use std::{
+    cell::OnceCell,
+    ops::{Deref, Range},
+};
+
+/// Every file that a diagnostic may point into.
+#[derive(Default)]
+pub struct Sources(Vec<Source>);
+
+pub struct Source {
+    pub path: String,
+    pub text: String,
+    line_starts: OnceCell<Vec<usize>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FileId(u32);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Span {
+    pub file: FileId,
+    start: u32,
+    end: u32,
+}
+
+/// A value, and where it was written.
+#[derive(Clone, Debug, Default)]
+pub struct At<T> {
+    pub value: T,
+    pub span: Span,
+}
+
+impl Sources {
+    pub fn add(&mut self, path: String, text: String) -> FileId {
+        self.0.push(Source { path, text, line_starts: OnceCell::new() });
+        FileId(self.0.len() as u32 - 1)
+    }
+
+    pub fn get(&self, file: FileId) -> &Source {
+        &self.0[file.0 as usize]
+    }
+}
+
+impl Source {
+    /// The line that holds `offset`, counted from 1, and its bytes without the line break.
+    pub fn line(&self, offset: usize) -> (usize, Range<usize>) {
+        let starts = self
+            .line_starts
+            .get_or_init(|| [0].into_iter().chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect());
+        let number = starts.partition_point(|&start| start <= offset);
+        let start = starts[number - 1];
+        (number, start..start + self.text[start..].lines().next().map_or(0, str::len))
+    }
+
+    /// Line and column, both from 1.
+    pub fn position(&self, span: Span) -> (usize, usize) {
+        let offset = self.text.floor_char_boundary(span.range().start);
+        let (number, line) = self.line(offset);
+        (number, self.text[line.start..offset].chars().count() + 1)
+    }
+}
+
+impl FileId {
+    pub fn span(self, range: Range<usize>) -> Span {
+        Span { file: self, start: range.start as u32, end: range.end as u32 }
+    }
+}
+
+impl Span {
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn on<T>(self, value: T) -> At<T> {
+        At { value, span: self }
+    }
+}
+
+impl<T> Deref for At<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<T: std::fmt::Display> std::fmt::Display for At<T> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.value.fmt(formatter)
+    }
+}

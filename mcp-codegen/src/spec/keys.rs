@@ -1,0 +1,260 @@
+//! Every key of the language. Each doc comment is also the editor's hover text.
+
+use serde_json::{Number, Value};
+
+use super::{
+    Choice, Errors, Fields, Map, Prose, Rest, Timeout,
+    record::{record, words},
+};
+use crate::source::At;
+
+pub type Name = At<String>;
+
+words! {
+    pub enum Effect as "effect" {
+        Read = "read",
+        SilentWrite = "silent_write",
+        Alert = "alert",
+        Notify = "notify",
+        Wake = "wake",
+        Delete = "delete",
+    }
+
+    pub enum Approval as "approval" {
+        Confirm = "confirm",
+        Human = "human",
+    }
+
+    pub enum Storage as "storage" {
+        Own = "own",
+        Shared = "shared",
+    }
+}
+
+record! {
+    pub struct File {
+        /// The format of this spec: 1.
+        pub spec: Option<u32>,
+        /// The server's name and settings. One file of a spec holds it.
+        pub server: Option<At<Server>>,
+        /// What a person may be allowed, by name. Once there is one, every call needs a credential.
+        pub permissions: Map<Prose>,
+        /// Types to use by their capitalised name.
+        pub types: Map<At<Field>>,
+        /// Domain records as a model may see them, by capitalised name.
+        pub entities: Map<Entity>,
+        /// Errors that tools may list, by code.
+        pub errors: Map<Error>,
+        /// The tools, by their name on the wire.
+        pub tools: Map<Tool>,
+    }
+
+    pub struct Server or "name" {
+        /// Names the server, and its crate `NAME-tools`.
+        pub name: Name,
+        /// The contract's semantic version. Default: 0.1.0.
+        pub version: Option<Name>,
+        /// A name for people.
+        pub title: Option<Prose>,
+        /// What the server is for.
+        pub description: Option<Prose>,
+        /// What a client may tell its model about the server as a whole.
+        pub instructions: Option<Prose>,
+        /// `shared` lends handlers the runtime's transaction; with `own`, the default, they bring their own storage.
+        pub storage: Option<Storage>,
+        /// Calls a minute for each connection.
+        pub rate_limits: Option<RateLimits>,
+        /// Keys that some client adds to every call's arguments.
+        pub ignore_arguments: Vec<String>,
+        /// New names for implied arguments and result fields.
+        pub names: Map<Name>,
+        /// Lints to silence, each with the reason.
+        pub allow: Map<Prose>,
+    }
+
+    pub struct RateLimits {
+        /// Default: 600.
+        pub reads: Option<u32>,
+        /// Silent writes and confirmations. Default: 120.
+        pub writes: Option<u32>,
+        /// First steps of two-step tools. Default: 30.
+        pub previews: Option<u32>,
+    }
+
+    pub struct Entity {
+        /// What the record is.
+        pub description: Option<Prose>,
+        /// What its handles begin with, before an underscore.
+        pub prefix: Option<Name>,
+        /// The read that looks one up, to which `not_found` points.
+        pub find: Option<Name>,
+        /// All that may be returned of it. Without fields it is only a typed id.
+        pub fields: Option<Map<At<Field>>>,
+        /// New names for implied arguments and result fields.
+        pub names: Map<Name>,
+        /// Lints to silence, each with the reason.
+        pub allow: Map<Prose>,
+    }
+
+    pub struct Error {
+        /// Values that the handler supplies, for placeholders and `details`.
+        pub fields: Map<At<Field>>,
+        /// The cause, in a sentence. `{field}` is a placeholder.
+        pub message: Prose,
+        /// The remedy.
+        pub hint: Option<Prose>,
+        /// The call to make instead.
+        pub next: Option<Next>,
+        /// Whether the identical call may succeed later.
+        pub retry: bool,
+    }
+
+    pub struct Next or "tool" {
+        /// The tool to call.
+        pub tool: Name,
+        /// Its arguments. A placeholder that is the whole string keeps its type.
+        pub arguments: Map<At<Value>>,
+        /// When to make the call.
+        pub hint: Option<Prose>,
+    }
+
+    pub struct Tool {
+        /// What it does and returns, purpose first.
+        pub description: Option<Prose>,
+        /// A name for people.
+        pub title: Option<Prose>,
+        /// What the code does to the world: `read`, `silent_write`, `notify`, `wake`, `alert` or `delete`.
+        pub effect: At<Effect>,
+        /// `confirm` makes a silent write two-step; `human` also needs a person's own yes.
+        pub approval: Option<At<Approval>>,
+        /// For a silent write that is harmless to repeat: it always runs and is never replayed.
+        pub idempotent: Option<At<bool>>,
+        /// The permission that a caller needs.
+        pub permission: Option<Name>,
+        /// A group that a connection can be limited to.
+        pub toolset: Option<Name>,
+        /// Overrides the server's `storage`.
+        pub storage: Option<Storage>,
+        /// Whether it reaches a system outside the product.
+        pub external: bool,
+        /// Such as `10s` or `2m`. Default: 50s.
+        pub timeout: Option<Timeout>,
+        /// The entity that it returns in pages.
+        pub lists: Option<Name>,
+        /// The entity of the one record that it acts on.
+        pub target: Option<Name>,
+        /// As `target`, and the call must carry the version that was read.
+        pub updates: Option<Name>,
+        /// The entity that it creates.
+        pub creates: Option<Creates>,
+        /// The entity of the several records that it acts on.
+        pub batch: Option<Batch>,
+        /// The arguments: fields, or the name of an object type.
+        pub input: Option<At<Fields>>,
+        /// The result: fields, the name of an object type, or `json`.
+        pub output: Option<At<Fields>>,
+        /// The part of the outgoing content that a two-step tool's preview shows.
+        pub preview: Option<At<Fields>>,
+        /// Codes from the top-level `errors`, or definitions by code.
+        pub errors: Errors,
+        /// The usual next call. Placeholders are filled from the result.
+        pub next: Option<Next>,
+        /// Arguments for tests and docs; or `{arguments, result}` or `{arguments, error}`, to say what must come of them.
+        pub examples: Vec<At<Map<At<Value>>>>,
+        /// Marks the tool as on its way out.
+        pub deprecated: Option<Deprecated>,
+        /// Marks an effect that was guessed on import. `check` refuses it.
+        pub unreviewed: Option<At<bool>>,
+        /// New names for implied arguments and result fields.
+        pub names: Map<Name>,
+        /// What to call the tool in Rust, if its name collides with another there.
+        pub rust_name: Option<Name>,
+        /// Lints to silence, each with the reason.
+        pub allow: Map<Prose>,
+    }
+
+    pub struct Creates or "entity" {
+        /// The entity that it creates.
+        pub entity: Name,
+        /// The arguments by which the service knows a duplicate.
+        pub key: Vec<Name>,
+        /// The tool that changes the existing record instead.
+        pub update: Option<Name>,
+    }
+
+    pub struct Batch or "entity" {
+        /// The entity of the records.
+        pub entity: Name,
+        /// Arguments that select records, as an alternative to their handles.
+        pub filter: Map<At<Field>>,
+        /// The most records in one call. Default: 100.
+        pub max_items as "maxItems": Option<At<u32>>,
+    }
+
+    pub struct Deprecated {
+        /// The tool to call instead.
+        pub successor as "use": Option<Name>,
+        /// The server version that will drop it.
+        pub removal: Option<Name>,
+    }
+
+    pub struct Field or "type" {
+        /// string, integer, number, boolean, array, object, json, time, date, money, untrusted_text, secret, path,
+        /// or a capitalised name from `types` or `entities`.
+        pub name as "type": Option<Name>,
+        /// The values that it may take.
+        pub choices as "enum": Option<At<Vec<At<Choice>>>>,
+        /// The entity whose public id it is.
+        pub handle: Option<Name>,
+        /// Types, of which the first that fits is taken.
+        pub any_of as "anyOf": Option<At<Vec<At<Field>>>>,
+        /// Raw JSON Schema, which is advertised and enforced. The Rust type is any JSON value.
+        pub schema: Option<At<Value>>,
+        /// The type of an array's items.
+        pub items: Option<At<Box<Field>>>,
+        /// An object's fields.
+        pub properties: Option<At<Map<At<Field>>>>,
+        /// The type of an object's other values, which makes it a map.
+        pub rest as "additionalProperties": Option<At<Rest>>,
+        /// What it means.
+        pub description: Option<Prose>,
+        /// A name for people.
+        pub title: Option<Prose>,
+        /// Whether it may be left out.
+        pub optional: Option<At<bool>>,
+        /// Whether null is a value, which the handler can tell from absent.
+        pub nullable: Option<At<bool>>,
+        /// Its value when left out.
+        pub default: Option<At<Value>>,
+        /// The fewest characters.
+        pub min_length as "minLength": Option<At<u32>>,
+        /// The most characters; for `untrusted_text`, where it is cut.
+        pub max_length as "maxLength": Option<At<u32>>,
+        /// An ECMAScript regular expression, without look-around or back-references.
+        pub pattern: Option<Name>,
+        /// A JSON Schema format, such as `email`, `uri` or `uuid`.
+        pub format: Option<Name>,
+        /// The least value.
+        pub minimum: Option<At<Number>>,
+        /// The greatest value.
+        pub maximum: Option<At<Number>>,
+        /// Values are above this.
+        pub above as "exclusiveMinimum": Option<At<Number>>,
+        /// Values are below this.
+        pub below as "exclusiveMaximum": Option<At<Number>>,
+        /// Values are a multiple of this.
+        pub multiple_of as "multipleOf": Option<At<Number>>,
+        /// The one value that it may take.
+        pub constant as "const": Option<At<Value>>,
+        /// The fewest items.
+        pub min_items as "minItems": Option<At<u32>>,
+        /// The most items.
+        pub max_items as "maxItems": Option<At<u32>>,
+        /// Whether no two items may be equal.
+        pub unique_items as "uniqueItems": Option<At<bool>>,
+        /// What to call the field in Rust, if its name collides with another there.
+        pub rust_name: Option<Name>,
+        /// Lints to silence, each with the reason.
+        pub allow: Map<Prose>,
+    }
+}

@@ -1,0 +1,104 @@
+//! A spec as it is written. Whether it makes sense is for `resolve` to say.
+
+mod editor;
+mod forms;
+mod keys;
+mod read;
+mod record;
+
+use std::collections::HashMap;
+
+pub use editor::editor_schema;
+pub use forms::{Choice, Errors, Fields, Rest, Timeout};
+pub use keys::*;
+use read::Read;
+pub use read::{Map, Prose};
+
+use crate::{
+    diagnostic::Diagnostics,
+    source::{At, FileId, Sources, Span},
+    yaml::{self, Node, Yaml},
+};
+
+const FORMAT: &str = "1";
+
+/// The files of one server, merged.
+pub struct Spec {
+    pub server: Server,
+    pub permissions: Map<Prose>,
+    pub types: Map<At<Field>>,
+    pub entities: Map<Entity>,
+    pub errors: Map<Error>,
+    pub tools: Map<Tool>,
+}
+
+pub fn load(files: &[FileId], sources: &Sources, diagnostics: &mut Diagnostics) -> Option<Spec> {
+    let start = files.first()?.span(0..0);
+    let documents: Vec<Node> = diagnostics.stage(|diagnostics| {
+        Some(files.iter().flat_map(|&file| yaml::parse(file, sources.get(file), diagnostics)).collect())
+    })?;
+    diagnostics.stage(|diagnostics| check_format(&documents, diagnostics))?;
+    diagnostics.stage(|diagnostics| {
+        let files = read::all(documents.into_iter().map(|document| File::read(&document, diagnostics)))?;
+        merge(files, start, diagnostics)
+    })
+}
+
+/// Comes first, since the keys of another format would all look misspelt.
+fn check_format(documents: &[Node], diagnostics: &mut Diagnostics) -> Option<()> {
+    let mappings = documents.iter().filter_map(|document| match &document.value {
+        Yaml::Map(entries) => Some(entries),
+        _ => None,
+    });
+    for (_, format) in mappings.flatten().filter(|(key, _)| **key == "spec") {
+        if !matches!(&format.value, Yaml::Scalar { text, .. } if text == FORMAT) {
+            let message = format!("this release reads spec format {FORMAT}, and found {}", format.describe());
+            diagnostics.error("spec-format", format.span, message).help("write `spec: 1`, or upgrade mcp-codegen");
+        }
+    }
+    Some(())
+}
+
+fn merge(files: Vec<File>, start: Span, diagnostics: &mut Diagnostics) -> Option<Spec> {
+    if files.iter().all(|file| file.spec.is_none()) {
+        diagnostics.error("missing-key", start, "`spec` is missing").help("begin with `spec: 1`");
+    }
+    let mut server: Option<At<Server>> = None;
+    let (mut permissions, mut types, mut entities, mut errors, mut tools) = (vec![], vec![], vec![], vec![], vec![]);
+    for file in files {
+        match (&server, file.server) {
+            (Some(first), Some(again)) => diagnostics.duplicate(&again.span.on("server".to_owned()), first.span),
+            (_, found) => server = server.or(found),
+        }
+        permissions.extend(file.permissions.0);
+        types.extend(file.types.0);
+        entities.extend(file.entities.0);
+        errors.extend(file.errors.0);
+        tools.extend(file.tools.0);
+    }
+    if server.is_none() {
+        let help = "add `server: {name: NAME}`, or move this file into the folder of the server that it belongs to";
+        diagnostics.error("missing-key", start, "`server` is missing").help(help);
+    }
+    check_unique(permissions.iter().map(|(name, _)| name), diagnostics);
+    check_unique(types.iter().map(|(name, _)| name).chain(entities.iter().map(|(name, _)| name)), diagnostics);
+    check_unique(errors.iter().map(|(name, _)| name), diagnostics);
+    check_unique(tools.iter().map(|(name, _)| name), diagnostics);
+    Some(Spec {
+        server: server?.value,
+        permissions: Map(permissions),
+        types: Map(types),
+        entities: Map(entities),
+        errors: Map(errors),
+        tools: Map(tools),
+    })
+}
+
+fn check_unique<'a>(names: impl Iterator<Item = &'a At<String>>, diagnostics: &mut Diagnostics) {
+    let mut seen = HashMap::new();
+    for name in names {
+        if let Some(first) = seen.insert(name.as_str(), name.span) {
+            diagnostics.duplicate(name, first);
+        }
+    }
+}

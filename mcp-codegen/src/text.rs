@@ -1,0 +1,75 @@
+//! Keeps a spec's text plain wherever it is written.
+
+/// Whether a reader would not see `character`, or would see other text reordered by it.
+pub fn is_hidden(character: char) -> bool {
+    character.is_control()
+        || matches!(character,
+            '\u{00AD}' | '\u{061C}' | '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{2028}'..='\u{202E}'
+            | '\u{2060}'..='\u{206F}' | '\u{FEFF}' | '\u{FFF9}'..='\u{FFFB}' | '\u{E0000}'..='\u{E007F}')
+}
+
+/// One line, with hidden characters spelt out.
+pub fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_hidden(character) {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+/// The words of `text`, escaped so that Markdown reads each as text wherever in a line it stands.
+/// A simple code span stays one.
+pub fn markdown_words(text: &str) -> impl Iterator<Item = String> {
+    text.split_whitespace().map(|word| {
+        let word = visible(word);
+        match word.split('`').collect::<Vec<_>>()[..] {
+            [before, code, after] if !code.is_empty() && !code.contains(['|', '\\']) => {
+                format!("{}`{code}`{}", escape(before), escape(after))
+            }
+            _ => escape(&word),
+        }
+    })
+}
+
+/// One line of Markdown.
+pub fn markdown(text: &str) -> String {
+    markdown_words(text).collect::<Vec<_>>().join(" ")
+}
+
+fn escape(word: &str) -> String {
+    let characters: Vec<char> = word.chars().collect();
+    let mut escaped = String::new();
+    for (index, &character) in characters.iter().enumerate() {
+        let (before, after) = (&characters[..index], characters.get(index + 1));
+        let is_markup = match character {
+            '\\' | '`' | '*' | '[' | ']' | '<' | '|' | '~' | '&' | '$' => true,
+            '_' => !(before.last().is_some_and(|c| c.is_alphanumeric()) && after.is_some_and(|c| c.is_alphanumeric())),
+            '#' | '>' => index == 0,
+            '-' | '+' | '=' => index == 0 && after.is_none_or(|&after| after == character),
+            '.' | ')' => after.is_none() && index > 0 && before.iter().all(char::is_ascii_digit),
+            _ => false,
+        };
+        escaped.extend(is_markup.then_some('\\').into_iter().chain([character]));
+    }
+    escaped
+}
+
+/// `` `a`, `b` ``
+pub fn quoted(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn nearest<'a>(written: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let plain = |name: &str| name.chars().take(100).collect::<String>().to_lowercase().replace(['_', '-'], "");
+    let written = plain(written);
+    let scored = known.map(|name| (strsim::jaro_winkler(&written, &plain(name)), name));
+    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}

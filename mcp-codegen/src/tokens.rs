@@ -1,0 +1,43 @@
+//! What a tool costs in a model's context. An estimate: every model has a tokenizer of its own.
+
+use serde::Serialize;
+use serde_json::Value;
+
+pub const TOKENIZER: &str = "o200k_base";
+
+/// The tokenizer's time is quadratic in the length of an unbroken word.
+const CHUNK_BYTES: usize = 4096;
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Cost {
+    /// Of what every client shows its model: the entry without `outputSchema`.
+    pub input: usize,
+    pub whole: usize,
+}
+
+impl Cost {
+    /// Of one entry of `tools/list`.
+    pub fn of(entry: &Value) -> Self {
+        let fields = entry.as_object().into_iter().flatten().filter(|(key, _)| *key != "outputSchema");
+        let input =
+            count(&Value::Object(fields.map(|(key, value)| (key.clone(), value.clone())).collect()).to_string());
+        let output = entry.get("outputSchema").map_or(0, |schema| count(&format!(",\"outputSchema\":{schema}")));
+        Self { input, whole: input + output }
+    }
+}
+
+impl std::iter::Sum for Cost {
+    fn sum<I: Iterator<Item = Self>>(costs: I) -> Self {
+        costs.fold(Self::default(), |sum, cost| Self { input: sum.input + cost.input, whole: sum.whole + cost.whole })
+    }
+}
+
+fn count(mut text: &str) -> usize {
+    let mut tokens = 0;
+    while !text.is_empty() {
+        let (chunk, rest) = text.split_at(text.floor_char_boundary(CHUNK_BYTES));
+        tokens += tiktoken_rs::o200k_base_singleton().encode_ordinary(chunk).len();
+        text = rest;
+    }
+    tokens
+}

@@ -1,0 +1,235 @@
+//! From text to a tree in which every key and value knows its place. The only module that reads a
+//! spec's YAML.
+
+use std::fmt;
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{MapAccess, SeqAccess, Visitor},
+};
+use serde_json::Number;
+use serde_saphyr::{Budget, DuplicateKeyPolicy, Location, Options, Spanned};
+
+use crate::{
+    diagnostic::Diagnostics,
+    source::{At, FileId, Source, Span},
+};
+
+const MAX_DEPTH: usize = 64;
+const MAX_NODES: usize = 1_000_000;
+
+/// Aliases cost a few bytes each, so they may add far less than a file may hold.
+const MAX_ALIASED_NODES: usize = 250_000;
+
+pub type Node = At<Yaml>;
+
+#[derive(Clone, Debug)]
+pub enum Yaml {
+    /// `text` is as typed, for a place that wants text: `+1` is not `1`, nor `1.10` `1.1`.
+    Scalar {
+        value: Scalar,
+        text: String,
+    },
+    List(Vec<Node>),
+    Map(Vec<(At<String>, Node)>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Scalar {
+    Null,
+    Boolean(bool),
+    Number(Number),
+    Text,
+    /// Unquoted text that ends at a `#` which does not look like the start of a comment.
+    CutShort,
+}
+
+impl Yaml {
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Scalar { value: Scalar::Null, .. })
+    }
+
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Scalar { value: Scalar::Null, .. } => "no value".to_owned(),
+            Self::Scalar { text, .. } => format!("`{}`", text.chars().take(40).collect::<String>()),
+            Self::List(_) => "a list".to_owned(),
+            Self::Map(_) => "a mapping".to_owned(),
+        }
+    }
+}
+
+/// The documents of a file.
+pub fn parse(file: FileId, source: &Source, diagnostics: &mut Diagnostics) -> Vec<Node> {
+    let mut tree = Tree { file, text: &source.text, diagnostics };
+    match serde_saphyr::from_str_multiple_with_options::<Spanned<Raw>, Vec<_>>(&source.text, options()) {
+        Ok(documents) => {
+            let documents: Vec<_> = documents.into_iter().map(|raw| tree.node(raw)).filter(|n| !n.is_null()).collect();
+            if documents.is_empty() {
+                let help = "a spec begins with `spec: 1` and `server: {name: NAME}`; remove the file if it is unused";
+                diagnostics.error("empty-file", file.span(0..0), "the file is empty").help(help);
+            }
+            documents
+        }
+        Err(error) => {
+            let span = error.location().map_or(file.span(0..0), |location| tree.span(location));
+            report(&error, span, source, diagnostics);
+            Vec::new()
+        }
+    }
+}
+
+fn options() -> Options {
+    let mut budget = Budget::default();
+    budget.max_depth = MAX_DEPTH;
+    budget.max_nodes = MAX_NODES;
+    budget.max_events = 2 * MAX_NODES;
+    budget.max_aliases = MAX_ALIASED_NODES;
+    budget.max_merge_keys = MAX_ALIASED_NODES;
+    budget.max_total_scalar_bytes = 2 * crate::disk::MAX_FILE_BYTES;
+    // One shared field under every tool of a server is ordinary use.
+    budget.enforce_alias_anchor_ratio = false;
+    let mut options = Options::default();
+    options.budget = Some(budget);
+    options.alias_limits.max_total_replayed_events = MAX_ALIASED_NODES;
+    // Reported later, with both places.
+    options.duplicate_keys = DuplicateKeyPolicy::PassThrough;
+    options.strict_booleans = true;
+    options.reject_unsupported_tags = true;
+    options.leading_zero_numbers_as_strings = true;
+    options.allow_numeric_underscores = false;
+    options.with_snippet = false;
+    options
+}
+
+fn report(error: &serde_saphyr::Error, span: Span, source: &Source, diagnostics: &mut Diagnostics) {
+    let message = error.to_string();
+    let cause = message.split(" at line ").next().unwrap_or_default();
+    let line = source.line(span.range().start).1;
+    let text = &source.text[line.clone()];
+    let indent = &text[..text.len() - text.trim_start().len()];
+    if error.budget_breach().is_some() || cause.contains("limit exceeded") {
+        diagnostics.error("too-large", span, format!("the file is past a limit: {cause}")).help(format!(
+            "a file nests at most {MAX_DEPTH} deep and holds {MAX_NODES} values, {MAX_ALIASED_NODES} of them through aliases"
+        ));
+    } else if let Some(tab) = indent.find('\t') {
+        let span = span.file.span(line.start + tab..line.start + tab + 1);
+        diagnostics.error("syntax", span, "this line is indented with a tab").help("YAML indents with spaces only");
+    } else {
+        let help =
+            "check the indentation, and quote text that holds `: ` or ` #`, or begins with `{`, `[`, `*` or `` ` ``";
+        diagnostics.error("syntax", span, format!("this is not valid YAML: {cause}")).help(help);
+    }
+}
+
+struct Tree<'a> {
+    file: FileId,
+    text: &'a str,
+    diagnostics: &'a mut Diagnostics,
+}
+
+impl Tree<'_> {
+    fn span(&self, location: Location) -> Span {
+        let start = (location.span().byte_offset().unwrap_or_default() as usize).min(self.text.len());
+        self.file.span(start..start + location.span().byte_len().unwrap_or_default() as usize)
+    }
+
+    fn node(&mut self, raw: Spanned<Raw>) -> Node {
+        let span = self.span(raw.defined);
+        let typed = self.text.get(span.range()).unwrap_or_default();
+        span.on(match raw.value {
+            Raw::Typed(value) => Yaml::Scalar { value, text: typed.to_owned() },
+            Raw::Text(text) => {
+                let comment = self.text.get(span.range().end..).and_then(|rest| rest.strip_prefix(" #"));
+                let is_cut = !typed.starts_with(['"', '\'', '|', '>'])
+                    && comment.is_some_and(|comment| comment.starts_with(char::is_alphanumeric));
+                Yaml::Scalar { value: if is_cut { Scalar::CutShort } else { Scalar::Text }, text }
+            }
+            Raw::List(items) => Yaml::List(items.into_iter().map(|item| self.node(item)).collect()),
+            Raw::Map(entries) => Yaml::Map(self.entries(entries)),
+        })
+    }
+
+    fn entries(&mut self, raw: Vec<(Spanned<Raw>, Spanned<Raw>)>) -> Vec<(At<String>, Node)> {
+        let mut entries = Vec::with_capacity(raw.len());
+        for (key, value) in raw {
+            let (key, mut value) = (self.node(key), self.node(value));
+            let Yaml::Scalar { text, .. } = key.value else {
+                let help = "quote text that begins with `{` or `[`";
+                self.diagnostics.error("syntax", key.span, "a key must be plain text").help(help);
+                continue;
+            };
+            // A block has no one token to point at, so its faults point at its name.
+            if value.is_null() || !matches!(value.value, Yaml::Scalar { .. }) {
+                value.span = key.span;
+            }
+            entries.push((key.span.on(text), value));
+        }
+        let mut seen = std::collections::HashMap::new();
+        for (key, _) in &entries {
+            if let Some(first) = seen.insert(key.as_str(), key.span) {
+                self.diagnostics.duplicate(key, first);
+            }
+        }
+        entries
+    }
+}
+
+enum Raw {
+    Typed(Scalar),
+    Text(String),
+    List(Vec<Spanned<Raw>>),
+    Map(Vec<(Spanned<Raw>, Spanned<Raw>)>),
+}
+
+impl<'de> Deserialize<'de> for Raw {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(RawVisitor)
+    }
+}
+
+struct RawVisitor;
+
+impl<'de> Visitor<'de> for RawVisitor {
+    type Value = Raw;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a value that JSON can hold")
+    }
+
+    fn visit_unit<E>(self) -> Result<Raw, E> {
+        Ok(Raw::Typed(Scalar::Null))
+    }
+
+    fn visit_none<E>(self) -> Result<Raw, E> {
+        Ok(Raw::Typed(Scalar::Null))
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Raw, E> {
+        Ok(Raw::Typed(Scalar::Boolean(value)))
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Raw, E> {
+        Ok(Raw::Typed(Scalar::Number(value.into())))
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Raw, E> {
+        Ok(Raw::Typed(Scalar::Number(value.into())))
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Raw, E> {
+        Ok(Raw::Typed(Number::from_f64(value).map_or(Scalar::Text, Scalar::Number)))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Raw, E> {
+        Ok(Raw::Text(text.to_owned()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Raw, A::Error> {
+        std::iter::from_fn(|| items.next_element().transpose()).collect::<Result<_, _>>().map(Raw::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Raw, A::Error> {
+        std::iter::from_fn(|| entries.next_entry().transpose()).collect::<Result<_, _>>().map(Raw::Map)
+    }
+}

@@ -1,0 +1,3 @@
+//! What the `mcp-codegen` of the same version shares with the runtime. No part of the public API.
+
+pub use crate::schema::{MAX_INTEGER, validator};
