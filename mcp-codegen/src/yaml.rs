@@ -72,7 +72,7 @@ pub fn parse(file: FileId, source: &Source, diagnostics: &mut Diagnostics) -> Ve
             documents
         }
         Err(error) => {
-            let span = error.location().map_or(file.span(0..0), |location| tree.span(location));
+            let span = error.location().map_or(file.span(0..0), |location| place(file, source, location));
             report(&error, span, source, diagnostics);
             Vec::new()
         }
@@ -100,6 +100,15 @@ fn options() -> Options {
     options.allow_numeric_underscores = false;
     options.with_snippet = false;
     options
+}
+
+/// The scanner's errors come with a line and a column, but no offset.
+fn place(file: FileId, source: &Source, location: Location) -> Span {
+    let mut lines = source.text.split_inclusive('\n');
+    let start: usize = lines.by_ref().take((location.line() as usize).saturating_sub(1)).map(str::len).sum();
+    let before = lines.next().unwrap_or_default().chars().take((location.column() as usize).saturating_sub(1));
+    let at = start + before.map(char::len_utf8).sum::<usize>();
+    file.span(at..at)
 }
 
 fn report(error: &serde_saphyr::Error, span: Span, source: &Source, diagnostics: &mut Diagnostics) {

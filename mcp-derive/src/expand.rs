@@ -42,39 +42,37 @@ fn expand_block(block: &ItemImpl) -> TokenStream {
     functions.map(expand).collect()
 }
 
+/// All that it writes has the span of the tool's type, so the compiler tells a fault once and there.
 fn expand_handler(
     handler: &Handler<'_>,
     attributes: &[Attribute],
     app: &dyn ToTokens,
     generics: &Generics,
 ) -> TokenStream {
-    let Handler { name, tool, .. } = handler;
+    let (tool, span) = (handler.tool, handler.tool.span());
     let conditions = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
     let (parameters, _, bounds) = generics.split_for_impl();
     let (implemented, items) = match handler.step {
-        Step::Only => (
-            quote_spanned!(tool.span()=> ::mcp_runtime::Handler),
-            expand_write(handler, quote_spanned!(name.span()=> handle), tool),
-        ),
-        Step::Prepare => (quote_spanned!(tool.span()=> ::mcp_runtime::Prepare), expand_prepare(handler)),
+        Step::Only => {
+            (quote_spanned!(span=> ::mcp_runtime::Handler), expand_write(handler, quote_spanned!(span=> handle), tool))
+        }
+        Step::Prepare => (quote_spanned!(span=> ::mcp_runtime::Prepare), expand_prepare(handler)),
         Step::Execute { content } => {
-            let content = content.map_or_else(
-                || quote_spanned!(tool.span()=> ::mcp_runtime::declare::Unprepared),
-                ToTokens::to_token_stream,
-            );
-            let confirmed = quote_spanned!(tool.span()=> ::mcp_runtime::Confirmed<#tool, #content>);
-            let execute = expand_write(handler, quote_spanned!(name.span()=> execute), &confirmed);
-            (quote_spanned!(tool.span()=> ::mcp_runtime::Execute), quote!(type Content = #content; #execute))
+            let content = content
+                .map_or_else(|| quote_spanned!(span=> ::mcp_runtime::declare::Unprepared), ToTokens::to_token_stream);
+            let confirmed = quote_spanned!(span=> ::mcp_runtime::Confirmed<#tool, #content>);
+            let execute = expand_write(handler, quote_spanned!(span=> execute), &confirmed);
+            (quote_spanned!(span=> ::mcp_runtime::Execute), quote!(type Content = #content; #execute))
         }
     };
-    quote_spanned!(name.span()=> #(#conditions)* impl #parameters #implemented<#tool> for #app #bounds { #items })
+    quote_spanned!(span=> #(#conditions)* impl #parameters #implemented<#tool> for #app #bounds { #items })
 }
 
 /// `handle` and `execute` differ only in their last parameter.
 fn expand_write(handler: &Handler<'_>, method: TokenStream, input: &dyn ToTokens) -> TokenStream {
-    let Handler { name, tool, .. } = handler;
-    let body = expand_call(handler, quote!(IsReply));
-    quote_spanned! {name.span()=>
+    let (tool, span) = (handler.tool, handler.tool.span());
+    let body = expand_call(handler, quote_spanned!(span=> IsReply));
+    quote_spanned! {span=>
         async fn #method(
             &self,
             __cx: ::mcp_runtime::declare::ContextOf<'_, Self, #tool>,
@@ -87,9 +85,9 @@ fn expand_write(handler: &Handler<'_>, method: TokenStream, input: &dyn ToTokens
 }
 
 fn expand_prepare(handler: &Handler<'_>) -> TokenStream {
-    let Handler { name, tool, .. } = handler;
-    let body = expand_call(handler, quote!(IsPlan));
-    quote_spanned! {name.span()=>
+    let (tool, span) = (handler.tool, handler.tool.span());
+    let body = expand_call(handler, quote_spanned!(span=> IsPlan));
+    quote_spanned! {span=>
         async fn prepare(
             &self,
             __cx: ::mcp_runtime::declare::ReadOf<'_, Self, <#tool as ::mcp_runtime::declare::Tool>::Server>,
@@ -104,35 +102,36 @@ fn expand_prepare(handler: &Handler<'_>) -> TokenStream {
 /// Each value passes through a trait whose error names the tool and points at the user's own type.
 fn expand_call(handler: &Handler<'_>, returned: TokenStream) -> TokenStream {
     let Handler { name, tool, returns, .. } = handler;
-    let checks = quote_spanned!(name.span()=> ::mcp_runtime::declare::expansion);
+    let span = tool.span();
+    let checks = quote_spanned!(span=> ::mcp_runtime::declare::expansion);
     let (given_type, actual) = match (&handler.step, handler.given) {
-        (Step::Prepare, None) => (quote_spanned!(name.span()=> &()), quote!(&'_)),
+        (Step::Prepare, None) => (quote_spanned!(span=> &()), quote!(&'_)),
         (Step::Prepare, Some(given)) => (given.to_token_stream(), quote!(&'_)),
-        (_, None) => (quote_spanned!(name.span()=> ()), quote!()),
+        (_, None) => (quote_spanned!(span=> ()), quote!()),
         (_, Some(given)) => (given.to_token_stream(), quote!()),
     };
     let (actual_context, value) = match handler.step {
         Step::Prepare => (
-            quote!(::mcp_runtime::declare::ReadOf<'_, Self, <#tool as ::mcp_runtime::declare::Tool>::Server>),
-            quote!(<Self as ::mcp_runtime::Execute<#tool>>::Content),
+            quote_spanned!(span=> ::mcp_runtime::declare::ReadOf<'_, Self, <#tool as ::mcp_runtime::declare::Tool>::Server>),
+            quote_spanned!(span=> <Self as ::mcp_runtime::Execute<#tool>>::Content),
         ),
         _ => (
-            quote!(::mcp_runtime::declare::ContextOf<'_, Self, #tool>),
-            quote!(::mcp_runtime::declare::ReturnOf<Self, #tool>),
+            quote_spanned!(span=> ::mcp_runtime::declare::ContextOf<'_, Self, #tool>),
+            quote_spanned!(span=> ::mcp_runtime::declare::ReturnOf<Self, #tool>),
         ),
     };
-    let context = handler.context.map(
-        |context| quote_spanned!(name.span()=> <#context as #checks::IsContext<#tool, #actual_context>>::pass(__cx),),
-    );
-    let given = quote_spanned! {name.span()=>
+    let context = handler
+        .context
+        .map(|context| quote_spanned!(span=> <#context as #checks::IsContext<#tool, #actual_context>>::pass(__cx),));
+    let given = quote_spanned! {span=>
         <#given_type as #checks::IsGiven<#tool, #actual ::mcp_runtime::declare::GivenTo<Self, #tool>>>::pass(__given)
     };
     let (unused, given) = match handler.given {
         Some(_) => (None, Some(quote!(#given,))),
         None => (Some(quote!(#given;)), None),
     };
-    let path = handler.app.is_none().then(|| quote_spanned!(name.span()=> Self::));
-    quote_spanned! {name.span()=>
+    let path = handler.app.is_none().then(|| quote_spanned!(span=> Self::));
+    quote_spanned! {span=>
         #unused
         <#returns as #checks::#returned<#tool, #value>>::pass(#path #name(self, #context #given __input).await)
     }

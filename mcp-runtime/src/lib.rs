@@ -22,6 +22,8 @@ mod schema;
 mod server;
 mod stdio;
 mod template;
+#[cfg(feature = "testing")]
+pub mod testing;
 #[doc(hidden)]
 pub mod tooling;
 mod values;

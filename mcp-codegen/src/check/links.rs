@@ -32,7 +32,7 @@ pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
         if tool_named(server, update, diagnostics).is_some_and(|other| !changes_it(other)) {
             let help = format!("name a write that has `updates: {entity}`");
             diagnostics
-                .error("effect-mismatch", update.span, format!("`{update}` does not update a {entity}"))
+                .error("effect-mismatch", update.span, format!("`{update}` does not update `{entity}`"))
                 .help(help);
         }
     }

@@ -64,7 +64,7 @@ impl Templates<'_> {
         let fits = match (found, wanted) {
             (Kind::Json | Kind::AnyOf(_), _) | (_, Kind::Json | Kind::AnyOf(_)) | (Kind::Integer, Kind::Number) => true,
             (Kind::Handle(found), Kind::Handle(wanted)) if found != wanted => {
-                return Some(format!("it is the handle of a {found}, not of a {wanted}"));
+                return Some(format!("it is a handle of `{found}`, not of `{wanted}`"));
             }
             (Kind::Array(found), Kind::Array(wanted)) => return self.mismatch(found, wanted),
             (Kind::String, other) | (other, Kind::String) => is_string(other),

@@ -53,6 +53,7 @@ impl Import {
                 folder.display(),
                 count(imported.notes.len(), "note")
             ))
+            .line("Objects now refuse fields that they do not list, and annotations follow from the effect.")
             .line("Every effect is a guess. Set each from what the tool's code does, then remove its `unreviewed`."))
     }
 }

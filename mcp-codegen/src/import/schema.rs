@@ -38,7 +38,7 @@ impl<'a> Converter<'a> {
     /// The fields of an input or output; `None` for an output that can be any object.
     pub fn root(&mut self, schema: &Value, at: &str) -> Option<JsonObject> {
         let mut source = dialect::inline(schema, self.document);
-        source.retain(|keyword, _| !["type", "title", "description"].contains(&keyword.as_str()));
+        source.retain(|keyword, _| !["type", "title"].contains(&keyword.as_str()));
         let rest = source.shift_remove("additionalProperties").filter(|rest| *rest != false);
         let is_open = rest.is_some() || !source.contains_key("properties");
         let fields = self.fields(&mut source, at);

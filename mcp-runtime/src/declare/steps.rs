@@ -58,16 +58,16 @@ impl<T> TwoStepTool<T> for MayPrepare {
 }
 
 /// Holds for the steps of a tool that needs no `prepare`.
-#[diagnostic::on_unimplemented(
-    message = "`{T}` sends something or declares a preview, so it needs a first step",
-    label = "this says that there is no content",
-    note = "add a handler that takes `&{T}` and returns `Plan<Content>`, and take `Confirmed<{T}, Content>` here"
-)]
 pub trait SendsNothing<T> {}
 
 impl<T> SendsNothing<T> for MayPrepare {}
 
 /// What the first step of `T` hands to the second.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be the content of `{T}`",
+    note = "a tool that sends something or declares a preview needs a first step, which takes `&{T}` and returns `Plan<Content>`; the second takes `Confirmed<{T}, Content>`",
+    note = "content is `Serialize`, and is either the tool's preview type or `mcp_runtime::ShownAs` that type"
+)]
 pub trait Content<A, T>: Send + Sync + Sized + 'static {
     #[doc(hidden)]
     fn prepare(frame: Frame<'_>) -> Pending<'_, Prepared>;

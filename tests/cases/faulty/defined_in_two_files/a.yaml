@@ -1,0 +1,4 @@
+spec: 1
+server: {name: split}
+tools:
+  ping: {effect: read}

@@ -1,0 +1,3 @@
+server: {name: other}
+tools:
+  ping: {effect: read}

@@ -1,0 +1,3 @@
+spec: 2
+server: {name: future}
+gadgets: {}

@@ -1,0 +1,2 @@
+tools:
+  ping: {effect: read}

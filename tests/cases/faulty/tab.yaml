@@ -1,0 +1,3 @@
+spec: 1
+server:
+	name: tabbed

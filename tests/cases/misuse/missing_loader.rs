@@ -1,0 +1,7 @@
+include!("../prelude.rs");
+
+struct Bare;
+
+fn start() {
+    let _ = server(Bare); //~ cannot load the entity
+}

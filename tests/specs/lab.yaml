@@ -1,0 +1,172 @@
+# What the booking example does not show: every type, and handlers that misbehave on request.
+spec: 1
+server:
+  name: lab
+  version: 2.0.0
+  title: The lab
+  instructions: Nothing here is real.
+  ignore_arguments: [client_trace]
+  rate_limits: {reads: 1000}
+
+permissions:
+  use: Use the lab.
+
+types:
+  Behaviour:
+    enum: [succeed, refuse, refuse_partly, unlisted_error, fail, panic, unavailable, break_schema, wait, print]
+
+  Tree:
+    type: object
+    properties:
+      label: string
+      due: {type: time, optional: true}
+      item: {handle: Item, optional: true}
+      children: {type: array, items: Tree, default: []}
+
+  Values:
+    type: object
+    properties:
+      count: {type: integer, minimum: 0, maximum: 10, optional: true}
+      large: {type: integer, optional: true}
+      ratio: {type: number, exclusiveMinimum: 0, multipleOf: 0.25, optional: true}
+      flag: {type: boolean, default: false}
+      text: {type: string, optional: true}
+      code: {type: string, pattern: "^[A-Z]{3}$", optional: true}
+      email: {type: string, format: email, optional: true}
+      reaction: {enum: ["+1", "-1", 1d, 東京], optional: true}
+      tags: {type: array, items: string, maxItems: 2, uniqueItems: true, optional: true}
+      scores: {type: object, additionalProperties: integer, optional: true}
+      cleared: {type: string, optional: true, nullable: true}
+      anything: {type: json, optional: true}
+      even: {schema: {type: integer, not: {enum: [1, 3, 5]}}, optional: true}
+      day: {type: date, optional: true}
+      at: {type: time, optional: true}
+      price: {type: money, optional: true}
+      tree: {type: Tree, optional: true}
+      perPage: {type: integer, optional: true}
+      either:
+        optional: true
+        anyOf:
+          - {type: string, maxLength: 3, title: short}
+          - {type: string, title: long}
+          - integer
+
+entities:
+  Item:
+    prefix: it
+    find: list_items
+    names: {item: id, version: etag, limit: size}
+    fields:
+      name: string
+
+  Label: {}
+
+errors:
+  refused:
+    fields: {attempt: integer}
+    message: Attempt {attempt} was refused {{for now}}.
+    hint: Look at the items.
+    next: {tool: list_items, arguments: {size: "{attempt}"}}
+
+  elsewhere:
+    message: No tool lists this error.
+
+tools:
+  echo:
+    description: Returns its arguments, and how Rust saw them.
+    effect: read
+    permission: use
+    input: Values
+    output: {values: Values, seen: string}
+
+  quote:
+    description: Returns text as a third party's.
+    effect: read
+    permission: use
+    input: {text: string}
+    output:
+      text: {type: untrusted_text, maxLength: 40}
+
+  read_file:
+    description: Reads a file beneath the root.
+    effect: read
+    permission: use
+    input: {file: path}
+    output: {path: string, text: string}
+
+  read: &behaving
+    description: Reads, or misbehaves.
+    effect: read
+    permission: use
+    timeout: 300ms
+    input:
+      how: Behaviour
+      word: {type: string, default: ""}
+    output:
+      runs: {type: integer, minimum: 0}
+    errors: [refused]
+
+  own_write:
+    <<: *behaving
+    effect: silent_write
+
+  slow_write:
+    <<: *behaving
+    effect: silent_write
+    timeout: 1m
+
+  shared_write:
+    <<: *behaving
+    effect: silent_write
+    storage: shared
+
+  touch:
+    <<: *behaving
+    effect: silent_write
+    idempotent: true
+
+  send:
+    <<: *behaving
+    effect: notify
+    timeout: 1m
+
+  sign:
+    <<: *behaving
+    effect: silent_write
+    approval: human
+    storage: shared
+    timeout: 1m
+
+  issue_key:
+    description: Makes a key.
+    effect: silent_write
+    permission: use
+    output: {name: string, key: secret}
+
+  list_items:
+    description: Lists the items.
+    effect: read
+    permission: use
+    lists: Item
+
+  rename_item:
+    description: Renames an item.
+    effect: silent_write
+    permission: use
+    updates: Item
+    input: {name: string}
+    deprecated: {use: shout_items, removal: 3.0.0}
+
+  shout_items:
+    description: Puts names in capitals, and refuses those that already are.
+    effect: silent_write
+    permission: use
+    batch: {entity: Item, maxItems: 3}
+    errors:
+      already_loud: {message: "{name} is in capitals already.", fields: {name: string}}
+
+  drop_label:
+    description: Deletes a label, which is only an id.
+    effect: delete
+    permission: use
+    target: Label

@@ -1,0 +1,11 @@
+//! The lab as a process, for what shows only there: stdout and the log.
+
+use std::process::ExitCode;
+
+use mcp_tests::Lab;
+
+fn main() -> ExitCode {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let lab = runtime.block_on(Lab::open(&std::env::var("DATABASE_URL").unwrap()));
+    lab_tools::server(lab).main()
+}

@@ -1,0 +1,9 @@
+//! The generator and the macro, through the command line and the compiler.
+
+mod corpus;
+mod faults;
+mod import;
+mod misuse;
+mod output;
+mod saved_files;
+mod support;

@@ -1,0 +1,112 @@
+//! Real processes: stdout, the log, the operator's commands, and one local user.
+
+use std::process::Stdio;
+
+use serde_json::json;
+use tempfile::TempDir;
+use tokio::process::Command;
+
+use crate::support::*;
+
+/// Makes calls that print, fail and panic, and returns the log.
+async fn log_of_lab(flags: &[&str]) -> String {
+    let folder = TempDir::new().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_test-lab"));
+    command
+        .args(flags)
+        .env("DATABASE_URL", url(folder.path()))
+        .env("MCP_TOKEN", "key-paid")
+        .env("MCP_ROOT", folder.path());
+    let (child, lab) = spawn(command.stderr(Stdio::piped())).await;
+    // The client hangs up on any line that is not JSON.
+    lab.call("slow_write", json!({"how": "print", "word": "hunter2"})).await.ok();
+    let failed = lab.call("slow_write", json!({"how": "fail", "word": "hunter2"})).await.expect("internal");
+    lab.call("slow_write", json!({"how": "panic", "word": "hunter2"})).await.expect("internal");
+    drop(lab);
+    let output = child.wait_with_output().await.unwrap();
+    assert!(output.status.success());
+    let log = String::from_utf8(output.stderr).unwrap();
+    assert_mentions(&log, failed["error"]["details"]["correlation_id"].as_str().unwrap());
+    log
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn stdout_is_only_protocol_and_the_log_quotes_no_argument() {
+    let log = log_of_lab(&["--log", "trace"]).await;
+    for part in ["a stray line", "std::io::error::Error", "panic", "tests/src/lib.rs:"] {
+        assert_mentions(&log, part);
+    }
+    assert!(!log.contains("hunter2"), "{log}");
+    assert_mentions(log_of_lab(&["--log-error-messages"]).await, "panicked on hunter2");
+}
+
+#[tokio::test]
+async fn a_server_without_its_token_or_database_says_so() {
+    let program = Program::install().await;
+    for (variable, value, message) in [
+        ("MCP_TOKEN", "", "needs a token in MCP_TOKEN"),
+        ("MCP_TOKEN", "mcp_wrong", "not valid"),
+        ("DATABASE_URL", "sqlite:///no/such/folder/app.db", "cannot open the database"),
+        ("MCP_RATE_LIMITS", "reads", "write reads=N"),
+    ] {
+        let output = program.command(&["serve"]).env(variable, value).output().await.unwrap();
+        assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0));
+        assert_mentions(String::from_utf8_lossy(&output.stderr), message);
+    }
+    assert!(program.run(&["serve"]).await.status.success());
+}
+
+#[tokio::test]
+async fn the_operators_commands_bite_in_a_running_server() {
+    let program = Program::install().await;
+    let (_server, agent) = program.serve().await;
+    let after = async |command: &[&str]| {
+        program.json(command).await;
+        agent.preview_cancel(0).await
+    };
+    after(&["switch", "off", "--tenant", "acme"]).await.expect("unavailable");
+    assert_eq!(program.json(&["switch", "status"]).await, json!({"server_off": false, "tenants_off": ["acme"]}));
+    program.json(&["switch", "on", "--tenant", "acme"]).await;
+    after(&["role", "acme", "owner", "viewer"]).await.expect("permission_denied");
+    let rejected = after(&["role", "acme", "owner", "owner"]).await.ok();
+
+    let pending = async || program.json(&["pending", "list"]).await[0]["id"].as_str().unwrap().to_owned();
+    let approved = after(&["pending", "reject", &pending().await]).await.ok();
+    agent.confirm(&rejected).await.expect("rejected");
+    program.json(&["pending", "approve", &pending().await]).await;
+    agent.confirm(&approved).await.ok();
+    assert_eq!(program.json(&["outbox"]).await.as_array().unwrap().len(), 1);
+    assert_eq!(program.json(&["audit", "--limit", "1"]).await[0]["tool"], "cancel_booking");
+
+    let id = program.json(&["token", "list", "--tenant", "acme"]).await[0]["id"].as_str().unwrap().to_owned();
+    after(&["token", "limit", &id, "--effects", "read"]).await.expect("tool_disabled");
+    after(&["token", "revoke", &id]).await.expect("permission_denied");
+
+    let made =
+        program.run(&["token", "create", "--tenant", "acme", "--person", "owner", "--toolsets", "operations"]).await;
+    let token = String::from_utf8(made.stdout).unwrap();
+    let (_server, client) = spawn(program.command(&["serve"]).env("MCP_TOKEN", token)).await;
+    assert_eq!(client.tools().await.len(), 4);
+}
+
+#[tokio::test]
+async fn one_local_user_is_one_connection_across_restarts() {
+    let home = TempDir::new().unwrap();
+    let start = async || {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_test-notes"));
+        spawn(command.current_dir(home.path()).env("HOME", home.path()).env_remove("XDG_DATA_HOME")).await
+    };
+    let (mut server, notes) = start().await;
+    notes.call("add_note", json!({"text": "milk"})).await.ok();
+    let preview = notes.call("clear_notes", json!({})).await.ok();
+    server.kill().await.unwrap();
+
+    let (_server, notes) = start().await;
+    assert_eq!(notes.call("add_note", json!({"text": "milk"})).await.ok()["replayed"], true);
+    assert_eq!(notes.call("list_notes", json!({})).await.ok()["notes"], json!(["milk"]));
+    notes.confirm(&preview).await.ok();
+    assert_eq!(notes.call("list_notes", json!({})).await.ok()["notes"], json!([]));
+    #[cfg(target_os = "linux")]
+    assert!(home.path().join(".local/share/mcp-runtime/notes.sqlite3").exists());
+}

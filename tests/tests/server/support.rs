@@ -1,0 +1,254 @@
+use std::{
+    ops::Deref,
+    path::Path,
+    process::{Output, Stdio},
+    time::Duration,
+};
+
+use booking::services::{
+    access::{self, Role},
+    demo, outbox,
+};
+use mcp_runtime::{
+    Builder, Server,
+    operator::{AuditEntry, NewToken},
+    testing::{Answer, Client, Clock, Era},
+};
+use mcp_tests::Lab;
+use serde_json::{Value, json};
+use sqlx::AnyPool;
+use tempfile::TempDir;
+use tokio::process::{Child, Command};
+
+pub const MINUTE: Duration = Duration::from_secs(60);
+pub const DAY: Duration = Duration::from_secs(24 * 3600);
+pub const NO_RATE_LIMITS: &str = "reads=1000000,writes=1000000,previews=1000000";
+
+pub fn url(folder: &Path) -> String {
+    format!("sqlite://{}", folder.join("app.db").display())
+}
+
+/// Everything that the database has written to disk.
+pub fn stored_bytes(folder: &Path) -> String {
+    let files = std::fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()).filter(|file| file.is_file());
+    files.map(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).into_owned()).collect()
+}
+
+pub fn with(mut arguments: Value, more: Value) -> Value {
+    arguments.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    arguments
+}
+
+pub fn fault_paths(refusal: &Answer) -> Vec<&str> {
+    let faults = refusal["error"]["details"]["faults"].as_array().unwrap_or_else(|| panic!("{refusal:?}"));
+    let mut paths: Vec<_> = faults.iter().map(|fault| fault["path"].as_str().unwrap()).collect();
+    paths.sort();
+    paths
+}
+
+#[track_caller]
+pub fn assert_mentions(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "`{part}` is not in: {text}");
+}
+
+pub async fn until(mut holds: impl AsyncFnMut() -> bool) {
+    for _ in 0..3000 {
+        if holds().await {
+            return;
+        }
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+    panic!("it did not happen within 30 s");
+}
+
+/// A client of the booking server, and the demo records of its tenant.
+pub struct Agent {
+    client: Client,
+    pub token: String,
+    pub customer: Value,
+    pub technician: Value,
+    pub bookings: Vec<Value>,
+}
+
+impl Deref for Agent {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
+}
+
+impl Agent {
+    pub async fn new(client: Client, token: &str) -> Self {
+        let handles = async |tool| {
+            let found = client.call(tool, json!({})).await;
+            found["items"].as_array().into_iter().flatten().map(|item| item["handle"].clone()).collect::<Vec<_>>()
+        };
+        let customer = handles("find_customers").await.first().cloned().unwrap_or_default();
+        let technician = handles("find_technicians").await.first().cloned().unwrap_or_default();
+        let bookings = handles("find_bookings").await;
+        Self { client, token: token.to_owned(), customer, technician, bookings }
+    }
+
+    /// The arguments of a booking that no other `number` duplicates.
+    pub fn draft(&self, number: usize) -> Value {
+        json!({"customer": self.customer, "starts": format!("{}-01-07T10:00[Europe/Berlin]", 2100 + number), "price": "120.00 EUR"})
+    }
+
+    pub async fn booking(&self, index: usize) -> Value {
+        self.call("get_booking", json!({"booking": self.bookings[index]})).await.ok()["booking"].clone()
+    }
+
+    /// The arguments of an update of the booking as it is now.
+    pub async fn edit(&self, index: usize, note: &str) -> Value {
+        json!({"booking": self.bookings[index], "version": self.booking(index).await["version"], "note": note})
+    }
+
+    pub async fn preview_cancel(&self, index: usize) -> Answer {
+        self.call("cancel_booking", json!({"booking": self.bookings[index], "reason": "The van broke down."})).await
+    }
+
+    pub async fn preview_page(&self, message: &str) -> Answer {
+        self.call("page_technician", json!({"technician": self.technician, "message": message})).await
+    }
+
+    pub async fn tool_names(&self) -> Vec<String> {
+        self.tools().await.iter().map(|tool| tool["name"].as_str().unwrap().to_owned()).collect()
+    }
+}
+
+/// The booking server in this process, on a clock that the test moves.
+pub struct Shop {
+    pub folder: TempDir,
+    pub server: Server,
+    pub clock: Clock,
+    pub pool: AnyPool,
+}
+
+impl Shop {
+    pub async fn open() -> (Self, Agent) {
+        Self::configured(|builder| builder).await
+    }
+
+    pub async fn configured(configure: impl FnOnce(Builder) -> Builder) -> (Self, Agent) {
+        let (folder, clock) = (TempDir::new().unwrap(), Clock::default());
+        let app = booking::App::open(&url(folder.path())).await.unwrap();
+        let pool = app.pool.clone();
+        let mut transaction = pool.begin().await.unwrap();
+        for tenant in ["acme", "globex"] {
+            demo::workspace(&mut transaction, tenant, clock.now()).await.unwrap();
+        }
+        transaction.commit().await.unwrap();
+        let shop = Self { server: configure(clock.drive(app.server())).start().await.unwrap(), folder, clock, pool };
+        let agent = shop.owner_of("acme").await;
+        (shop, agent)
+    }
+
+    pub async fn owner_of(&self, tenant: &str) -> Agent {
+        self.agent(NewToken::new(tenant, "owner"), Era::Session).await
+    }
+
+    pub async fn agent(&self, token: NewToken, era: Era) -> Agent {
+        let token = self.server.operator().create_token(token).await.unwrap().token;
+        Agent::new(Client::connect(&self.server, Some(&token), era).await.unwrap(), &token).await
+    }
+
+    pub async fn set_role(&self, role: Option<Role>) {
+        access::set_role(&mut self.pool.acquire().await.unwrap(), "acme", "owner", role).await.unwrap();
+    }
+
+    pub async fn sent(&self) -> Vec<outbox::Message> {
+        outbox::all(&mut self.pool.acquire().await.unwrap()).await.unwrap()
+    }
+
+    /// Oldest first.
+    pub async fn writes(&self) -> Vec<AuditEntry> {
+        let entries = self.server.operator().audit(None, u32::MAX).await.unwrap();
+        entries.into_iter().rev().filter(|entry| entry.channel == "mcp").collect()
+    }
+
+    pub async fn sql(&self, sql: &'static str) {
+        sqlx::raw_sql(sql).execute(&self.pool).await.unwrap();
+    }
+
+    pub async fn count(&self, sql: &'static str) -> i64 {
+        sqlx::query_scalar(sql).fetch_one(&self.pool).await.unwrap()
+    }
+}
+
+/// The lab in this process.
+pub struct Bench {
+    pub folder: TempDir,
+    pub lab: Lab,
+    pub server: Server,
+    pub clock: Clock,
+}
+
+impl Bench {
+    pub async fn open() -> (Self, Client) {
+        let (folder, clock) = (TempDir::new().unwrap(), Clock::default());
+        std::fs::create_dir(folder.path().join("root")).unwrap();
+        let lab = Lab::open(&url(folder.path())).await;
+        let server =
+            clock.drive(lab_tools::server(lab.clone())).root(folder.path().join("root")).start().await.unwrap();
+        let client = Client::connect(&server, Some("key-paid"), Era::Stateless).await.unwrap();
+        (Self { folder, lab, server, clock }, client)
+    }
+
+    pub fn runs(&self) -> usize {
+        self.lab.runs.lock().unwrap().len()
+    }
+
+    pub async fn marks(&self) -> Vec<String> {
+        sqlx::query_scalar("SELECT word FROM marks").fetch_all(&self.lab.pool).await.unwrap()
+    }
+
+    /// Newest first.
+    pub async fn audited(&self) -> Vec<String> {
+        self.server.operator().audit(None, 100).await.unwrap().into_iter().map(|entry| entry.outcome).collect()
+    }
+}
+
+/// The `booking` program, on a database with the demo records.
+pub struct Program {
+    pub folder: TempDir,
+    pub token: String,
+}
+
+impl Program {
+    pub async fn install() -> Self {
+        let mut program = Self { folder: TempDir::new().unwrap(), token: String::new() };
+        program.token = program.json(&["demo"]).await["acme"].as_str().unwrap().to_owned();
+        program
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_test-booking"));
+        command.args(arguments).env("DATABASE_URL", url(self.folder.path())).env("MCP_TOKEN", &self.token);
+        command.env("MCP_RATE_LIMITS", NO_RATE_LIMITS).stdin(Stdio::null());
+        command
+    }
+
+    pub async fn run(&self, arguments: &[&str]) -> Output {
+        self.command(arguments).output().await.unwrap()
+    }
+
+    /// Null if it prints nothing.
+    pub async fn json(&self, arguments: &[&str]) -> Value {
+        let output = self.run(arguments).await;
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        if output.stdout.is_empty() { Value::Null } else { serde_json::from_slice(&output.stdout).unwrap() }
+    }
+
+    pub async fn serve(&self) -> (Child, Agent) {
+        let (child, client) = spawn(&mut self.command(&["serve"])).await;
+        (child, Agent::new(client, &self.token).await)
+    }
+}
+
+pub async fn spawn(command: &mut Command) -> (Child, Client) {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
+    let client = Client::over(child.stdout.take().unwrap(), child.stdin.take().unwrap(), Era::Session).await.unwrap();
+    (child, client)
+}
