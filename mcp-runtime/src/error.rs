@@ -53,9 +53,9 @@ pub(crate) struct Refusal {
     pub hint: String,
     pub retry_allowed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub next_step: Option<NextStep>,
+    pub next_step: Option<Box<NextStep>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub details: Option<Value>,
+    pub details: Option<Box<Value>>,
 }
 
 impl Error {
@@ -129,11 +129,11 @@ impl Refusal {
     }
 
     pub fn next(self, next_step: Option<NextStep>) -> Self {
-        Self { next_step, ..self }
+        Self { next_step: next_step.map(Box::new), ..self }
     }
 
     pub fn details(self, details: Value) -> Self {
-        Self { details: Some(details), ..self }
+        Self { details: Some(details.into()), ..self }
     }
 }
 

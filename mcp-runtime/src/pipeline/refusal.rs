@@ -129,8 +129,8 @@ impl Call {
             message: template::text(&declared.message, &fields),
             hint: template::text(&declared.hint, &fields),
             retry_allowed: declared.retry,
-            next_step: declared.next.as_ref().map(|next| template::next_step(next, &fields)),
-            details: declared.details.is_some().then_some(fields),
+            next_step: declared.next.as_ref().map(|next| template::next_step(next, &fields).into()),
+            details: declared.details.is_some().then(|| fields.into()),
         })
     }
 
@@ -196,5 +196,5 @@ impl Call {
 fn conflict(current: Option<Value>) -> Refusal {
     let hint = "Compare its present state with what you meant to change. If the change still makes sense, call again with the present version.";
     let refusal = Refusal::new("conflict", "The record has changed since it was read. Nothing was written.", hint);
-    Refusal { details: current.map(|current| json!({"current": current})), ..refusal }
+    Refusal { details: current.map(|current| json!({"current": current}).into()), ..refusal }
 }
