@@ -3,6 +3,7 @@
 mod corpus;
 mod faults;
 mod import;
+mod manual;
 mod misuse;
 mod output;
 mod saved_files;
