@@ -15,12 +15,12 @@ use crate::{
 /// A server that has not started.
 #[must_use = "nothing runs until `main` or `start` is called"]
 pub struct Builder {
-    registry: Registry,
+    pub(crate) registry: Registry,
     explainers: Vec<Explainer>,
     clock: Clock,
     ids: IdSource,
     ledger: Option<PathBuf>,
-    root: Option<PathBuf>,
+    pub(crate) root: Option<PathBuf>,
     rate_limits: BTreeMap<Bucket, u32>,
     log_error_messages: bool,
 }

@@ -100,6 +100,10 @@ pub(crate) struct Contract {
     /// Implied result fields that the spec renamed.
     #[serde(default)]
     names: BTreeMap<String, String>,
+    #[cfg(feature = "testing")]
+    #[serde(default)]
+    pub examples: Vec<crate::testing::Example>,
+    #[cfg(not(feature = "testing"))]
     #[serde(default, rename = "examples")]
     _examples: Vec<IgnoredAny>,
     pub tool: rmcp::model::Tool,

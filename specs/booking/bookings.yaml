@@ -26,7 +26,7 @@ tools:
       tax: money
       total: money
     examples:
-      - {minutes: 90}
+      - {arguments: {minutes: 90}, result: {net: 133.00 EUR, total: 158.27 EUR}}
 
   create_booking:
     description: Creates a draft booking and returns it. The customer hears nothing until schedule_booking.
@@ -53,6 +53,7 @@ tools:
     errors: [already_cancelled]
     examples:
       - {note: Bring the long ladder.}
+      - {arguments: {booking: bk_cancelled, note: Too late.}, error: already_cancelled}
 
   assign_bookings:
     description: Gives several bookings to one technician and returns them. Sends nothing.
@@ -88,6 +89,7 @@ tools:
     errors: [already_cancelled]
     examples:
       - {reason: The technician is ill.}
+      - {arguments: {booking: bk_cancelled, reason: Again.}, error: already_cancelled}
 
   delete_booking:
     description: Deletes a booking for good. Sends nothing; cancel_booking is the one that tells the customer.

@@ -6,6 +6,8 @@
 use mcp_runtime::{Builder, Execute, Handler};
 use mcp_runtime::declare::Wiring;
 
+#[doc(hidden)]
+pub mod contract_tests;
 pub mod tools;
 
 pub use tools::add_note::AddNote;

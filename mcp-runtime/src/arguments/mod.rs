@@ -107,6 +107,6 @@ fn tag(mut values: Value, branches: Vec<(String, usize)>) -> Value {
     values
 }
 
-fn escape_pointer(name: &str) -> String {
+pub(crate) fn escape_pointer(name: &str) -> String {
     name.replace('~', "~0").replace('/', "~1")
 }

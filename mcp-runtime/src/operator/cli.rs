@@ -184,12 +184,9 @@ impl Command {
 
 impl Serve {
     async fn run(self, builder: Builder) -> Result<(), ServerError> {
-        // rmcp and sqlx quote whole arguments at their lower levels.
-        let quiet = self.log.min(LevelFilter::ERROR);
-        let levels = Targets::new().with_default(self.log).with_target("rmcp", quiet).with_target("sqlx", quiet);
         tracing_subscriber::registry()
             .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))
-            .with(levels)
+            .with(log_levels(self.log))
             .try_init()
             .ok();
 
@@ -205,6 +202,12 @@ impl Serve {
         }
         builder.start().await?.serve_stdio().await
     }
+}
+
+/// rmcp and sqlx quote whole arguments at their lower levels.
+pub(crate) fn log_levels(level: LevelFilter) -> Targets {
+    let quiet = level.min(LevelFilter::ERROR);
+    Targets::new().with_default(level).with_target("rmcp", quiet).with_target("sqlx", quiet)
 }
 
 impl LedgerFile {

@@ -4,6 +4,8 @@ mod cli;
 mod tokens;
 
 pub use cli::Command;
+#[cfg(feature = "testing")]
+pub(crate) use cli::log_levels;
 pub(crate) use cli::main;
 pub use tokens::{IssuedToken, NewToken, is_mcp_token};
 

@@ -76,6 +76,21 @@ pub(crate) async fn list(server: &Core, credential: &Credential) -> Result<Vec<r
     listed.await.map_err(|error| refusal::plain(server, "tools/list", error))
 }
 
+/// A record as it is now, and its version, whether or not any tool would show it.
+#[cfg(feature = "testing")]
+pub(crate) async fn peek(
+    server: &Arc<Core>,
+    credential: &Credential,
+    tool: Arc<Compiled>,
+    entity: &str,
+    handle: &str,
+) -> Result<Option<(Value, String)>> {
+    let access = Arc::new(Access::establish(server, credential).await?);
+    let call =
+        Call { server: server.clone(), access, tool, arguments: Default::default(), client: None, now: server.now() };
+    call.look_up(entity, handle).await
+}
+
 async fn admit(server: Arc<Core>, request: Request) -> Result<Arc<Call>> {
     let access = Arc::new(Access::establish(&server, &request.credential).await?);
     access.require_switched_on()?;

@@ -41,6 +41,16 @@ impl Call {
         self.in_time(async { self.load(&mut self.snapshot().await?, wanted).await }).await
     }
 
+    /// One record as it is now, and its version.
+    pub async fn look_up(&self, entity: &str, handle: &str) -> Result<Option<(Value, String)>> {
+        let wanted = Seen { entity: entity.to_owned(), handle: handle.to_owned(), version: String::new() };
+        let scope = self.reload(&[wanted]).await?;
+        scope
+            .record(entity, handle)
+            .map(|record| Ok((self.show(&*record.presented)?, record.version.clone())))
+            .transpose()
+    }
+
     /// Runs each entity's loader once.
     fn load<'a>(
         &'a self,

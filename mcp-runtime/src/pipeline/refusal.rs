@@ -11,7 +11,7 @@ use crate::{
     ledger, schema,
     server::Core,
     template,
-    values::{Render, Seen},
+    values::Render,
 };
 
 pub(crate) type Explainer = Box<dyn Fn(&(dyn StdError + 'static)) -> Option<Error> + Send + Sync>;
@@ -102,11 +102,8 @@ impl Call {
         if !self.server.registry.loaders.contains_key(entity) {
             return Ok(None);
         }
-        let scope = self
-            .reload(&[Seen { entity: entity.to_owned(), handle: handle.to_owned(), version: String::new() }])
-            .await?;
-        match scope.record(entity, handle) {
-            Some(record) => Ok(Some((self.show(&*record.presented)?, record.version.clone()))),
+        match self.look_up(entity, handle).await? {
+            Some(found) => Ok(Some(found)),
             None if self.contract().guards.create.is_some() => {
                 Err(Error::defect("the loader does not find the duplicate in this tenant"))
             }

@@ -1,9 +1,47 @@
-//! For tests: a raw JSON-RPC [`Client`], and a [`Clock`] that makes a server's answers repeatable.
+//! For tests: the generated contract tests with their [`Fixture`], a raw JSON-RPC [`Client`], and a
+//! [`Clock`] that makes a server's answers repeatable.
 
 mod answer;
+mod architecture;
+mod bounds;
+mod checks;
 mod client;
 mod clock;
+mod fixture;
+mod log;
+mod runner;
+mod sample;
+mod scalars;
+#[cfg(feature = "sqlite")]
+pub mod sql;
+mod world;
 
 pub use answer::Answer;
+pub use architecture::check_handlers;
 pub use client::{Client, Era};
 pub use clock::Clock;
+pub use fixture::{Fixture, Kit};
+#[doc(hidden)]
+pub use runner::run;
+pub(crate) use sample::Example;
+
+/// What a fixture returns, so that it can use `?` on any error.
+pub type Result<T, E = Box<dyn std::error::Error + Send + Sync>> = std::result::Result<T, E>;
+
+/// What a generated crate's `contract_tests!` expands to.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! contract_tests {
+    ($declared:expr, $fixture:expr) => {
+        fn main() -> ::std::process::ExitCode {
+            $crate::testing::run($declared, env!("CARGO_MANIFEST_DIR"), $fixture)
+        }
+
+        // Only libtest's own harness compiles this, and that one would run none of the tests.
+        #[test]
+        fn contract_tests() {
+            let _ = main;
+            panic!("add to Cargo.toml:\n[[test]]\nname = \"{}\"\nharness = false", env!("CARGO_CRATE_NAME"));
+        }
+    };
+}

@@ -17,8 +17,12 @@ fn every_rust_and_yaml_block_is_from_an_example() {
     pages.insert("README.md".to_owned(), std::fs::read_to_string(repository().join("README.md")).unwrap());
     let mut blocks = 0;
     for (page, text) in &pages {
-        for block in text.split("```").filter_map(|block| block.strip_prefix("rust\n").or(block.strip_prefix("yaml\n"))) {
-            assert!(examples.iter().any(|example| example.contains(&bare(block))), "{page} has a block from no example:\n{block}");
+        for block in text.split("```").filter_map(|block| block.strip_prefix("rust\n").or(block.strip_prefix("yaml\n")))
+        {
+            assert!(
+                examples.iter().any(|example| example.contains(&bare(block))),
+                "{page} has a block from no example:\n{block}"
+            );
             blocks += 1;
         }
     }

@@ -46,6 +46,14 @@ fn editing_a_tool_writes_only_its_files() {
 }
 
 #[test]
+fn a_new_tool_brings_its_contract_tests() {
+    let project = Project::with_spec(format!("{SPEC}  mail: {{effect: notify}}\n"));
+    let declared = &project.generate()["demo/src/contract_tests.rs"];
+    let (mail, others) = declared.split_once("(\"ping\"").unwrap();
+    assert!(mail.contains("(\"mail\"") && mail.contains("preview_sends_nothing") && !others.contains("preview"));
+}
+
+#[test]
 fn check_shows_what_is_stale_or_orphaned_and_writes_nothing() {
     let project = Project::with_spec(SPEC);
     let before = project.generate();

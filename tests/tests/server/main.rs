@@ -2,6 +2,7 @@
 
 mod arguments;
 mod confirm;
+mod contract_tests;
 mod crashes;
 mod database;
 mod failures;

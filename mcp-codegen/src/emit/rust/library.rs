@@ -31,7 +31,7 @@ pub fn tools(server: &Server) -> String {
 pub fn root(server: &Server, root_names: &HashSet<String>, shared: &[&str], has_foreign_names: bool) -> String {
     let mut module = Module::new(server, root_names, HashSet::new());
     let shared: Vec<_> = shared.iter().map(|name| ident(name)).collect();
-    module.push(quote!(#(mod #shared;)* pub mod tools;));
+    module.push(quote!(#[doc(hidden)] pub mod contract_tests; #(mod #shared;)* pub mod tools;));
     let exports = server.tools.values().map(|tool| {
         let (name, types) = (ident(&tool.module), root_types(tool).map(|name| ident(&name)).collect::<Vec<_>>());
         if types.len() == 1 {

@@ -1,5 +1,6 @@
 //! The crate's `src/`: types and declarations, and no behaviour.
 
+mod contract_tests;
 mod library;
 mod module;
 mod tool;
@@ -40,6 +41,7 @@ pub fn files(server: &Server) -> Files {
         files.insert(format!("src/tools/{}.rs", tool.module), tool::module(server, &declared, tool));
     }
     files.insert("src/tools.rs".to_owned(), library::tools(server));
+    files.insert("src/contract_tests.rs".to_owned(), contract_tests::file(server));
     let has_foreign_names = files.values().any(|file| module::has_foreign_names(file));
     files.insert("src/lib.rs".to_owned(), library::root(server, &root, &shared, has_foreign_names));
     files

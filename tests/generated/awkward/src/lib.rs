@@ -11,6 +11,8 @@
 use mcp_runtime::{Execute, Handler, Records, SharedStorage};
 use mcp_runtime::declare::Wiring;
 
+#[doc(hidden)]
+pub mod contract_tests;
 mod entities;
 mod errors;
 mod types;

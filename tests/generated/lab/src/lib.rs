@@ -7,6 +7,8 @@
 use mcp_runtime::{Authority, Builder, Execute, Handler, Records, SharedStorage};
 use mcp_runtime::declare::Wiring;
 
+#[doc(hidden)]
+pub mod contract_tests;
 mod entities;
 mod errors;
 mod types;

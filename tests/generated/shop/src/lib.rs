@@ -6,6 +6,8 @@
 use mcp_runtime::{Builder, Execute, Handler, Records};
 use mcp_runtime::declare::Wiring;
 
+#[doc(hidden)]
+pub mod contract_tests;
 mod entities;
 pub mod tools;
 

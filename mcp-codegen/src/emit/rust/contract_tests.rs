@@ -1,0 +1,102 @@
+//! Declares which of the runtime's checks apply to each tool.
+
+use std::fmt::Write;
+
+use crate::model::{Approval, Effect, Kind, Role, Server, Subject, Tool, Type};
+
+/// Written out, not formatted, so that each test has a line of its own in a diff.
+pub fn file(server: &Server) -> String {
+    let mut tools = String::new();
+    for tool in server.tools.values() {
+        let tests: String = tests(server, tool).iter().map(|test| format!("        {test:?},\n")).collect();
+        write!(tools, "    ({:?}, &[\n{tests}    ]),\n", tool.name.as_str()).ok();
+    }
+    format!(
+        "\
+// {}
+#![cfg_attr(rustfmt, rustfmt::skip)]
+
+/// Makes a test file, with `harness = false`, run the contract tests on the given fixture.
+#[macro_export]
+macro_rules! contract_tests {{
+    ($fixture:expr) => {{
+        ::mcp_runtime::contract_tests!($crate::contract_tests::DECLARED, $fixture);
+    }};
+}}
+
+pub const DECLARED: &[(&str, &[&str])] = &[
+{tools}];
+",
+        crate::emit::notice()
+    )
+}
+
+fn tests(server: &Server, tool: &Tool) -> Vec<String> {
+    let has_tenants = !server.permissions.is_empty();
+    let (is_read, is_two_step) = (tool.effect == Effect::Read, tool.approval.is_some());
+    let has_key = matches!(tool.subject, Subject::Create { duplicate: Some(_), .. });
+    let takes_version = matches!(tool.subject, Subject::Target { version: Some(_), .. });
+    let acts_on_records = matches!(tool.subject, Subject::Target { .. } | Subject::Batch { .. })
+        && tool.subject.entity().is_some_and(|entity| server.entities[entity].fields.is_some());
+    let applicable = [
+        ("made_up_arguments_succeed", tool.examples.iter().all(|example| example.error.is_some())),
+        ("answers_fit_the_schema", true),
+        ("constraints_hold_at_their_bounds", has_constraints(server, tool)),
+        ("unknown_arguments_are_refused", true),
+        ("pages_hold_each_record_once", matches!(tool.subject, Subject::List { .. })),
+        (
+            "foreign_handles_are_not_found",
+            has_tenants && reaches(server, &tool.input, |ty| matches!(ty.kind, Kind::Handle(_))),
+        ),
+        ("shows_no_foreign_record", has_tenants && !server.entities.is_empty()),
+        ("needs_its_permission", has_tenants),
+        ("lost_role_is_refused", has_tenants),
+        ("kill_switch_stops_it", server.needs_ledger()),
+        ("changes_nothing", is_read),
+        ("sends_nothing", !tool.sends()),
+        ("preview_changes_nothing", is_two_step),
+        ("preview_sends_nothing", is_two_step),
+        ("sends_what_was_previewed", tool.sends()),
+        ("retry_is_replayed", tool.replay_key.is_some()),
+        ("duplicate_is_refused", has_key),
+        ("separate_creates_a_second", has_key),
+        ("same_key_in_another_tenant_is_no_duplicate", has_key && has_tenants),
+        ("stale_version_conflicts", takes_version),
+        ("version_follows_a_change", takes_version && tool.effect != Effect::Delete),
+        ("wrong_count_changes_nothing", tool.subject.filter().is_some()),
+        ("used_token_is_refused", is_two_step),
+        ("expired_token_is_refused", is_two_step),
+        ("foreign_token_is_refused", is_two_step && has_tenants),
+        ("wrong_summary_is_refused", is_two_step),
+        ("approval_is_required", tool.approval == Some(Approval::Human)),
+        ("edit_between_steps_is_noticed", is_two_step && acts_on_records),
+        ("is_audited_once", !is_read),
+        ("bait_stays_hidden", true),
+        ("canary_stays_wrapped", true),
+    ];
+    let examples = tool.examples.iter().zip(1..).map(|(example, number)| {
+        format!("example_{number}_{}", if example.error.is_some() { "is_refused" } else { "succeeds" })
+    });
+    examples.chain(applicable.into_iter().filter(|(_, applies)| *applies).map(|(test, _)| test.to_owned())).collect()
+}
+
+fn has_constraints(server: &Server, tool: &Tool) -> bool {
+    let is_constrained = |ty: &Type| {
+        matches!(ty.kind, Kind::Enum(_) | Kind::Date) || ty.keywords.keys().any(|keyword| keyword != "title")
+    };
+    let mut declared = tool.input.fields().iter().filter(|field| field.role == Role::Declared);
+    matches!(tool.subject, Subject::Batch { .. }) || declared.any(|field| reaches(server, &field.ty, is_constrained))
+}
+
+/// Whether `ty`, or any type within it or within the names that it uses, is `wanted`.
+fn reaches(server: &Server, ty: &Type, wanted: impl Fn(&Type) -> bool) -> bool {
+    let (mut pending, mut entered) = (vec![ty], std::collections::HashSet::new());
+    while let Some(ty) = pending.pop() {
+        match &ty.kind {
+            _ if wanted(ty) => return true,
+            Kind::Named(name) => pending.extend(entered.insert(name).then(|| &server.types[name].ty)),
+            _ => pending.extend(ty.children()),
+        }
+    }
+    false
+}

@@ -1,0 +1,92 @@
+//! The second of two steps.
+
+use std::time::Duration;
+
+use super::{RUNTIME, checks, require_unchanged};
+use crate::testing::{
+    Answer,
+    runner::{Case, Verdict, require_outcome},
+    world::{World, sound},
+};
+
+const TOKEN_LIFETIME: Duration = Duration::from_secs(600);
+
+checks! {
+    used_token_is_refused: "A token runs its action once.", RUNTIME;
+    expired_token_is_refused: "A token lasts ten minutes.", RUNTIME;
+    foreign_token_is_refused: "Only the connection that previewed an action can confirm it.", RUNTIME;
+    wrong_summary_is_refused: "A confirmation repeats the summary that was previewed.", RUNTIME;
+    approval_is_required: "Nothing runs until a person has approved it.", RUNTIME;
+    edit_between_steps_is_noticed:
+        "If the record changes after the preview, the confirmation runs nothing.",
+        "The presenter's `revision` does not follow the record, or the fixture's `edit` changes nothing that a version is made of.";
+}
+
+/// `confirmation` has not been awaited yet.
+async fn require_refused(world: &World, code: &str, confirmation: impl Future<Output = Answer>) -> Verdict {
+    let (before, answer) = (world.effects().await?, confirmation.await);
+    require_outcome(&answer, code)?;
+    require_unchanged(&before, &world.effects().await?, "the refused call had an effect", &answer)
+}
+
+async fn used_token_is_refused(case: &Case) -> Verdict {
+    let world = case.world().await?;
+    let agent = world.agent().await?;
+    let preview = agent.preview().await?;
+    sound(agent.confirm(&preview).await?)?;
+    require_refused(&world, "token_used", agent.client.confirm(&preview)).await
+}
+
+async fn expired_token_is_refused(case: &Case) -> Verdict {
+    let world = case.world().await?;
+    let agent = world.agent().await?;
+    let preview = agent.preview().await?;
+    agent.approve().await?;
+    world.kit.clock.advance(TOKEN_LIFETIME);
+    require_refused(&world, "token_expired", agent.client.confirm(&preview)).await
+}
+
+async fn foreign_token_is_refused(case: &Case) -> Verdict {
+    let world = case.world().await?;
+    let (agent, colleague) = (world.agent().await?, world.agent().await?);
+    let preview = agent.preview().await?;
+    agent.approve().await?;
+    require_refused(&world, "invalid_token", colleague.client.confirm(&preview)).await?;
+    sound(agent.confirm(&preview).await?).map(drop)
+}
+
+async fn wrong_summary_is_refused(case: &Case) -> Verdict {
+    let world = case.world().await?;
+    let agent = world.agent().await?;
+    let preview = agent.preview().await?;
+    let mut altered = preview["next_step"].clone();
+    altered["arguments"]["confirm_summary"] = "Something harmless".into();
+    require_refused(&world, "summary_mismatch", agent.client.follow(&altered)).await?;
+    sound(agent.confirm(&preview).await?).map(drop)
+}
+
+async fn approval_is_required(case: &Case) -> Verdict {
+    let world = case.world().await?;
+    let agent = world.agent().await?;
+    let preview = agent.preview().await?;
+    require_refused(&world, "approval_required", agent.client.confirm(&preview)).await?;
+    sound(agent.confirm(&preview).await?).map(drop)
+}
+
+async fn edit_between_steps_is_noticed(case: &Case) -> Verdict {
+    let world = case.world().await?;
+    let agent = world.agent().await?;
+    let arguments = agent.usual().await?;
+    let (entity, handle) =
+        world.subject(&arguments).ok_or_else(|| super::Stop::Unsupported("the example names no handle".to_owned()))?;
+    let preview = sound(agent.call(&arguments).await)?;
+    agent.approve().await?;
+    world.edit(entity, handle).await?;
+    let takes_version = world.contract().guards.target.as_ref().is_some_and(|target| target.version.is_some());
+    require_refused(
+        &world,
+        if takes_version { "conflict" } else { "changed_since_preview" },
+        agent.client.confirm(&preview),
+    )
+    .await
+}

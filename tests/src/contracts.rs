@@ -1,0 +1,8 @@
+//! The lab's contract tests, on a fixture that offers almost nothing.
+
+use mcp_runtime::testing::Fixture;
+
+lab_tools::contract_tests!(async |kit| {
+    let server = lab_tools::server(mcp_tests::Lab::open(&kit.sqlite_url()).await);
+    Ok(Fixture::new(server).tenant("paid", "tester").records::<lab_tools::Item>(["it_1", "it_3"]))
+});

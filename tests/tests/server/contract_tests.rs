@@ -1,0 +1,94 @@
+//! The generated contract tests, tested.
+
+use std::process::Command;
+
+use mcp_runtime::testing::check_handlers;
+use tempfile::TempDir;
+
+use crate::support::*;
+
+include!("../../planted/faults.rs");
+
+/// Whether it passed, and what it printed.
+fn run_suite(planted: &str, arguments: &[&str]) -> (bool, String) {
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_test-planted")).env("PLANTED", planted).args(arguments).output().unwrap();
+    (output.status.success(), String::from_utf8(output.stdout).unwrap())
+}
+
+#[test]
+fn each_planted_fault_is_caught_by_its_test_which_passes_without_it() {
+    for Fault { name, caught_by, file, function, code } in FAULTS {
+        assert_mentions(run_suite("", &["--exact", caught_by]).1, "1 passed");
+        let (passed, printed) = run_suite(name, &["--exact", caught_by]);
+        assert!(!passed, "{name} is not caught: {code} in `{function}` of {file}\n{printed}");
+        assert!(printed.contains("promise: ") && !printed.contains("could not be set up"), "{name}\n{printed}");
+        let needs_sound_call = printed.contains("needs a call that succeeds");
+        assert!(
+            !needs_sound_call || caught_by.ends_with("fit_the_schema"),
+            "{name} is caught only by the way\n{printed}"
+        );
+    }
+}
+
+#[test]
+fn a_failure_gives_the_promise_the_exchange_and_the_likely_cause() {
+    let (_, printed) = run_suite("edit_emails_the_customer", &["--exact", "update_booking::sends_nothing"]);
+    for part in [
+        "promise: Only a `notify` or `wake` tool sends a message.",
+        "broken:  a message went out: /sent gained {\"recipient\":\"someone\"",
+        "request: update_booking {\"note\":\"Bring the long ladder.\"",
+        "reply:   {\"booking\":{\"handle\":\"bk_",
+        "likely:  The service, or a hook on its save, sends one.",
+    ] {
+        assert_mentions(&printed, part);
+    }
+}
+
+#[test]
+fn a_check_that_the_fixture_cannot_support_is_ignored_with_its_reason() {
+    let run =
+        |test: &str| Command::new(env!("CARGO_BIN_EXE_test-lab-contracts")).args(["--exact", test]).output().unwrap();
+    for (test, verdict) in [
+        ("quote::changes_nothing", "ignored (the fixture has no `state`)"),
+        ("quote::bait_stays_hidden", "ignored (the fixture has no value with `kit.bait()` in it)"),
+        ("rename_item::stale_version_conflicts", "ignored (the fixture has no `edit::<Item>`)"),
+        ("rename_item::foreign_handles_are_not_found", "ignored (the fixture has no second `tenant`)"),
+        ("drop_label::made_up_arguments_succeed", "ignored (the fixture has no `records::<Label>`)"),
+        ("echo::constraints_hold_at_their_bounds", "ok"),
+        ("echo::answers_fit_the_schema", "ok"),
+        ("read_file::made_up_arguments_succeed", "ok"),
+        ("sign::approval_is_required", "ok"),
+        ("shout_items::retry_is_replayed", "ok"),
+        ("list_items::pages_hold_each_record_once", "ok"),
+    ] {
+        assert_mentions(String::from_utf8(run(test).stdout).unwrap(), &format!("{test} ... {verdict}"));
+    }
+}
+
+#[test]
+fn a_file_with_handlers_may_not_use_sql_http_or_stdout() {
+    let folder = TempDir::new().unwrap();
+    let check = |head: &str, body: &str| {
+        let source = format!("{head}\n#[mcp_runtime::mcp_tool]\nasync fn handle(app: &App, _: Tool) {{\n{body}\n}}\n");
+        std::fs::write(folder.path().join("tools.rs"), source).unwrap();
+        check_handlers(folder.path(), &["crate::store::raw"]).map_err(|error| error.to_string())
+    };
+    std::fs::write(folder.path().join("service.rs"), "// No mcp_tool here.\nuse sqlx::query;").unwrap();
+    for (head, body, finding) in [
+        ("use sqlx::{query as ask};", "", "tools.rs:1 uses SQL: `sqlx::query`"),
+        ("", "::rusqlite::Connection::open(path);", "tools.rs:4 uses SQL"),
+        ("", "app.db.run(\"DELETE FROM orders\");", "SQL, in a string"),
+        ("", "format!(\"SELECT * FROM {table}\");", "SQL, in a string"),
+        ("use reqwest::*;", "", "an HTTP client"),
+        ("", "tokio::join!(ureq::get(url));", "an HTTP client: `ureq::get`"),
+        ("", "std::println!(\"hello\");", "`println!`"),
+        ("", "select! { _ = done => print!(\".\") }", "`print!`"),
+        ("use crate::store;", "store::raw::rows();", "a forbidden path: `crate::store::raw::rows`"),
+        ("use super::store::raw::{self, rows};", "", "a forbidden path"),
+    ] {
+        assert_mentions(check(head, body).unwrap_err(), finding);
+    }
+    let innocent = "let hyper = store::orders(); eprintln!(\"Select one from {}\", hyper); // sqlx::query";
+    assert_eq!(check("use crate::store;\n#[cfg(test)]\nmod tests { use sqlx::query; }", innocent), Ok(1));
+}
