@@ -16,7 +16,7 @@ fn main() {
             for fault in FAULTS.iter().filter(|fault| fault.file == file) {
                 let missing = || panic!("{} has nowhere to go, so {} is not tried", fault.name, fault.caught_by);
                 let function = text.find(fault.function).unwrap_or_else(missing);
-                let body = function + text[function..].find("{\n").unwrap_or_else(missing) + 1;
+                let body = function + text[function..].find("{\n").unwrap_or_else(missing) + 2;
                 let is_on =
                     |word: &str| word.strip_prefix("ON").is_some_and(|rest| !rest.starts_with(char::is_alphabetic));
                 let words = fault.code.split_inclusive(char::is_whitespace);
