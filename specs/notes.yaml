@@ -2,10 +2,10 @@ spec: 1
 server: {name: notes}
 tools:
   list_notes:
-    description: Returns every note, oldest first.
+    description: Returns the latest 100 notes, newest first.
     effect: read
     output:
-      notes: {type: array, items: string}
+      notes: {type: array, items: string, maxItems: 100}
   add_note:
     description: Adds a note to the end of the list.
     effect: silent_write

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
-    source::{At, Sources, Span},
+    source::{At, Place, Sources, Span},
     text,
 };
 
@@ -20,11 +20,11 @@ pub struct Diagnostics {
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Diagnostic {
-    span: Span,
-    rule: &'static str,
+    pub span: Span,
+    pub rule: &'static str,
     severity: Severity,
-    message: String,
-    help: Option<String>,
+    pub message: String,
+    pub help: Option<String>,
     also: Option<(Span, &'static str)>,
 }
 
@@ -125,19 +125,14 @@ impl Diagnostic {
     }
 
     pub fn to_json(&self, sources: &Sources) -> Value {
-        let place = |span: Span| {
-            let source = sources.get(span.file);
-            let (line, column) = source.position(span);
-            (&source.path, line, column)
-        };
         let Self { rule, severity, message, .. } = self;
-        let (file, line, column) = place(self.span);
+        let Place { file, line, column } = sources.place(self.span);
         let mut json = json!({"rule": rule, "severity": severity, "file": file, "line": line, "column": column, "message": message});
         if let Some(help) = &self.help {
             json["help"] = help.as_str().into();
         }
         if let Some((span, message)) = self.also {
-            let (file, line, column) = place(span);
+            let Place { file, line, column } = sources.place(span);
             json["related"] = json!({"file": file, "line": line, "column": column, "message": message});
         }
         json

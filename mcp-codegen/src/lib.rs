@@ -1,16 +1,20 @@
 //! Generates guarded MCP servers from YAML specs.
 //!
 //! A spec goes through `yaml` (a tree with places), `spec` (keys), `resolve` and `check` (meaning)
-//! to a `model`, from which `emit` makes files. Only `disk` and `cli` do I/O.
+//! to a `model`, from which `emit` makes files, and which `lint` and `diff` judge. Only `disk`, `git`
+//! and `cli` do I/O.
 
 #![forbid(unsafe_code)]
 
 mod check;
 mod cli;
 mod diagnostic;
+mod diff;
 mod disk;
 mod emit;
+mod git;
 mod import;
+mod lint;
 mod model;
 mod names;
 mod plan;

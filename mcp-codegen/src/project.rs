@@ -6,6 +6,7 @@ use crate::{
     check,
     diagnostic::Diagnostics,
     emit::{self, Files},
+    lint::{self, Selection},
     model::Server,
     resolve,
     source::{FileId, Sources},
@@ -60,6 +61,10 @@ impl Project {
             check::server(&server, diagnostics);
             Some(server)
         })
+    }
+
+    pub fn lint(&mut self, selection: Selection) {
+        self.servers.iter().for_each(|server| lint::run(server, &self.sources, selection, &mut self.diagnostics));
     }
 
     /// By path beneath the output folder.

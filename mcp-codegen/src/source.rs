@@ -25,6 +25,13 @@ pub struct Span {
     end: u32,
 }
 
+/// A span's start as people name it.
+pub struct Place {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+}
+
 /// A value, and where it was written.
 #[derive(Clone, Debug, Default)]
 pub struct At<T> {
@@ -41,6 +48,12 @@ impl Sources {
     pub fn get(&self, file: FileId) -> &Source {
         &self.0[file.0 as usize]
     }
+
+    pub fn place(&self, span: Span) -> Place {
+        let source = self.get(span.file);
+        let (line, column) = source.position(span);
+        Place { file: source.path.clone(), line, column }
+    }
 }
 
 impl Source {
@@ -55,7 +68,7 @@ impl Source {
     }
 
     /// Line and column, both from 1.
-    pub fn position(&self, span: Span) -> (usize, usize) {
+    fn position(&self, span: Span) -> (usize, usize) {
         let offset = self.text.floor_char_boundary(span.range().start);
         let (number, line) = self.line(offset);
         (number, self.text[line.start..offset].chars().count() + 1)

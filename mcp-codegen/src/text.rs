@@ -1,5 +1,18 @@
 //! Keeps a spec's text plain wherever it is written.
 
+use minijinja::{Environment, UndefinedBehavior, syntax::SyntaxConfig, value::Serde};
+
+/// Fills in one of our own templates. The context holds text that is escaped already.
+pub fn render(template: &str, context: serde_json::Value) -> String {
+    let mut environment = Environment::new();
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    let rendered = SyntaxConfig::builder().trim_blocks(true).build().and_then(|syntax| {
+        environment.set_syntax(syntax);
+        environment.render_str(template, Serde(context))
+    });
+    rendered.expect("the template is fixed, and so are the keys of its context")
+}
+
 /// Whether a reader would not see `character`, or would see other text reordered by it.
 pub fn is_hidden(character: char) -> bool {
     character.is_control()

@@ -40,8 +40,6 @@ pub enum Scalar {
     Boolean(bool),
     Number(Number),
     Text,
-    /// Unquoted text that ends at a `#` which does not look like the start of a comment.
-    CutShort,
 }
 
 impl Yaml {
@@ -148,12 +146,7 @@ impl Tree<'_> {
         let typed = self.text.get(span.range()).unwrap_or_default();
         span.on(match raw.value {
             Raw::Typed(value) => Yaml::Scalar { value, text: typed.to_owned() },
-            Raw::Text(text) => {
-                let comment = self.text.get(span.range().end..).and_then(|rest| rest.strip_prefix(" #"));
-                let is_cut = !typed.starts_with(['"', '\'', '|', '>'])
-                    && comment.is_some_and(|comment| comment.starts_with(char::is_alphanumeric));
-                Yaml::Scalar { value: if is_cut { Scalar::CutShort } else { Scalar::Text }, text }
-            }
+            Raw::Text(text) => Yaml::Scalar { value: Scalar::Text, text },
             Raw::List(items) => Yaml::List(items.into_iter().map(|item| self.node(item)).collect()),
             Raw::Map(entries) => Yaml::Map(self.entries(entries)),
         })

@@ -18,6 +18,7 @@ mod ledger;
 pub mod operator;
 mod pipeline;
 mod protocol;
+mod scalars;
 mod schema;
 mod server;
 mod stdio;

@@ -118,10 +118,9 @@ faults! {
         let fields = tools::Technician { name: technician.name.clone(), alerts_muted_until: None };
         if ON { return Ok(Presented::new(&technician.id[5..], fields)); }
     }
-    revision_is_constant, caught by page_technician::edit_between_steps_is_noticed,
-    in "tools/records.rs" at "fn present(&self, technician": {
-        let fields = tools::Technician { name: technician.name.clone(), alerts_muted_until: None };
-        if ON { return Ok(Presented::new(&technician.id, fields).revision(1)); }
+    revision_is_constant, caught by delete_booking::edit_between_steps_is_noticed,
+    in "tools/records.rs" at "fn present(&self, booking": {
+        if ON && booking.revision != 1 { return self.present(&Booking { revision: 1, ..booking.clone() }).map(|shown: Presented<tools::Booking>| shown); }
     }
     revision_is_not_read, caught by update_booking::stale_version_conflicts,
     in "services/bookings.rs" at "fn get(": {

@@ -9,7 +9,7 @@ pub struct Notes(pub PathBuf);
 impl Notes {
     async fn list(&self, _: ListNotes) -> Result<ListNotesOutput> {
         let text = if self.0.exists() { fs::read_to_string(&self.0)? } else { String::new() };
-        Ok(ListNotesOutput { notes: text.lines().map(String::from).collect() })
+        Ok(ListNotesOutput { notes: text.lines().rev().take(100).map(String::from).collect() })
     }
 
     async fn add(&self, input: AddNote) -> Result<()> {

@@ -1,7 +1,7 @@
 //! `generate` and `check`.
 
 use super::{Folders, Report};
-use crate::{Failure, disk, plan::Plan, project::Project, text::count};
+use crate::{Failure, disk, lint::Selection, plan::Plan, project::Project, text::count};
 
 /// A longer list of files says no more than their number.
 const FILES_LISTED: usize = 12;
@@ -9,6 +9,7 @@ const FILES_LISTED: usize = 12;
 pub fn generate(folders: &Folders) -> Result<Report, Failure> {
     let mut project = Project::load(disk::specs(&folders.specs)?);
     let mut plan = plan(&mut project, folders)?;
+    project.lint(Selection::Lost);
     let (errors, served) = (project.diagnostics.errors(), served(&project));
     if errors > 0 {
         plan = Plan::default();
@@ -36,13 +37,7 @@ pub fn generate(folders: &Folders) -> Result<Report, Failure> {
 pub fn check(folders: &Folders) -> Result<Report, Failure> {
     let mut project = Project::load(disk::specs(&folders.specs)?);
     plan(&mut project, folders)?.report_as_stale(&folders.out.display().to_string(), &mut project);
-    for tool in project.servers.iter().flat_map(|server| server.tools.values()) {
-        if let Some(span) = tool.unreviewed {
-            let message = format!("the effect of `{}` was guessed, and nobody has looked", tool.name);
-            let help = "read what its code does, set `effect` to that, and remove this line";
-            project.diagnostics.error("unreviewed", span, message).help(help);
-        }
-    }
+    project.lint(Selection::Denied);
     let served = served(&project);
     let report = Report::of(project);
     let summary = if report.errors() > 0 { count(report.errors(), "error") } else { format!("{served}: up to date") };

@@ -1,7 +1,10 @@
 //! The command line.
 
+mod diff;
 mod generate;
+mod github;
 mod import;
+mod lint;
 mod report;
 
 use std::{path::PathBuf, process::ExitCode};
@@ -38,8 +41,17 @@ struct Folders {
 enum Command {
     /// Write a crate for each spec (the default)
     Generate,
-    /// Fail on a faulty spec or stale output, and write nothing
+    /// Fail on a faulty spec, a denied lint or stale output, and write nothing
     Check,
+    /// Find what is unsafe, unclear or too much for some clients
+    Lint,
+    /// Say why a lint exists, with a bad and a good example
+    Explain {
+        /// Without one, all are explained
+        rule: Option<String>,
+    },
+    /// Say whether a change breaks callers, lets a model do more harm, or costs more context
+    Diff(diff::Diff),
     /// Write a spec from a saved tools/list reply
     Import(import::Import),
     /// Print the JSON Schema of a spec file, for editors
@@ -53,7 +65,10 @@ pub fn main() -> ExitCode {
         Command::Generate => generate::generate(&folders),
         Command::Check => generate::check(&folders),
         Command::Import(import) => import.run(&folders),
-        Command::Schema => Ok(Report::document(spec::editor_schema())),
+        Command::Lint => lint::lint(&folders),
+        Command::Explain { rule } => lint::explain(rule.as_deref()),
+        Command::Diff(diff) => diff.run(&folders),
+        Command::Schema => Ok(Report::document(spec::editor_schema(), format!("{:#}\n", spec::editor_schema()))),
     };
     match report {
         Ok(report) => report.print(format),

@@ -1,39 +1,74 @@
-//! Prints what a command found. In text, findings go to stderr and the rest to stdout.
+//! Prints what a command found. In text, a spec's faults go to stderr and the rest to stdout.
 
 use std::{io::Write, process::ExitCode};
 
 use clap::ValueEnum;
 use serde_json::{Value, json};
 
-use crate::{diagnostic::Diagnostic, project::Project, source::Sources, text};
+use super::github;
+use crate::{
+    diagnostic::Diagnostic,
+    project::Project,
+    source::{Place, Sources},
+    text,
+};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Format {
     Text,
     Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// A comment for a pull request
+    Markdown,
 }
 
 #[derive(Default)]
 pub struct Report {
     sources: Sources,
     diagnostics: Vec<Diagnostic>,
-    text: String,
+    changes: Vec<Finding>,
+    lines: Vec<String>,
+    /// Printed as it is, in every format but JSON.
+    document: Option<String>,
     json: Value,
+    fails: bool,
+}
+
+/// A diagnostic or a change, for the formats that show them alike.
+pub struct Finding {
+    pub heading: &'static str,
+    pub level: Level,
+    pub rule: &'static str,
+    /// The tool or the line that it is about.
+    pub subject: String,
+    pub place: Option<Place>,
+    pub message: String,
+    /// Arguments that no longer work.
+    pub call: Option<Value>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    Error,
+    Warning,
+    Note,
 }
 
 impl Report {
     pub fn of(project: Project) -> Self {
         let (sources, diagnostics) = (project.sources, project.diagnostics.sorted());
+        let fails = diagnostics.iter().any(Diagnostic::is_error);
         let json = json!({"diagnostics": diagnostics.iter().map(|found| found.to_json(&sources)).collect::<Value>()});
-        Self { sources, diagnostics, text: String::new(), json }
+        Self { sources, diagnostics, json, fails, ..Self::default() }
     }
 
-    pub fn document(json: Value) -> Self {
-        Self { text: format!("{json:#}\n"), json, ..Self::default() }
+    pub fn document(json: Value, text: String) -> Self {
+        Self { document: Some(text), json, ..Self::default() }
     }
 
     pub fn line(mut self, line: impl AsRef<str>) -> Self {
-        self.text.extend([&text::visible(line.as_ref()), "\n"]);
+        self.lines.push(text::visible(line.as_ref()));
         self
     }
 
@@ -42,26 +77,85 @@ impl Report {
         self
     }
 
+    pub fn change(mut self, change: Finding) -> Self {
+        self.changes.push(change);
+        self
+    }
+
+    pub fn failing(self, fails: bool) -> Self {
+        Self { fails, ..self }
+    }
+
     pub fn errors(&self) -> usize {
         self.diagnostics.iter().filter(|found| found.is_error()).count()
     }
 
-    pub fn print(self, format: Format) -> ExitCode {
-        match format {
-            Format::Json => out(&format!("{:#}\n", self.json)),
-            Format::Text => {
+    pub fn warnings(&self) -> usize {
+        self.diagnostics.len() - self.errors()
+    }
+
+    pub fn print(mut self, format: Format) -> ExitCode {
+        match (format, &self.document) {
+            (Format::Json, _) => out(&format!("{:#}\n", self.json)),
+            (_, Some(document)) => out(document),
+            (Format::Text, _) => {
                 self.diagnostics.iter().for_each(|found| err(&format!("{}\n\n", found.to_text(&self.sources))));
-                out(&self.text);
+                let lines = self.lines.iter().map(|line| format!("{line}\n"));
+                out(&self
+                    .changes
+                    .chunk_by(|a, b| a.heading == b.heading)
+                    .map(as_text)
+                    .chain(lines)
+                    .collect::<String>());
             }
+            (Format::Github, _) => out(&github::annotations(&self.findings(), &self.lines)),
+            (Format::Markdown, _) => out(&github::comment(&self.findings(), &self.lines)),
         }
-        ExitCode::from(u8::from(self.errors() > 0))
+        ExitCode::from(u8::from(self.fails))
+    }
+
+    /// Worst first.
+    fn findings(&mut self) -> Vec<Finding> {
+        self.diagnostics.sort_by_key(|found| !found.is_error());
+        let diagnostics = self.diagnostics.iter().map(|found| {
+            let (heading, level) =
+                if found.is_error() { ("errors", Level::Error) } else { ("warnings", Level::Warning) };
+            let (place, remedy) =
+                (self.sources.place(found.span), found.help.iter().flat_map(|help| help.lines().take(1)));
+            let message = [found.message.as_str()].into_iter().chain(remedy).collect::<Vec<_>>().join("; ");
+            let subject = format!("{}:{}", place.file, place.line);
+            Finding { heading, level, rule: found.rule, subject, place: Some(place), message, call: None }
+        });
+        diagnostics.chain(std::mem::take(&mut self.changes)).collect()
     }
 }
 
+/// Changes of one severity.
+fn as_text(changes: &[Finding]) -> String {
+    let colour = match changes[0].level {
+        Level::Error => 31,
+        Level::Warning => 33,
+        Level::Note => 32,
+    };
+    let mut text = format!("\x1b[1;{colour}m{}\x1b[0m\n", changes[0].heading);
+    for Finding { rule, subject, message, call, .. } in changes {
+        text +=
+            &format!("  \x1b[1m{}\x1b[0m: {} \x1b[2m[{rule}]\x1b[0m\n", text::visible(subject), text::visible(message));
+        text.extend(call.iter().map(|call| format!("    now fails: {}\n", text::visible(&call.to_string()))));
+    }
+    text + "\n"
+}
+
 pub fn print_failure(reason: &str, format: Format) -> ExitCode {
-    err(&format!("error: {}\n", text::visible(reason)));
-    if let Format::Json = format {
-        out(&format!("{:#}\n", json!({"error": reason})));
+    match format {
+        Format::Text => {}
+        Format::Json => out(&format!("{:#}\n", json!({"error": reason}))),
+        Format::Github => out(&github::failure(reason)),
+        Format::Markdown => out(&github::comment(&[], &[format!("could not run: {reason}")])),
+    }
+    // A runner reads commands from stderr too.
+    if !matches!(format, Format::Github) {
+        err(&format!("error: {}\n", text::visible(reason)));
     }
     ExitCode::from(2)
 }

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use minijinja::{Environment, UndefinedBehavior, syntax::SyntaxConfig, value::Serde};
 use serde_json::{Value, json};
 
 use super::{Contracts, contract};
 use crate::{
     model::{Effect, Field, Kind, Name, Server, Tool, Type},
-    text::markdown,
+    text::{self, markdown},
     tokens::{Cost, TOKENIZER},
 };
 
@@ -37,13 +36,7 @@ pub fn render(server: &Server, contracts: &Contracts<'_>) -> String {
         "permissions": server.permissions.iter().map(|(name, about)| json!([name, markdown(about)])).collect::<Value>(),
         "groups": groups.into_iter().map(|((_, effect), tools)| json!({"heading": heading(effect), "tools": tools})).collect::<Value>(),
     });
-    let mut environment = Environment::new();
-    environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    let rendered = SyntaxConfig::builder().trim_blocks(true).build().and_then(|syntax| {
-        environment.set_syntax(syntax);
-        environment.render_str(include_str!("catalogue.md.jinja"), Serde(context))
-    });
-    rendered.expect("the template is fixed, and so are the keys of its context")
+    text::render(include_str!("catalogue.md.jinja"), context)
 }
 
 fn heading(effect: Option<Effect>) -> &'static str {

@@ -67,7 +67,7 @@ pub fn of_tool(server: &Server, tool: &Tool) -> Value {
 }
 
 /// What a model reads: the spec's words, and what follows from the effect.
-fn description(tool: &Tool) -> Option<String> {
+pub fn description(tool: &Tool) -> Option<String> {
     let steps = tool.approval.map(|approval| match approval {
         Approval::Confirm => format!("Returns only a preview: nothing happens until {CONFIRM_ACTION}."),
         Approval::Human => {

@@ -7,6 +7,8 @@ mod rust;
 
 use std::collections::BTreeMap;
 
+pub use built_in::contracts as built_in_tools;
+pub use contract::description;
 pub use rust::{SHARED_ERRORS, root_types};
 use serde_json::Value;
 

@@ -240,13 +240,19 @@ fn whole(value: &Value) -> Value {
 
 /// All that a `$ref` means, so that two definitions are shared only if what they name is equal too.
 pub fn origin(reference: &str, document: &Value, keeps_defaults: bool) -> String {
-    let (mut reached, mut pending) = (BTreeMap::new(), vec![json!({"$ref": reference})]);
+    let (reached, has_defaults) = reach(json!({"$ref": reference}), document);
+    json!([reference, reached, has_defaults && keeps_defaults]).to_string()
+}
+
+/// What each `$ref` within `schema` points to, however far, and whether any of it has a default.
+pub fn reach(schema: Value, document: &Value) -> (BTreeMap<String, Value>, bool) {
+    let (mut reached, mut pending) = (BTreeMap::new(), vec![schema]);
     let mut has_defaults = false;
     while let Some(value) = pending.pop() {
         has_defaults |= value.get("default").is_some();
         if let Some(inner) = value["$ref"].as_str().filter(|inner| !reached.contains_key(*inner)) {
             let target = target(inner, document).cloned().unwrap_or_default();
-            reached.insert(inner.to_owned(), target.to_string());
+            reached.insert(inner.to_owned(), target.clone());
             pending.push(target);
         }
         match value {
@@ -255,5 +261,5 @@ pub fn origin(reference: &str, document: &Value, keeps_defaults: bool) -> String
             _ => {}
         }
     }
-    json!([reference, reached, has_defaults && keeps_defaults]).to_string()
+    (reached, has_defaults)
 }

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 pub use tool::*;
 pub use types::*;
 
-pub use crate::spec::{Approval, Effect, Name, Storage};
+pub use crate::spec::{Approval, Effect, Level, Lint, Name, Storage, TokenBudget};
 
 pub struct Server {
     pub name: Name,
@@ -29,6 +29,8 @@ pub struct Server {
     /// Of every named type and entity.
     pub graph: BTreeMap<String, Reach>,
     pub allow: Allowed,
+    pub lints: Vec<(Name, Lint)>,
+    pub token_budget: Option<TokenBudget>,
 }
 
 /// The lints that are silenced at a place.

@@ -196,7 +196,7 @@ impl<'a> Schemas<'a> {
 fn mark(kind: &Kind) -> Option<Value> {
     Some(match kind {
         Kind::Handle(entity) => json!({"handle": entity}),
-        Kind::Time | Kind::Money | Kind::Path | Kind::Json => kind.word().into(),
+        Kind::Time | Kind::Money | Kind::Path | Kind::Secret | Kind::Json => kind.word().into(),
         Kind::Version | Kind::Opaque => "opaque".into(),
         _ => return None,
     })

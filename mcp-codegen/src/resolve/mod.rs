@@ -17,7 +17,8 @@ use renames::Renames;
 
 use crate::{
     diagnostic::Diagnostics,
-    model::{Allowed, Entity, Error, Name, NamedType, Next, RateLimits, Server, Storage},
+    lint::{self, Rule},
+    model::{Allowed, Entity, Error, Lint, Name, NamedType, Next, RateLimits, Server, Storage},
     spec::{self, Map, Prose, Spec},
 };
 
@@ -99,6 +100,8 @@ impl Resolver<'_> {
             tools: BTreeMap::new(),
             graph: BTreeMap::new(),
             allow: self.allowed(&server.allow),
+            lints: self.lints(&server.lints),
+            token_budget: server.token_budget.clone(),
         }
     }
 
@@ -165,7 +168,24 @@ impl Resolver<'_> {
         for (rule, reason) in allow.0.iter().filter(|(_, reason)| reason.0.trim().is_empty()) {
             self.diagnostics.error("bad-value", reason.0.span, format!("say why `{rule}` is allowed here"));
         }
-        allow.0.iter().map(|(rule, _)| rule.clone()).collect()
+        allow.0.iter().filter(|(name, _)| self.rule(name).is_some()).map(|(name, _)| name.clone()).collect()
+    }
+
+    fn lints(&mut self, lints: &Map<Lint>) -> Vec<(Name, Lint)> {
+        for (name, lint) in &lints.0 {
+            if let (Some(Rule { limit: None, .. }), Some(limit)) = (self.rule(name), &lint.limit) {
+                self.diagnostics.error("misplaced-key", limit.span, format!("`{name}` has no limit")).help("remove it");
+            }
+        }
+        lints.0.clone()
+    }
+
+    fn rule(&mut self, name: &Name) -> Option<&'static Rule> {
+        let rule = lint::rules().find(|rule| rule.id == **name);
+        if rule.is_none() {
+            self.diagnostics.unknown("lint", name, lint::rules().map(|rule| rule.id));
+        }
+        rule
     }
 
     fn check_name(&mut self, what: &str, name: &Name, signs: &str) {

@@ -29,6 +29,11 @@ words! {
         Own = "own",
         Shared = "shared",
     }
+
+    pub enum Level as "level" {
+        Warn = "warn",
+        Deny = "deny",
+    }
 }
 
 record! {
@@ -70,6 +75,28 @@ record! {
         pub names: Map<Name>,
         /// Lints to silence, each with the reason.
         pub allow: Map<Prose>,
+        /// Lints whose level or limit is not the default.
+        pub lints: Map<Lint>,
+        /// The most tokens that the list of tools may cost. Past it, `check` fails.
+        pub token_budget: Option<TokenBudget>,
+    }
+
+    pub struct Lint or "level" {
+        /// `deny` fails `lint` and `check`; `warn` does not. To silence a lint, `allow` it.
+        pub level: Option<Level>,
+        /// For a lint that counts something: the most that it lets pass.
+        pub limit: Option<At<u32>>,
+    }
+
+    pub struct TokenBudget or "total" {
+        /// For all tools together.
+        pub total: Option<At<u32>>,
+        /// For each toolset.
+        pub toolset: Option<At<u32>>,
+        /// For each tool.
+        pub tool: Option<At<u32>>,
+        /// Whether `outputSchema` counts, which only some clients show their model.
+        pub with_output_schema: bool,
     }
 
     pub struct RateLimits {

@@ -113,12 +113,6 @@ impl Read for String {
 
 impl Read for Prose {
     fn read(node: &Node, diagnostics: &mut Diagnostics) -> Option<Self> {
-        if let Yaml::Scalar { value: Scalar::CutShort, .. } = node.value {
-            let help = "quote the text to keep the rest, or put a space after the `#` of a comment";
-            diagnostics
-                .warning("text-cut-short", node.span, "this text ends at the `#`, which begins a comment")
-                .help(help);
-        }
         String::read(node, diagnostics).map(|text| Prose(node.span.on(text.trim_end_matches('\n').to_owned())))
     }
 }

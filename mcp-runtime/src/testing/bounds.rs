@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::scalars::number;
+use crate::scalars::number;
 use crate::schema;
 
 /// Larger values would not fit in a message.

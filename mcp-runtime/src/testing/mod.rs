@@ -11,7 +11,6 @@ mod fixture;
 mod log;
 mod runner;
 mod sample;
-mod scalars;
 #[cfg(feature = "sqlite")]
 pub mod sql;
 mod world;

@@ -6,12 +6,12 @@ use serde_json::Value;
 use super::{
     fixture::Tenant,
     runner::{Stop, Verdict},
-    scalars,
 };
 use crate::{
     JsonObject,
     arguments::escape_pointer,
     contract::{Contract, Mark},
+    scalars,
 };
 
 /// The file that a made-up `path` names.

@@ -1,8 +1,13 @@
 //! The generator and the macro, through the command line and the compiler.
 
 mod corpus;
+mod diff;
+mod diff_git;
+mod diff_schemas;
 mod faults;
+mod formats;
 mod import;
+mod lint;
 mod manual;
 mod misuse;
 mod output;

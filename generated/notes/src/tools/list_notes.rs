@@ -3,7 +3,7 @@
 use mcp_runtime::declare::{Nothing, OneStep, Output, ReadOnly, Tool};
 use serde::{Deserialize, Serialize};
 
-/// Returns every note, oldest first.
+/// Returns the latest 100 notes, newest first.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ListNotes {}
 

@@ -3,8 +3,11 @@
 use regex_syntax::hir::{Class, Hir, HirKind};
 use serde_json::Value;
 
+/// No longer text is made up, whatever a schema asks for.
+const LONGEST: usize = 60_000;
+
 /// Different values of `variant` give different results where the schema allows.
-pub(super) fn sample(schema: &Value, variant: usize) -> Value {
+pub fn sample(schema: &Value, variant: usize) -> Value {
     let choices = schema["enum"].as_array().filter(|choices| !choices.is_empty());
     if let Some(fixed) = schema.get("const").or(choices.map(|choices| &choices[variant % choices.len()])) {
         return fixed.clone();
@@ -20,7 +23,7 @@ pub(super) fn sample(schema: &Value, variant: usize) -> Value {
 }
 
 /// Without a fraction where it has none.
-pub(super) fn number(value: f64) -> Value {
+pub fn number(value: f64) -> Value {
     if value.fract() == 0.0 && value.abs() < i64::MAX as f64 { (value as i64).into() } else { value.into() }
 }
 
@@ -56,7 +59,7 @@ fn text(schema: &Value, variant: usize) -> String {
         _ => {}
     }
     let length = |keyword: &str| schema[keyword].as_u64().map(|length| length as usize);
-    let least = length("minLength").unwrap_or_default();
+    let least = length("minLength").unwrap_or_default().min(LONGEST);
     if let Some(pattern) = schema["pattern"].as_str().and_then(|pattern| regex_syntax::parse(pattern).ok()) {
         return matching(&pattern, least.max(1));
     }
@@ -80,7 +83,8 @@ fn matching(pattern: &Hir, repeats: usize) -> String {
         }
         HirKind::Repetition(repetition) => {
             let most = repetition.max.map_or(usize::MAX, |most| most as usize);
-            matching(&repetition.sub, 1).repeat(repeats.min(most).max(repetition.min as usize))
+            let once = matching(&repetition.sub, 1);
+            once.repeat(repeats.min(most).max(repetition.min as usize).min(LONGEST / once.len().max(1)))
         }
         HirKind::Capture(group) => matching(&group.sub, repeats),
         HirKind::Concat(parts) => parts.iter().map(|part| matching(part, repeats)).collect(),

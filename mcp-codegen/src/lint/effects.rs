@@ -1,0 +1,93 @@
+//! Tools whose guards are weaker than what they do calls for.
+
+use super::{DENIED, Findings, Rule, WARNING, sites::Sites, words};
+use crate::model::{Effect, Subject};
+
+pub const RULES: &[Rule] = &[
+    Rule {
+        id: "unreviewed",
+        reason: "`import` guesses each effect from hints, and every guard follows from the effect.",
+        remedy: "read what its code does, set `effect` to that, and remove this line",
+        bad: "tools:\n  archive_order: {effect: notify, unreviewed: true}",
+        good: "tools:\n  archive_order: {effect: silent_write}",
+        check: unreviewed,
+        ..DENIED
+    },
+    Rule {
+        id: "misleading-verb",
+        reason: "People approve a call by its name, and the guards follow from its effect. If they disagree, one is wrong.",
+        remedy: "set `effect` to what the code does, and name the tool for that",
+        bad: "tools:\n  send_invoice: {effect: silent_write}",
+        good: "tools:\n  send_invoice: {effect: notify}",
+        check: misleading_verb,
+        ..WARNING
+    },
+    Rule {
+        id: "unguarded-create",
+        reason: "A model that wants a change and finds only a create makes a second record. \
+            A key catches that, and the error sends it to the update tool.",
+        remedy: "write `creates: {entity: ENTITY, key: [ARGUMENT], update: TOOL}`",
+        bad: "entities: {Tag: {fields: {name: string}}}\ntools:\n  create_tag:\n    effect: silent_write\n    \
+            creates: Tag\n    input: {name: string}",
+        good: "entities: {Tag: {fields: {name: string}}}\ntools:\n  create_tag:\n    effect: silent_write\n    \
+            creates: {entity: Tag, key: [name], update: update_tag}\n    input: {name: string}\n  \
+            update_tag: {effect: silent_write, updates: Tag}",
+        check: unguarded_create,
+        ..DENIED
+    },
+    Rule {
+        id: "entity-without-find",
+        reason: "`not_found` points to the entity's `find`. Without one, a model guesses handles or creates the record anew.",
+        remedy: "name the read that looks one up, as `find: TOOL`",
+        bad: "entities:\n  Tag: {fields: {name: string}}",
+        good: "entities:\n  Tag: {find: find_tags, fields: {name: string}}\ntools:\n  find_tags: {effect: read, lists: Tag}",
+        check: entity_without_find,
+        ..WARNING
+    },
+];
+
+fn unreviewed(sites: &Sites<'_>, findings: &mut Findings<'_>) {
+    for (tool, span) in sites.tools().filter_map(|tool| Some((tool, tool.unreviewed?))) {
+        findings.add(&[&tool.allow], span, format!("the effect of `{}` was guessed, and nobody has looked", tool.name));
+    }
+}
+
+fn misleading_verb(sites: &Sites<'_>, findings: &mut Findings<'_>) {
+    for tool in sites.tools() {
+        let verb = words::of_name(&tool.name).swap_remove(0);
+        let is = |verbs: &[&str]| verbs.contains(&verb.as_str());
+        let belies = match tool.effect {
+            // `email` and `page` also begin nouns.
+            Effect::Read => {
+                is(words::WRITING) || is(words::DELETING) || (is(words::SENDING) && !is(&["email", "page"]))
+            }
+            Effect::SilentWrite => is(words::READING) || is(words::SENDING) || is(words::DELETING),
+            Effect::Notify | Effect::Wake => is(words::READING),
+            Effect::Alert | Effect::Delete => is(words::READING) || is(words::SENDING),
+        };
+        if belies {
+            let message = format!("`{}` says `{verb}`, and its effect is `{}`", tool.name, tool.effect);
+            findings.add(&[&tool.allow], tool.name.span, message);
+        }
+    }
+}
+
+fn unguarded_create(sites: &Sites<'_>, findings: &mut Findings<'_>) {
+    for tool in sites.tools() {
+        let Subject::Create { entity, duplicate, update } = &tool.subject else { continue };
+        let missing = match (duplicate, update) {
+            (Some(_), Some(_)) => continue,
+            (Some(_), None) => "no `update` tool",
+            (None, Some(_)) => "no `key`",
+            (None, None) => "no `key` and no `update` tool",
+        };
+        let scope = [&sites.server.entities[&**entity].allow, &tool.allow];
+        findings.add(&scope, entity.span, format!("`{}` creates with {missing}", tool.name));
+    }
+}
+
+fn entity_without_find(sites: &Sites<'_>, findings: &mut Findings<'_>) {
+    for entity in sites.server.entities.values().filter(|entity| entity.find.is_none()) {
+        findings.add(&[&entity.allow], entity.name.span, format!("`{}` has no `find`", entity.name));
+    }
+}
