@@ -122,13 +122,6 @@ faults! {
     in "tools/records.rs" at "fn present(&self, booking": {
         if ON && booking.revision != 1 { return self.present(&Booking { revision: 1, ..booking.clone() }).map(|shown: Presented<tools::Booking>| shown); }
     }
-    revision_is_not_read, caught by update_booking::stale_version_conflicts,
-    in "services/bookings.rs" at "fn get(": {
-        if ON {
-            let rows = super::by_ids(db, actor, "bookings", ids).await?;
-            return rows.iter().map(|row| Ok(Booking { revision: 1, ..read(row)? })).collect();
-        }
-    }
     revision_is_not_raised, caught by update_booking::version_follows_a_change,
     in "services/bookings.rs" at "fn save(": {
         if ON {

@@ -13,7 +13,7 @@ permissions:
 
 types:
   Behaviour:
-    enum: [succeed, refuse, refuse_partly, unlisted_error, fail, panic, unavailable, break_schema, wait, print]
+    enum: [succeed, refuse, refuse_partly, unlisted_error, fail, panic, unavailable, break_schema, wait, wait_and_refuse, print]
 
   Tree:
     type: object
@@ -44,6 +44,7 @@ types:
       price: {type: money, optional: true}
       tree: {type: Tree, optional: true}
       perPage: {type: integer, optional: true}
+      times: {optional: true, anyOf: [{type: array, items: time, uniqueItems: true}, boolean]}
       either:
         optional: true
         anyOf:

@@ -63,6 +63,10 @@ impl Lab {
             Behaviour::Unavailable => Err(Error::unavailable("The other side is down."))?,
             Behaviour::BreakSchema => return Ok(-1),
             Behaviour::Wait => self.gate.acquire().await?.forget(),
+            Behaviour::WaitAndRefuse => {
+                self.gate.acquire().await?.forget();
+                Err(ToolError::Refused { attempt: runs })?
+            }
             Behaviour::Print => println!("a stray line"),
         }
         Ok(runs)
@@ -184,6 +188,9 @@ impl Lab {
 
     async fn shout_items(&self, items: Vec<(String, String)>, _: ShoutItems) -> Result<Vec<Result<(String, String)>>> {
         let shout = |(id, name): (String, String)| {
+            if name.is_empty() {
+                return Err(Error::unavailable("The other side is down."));
+            }
             if name == name.to_uppercase() {
                 return Err(ShoutItemsError::AlreadyLoud { name }.into());
             }

@@ -134,6 +134,10 @@ impl<'a> Mender<'a> {
             self.mend(shape, &mut trial)?;
             let found = mem::replace(&mut self.found, outer);
             if !validator.is_valid(&trial) {
+                // Left as sent, it would pass the schema with none of its handles or paths checked.
+                if validator.is_valid(value) {
+                    near_miss.get_or_insert(vec![Fault::new(dotted(&self.at), "in its normal form this is not valid")]);
+                }
                 continue;
             }
             if !found.faults.is_empty() {

@@ -4,6 +4,8 @@ mod faults;
 mod mend;
 mod shape;
 
+use std::collections::HashSet;
+
 use jsonschema::Validator;
 use serde_json::{Value, json};
 
@@ -85,7 +87,8 @@ impl Checker {
             Mender::run(&self.shapes, &mut values, manifest, root)?;
         if !self.validator.is_valid(&values) {
             let mut broken = faults::of_schema(&self.validator, &self.schema, &values);
-            broken.retain(|fault| !faults.iter().any(|known| known.path == fault.path));
+            let known: HashSet<_> = faults.iter().map(|fault| &fault.path).collect();
+            broken.retain(|fault| !known.contains(&fault.path));
             faults.extend(broken);
         }
         faults.extend(faults::across_fields(&contract.guards, &values));

@@ -8,7 +8,8 @@ use crate::{
     declare::{Reading, Writing},
 };
 
-/// The context of a read, a loader or a `prepare`. What it writes to `db` is rolled back.
+/// The context of a read, a loader or a `prepare`. What it writes to `db` is rolled back, unless
+/// it loads for a `shared` write: that is in the write's transaction, so that its row locks last.
 pub type Read<'a, Actor = (), Db = ()> = Context<'a, Reading, Actor, Db>;
 
 /// The context of a write. Under `shared` storage, `db` is the runtime's transaction.

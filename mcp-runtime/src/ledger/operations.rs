@@ -81,8 +81,10 @@ pub(crate) async fn claim(session: &mut Session, claim: &Claim, now: i64) -> Res
     Ok(session.execute(sql, bind![&claim.id, &claim.name, &claim.fingerprint, key, now, now + super::DAY]).await? == 1)
 }
 
-pub(crate) async fn beat(session: &mut Session, id: &str) -> Result<()> {
-    session.execute("UPDATE mcp_operations SET heartbeats = heartbeats + 1 WHERE id = $1", bind![id]).await.map(drop)
+/// A claim does not expire under a run that is alive.
+pub(crate) async fn beat(session: &mut Session, id: &str, now: i64) -> Result<()> {
+    let sql = "UPDATE mcp_operations SET heartbeats = heartbeats + 1, expires = $2 WHERE id = $1 AND state <> 'done'";
+    session.execute(sql, bind![id, now + super::DAY]).await.map(drop)
 }
 
 pub(crate) async fn mark_overdue(session: &mut Session, id: &str) -> Result<()> {

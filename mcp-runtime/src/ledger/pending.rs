@@ -147,19 +147,28 @@ pub(crate) async fn was_rejected(session: &mut Session, fingerprint: &str) -> Re
     Ok(session.first(sql, bind![fingerprint], |_| Ok(())).await?.is_some())
 }
 
+pub(crate) async fn is_taken_by(session: &mut Session, action: &PendingAction, operation: &str) -> Result<bool> {
+    let sql = "SELECT id FROM mcp_pending WHERE id = $1 AND operation = $2";
+    Ok(session.first(sql, bind![&action.id, operation], |_| Ok(())).await?.is_some())
+}
+
 /// Uses up the action and every other preview of its call. False if it was no longer open.
-pub(crate) async fn take(session: &mut Session, action: &PendingAction, operation: &str) -> Result<bool> {
-    let own = "UPDATE mcp_pending SET state = 'taken', operation = $2 WHERE id = $1 AND state = 'open'";
-    if session.execute(own, bind![&action.id, operation]).await? == 0 {
+pub(crate) async fn take(session: &mut Session, action: &PendingAction, operation: &str, now: i64) -> Result<bool> {
+    let own =
+        "UPDATE mcp_pending SET state = 'taken', operation = $2 WHERE id = $1 AND state = 'open' AND expires > $3";
+    if session.execute(own, bind![&action.id, operation, now]).await? == 0 {
         return Ok(false);
     }
     let others = "UPDATE mcp_pending SET state = 'taken', operation = $2 WHERE fingerprint = $1 AND state = 'open'";
     session.execute(others, bind![&action.fingerprint, operation]).await.map(|_| true)
 }
 
-/// Undoes [`take`], as a rollback would have.
+/// Undoes [`take`], as a rollback would have. A run that was given up on may have been followed by
+/// another or by a rejection, so its tokens die instead.
 pub(crate) async fn give_back(session: &mut Session, fingerprint: &str, operation: &str) -> Result<()> {
-    let sql = "UPDATE mcp_pending SET state = 'open', operation = NULL WHERE fingerprint = $1 AND operation = $2";
+    let sql = "UPDATE mcp_pending SET operation = NULL,
+            state = CASE (SELECT state FROM mcp_operations WHERE id = $2) WHEN 'unknown' THEN 'void' ELSE 'open' END
+        WHERE fingerprint = $1 AND operation = $2";
     session.execute(sql, bind![fingerprint, operation]).await.map(drop)
 }
 

@@ -111,22 +111,19 @@ async fn used(confirmation: &Call, action: &PendingAction, operation: &str) -> R
     let server = &confirmation.server;
     let first = operations::by_id(&mut server.ledger()?.session().await?, operation).await?;
     let first = match first {
-        Some(first) if first.state == Running => match heartbeat::watch(server, first).await? {
-            // It was refused, and the token is good again.
-            None => return Ok(in_progress().into()),
-            first => first,
-        },
+        Some(first) if first.state == Running => heartbeat::watch(server, first).await?,
         first => first,
     };
-    let used = Refusal::new(
-        "token_used",
-        "This action has already been carried out.",
-        "It is done. Tell the user its outcome.",
-    );
-    let Some(first) = first else { return Ok(used.into()) };
     let previewed = confirmation.standing_in_for(&action.tool)?;
+    let Some(first) = first else {
+        // It was refused a moment ago and has let the token go, or its record was purged.
+        let is_taken = pending::is_taken_by(&mut server.ledger()?.session().await?, action, operation).await?;
+        return Ok(if is_taken { previewed.outcome_unknown(operation, &Value::Null) } else { in_progress() }.into());
+    };
+    let (message, hint) = ("This action has already been carried out.", "It is done. Tell the user its outcome.");
     Ok(match first.state {
-        Done => used.details(json!({"tool": action.tool, "result": previewed.deliver(first.outcome)})),
+        Done => Refusal::new("token_used", message, hint)
+            .details(json!({"tool": action.tool, "result": previewed.deliver(first.outcome)})),
         Running => in_progress(),
         Overdue | Unknown => previewed.outcome_unknown(&first.name, &first.outcome),
     }

@@ -1,9 +1,12 @@
 //! Tells a slow `own` write from one whose process has died. Silence changes only the answer that a
 //! retry gets, never whether the write runs again, so a late heartbeat does no harm.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use tokio::time::{Instant, sleep};
+use tokio::{
+    task::JoinSet,
+    time::{Instant, sleep},
+};
 
 use crate::{
     Result,
@@ -15,22 +18,22 @@ const INTERVAL: Duration = Duration::from_millis(400);
 const SILENCE: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(25);
 
-pub(super) async fn during<T>(server: &Core, operation: &str, work: impl Future<Output = T>) -> T {
-    let beat = async || {
-        let mut transaction = server.ledger()?.transaction().await?;
-        operations::beat(&mut transaction, operation).await?;
-        transaction.commit().await
-    };
-    let beating = async {
+/// Beats for as long as it is kept. It has a task of its own, since a handler may block its thread.
+pub(super) fn start(server: Arc<Core>, operation: String) -> JoinSet<()> {
+    let mut beating = JoinSet::new();
+    beating.spawn(async move {
         loop {
             sleep(INTERVAL).await;
-            beat().await.ok();
+            beat(&server, &operation).await.ok();
         }
-    };
-    tokio::select! {
-        done = work => done,
-        never = beating => never,
-    }
+    });
+    beating
+}
+
+async fn beat(server: &Core, operation: &str) -> Result<()> {
+    let mut transaction = server.ledger()?.transaction().await?;
+    operations::beat(&mut transaction, operation, server.now().as_millisecond()).await?;
+    transaction.commit().await
 }
 
 /// Watches a run until it ends, shows life or is given up. `None` if it let its claim go.

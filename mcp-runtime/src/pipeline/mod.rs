@@ -3,6 +3,7 @@
 mod access;
 mod confirm;
 mod contain;
+mod doubt;
 mod heartbeat;
 mod preview;
 mod rate;
@@ -166,10 +167,14 @@ impl Call {
         tokio::time::timeout(limit, contain(&self.server, work)).await.unwrap_or_else(|_| Err(timed_out(limit).into()))
     }
 
-    /// The same for the same connection, tool and arguments.
+    /// The same for the same connection, tool and arguments, in whatever order a batch names its records.
     fn fingerprint(&self) -> String {
-        let key = self.contract().guards.replay.as_ref().map(|replay| replay.key.as_str());
-        digest::of(&[&self.access.caller.connection, self.tool.name, &self.arguments.digest_without(key.as_slice())])
+        let guards = &self.contract().guards;
+        let mut arguments = self.arguments.without(guards.replay.as_ref().map(|replay| replay.key.as_str()).as_slice());
+        if let Some(Value::Array(handles)) = guards.batch.as_ref().and_then(|batch| arguments.get_mut(&batch.handles)) {
+            handles.sort_by(|a, b| a.as_str().cmp(&b.as_str()));
+        }
+        digest::of(&[&self.access.caller.connection, self.tool.name, &digest::canonical(arguments.into())])
     }
 }
 

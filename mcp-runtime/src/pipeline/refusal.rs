@@ -70,7 +70,7 @@ impl Call {
         };
         match shown {
             Ok(record) => self.describe_with(error, record),
-            Err(error) => self.describe(error),
+            Err(other) => self.describe(Error { partly_done: error.partly_done, ..other }),
         }
     }
 

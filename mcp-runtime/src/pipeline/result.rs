@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::{Call, refusal};
+use super::{Call, doubt::Doubt, refusal};
 use crate::{
     Error, JsonObject, Result,
     declare::erased::{Answer, Body},
+    error::Refusal,
     handler::{Loaded, Scope},
     template,
     values::{Render, Rendering, Secrets, Seen},
@@ -17,8 +18,13 @@ pub(super) struct Rendered {
     pub stored: Value,
     with_secrets: Option<Value>,
     pub records: Vec<Seen>,
-    /// Some item of a batch failed.
-    pub partly_done: bool,
+    /// For each item of an `own` batch.
+    pub failures: Vec<Option<Failure>>,
+}
+
+pub(super) struct Failure {
+    pub refusal: Refusal,
+    pub doubt: Option<Doubt>,
 }
 
 impl Rendered {
@@ -42,22 +48,25 @@ impl Call {
         };
         let (stored, records) = assemble(Secrets::Withheld)?;
         let with_secrets = self.contract().guards.secrets.then(|| assemble(Secrets::Shown)).transpose()?;
-        let partly_done = failures.iter().any(Option::is_some);
-        Ok(Rendered { stored, with_secrets: with_secrets.map(|(result, _)| result), records, partly_done })
+        Ok(Rendered { stored, with_secrets: with_secrets.map(|(result, _)| result), records, failures })
     }
 
     /// For each item of an `own` batch, its error as the caller sees it.
-    fn take_failures(&self, body: &mut Body) -> Vec<Option<Value>> {
+    fn take_failures(&self, body: &mut Body) -> Vec<Option<Failure>> {
         let Body::Outcomes(outcomes) = body else { return Vec::new() };
         let take = |outcome: &mut Result<Option<Loaded>>| {
             outcome.as_ref().err()?;
             let error = refusal::explain(&self.server, std::mem::replace(outcome, Ok(None)).err()?);
-            Some(json!(self.describe(error)))
+            let (doubt, mut refusal) = (self.doubt(&error), self.describe(error));
+            if doubt == Some(Doubt::Unknown) {
+                refusal.forbid_retry();
+            }
+            Some(Failure { refusal, doubt })
         };
         outcomes.iter_mut().map(take).collect()
     }
 
-    fn assemble(&self, body: &Body, failures: &[Option<Value>], scope: &Scope) -> Result<Value> {
+    fn assemble(&self, body: &Body, failures: &[Option<Failure>], scope: &Scope) -> Result<Value> {
         let (contract, handles) = (self.contract(), scope.subject_handles());
         let all =
             |records: &[Loaded]| records.iter().map(|record| record.presented.to_json()).collect::<Result<Value>>();
@@ -84,7 +93,7 @@ impl Call {
                 let items = handles.iter().zip(outcomes).zip(failures).map(|((handle, outcome), failure)| {
                     let mut item = json!({"handle": handle});
                     if let Some(failure) = failure {
-                        item["error"] = failure.clone();
+                        item["error"] = json!(failure.refusal);
                     } else if let Ok(Some(record)) = outcome {
                         item[contract.field("record")] = record.presented.to_json()?;
                     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Call, contain, heartbeat, preview, result::Rendered};
+use super::{Call, contain, doubt::Doubt, heartbeat, preview, result::Rendered};
 use crate::{
     Error, Result,
     contract::Storage,
@@ -108,36 +108,35 @@ impl Write {
     /// Outlives the call's time-out, so that a late result is recorded too.
     async fn run_and_record(self, Staged { scope, content }: Staged) -> Result<Value> {
         let (call, server) = (&self.call, &self.call.server);
-        let mut no_database = Session::default();
-        let work = async {
-            match contain(server, self.run_handler(&mut no_database, &scope, content)).await {
-                Ok(rendered) => {
-                    let recorded = async {
-                        let mut transaction = server.ledger()?.transaction().await?;
-                        self.record_result(&mut transaction, &scope, &rendered).await?;
-                        transaction.commit().await
-                    };
-                    self.log_unrecorded(recorded.await);
-                    Ok(rendered.into_shown())
-                }
-                Err(error) => {
-                    let (nothing_happened, partly_done) = (call.means_nothing_happened(&error), error.partly_done);
-                    let mut refusal = call.refusal(error).await;
-                    if !nothing_happened && !partly_done && self.claim.claim.is_some() {
-                        refusal.retry_allowed = false;
-                        refusal.hint = UNKNOWN_HINT.to_owned();
-                    }
-                    let outcome = match (nothing_happened, partly_done) {
-                        (true, _) => None,
-                        (_, true) => Some("partly_done"),
-                        _ => Some("outcome_unknown"),
-                    };
-                    self.log_unrecorded(self.record_error(&scope, &refusal, outcome).await);
-                    Err(refusal.into())
-                }
+        let _beating = heartbeat::start(server.clone(), self.claim.id.clone());
+        let error = match contain(server, self.run_handler(&mut Session::default(), &scope, content)).await {
+            Ok(rendered) => {
+                self.log_unrecorded(self.record_own_result(&scope, &rendered).await);
+                return Ok(rendered.into_shown());
             }
+            Err(error) => error,
         };
-        heartbeat::during(server, &self.claim.id, work).await
+        let doubt = call.doubt(&error);
+        let mut refusal = call.refusal(error).await;
+        if doubt == Some(Doubt::Unknown) && self.claim.claim.is_some() {
+            refusal.forbid_retry();
+        }
+        self.log_unrecorded(self.record_error(&scope, &refusal, doubt).await);
+        Err(refusal.into())
+    }
+
+    /// A batch holds or frees its claim by what its items did.
+    async fn record_own_result(&self, scope: &Scope, rendered: &Rendered) -> Result<()> {
+        let failures = || rendered.failures.iter().flatten();
+        if let Some(failure) = failures().find(|failure| failure.doubt.is_some()) {
+            return self.record_error(scope, &failure.refusal, failure.doubt).await;
+        }
+        if let Some(failure) = failures().next().filter(|_| failures().count() == rendered.failures.len()) {
+            return self.record_error(scope, &failure.refusal, None).await;
+        }
+        let mut transaction = self.call.server.ledger()?.transaction().await?;
+        self.record_result(&mut transaction, scope, rendered).await?;
+        transaction.commit().await
     }
 
     async fn take_claim(&self, transaction: &mut Session) -> Result<bool> {
@@ -147,7 +146,7 @@ impl Write {
         };
         operations::release_ended(transaction, &action.fingerprint).await?;
         Ok(operations::claim(transaction, &self.claim, now).await?
-            && pending::take(transaction, action, &self.claim.id).await?)
+            && pending::take(transaction, action, &self.claim.id, now).await?)
     }
 
     async fn stage(&self, session: &mut Session) -> Result<Staged> {
@@ -171,18 +170,23 @@ impl Write {
             Kind::Silent(handle) => handle(frame).await?,
             Kind::Confirmed { execute, .. } => execute(frame, content).await?,
         };
-        self.call.render(answer, scope)
+        // The handler has succeeded, so no error from here on may be explained as a refusal.
+        self.call.render(answer, scope).map_err(|error| match *error.cause {
+            Cause::Defect(_) => error,
+            _ => Error::defect("the result cannot be serialised"),
+        })
     }
 
     async fn record_result(&self, transaction: &mut Session, scope: &Scope, rendered: &Rendered) -> Result<()> {
         let now = self.call.server.now().as_millisecond();
         operations::finish(transaction, &self.claim.id, &rendered.stored, &rendered.records, now, now + self.kept_for)
             .await?;
-        self.audit(transaction, if rendered.partly_done { "partly_done" } else { "ok" }, scope, Some(rendered)).await
+        let is_partial = rendered.failures.iter().any(Option::is_some);
+        self.audit(transaction, if is_partial { "partly_done" } else { "ok" }, scope, Some(rendered)).await
     }
 
-    /// `doubt` is the audited outcome of a run that may have had an effect. Without it the claim is freed.
-    async fn record_error(&self, scope: &Scope, refusal: &Refusal, doubt: Option<&str>) -> Result<()> {
+    /// Without a doubt, the claim is freed.
+    async fn record_error(&self, scope: &Scope, refusal: &Refusal, doubt: Option<Doubt>) -> Result<()> {
         let mut transaction = self.call.server.ledger()?.transaction().await?;
         if doubt.is_some() {
             operations::doubt(
@@ -192,10 +196,10 @@ impl Write {
             )
             .await?;
         } else {
-            operations::forget(&mut transaction, &self.claim.id).await?;
             pending::give_back(&mut transaction, &self.claim.fingerprint, &self.claim.id).await?;
+            operations::forget(&mut transaction, &self.claim.id).await?;
         }
-        self.audit(&mut transaction, doubt.unwrap_or(&refusal.code), scope, None).await?;
+        self.audit(&mut transaction, doubt.map_or(&*refusal.code, |doubt| doubt.outcome()), scope, None).await?;
         transaction.commit().await
     }
 
@@ -245,40 +249,9 @@ impl Write {
     }
 }
 
-const UNKNOWN_HINT: &str = "It may or may not have happened, and the same call will not run again. Look up the records \
-    concerned, or ask the user. Only if it did not happen, repeat it with a new idempotency key or a new preview.";
-
 impl Call {
     pub fn is_shared(&self) -> bool {
         self.contract().storage == Some(Storage::Shared)
-    }
-
-    fn means_nothing_happened(&self, error: &Error) -> bool {
-        !error.partly_done
-            && match &*error.cause {
-                Cause::Refusal(refusal) => refusal.code != "unavailable",
-                Cause::Declared(declared) => declared.to_json().is_ok_and(|error| {
-                    error["code"].as_str().is_some_and(|code| self.contract().errors.contains_key(code))
-                }),
-                Cause::NotFound { .. } | Cause::Duplicate(_) | Cause::Conflict | Cause::Changed => true,
-                Cause::Unexpected(_) | Cause::Database(_) | Cause::Defect(_) => false,
-            }
-    }
-
-    /// `first_error` is null unless the run ended in one.
-    pub fn outcome_unknown(&self, operation: &str, first_error: &Value) -> Refusal {
-        let handles: Vec<_> = self.arguments.handles.iter().map(|(_, handle)| handle).collect();
-        let mut details = json!({"tool": self.tool.name, "operation": operation, "handles": handles});
-        if !first_error.is_null() {
-            details["first_error"] = first_error.clone();
-        }
-        Refusal::new(
-            "outcome_unknown",
-            format!("This call of {} began, and its outcome is not known.", self.tool.name),
-            UNKNOWN_HINT,
-        )
-        .next(Some(self.suggest("list_recent_changes", Default::default())))
-        .details(details)
     }
 }
 

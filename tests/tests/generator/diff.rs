@@ -25,7 +25,8 @@ fn check(edits: &[(&str, &str)], expected: &[&str]) {
     let line = |change: &Value| {
         ["severity", "rule", "tool"].map(|key| change[key].as_str().unwrap()).join(" ").trim().to_owned()
     };
-    let changes: Vec<_> = run.json()["changes"].as_array().expect(&run.text()).iter().map(line).collect();
+    let changes: Vec<_> =
+        run.json()["changes"].as_array().unwrap_or_else(|| panic!("{}", run.text())).iter().map(line).collect();
     assert_eq!(changes, expected, "{}", run.text());
     run.exits(expected.iter().any(|change| change.starts_with("breaking")).into());
 }

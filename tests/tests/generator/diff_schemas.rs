@@ -13,6 +13,10 @@ fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())].clone()
 }
 
+fn some_keys(rng: &mut Rng) -> Vec<&'static str> {
+    KEYS.into_iter().filter(|_| rng.bool()).collect()
+}
+
 fn scalar(rng: &mut Rng) -> Value {
     pick(
         rng,
@@ -23,7 +27,7 @@ fn scalar(rng: &mut Rng) -> Value {
 fn value(rng: &mut Rng, depth: usize) -> Value {
     match rng.u8(..if depth == 0 { 1 } else { 4 }) {
         2 => (0..rng.usize(..4)).map(|_| value(rng, depth - 1)).collect(),
-        3 => KEYS.into_iter().filter_map(|key| rng.bool().then(|| (key, value(rng, depth - 1)))).collect(),
+        3 => some_keys(rng).into_iter().map(|key| (key, value(rng, depth - 1))).collect(),
         _ => scalar(rng),
     }
 }
@@ -64,7 +68,7 @@ fn add_keyword(to: &mut Value, rng: &mut Rng, depth: usize) {
         "format" => "date".into(),
         "multipleOf" => pick(rng, &[0.5, 1.0, 2.0, 4.0]).into(),
         "uniqueItems" => rng.bool().into(),
-        "properties" => KEYS.into_iter().filter_map(|key| rng.bool().then(|| (key, inner(rng)))).collect(),
+        "properties" => some_keys(rng).into_iter().map(|key| (key, inner(rng))).collect(),
         "patternProperties" => json!({"^a": inner(rng)}),
         "required" => json!([pick(rng, &KEYS)]),
         "additionalProperties" if rng.bool() => inner(rng),

@@ -93,3 +93,11 @@ async fn the_handler_sees_absent_null_and_the_branch_whose_schema_fits() {
         assert_mentions(lab.call("echo", sent).await.ok()["seen"].as_str().unwrap(), seen);
     }
 }
+
+#[tokio::test]
+async fn a_branch_that_fits_only_before_normalising_is_refused() {
+    let (_bench, lab) = Bench::open().await;
+    lab.call("echo", json!({"times": ["2030-01-07T10:00Z", "2030-01-07T11:00Z"]})).await.ok();
+    let refusal = lab.call("echo", json!({"times": ["2030-01-07T10:00Z", "2030-01-07T11:00+01:00"]})).await;
+    assert_eq!(fault_paths(&refusal), ["times"]);
+}

@@ -98,3 +98,36 @@ async fn a_write_outlives_a_cancellation_and_a_disconnect() {
     bench.lab.gate.add_permits(1);
     until(async || bench.audited().await == ["ok"]).await;
 }
+
+#[tokio::test]
+async fn an_own_batch_keeps_its_claim_by_what_its_items_did() {
+    let (bench, lab) = Bench::open().await;
+    let shout = async |items: &[&str]| lab.call("shout_items", json!({"items": items})).await;
+    let rename = |id: &str, name: &str| bench.lab.items.lock().unwrap().insert(id.into(), name.into());
+
+    assert_eq!(shout(&["it_2"]).await.ok()["count"], 0);
+    rename("it_2", "two");
+    assert_eq!(shout(&["it_2"]).await.ok()["count"], 1);
+
+    assert_eq!(shout(&["it_1", "it_2"]).await.ok()["count"], 1);
+    assert_eq!(shout(&["it_2", "it_1"]).await.ok()["replayed"], true);
+
+    rename("it_1", "");
+    assert_eq!(shout(&["it_1", "it_3"]).await.ok()["items"][0]["error"]["retry_allowed"], false);
+    bench.clock.advance(60 * MINUTE);
+    shout(&["it_1", "it_3"]).await.expect("outcome_unknown");
+    assert_eq!(bench.audited().await, ["outcome_unknown", "partly_done", "ok", "already_loud"]);
+}
+
+#[tokio::test]
+async fn a_run_that_was_given_up_on_does_not_revive_its_token() {
+    let (bench, lab) = Bench::open().await;
+    let preview = lab.call("send", json!({"how": "wait_and_refuse"})).await.ok();
+    let give_up = async {
+        until(async || bench.runs() == 1).await;
+        sqlx::query("UPDATE mcp_operations SET state = 'unknown'").execute(&bench.lab.pool).await.unwrap();
+        bench.lab.gate.add_permits(1);
+    };
+    tokio::join!(lab.confirm(&preview), give_up).0.expect("refused");
+    lab.confirm(&preview).await.expect("token_expired");
+}

@@ -19,6 +19,7 @@ pub enum Behaviour {
     Unavailable,
     BreakSchema,
     Wait,
+    WaitAndRefuse,
     Print,
 }
 
@@ -86,6 +87,12 @@ pub struct Values {
         deserialize_with = "mcp_runtime::declare::present",
         skip_serializing_if = "Option::is_none"
     )]
+    pub times: Option<ValuesTimes>,
+    #[serde(
+        default,
+        deserialize_with = "mcp_runtime::declare::present",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub either: Option<ValuesEither>,
 }
 
@@ -98,6 +105,22 @@ pub enum ValuesReaction {
     #[serde(rename = "1d")]
     N1d,
     東京,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum ValuesTimes {
+    Array(Vec<Time>),
+    Boolean(bool),
+}
+
+impl<'de> Deserialize<'de> for ValuesTimes {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        mcp_runtime::declare::any_of(
+            deserializer,
+            &[|value| value.to(Self::Array), |value| value.to(Self::Boolean)],
+        )
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

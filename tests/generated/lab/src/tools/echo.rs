@@ -63,6 +63,12 @@ pub struct Echo {
         deserialize_with = "mcp_runtime::declare::present",
         skip_serializing_if = "Option::is_none"
     )]
+    pub times: Option<Times>,
+    #[serde(
+        default,
+        deserialize_with = "mcp_runtime::declare::present",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub either: Option<Either>,
 }
 
@@ -75,6 +81,22 @@ pub enum Reaction {
     #[serde(rename = "1d")]
     N1d,
     東京,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Times {
+    Array(Vec<Time>),
+    Boolean(bool),
+}
+
+impl<'de> Deserialize<'de> for Times {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        mcp_runtime::declare::any_of(
+            deserializer,
+            &[|value| value.to(Self::Array), |value| value.to(Self::Boolean)],
+        )
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
