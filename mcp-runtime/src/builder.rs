@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, error::Error as StdError, path::PathBuf, proces
 use jiff::Timestamp;
 
 use crate::{
-    Bucket, Error, Root, Server, ServerError,
+    Bucket, Capacity, Error, Root, Server, ServerError,
     ledger::{self, Ledger},
     operator,
     pipeline::{self, Explainer, RateLimiter, Registry},
@@ -22,6 +22,7 @@ pub struct Builder {
     ledger: Option<PathBuf>,
     pub(crate) root: Option<PathBuf>,
     rate_limits: BTreeMap<Bucket, u32>,
+    capacity: Capacity,
     log_error_messages: bool,
 }
 
@@ -35,6 +36,7 @@ impl Builder {
             ledger: None,
             root: None,
             rate_limits: BTreeMap::new(),
+            capacity: Capacity::default(),
             log_error_messages: false,
         }
     }
@@ -49,10 +51,15 @@ impl Builder {
         self
     }
 
-    /// The ledger's file, instead of one in the user's data folder. Not for `shared` storage, whose
-    /// ledger is in the app's database.
-    pub fn ledger(self, file: impl Into<PathBuf>) -> Self {
-        Self { ledger: Some(file.into()), ..self }
+    /// The ledger's file or PostgreSQL URL, instead of a file in the user's data folder. Not for
+    /// `shared` storage, whose ledger is in the app's database.
+    pub fn ledger(self, place: impl Into<PathBuf>) -> Self {
+        Self { ledger: Some(place.into()), ..self }
+    }
+
+    /// Limits on messages, calls in flight and slow clients.
+    pub fn capacity(self, capacity: Capacity) -> Self {
+        Self { capacity, ..self }
     }
 
     /// The folder beneath which every `path` argument must lie.
@@ -103,7 +110,7 @@ impl Builder {
                 ));
             }
             (Some(shared), None) => Some(shared.clone()),
-            (None, file) => manifest.ledger.then(|| ledger::file(file.as_deref(), &manifest.name)).transpose()?,
+            (None, file) => manifest.ledger.then(|| ledger::at(file.as_deref(), &manifest.name)).transpose()?,
         };
         let ledger = match database {
             Some(database) => Some(Ledger::open(database, secret.clone()).await?),
@@ -116,6 +123,11 @@ impl Builder {
             secret: ledger.as_ref().map_or(secret, |ledger| ledger.secret.clone()),
             confirming: Default::default(),
             writes: Default::default(),
+            capacity: self.capacity,
+            calls: Arc::new(tokio::sync::Semaphore::new(self.capacity.calls as usize)),
+            metrics: Default::default(),
+            stopping: Default::default(),
+            stopped: Default::default(),
             registry,
             manifest,
             ledger,

@@ -71,6 +71,19 @@ pub(crate) struct Manifest {
     pub rate_limits: BTreeMap<Bucket, u32>,
     #[serde(default)]
     pub ignore_arguments: Vec<String>,
+    #[serde(default)]
+    pub env: BTreeMap<String, Setting>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Setting {
+    pub schema: Value,
+    pub default: Option<Value>,
+    #[serde(default)]
+    pub optional: bool,
+    #[serde(default, rename = "secret")]
+    _secret: bool,
 }
 
 #[derive(Deserialize)]

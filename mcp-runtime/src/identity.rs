@@ -22,9 +22,14 @@ pub trait Authority: Send + Sync + 'static {
     fn authorize(&self, caller: &Caller) -> impl Future<Output = Result<Option<Grant<Self::Actor>>>> + Send;
 
     /// Recognises a credential of the product's own. By default only `mcp_` tokens are accepted,
-    /// and those never come here.
-    fn authenticate(&self, credential: &str) -> impl Future<Output = Result<Option<Caller>>> + Send {
-        let _ = credential;
+    /// and those never come here. `tenant` is the one that an HTTP request names, for a credential
+    /// that is good for several; a caller in any other is refused.
+    fn authenticate(
+        &self,
+        credential: &str,
+        tenant: Option<&str>,
+    ) -> impl Future<Output = Result<Option<Caller>>> + Send {
+        let _ = (credential, tenant);
         async { Ok(None) }
     }
 }

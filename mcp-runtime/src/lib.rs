@@ -11,6 +11,7 @@ mod builder;
 mod contract;
 pub mod declare;
 mod digest;
+mod env;
 mod error;
 mod handler;
 mod identity;
@@ -21,12 +22,13 @@ mod protocol;
 mod scalars;
 mod schema;
 mod server;
-mod stdio;
+mod telemetry;
 mod template;
 #[cfg(feature = "testing")]
 pub mod testing;
 #[doc(hidden)]
 pub mod tooling;
+mod transport;
 mod values;
 
 pub use builder::Builder;
@@ -41,6 +43,9 @@ pub use identity::{Authority, Caller, Grant};
 pub use ledger::{Backend, SharedStorage, connect};
 pub use mcp_derive::mcp_tool;
 pub use server::Server;
+pub use transport::Capacity;
+#[cfg(feature = "http")]
+pub use transport::http;
 pub use values::{Date, Handle, InvalidValue, Money, Root, RootedPath, Secret, Time, Untrusted, Version};
 
 /// The spec's `json`.

@@ -3,48 +3,58 @@
 use std::sync::Arc;
 
 use rmcp::{
-    ErrorData, RoleServer, ServerHandler, ServiceExt,
+    ErrorData, RoleServer, ServerHandler,
     model::{
         CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
         ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
     },
-    service::{RequestContext, ServerInitializeError},
-    transport::async_rw::AsyncRwTransport,
+    service::RequestContext,
 };
 use serde_json::{Value, json};
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio_util::sync::CancellationToken;
 
 use crate::{
-    ServerError,
     error::Refusal,
-    pipeline::{self, Credential, Request},
+    pipeline::{self, Request, Visitor},
     server::Core,
 };
 
-const MAX_MESSAGE_BYTES: usize = 4 << 20;
 const MAX_NAME_LENGTH: usize = 100;
 
-pub(crate) async fn serve(
+pub(crate) struct Protocol {
     server: Arc<Core>,
-    credential: Credential,
-    input: impl AsyncRead + Send + Unpin + 'static,
-    output: impl AsyncWrite + Send + Unpin + 'static,
-) -> Result<(), ServerError> {
-    let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(MAX_MESSAGE_BYTES);
-    match (Protocol { server, credential: Arc::new(credential) }).serve(transport).await {
-        Ok(running) => running.waiting().await.map(drop).map_err(|error| ServerError(error.to_string())),
-        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        // Its message would quote the request.
-        Err(ServerInitializeError::ExpectedInitializeRequest(_)) => {
-            Err(ServerError("the client neither initialised nor named a protocol version".to_owned()))
-        }
-        Err(error) => Err(ServerError(error.to_string())),
+    /// `None` where each request brings its own.
+    visitor: Option<Visitor>,
+    /// Nothing more will come from the client.
+    leaving: CancellationToken,
+}
+
+impl Protocol {
+    pub fn new(server: Arc<Core>, visitor: Option<Visitor>, leaving: CancellationToken) -> Self {
+        Self { server, visitor, leaving }
+    }
+
+    fn visitor(&self, context: &RequestContext<RoleServer>) -> Result<Visitor, ErrorData> {
+        let visitor = self.visitor.as_ref().or_else(|| carried(context));
+        visitor.cloned().ok_or_else(|| ErrorData::internal_error("The request was not identified.", None))
     }
 }
 
-struct Protocol {
-    server: Arc<Core>,
-    credential: Arc<Credential>,
+/// What the transport put with the request.
+fn carried<T: Send + Sync + 'static>(context: &RequestContext<RoleServer>) -> Option<&T> {
+    #[cfg(feature = "http")]
+    if let Some(request) = context.extensions.get::<axum::http::request::Parts>() {
+        return request.extensions.get();
+    }
+    context.extensions.get()
+}
+
+fn traceparent(context: &RequestContext<RoleServer>) -> Option<String> {
+    let sent = context.meta.get("traceparent").and_then(Value::as_str);
+    #[cfg(feature = "http")]
+    let sent = sent
+        .or_else(|| context.extensions.get::<axum::http::request::Parts>()?.headers.get("traceparent")?.to_str().ok());
+    sent.map(str::to_owned)
 }
 
 impl ServerHandler for Protocol {
@@ -61,9 +71,9 @@ impl ServerHandler for Protocol {
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = pipeline::list(&self.server, &self.credential).await.map_err(|refusal| {
+        let tools = pipeline::list(&self.server, &self.visitor(&context)?).await.map_err(|refusal| {
             let (message, data) = (refusal.message.clone(), Some(json!({"error": refusal})));
             match &*refusal.code {
                 "permission_denied" => ErrorData::invalid_request(message, data),
@@ -88,7 +98,8 @@ impl ServerHandler for Protocol {
         let request = Request {
             tool: call.name.into_owned(),
             arguments: call.arguments.unwrap_or_default(),
-            credential: self.credential.clone(),
+            visitor: self.visitor(&context)?,
+            traceparent: traceparent(&context),
             client: context.client_info().map(|client| tidy(&client.name)),
         };
         Ok(tool_result(pipeline::answer(self.server.clone(), request).await).into())

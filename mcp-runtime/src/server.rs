@@ -5,22 +5,28 @@ use std::{sync::Arc, time::Duration};
 use jiff::Timestamp;
 use tokio::{
     io::{AsyncRead, AsyncWrite},
-    sync::watch,
-    task::JoinHandle,
+    sync::{Semaphore, watch},
+    task::{JoinHandle, JoinSet},
 };
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 
 use crate::{
-    Error, Result, Root, ServerError,
+    Capacity, Error, Result, Root, ServerError,
     contract::Manifest,
     ledger::Ledger,
     operator::Operator,
-    pipeline::{Access, Confirming, Credential, Explainer, RateLimiter, Registry, contain},
-    protocol, stdio,
+    pipeline::{self, Confirming, Credential, Explainer, RateLimiter, Registry},
+    telemetry::Metrics,
+    transport,
 };
 
 const PURGE_INTERVAL: Duration = Duration::from_secs(60);
 
-/// How long the end of input waits for `own` writes that are past their time-out.
+/// How long the last replies have to reach their streams, before those are closed.
+const LAST_REPLIES: Duration = Duration::from_millis(100);
+
+/// How long a shutdown waits for calls, and then for `own` writes that are past their time-out.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(120);
 
 /// A started server. Clones share everything.
@@ -45,45 +51,63 @@ pub(crate) struct Core {
     pub log_error_messages: bool,
     /// Each write in flight holds a receiver.
     pub writes: watch::Sender<()>,
+    pub capacity: Capacity,
+    /// The places for calls over HTTP.
+    pub calls: Arc<Semaphore>,
+    pub metrics: Metrics,
+    /// No new call is taken.
+    pub stopping: CancellationToken,
+    /// Every call is answered, so streams can be closed.
+    pub stopped: CancellationToken,
 }
 
+/// Purges for as long as it is kept.
+pub(crate) type Housekeeping = JoinSet<()>;
+
 impl Server {
-    /// Serves the client on stdin and stdout until its input ends. The credential is `MCP_TOKEN`.
+    /// Serves the client on stdin and stdout, as [`serve`](Self::serve) does. The credential is `MCP_TOKEN`.
     ///
     /// On Unix, whatever else the process prints from here on goes to stderr.
     pub async fn serve_stdio(&self) -> Result<(), ServerError> {
-        let token =
-            std::env::var("MCP_TOKEN").ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
+        let token = token_from_env();
         if self.0.registry.authority.is_some() && token.is_none() {
             return Err(ServerError("this server needs a token in MCP_TOKEN; `token create` makes one".to_owned()));
         }
-        let output = stdio::claim_stdout().map_err(|error| ServerError(format!("cannot take over stdout: {error}")))?;
-        self.serve(tokio::io::stdin(), output, token.as_deref()).await
+        let (input, output) =
+            transport::claim_stdio().map_err(|error| ServerError(format!("cannot take over stdio: {error}")))?;
+        self.serve(input, output, token.as_deref()).await
     }
 
-    /// Serves one client, a line of JSON-RPC at a time, until its input ends and every write that
-    /// has begun is recorded.
+    /// Serves one client, a line of JSON-RPC at a time, until its input ends or the server is shut
+    /// down, and every write that has begun is recorded.
     pub async fn serve(
         &self,
         input: impl AsyncRead + Send + Unpin + 'static,
         output: impl AsyncWrite + Send + Unpin + 'static,
         credential: Option<&str>,
     ) -> Result<(), ServerError> {
-        let core = &self.0;
-        if core.manifest.root && core.root.is_none() {
-            return Err(ServerError(
-                "this server takes `path` arguments, so it needs a root: pass --root or set MCP_ROOT".to_owned(),
-            ));
-        }
-        let credential = Credential(credential.map(str::to_owned));
-        contain(core, Access::establish(core, &credential)).await?;
-        let purging = tokio::spawn(core.clone().keep_purging());
-        let served = protocol::serve(core.clone(), credential, input, output).await;
-        purging.abort();
-        if tokio::time::timeout(SHUTDOWN_GRACE, core.writes.closed()).await.is_err() {
-            tracing::warn!("stopping with writes unfinished; their outcome stays unknown");
-        }
+        let (core, credential) = (&self.0, Credential::new(credential));
+        let _housekeeping = core.begin_serving()?;
+        pipeline::identify(core, &credential).await.map_err(|refusal| ServerError(refusal.message))?;
+        let served = transport::serve_lines(core.clone(), credential, input, output).await;
+        core.finish_writes().await;
         served
+    }
+
+    /// Takes no more calls, and waits until those that have begun are answered and recorded. Then it
+    /// closes the streams that clients listen on.
+    pub async fn shut_down(&self) {
+        let core = &self.0;
+        core.stopping.cancel();
+        tokio::time::timeout(SHUTDOWN_GRACE, core.calls.acquire_many(core.capacity.calls)).await.ok();
+        core.finish_writes().await;
+        tokio::time::sleep(LAST_REPLIES).await;
+        core.stopped.cancel();
+    }
+
+    /// This process's calls by tool and outcome, with their durations, in Prometheus's text format.
+    pub fn metrics(&self) -> String {
+        self.0.metrics.to_string()
     }
 
     /// Tokens, the kill switch, pending actions and the audit log.
@@ -92,7 +116,33 @@ impl Server {
     }
 }
 
+pub(crate) fn token_from_env() -> Option<String> {
+    std::env::var("MCP_TOKEN").ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty())
+}
+
 impl Core {
+    pub fn begin_serving(self: &Arc<Self>) -> Result<Housekeeping, ServerError> {
+        if self.manifest.root && self.root.is_none() {
+            let reason = "this server takes `path` arguments, so it needs a root: pass --root or set MCP_ROOT";
+            return Err(ServerError(reason.to_owned()));
+        }
+        let mut housekeeping = JoinSet::new();
+        housekeeping.spawn(self.clone().keep_purging());
+        Ok(housekeeping)
+    }
+
+    async fn finish_writes(&self) {
+        if tokio::time::timeout(SHUTDOWN_GRACE, self.writes.closed()).await.is_err() {
+            tracing::warn!("stopping with writes unfinished; their outcome stays unknown");
+        }
+    }
+
+    #[cfg(feature = "http")]
+    pub async fn reach_ledger(&self) -> Result<()> {
+        let Some(ledger) = &self.ledger else { return Ok(()) };
+        crate::ledger::switches::is_off(&mut ledger.session().await?, &self.manifest.name, "").await.map(drop)
+    }
+
     pub fn now(&self) -> Timestamp {
         (self.clock)()
     }
@@ -110,6 +160,7 @@ impl Core {
     /// Runs a write to its end, whatever becomes of its caller.
     pub fn spawn<T: Send + 'static>(&self, write: impl Future<Output = T> + Send + 'static) -> JoinHandle<T> {
         let in_flight = self.writes.subscribe();
+        let write = write.in_current_span();
         tokio::spawn(async move {
             let outcome = write.await;
             drop(in_flight);

@@ -1,21 +1,35 @@
 """The official Python client against `booking serve`. Usage: python booking.py PATH_TO_BOOKING"""
 
 import asyncio
+import contextlib
+import itertools
 import json
 import subprocess
 import sys
 import tempfile
 
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared._httpx_utils import create_mcp_http_client
 
 
-async def check(command, folder, mode, version):
-    env = {"DATABASE_URL": f"sqlite://{folder}/booking.db"}
+@contextlib.contextmanager
+def stdio(command, env, token):
+    yield StdioServerParameters(command=command, args=["serve"], env=env | {"MCP_TOKEN": token})
 
-    def run(action):
-        return json.loads(subprocess.check_output([command, action], env=env))
 
-    server = StdioServerParameters(command=command, args=["serve"], env=env | {"MCP_TOKEN": run("demo")["acme"]})
+@contextlib.contextmanager
+def http(command, env, token):
+    arguments = [command, "serve", "--log", "warn", "--http", "0"]
+    with subprocess.Popen(arguments, env=env, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            url = server.stderr.readline().split()[1]
+            yield streamable_http_client(url, http_client=create_mcp_http_client({"authorization": f"Bearer {token}"}))
+        finally:
+            server.terminate()
+
+
+async def check(server, run, mode, version):
     async with Client(server, mode=mode) as client:
 
         async def call(tool, arguments, is_error=False):
@@ -39,7 +53,17 @@ async def check(command, folder, mode, version):
         assert [email["body"] for email in run("outbox")] == [preview["content"]["body"]]
 
 
-for mode, version in [("legacy", "2025-11-25"), ("auto", "2026-07-28")]:
+def main(command, transport, mode, version):
     with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(check(sys.argv[1], folder, mode, version))
-    print(f"ok: mcp, {version}")
+        env = {"DATABASE_URL": f"sqlite://{folder}/booking.db"}
+
+        def run(action):
+            return json.loads(subprocess.check_output([command, action], env=env))
+
+        with transport(command, env, run("demo")["acme"]) as server:
+            asyncio.run(check(server, run, mode, version))
+    print(f"ok: mcp, {version}, {transport.__name__}")
+
+
+for transport, era in itertools.product([stdio, http], [("legacy", "2025-11-25"), ("auto", "2026-07-28")]):
+    main(sys.argv[1], transport, *era)

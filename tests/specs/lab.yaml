@@ -11,9 +11,14 @@ server:
 permissions:
   use: Use the lab.
 
+env:
+  LAB_KEY: {type: secret, description: Opens nothing.}
+  LAB_BENCHES: {type: integer, minimum: 1, default: 2}
+  LAB_MODE: {enum: [calm, wild], optional: true}
+
 types:
   Behaviour:
-    enum: [succeed, refuse, refuse_partly, unlisted_error, fail, panic, unavailable, break_schema, wait, wait_and_refuse, print]
+    enum: [succeed, refuse, refuse_partly, unlisted_error, fail, panic, unavailable, break_schema, wait, wait_and_refuse, linger, print]
 
   Tree:
     type: object

@@ -3,6 +3,6 @@
 use mcp_runtime::testing::Fixture;
 
 lab_tools::contract_tests!(async |kit| {
-    let server = lab_tools::server(mcp_tests::Lab::open(&kit.sqlite_url()).await);
+    let server = lab_tools::server(mcp_tests::Lab::open(&kit.database_url().await?).await);
     Ok(Fixture::new(server).tenant("paid", "tester").records::<lab_tools::Item>(["it_1", "it_3"]))
 });

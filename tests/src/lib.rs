@@ -11,17 +11,17 @@ use mcp_runtime::{
     Authority, Caller, Confirmed, Error, Grant, Handle, Listing, NextStep, Page, Plan, Presented, Records, Reply,
     Result, SharedStorage, mcp_tool,
 };
-use sqlx::{Sqlite, SqliteConnection, SqlitePool};
+use sqlx::{Any, AnyConnection, AnyPool};
 use tokio::sync::Semaphore;
 
-type Look<'a> = mcp_runtime::Read<'a, (), SqliteConnection>;
-type Shared<'a> = mcp_runtime::Write<'a, (), SqliteConnection>;
+type Look<'a> = mcp_runtime::Read<'a, (), AnyConnection>;
+type Shared<'a> = mcp_runtime::Write<'a, (), AnyConnection>;
 
 #[derive(Clone)]
 pub struct Lab(Arc<State>);
 
 pub struct State {
-    pub pool: SqlitePool,
+    pub pool: AnyPool,
     /// The operation id of each run of a misbehaving handler.
     pub runs: Mutex<Vec<String>>,
     /// What `wait` waits for.
@@ -67,21 +67,22 @@ impl Lab {
                 self.gate.acquire().await?.forget();
                 Err(ToolError::Refused { attempt: runs })?
             }
+            Behaviour::Linger => tokio::time::sleep(std::time::Duration::from_secs(6)).await,
             Behaviour::Print => println!("a stray line"),
         }
         Ok(runs)
     }
 }
 
-async fn mark(db: &mut SqliteConnection, word: &str) -> Result<()> {
+async fn mark(db: &mut AnyConnection, word: &str) -> Result<()> {
     sqlx::query("INSERT INTO marks VALUES ($1)").bind(word).execute(db).await?;
     Ok(())
 }
 
 impl SharedStorage for Lab {
-    type Database = Sqlite;
+    type Database = Any;
 
-    fn pool(&self) -> &SqlitePool {
+    fn pool(&self) -> &AnyPool {
         &self.pool
     }
 }
@@ -94,7 +95,7 @@ impl Authority for Lab {
         Ok(Some(if caller.tenant == "free" { grant.withhold::<Quote>("The free plan has no quotes.") } else { grant }))
     }
 
-    async fn authenticate(&self, credential: &str) -> Result<Option<Caller>> {
+    async fn authenticate(&self, credential: &str, _: Option<&str>) -> Result<Option<Caller>> {
         Ok(credential.strip_prefix("key-").map(|tenant| Caller::new("key", tenant, "tester")))
     }
 }

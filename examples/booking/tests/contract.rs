@@ -16,7 +16,7 @@ const SENT: &str = "SELECT recipient, name, subject, body FROM outbox
     LEFT JOIN customers ON email = recipient ORDER BY position";
 
 async fn fixture(kit: &Kit) -> Result<Fixture> {
-    let app = App::open(&kit.sqlite_url()).await?;
+    let app = App::open(&kit.database_url().await?).await?;
     let pool = app.pool.clone();
     let mut fixture = Fixture::new(app.server())
         .state(sql::tables(&pool))

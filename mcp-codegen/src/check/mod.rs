@@ -1,6 +1,7 @@
 //! The rules that need the whole model: links between tools, where a type may stand, names in Rust,
 //! and the values and placeholders that the spec writes out.
 
+mod env;
 mod links;
 mod places;
 mod rust_names;
@@ -17,6 +18,7 @@ use crate::{
 const MAX_SERVER_SIZE: usize = 1_000_000;
 
 pub fn server(server: &Server, diagnostics: &mut Diagnostics) {
+    env::check(server, diagnostics);
     links::check(server, diagnostics);
     places::check(server, diagnostics);
     rust_names::check(server, diagnostics);
@@ -56,7 +58,8 @@ fn declared_types(tool: &Tool) -> impl Iterator<Item = &Type> {
 /// The fields of every object, entity and error, wherever it is written.
 fn all_field_lists(server: &Server) -> Vec<&[Field]> {
     let entities = server.entities.values().filter_map(|entity| entity.fields.as_deref());
-    let mut lists: Vec<_> = entities.chain(all_errors(server).map(|error| &error.fields[..])).collect();
+    let mut lists: Vec<_> =
+        entities.chain(all_errors(server).map(|error| &error.fields[..])).chain([&server.env[..]]).collect();
     let within: Vec<_> = lists.iter().flat_map(|fields| fields.iter().map(|field| &field.ty)).collect();
     let named = server.types.values().map(|named| &named.ty);
     for ty in within.into_iter().chain(named).chain(server.tools.values().flat_map(declared_types)) {

@@ -27,6 +27,11 @@ pub fn compare(old: &Surface<'_>, new: &Surface<'_>) -> Vec<Change> {
     for key in after.ignore_arguments.iter().filter(|key| !before.ignore_arguments.contains(key)) {
         changes.add(Safe, "argument-added", format!("the argument `{key}` is now ignored"));
     }
+    for setting in after.env.iter().filter(|setting| setting.is_required()) {
+        if !before.env.iter().any(|known| *known.name == *setting.name && known.is_required()) {
+            changes.add(Risky, "setting-required", format!("it no longer starts without `{}`", setting.name));
+        }
+    }
     let texts = |server: &Server| {
         [&server.title, &server.description, &server.instructions].map(|text| text.as_deref().cloned())
     };

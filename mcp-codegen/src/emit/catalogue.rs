@@ -34,6 +34,7 @@ pub fn render(server: &Server, contracts: &Contracts<'_>) -> String {
         "toolsets": toolsets.iter().map(|(name, costs)| sum(&markdown(name), costs)).collect::<Value>(),
         "total": sum("", &toolsets.values().flatten().copied().collect::<Vec<_>>()),
         "permissions": server.permissions.iter().map(|(name, about)| json!([name, markdown(about)])).collect::<Value>(),
+        "env": server.env.iter().map(argument).collect::<Value>(),
         "groups": groups.into_iter().map(|((_, effect), tools)| json!({"heading": heading(effect), "tools": tools})).collect::<Value>(),
     });
     text::render(include_str!("catalogue.md.jinja"), context)

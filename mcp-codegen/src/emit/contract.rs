@@ -6,7 +6,7 @@ use mcp_runtime::JsonObject;
 use serde_json::{Value, json};
 
 use crate::model::{
-    Approval, CONFIRM_ACTION, Effect, Error, Example, Name, Next, Server, Subject, Tool, Type,
+    Approval, CONFIRM_ACTION, Effect, Error, Example, Field, Kind, Name, Next, Server, Subject, Tool, Type,
     schema::{self, Schemas, Use, object},
 };
 
@@ -28,7 +28,20 @@ pub fn manifest(server: &Server) -> Value {
         ("entities", object(entities)),
         ("rate_limits", json!(server.rate_limits)),
         ("ignore_arguments", json!(server.ignore_arguments)),
+        ("env", object(server.env.iter().map(|field| (field.name.as_str(), setting(server, field))))),
     ])
+}
+
+fn setting(server: &Server, field: &Field) -> Value {
+    let mut setting = present([
+        ("schema", schema::of(server, &field.ty, Use::Input)),
+        ("optional", field.optional.into()),
+        ("secret", matches!(field.ty.kind, Kind::Secret).into()),
+    ]);
+    if let Some(default) = &field.default {
+        setting["default"] = default.value.clone();
+    }
+    setting
 }
 
 pub fn of_tool(server: &Server, tool: &Tool) -> Value {

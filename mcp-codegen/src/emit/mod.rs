@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 pub use built_in::contracts as built_in_tools;
 pub use contract::description;
-pub use rust::{SHARED_ERRORS, root_types};
+pub use rust::{ENV, SHARED_ERRORS, root_types};
 use serde_json::Value;
 
 use crate::model::Server;

@@ -22,6 +22,7 @@ pub struct Server {
     pub rate_limits: RateLimits,
     pub ignore_arguments: Vec<String>,
     pub permissions: BTreeMap<String, String>,
+    pub env: Vec<Field>,
     pub types: BTreeMap<String, NamedType>,
     pub entities: BTreeMap<String, Entity>,
     pub errors: BTreeMap<String, Error>,

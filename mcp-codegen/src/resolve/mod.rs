@@ -91,6 +91,7 @@ impl Resolver<'_> {
             },
             ignore_arguments: server.ignore_arguments.clone(),
             permissions: by_name(permissions, |_, about| about.0.value.clone()),
+            env: self.fields(&self.spec.env),
             types: by_name(types, |name, ty| {
                 self.check_capitalised(name);
                 NamedType { name: name.clone(), ty: self.named_type(ty) }

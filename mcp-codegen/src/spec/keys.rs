@@ -44,6 +44,8 @@ record! {
         pub server: Option<At<Server>>,
         /// What a person may be allowed, by name. Once there is one, every call needs a credential.
         pub permissions: Map<Prose>,
+        /// The environment variables that the server needs: settings, and those of type `secret`.
+        pub env: Map<At<Field>>,
         /// Types to use by their capitalised name.
         pub types: Map<At<Field>>,
         /// Domain records as a model may see them, by capitalised name.

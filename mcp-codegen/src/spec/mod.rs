@@ -26,6 +26,7 @@ const FORMAT: &str = "1";
 pub struct Spec {
     pub server: Server,
     pub permissions: Map<Prose>,
+    pub env: Map<At<Field>>,
     pub types: Map<At<Field>>,
     pub entities: Map<Entity>,
     pub errors: Map<Error>,
@@ -59,39 +60,37 @@ fn check_format(documents: &[Node], diagnostics: &mut Diagnostics) -> Option<()>
     Some(())
 }
 
-fn merge(files: Vec<File>, start: Span, diagnostics: &mut Diagnostics) -> Option<Spec> {
+fn merge(mut files: Vec<File>, start: Span, diagnostics: &mut Diagnostics) -> Option<Spec> {
     if files.iter().all(|file| file.spec.is_none()) {
         diagnostics.error("missing-key", start, "`spec` is missing").help("begin with `spec: 1`");
     }
-    let mut server: Option<At<Server>> = None;
-    let (mut permissions, mut types, mut entities, mut errors, mut tools) = (vec![], vec![], vec![], vec![], vec![]);
-    for file in files {
-        match (&server, file.server) {
-            (Some(first), Some(again)) => diagnostics.duplicate(&again.span.on("server".to_owned()), first.span),
-            (_, found) => server = server.or(found),
+    let mut servers = files.iter().filter_map(|file| file.server.as_ref());
+    let server = servers.next().cloned();
+    match &server {
+        Some(first) => servers.for_each(|again| diagnostics.duplicate(&again.span.on("server".to_owned()), first.span)),
+        None => {
+            let help = "add `server: {name: NAME}`, or move this file into the folder of the server that it belongs to";
+            diagnostics.error("missing-key", start, "`server` is missing").help(help);
         }
-        permissions.extend(file.permissions.0);
-        types.extend(file.types.0);
-        entities.extend(file.entities.0);
-        errors.extend(file.errors.0);
-        tools.extend(file.tools.0);
     }
-    if server.is_none() {
-        let help = "add `server: {name: NAME}`, or move this file into the folder of the server that it belongs to";
-        diagnostics.error("missing-key", start, "`server` is missing").help(help);
+    let permissions = gather(&mut files, |file| &mut file.permissions, diagnostics);
+    let env = gather(&mut files, |file| &mut file.env, diagnostics);
+    let types = gather(&mut files, |file| &mut file.types, diagnostics);
+    let entities = gather(&mut files, |file| &mut file.entities, diagnostics);
+    let errors = gather(&mut files, |file| &mut file.errors, diagnostics);
+    let tools = gather(&mut files, |file| &mut file.tools, diagnostics);
+    let type_names: HashMap<_, _> = types.0.iter().map(|(name, _)| (name.as_str(), name.span)).collect();
+    for (name, first) in entities.0.iter().filter_map(|(name, _)| Some((name, *type_names.get(name.as_str())?))) {
+        diagnostics.duplicate(name, first);
     }
-    check_unique(permissions.iter().map(|(name, _)| name), diagnostics);
-    check_unique(types.iter().map(|(name, _)| name).chain(entities.iter().map(|(name, _)| name)), diagnostics);
-    check_unique(errors.iter().map(|(name, _)| name), diagnostics);
-    check_unique(tools.iter().map(|(name, _)| name), diagnostics);
-    Some(Spec {
-        server: server?.value,
-        permissions: Map(permissions),
-        types: Map(types),
-        entities: Map(entities),
-        errors: Map(errors),
-        tools: Map(tools),
-    })
+    Some(Spec { server: server?.value, permissions, env, types, entities, errors, tools })
+}
+
+/// One section of every file.
+fn gather<T>(files: &mut [File], section: fn(&mut File) -> &mut Map<T>, diagnostics: &mut Diagnostics) -> Map<T> {
+    let entries: Vec<_> = files.iter_mut().flat_map(|file| std::mem::take(&mut section(file).0)).collect();
+    check_unique(entries.iter().map(|(name, _)| name), diagnostics);
+    Map(entries)
 }
 
 fn check_unique<'a>(names: impl Iterator<Item = &'a At<String>>, diagnostics: &mut Diagnostics) {

@@ -112,7 +112,7 @@ pub(super) fn load<A: Records<E>, E: Entity<Server: Setup<A>>>(
 
 pub trait AnyAuthority: Send + Sync {
     fn grant<'a>(&'a self, caller: &'a Caller) -> Pending<'a, Option<AnyGrant>>;
-    fn caller<'a>(&'a self, credential: &'a str) -> Pending<'a, Option<Caller>>;
+    fn caller<'a>(&'a self, credential: &'a str, tenant: Option<&'a str>) -> Pending<'a, Option<Caller>>;
 }
 
 impl<A: Authority> AnyAuthority for A {
@@ -120,7 +120,7 @@ impl<A: Authority> AnyAuthority for A {
         Box::pin(async move { Ok(self.authorize(caller).await?.map(crate::Grant::erase)) })
     }
 
-    fn caller<'a>(&'a self, credential: &'a str) -> Pending<'a, Option<Caller>> {
-        Box::pin(self.authenticate(credential))
+    fn caller<'a>(&'a self, credential: &'a str, tenant: Option<&'a str>) -> Pending<'a, Option<Caller>> {
+        Box::pin(self.authenticate(credential, tenant))
     }
 }

@@ -23,6 +23,7 @@ pub use steps::{
 };
 pub use wiring::Wiring;
 
+pub use crate::env::load_env;
 use crate::{Context, Read};
 
 /// A tool, named by its input type.

@@ -1,106 +1,26 @@
 //! The ledger on sqlx.
 
-use std::{
-    any::Any as StdAny, error::Error as StdError, fs::DirBuilder, path::Path, str::FromStr, sync::Arc, time::Duration,
+use std::{any::Any as StdAny, error::Error as StdError};
+
+use sqlx::{Any, AssertSqlSafe, Pool, Row as _, Sqlite, Transaction, pool::PoolConnection};
+
+use super::{
+    pools::names_postgres,
+    session::{Begin, Bind, Connection, Database, Row, failure},
 };
+use crate::{Error, Result, declare::erased::Pending};
 
-use sqlx::{
-    Any, Pool, Row as _, Sqlite, Transaction,
-    any::AnyConnectOptions,
-    pool::{PoolConnection, PoolOptions},
-    sqlite::SqliteConnectOptions,
-};
-
-use super::session::{Begin, Bind, Connection, Database, Row, failure};
-use crate::{Error, Result, ServerError, declare::erased::Pending};
-
-/// Lends the app's database to the runtime. A spec with `storage: shared` needs it.
-///
-/// The ledger's tables, all named `mcp_…`, are made there.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` has no database to share with the runtime",
-    label = "the spec has `storage: shared`",
-    note = "add `impl mcp_runtime::SharedStorage for {Self}`"
-)]
-pub trait SharedStorage: Send + Sync + 'static {
-    /// `cx.db` is a connection of this kind.
-    type Database: Backend;
-
-    /// Best made by [`connect`].
-    fn pool(&self) -> &Pool<Self::Database>;
-}
-
-/// `sqlx::Sqlite`, or `sqlx::Any` with a SQLite URL.
-pub trait Backend: sqlx::Database {
-    #[doc(hidden)]
-    fn erase(pool: Pool<Self>) -> Arc<dyn Database>;
-    #[doc(hidden)]
-    fn pool(url: &str) -> sqlx::Result<Pool<Self>>;
-}
-
-/// Opens or creates a database, set up for several processes and for commits that survive a power
-/// cut.
-pub async fn connect<DB: Backend>(url: &str) -> Result<Pool<DB>, ServerError> {
-    let opened = async {
-        let pool = DB::pool(url)?;
-        pool.acquire().await.map(|_| pool)
-    };
-    opened.await.map_err(|error| ServerError(format!("cannot open the database: {}", reason(&error))))
-}
-
-pub(super) fn file(path: Option<&Path>, server: &str) -> Result<Arc<dyn Database>, ServerError> {
-    let default = || Some(dirs::data_local_dir()?.join("mcp-runtime").join(format!("{server}.sqlite3")));
-    let path = path.map(Path::to_owned).or_else(default);
-    let path = path.ok_or_else(|| ServerError("there is no data folder for the ledger; set MCP_LEDGER".to_owned()))?;
-    if let Some(folder) = path.parent() {
-        let mut builder = DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        let made = builder.recursive(true).create(folder);
-        made.map_err(|error| ServerError(format!("cannot make {} for the ledger: {error}", folder.display())))?;
-    }
-    Ok(Sqlite::erase(sqlite_pool(SqliteConnectOptions::new().filename(path))))
-}
-
-const PRAGMAS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
-
-fn pool_options<DB: sqlx::Database>() -> PoolOptions<DB>
-where
-    for<'c> &'c mut DB::Connection: sqlx::Executor<'c>,
-{
-    // The pool tries again if this fails, as it does when two processes switch to WAL at once.
-    PoolOptions::new()
-        .max_connections(16)
-        .acquire_timeout(Duration::from_secs(10))
-        .after_connect(|connection, _| Box::pin(async { sqlx::Executor::execute(connection, PRAGMAS).await.map(drop) }))
-}
-
-fn sqlite_pool(options: SqliteConnectOptions) -> Pool<Sqlite> {
-    pool_options().connect_lazy_with(options.create_if_missing(true))
-}
-
-impl Backend for Sqlite {
-    fn erase(pool: Pool<Self>) -> Arc<dyn Database> {
-        Arc::new(pool)
-    }
-
-    fn pool(url: &str) -> sqlx::Result<Pool<Self>> {
-        SqliteConnectOptions::from_str(url).map(sqlite_pool)
-    }
-}
-
-impl Backend for Any {
-    fn erase(pool: Pool<Self>) -> Arc<dyn Database> {
-        Arc::new(pool)
-    }
-
-    fn pool(url: &str) -> sqlx::Result<Pool<Self>> {
-        sqlx::any::install_default_drivers();
-        let mut options = AnyConnectOptions::from_str(url)?;
-        if !options.database_url.query_pairs().any(|(name, _)| name == "mode") {
-            options.database_url.query_pairs_mut().append_pair("mode", "rwc");
+impl Begin {
+    fn statement(self, is_postgres: bool) -> Option<&'static str> {
+        match (self, is_postgres) {
+            (Self::Nothing, _) => None,
+            (Self::Read, false) => Some("BEGIN"),
+            // A plain BEGIN fails, rather than waits, when it meets another writer later.
+            (Self::Write, false) => Some("BEGIN IMMEDIATE"),
+            (Self::Read, true) => Some("BEGIN ISOLATION LEVEL REPEATABLE READ"),
+            // At a stricter level it would not see what was committed while it waited for its lock.
+            (Self::Write, true) => Some("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '10s'"),
         }
-        Ok(pool_options().connect_lazy_with(options))
     }
 }
 
@@ -120,15 +40,17 @@ impl<DB: sqlx::Database> Held<DB> {
 
 /// Written generically, each of these would need a page of sqlx's bounds.
 macro_rules! drive {
-    ($db:ty, $row:ty) => {
+    ($db:ty, $row:ty, $is_postgres:expr) => {
         impl Database for Pool<$db> {
+            fn is_postgres(&self) -> bool {
+                ($is_postgres)(self)
+            }
+
             fn begin(&self, begin: Begin) -> Pending<'_, Box<dyn Connection>> {
                 Box::pin(async move {
-                    let held = match begin {
-                        Begin::Nothing => self.acquire().await.map(Held::Bare),
-                        Begin::Read => Pool::begin(self).await.map(Held::Transaction),
-                        // A plain BEGIN fails, rather than waits, when it meets another writer later.
-                        Begin::Write => self.begin_with("BEGIN IMMEDIATE").await.map(Held::Transaction),
+                    let held = match begin.statement(self.is_postgres()) {
+                        None => self.acquire().await.map(Held::Bare),
+                        Some(statement) => self.begin_with(statement).await.map(Held::Transaction),
                     };
                     Ok(Box::new(held.map_err(failed)?) as _)
                 })
@@ -156,6 +78,11 @@ macro_rules! drive {
                 Box::pin(async move {
                     Ok(Self::query(sql, values).execute(self.connection()).await.map_err(failed)?.rows_affected())
                 })
+            }
+
+            fn script(&mut self, sql: String) -> Pending<'_, ()> {
+                let ran = sqlx::Executor::execute(self.connection(), sqlx::raw_sql(AssertSqlSafe(sql)));
+                Box::pin(async move { ran.await.map(drop).map_err(failed) })
             }
 
             fn fetch<'a>(&'a mut self, sql: &'static str, values: &'a [Bind<'a>]) -> Pending<'a, Vec<Box<dyn Row>>> {
@@ -187,15 +114,17 @@ macro_rules! drive {
     };
 }
 
-drive!(Sqlite, sqlx::sqlite::SqliteRow);
-drive!(Any, sqlx::any::AnyRow);
+drive!(Sqlite, sqlx::sqlite::SqliteRow, |_| false);
+drive!(Any, sqlx::any::AnyRow, |pool: &Pool<Any>| names_postgres(&pool.connect_options()));
+#[cfg(feature = "postgres")]
+drive!(sqlx::Postgres, sqlx::postgres::PgRow, |_| true);
 
 fn failed(error: sqlx::Error) -> Error {
     failure(reason(&error))
 }
 
-/// Never quotes a value: SQLite's messages name only tables and columns.
-fn reason(error: &sqlx::Error) -> String {
+/// Never quotes a value: for the ledger's statements and for outages, a database names only tables and columns.
+pub(super) fn reason(error: &sqlx::Error) -> String {
     match error {
         sqlx::Error::Database(error) => error.message().to_owned(),
         sqlx::Error::PoolTimedOut => "no connection could be made in time".to_owned(),
@@ -207,13 +136,15 @@ fn reason(error: &sqlx::Error) -> String {
 pub(super) fn outage(error: &(dyn StdError + 'static)) -> Option<String> {
     // BUSY, LOCKED, READONLY, IOERR, FULL and CANTOPEN; the high bytes only refine these.
     const SQLITE_OUTAGES: [u32; 6] = [5, 6, 8, 10, 13, 14];
+    // Lost connections, a standby, deadlocks, exhausted resources, locks, shutdowns and I/O.
+    const POSTGRES_OUTAGES: [&str; 7] = ["08", "25006", "40", "53", "55P03", "57", "58"];
     let error = std::iter::successors(Some(error), |&error| error.source()).find_map(|error| error.downcast_ref())?;
     let is_outage = match error {
         sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed | sqlx::Error::Io(_) => true,
-        sqlx::Error::Database(error) => error
-            .code()
-            .and_then(|code| code.parse::<u32>().ok())
-            .is_some_and(|code| SQLITE_OUTAGES.contains(&(code & 0xff))),
+        sqlx::Error::Database(error) => error.code().is_some_and(|code| match code.len() {
+            5 => POSTGRES_OUTAGES.iter().any(|outage| code.starts_with(outage)),
+            _ => code.parse::<u32>().is_ok_and(|code| SQLITE_OUTAGES.contains(&(code & 0xff))),
+        }),
         _ => false,
     };
     is_outage.then(|| reason(error))

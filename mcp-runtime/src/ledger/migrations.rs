@@ -9,15 +9,17 @@ const MIGRATIONS: &[&str] = &[include_str!("migrations/0001.sql")];
 /// Returns the ledger's secret.
 pub(super) async fn apply(ledger: &Ledger) -> Result<String, ServerError> {
     // A ledger that is up to date opens without the write lock.
-    if let Some((version, secret)) = state(&mut ledger.session().await?).await?
+    if let Some((version, secret)) = state(ledger, &mut ledger.session().await?).await?
         && missing(version)?.is_empty()
     {
         return Ok(secret);
     }
-    let mut transaction = ledger.transaction().await?;
-    let (version, secret) = state(&mut transaction).await?.unwrap_or((0, ledger.secret.clone()));
+    let mut transaction = ledger.transaction(super::HOUSEKEEPING).await?;
+    let (version, secret) = state(ledger, &mut transaction).await?.unwrap_or((0, ledger.secret.clone()));
     for migration in missing(version)? {
-        transaction.execute(migration, &[]).await?;
+        // The one thing that the two spell differently: a column that counts up.
+        let counter = if ledger.is_postgres() { "BIGSERIAL PRIMARY KEY" } else { "INTEGER PRIMARY KEY" };
+        transaction.script(migration.replace("INTEGER PRIMARY KEY", counter)).await?;
     }
     transaction.execute("DELETE FROM mcp_ledger", &[]).await?;
     transaction.execute("INSERT INTO mcp_ledger VALUES ($1, $2)", bind![MIGRATIONS.len() as i64, &secret]).await?;
@@ -25,8 +27,12 @@ pub(super) async fn apply(ledger: &Ledger) -> Result<String, ServerError> {
     Ok(secret)
 }
 
-async fn state(session: &mut Session) -> Result<Option<(i64, String)>> {
-    if session.first("SELECT name FROM sqlite_master WHERE name = 'mcp_ledger'", &[], |_| Ok(())).await?.is_none() {
+async fn state(ledger: &Ledger, session: &mut Session) -> Result<Option<(i64, String)>> {
+    let exists = match ledger.is_postgres() {
+        true => "SELECT 1 FROM pg_tables WHERE tablename = 'mcp_ledger' AND schemaname = current_schema()",
+        false => "SELECT 1 FROM sqlite_master WHERE name = 'mcp_ledger'",
+    };
+    if session.first(exists, &[], |_| Ok(())).await?.is_none() {
         return Ok(None);
     }
     session

@@ -7,16 +7,24 @@ mod driver;
 mod migrations;
 pub(crate) mod operations;
 pub(crate) mod pending;
+#[cfg(feature = "sqlite")]
+mod pools;
+pub(crate) mod rates;
 mod session;
 pub(crate) mod switches;
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    path::Path,
+    sync::{Arc, PoisonError, Weak},
+    time::Duration,
+};
 
 #[cfg(feature = "sqlite")]
-pub use driver::{Backend, SharedStorage, connect};
+pub use pools::{Backend, SharedStorage, connect};
 pub use session::Database;
 pub(crate) use session::Session;
-use session::{Begin, failure};
+use session::{Begin, bind, failure};
 use tokio::sync::Mutex;
 
 use crate::{Error, Result, ServerError};
@@ -24,14 +32,16 @@ use crate::{Error, Result, ServerError};
 pub(crate) const MINUTE: i64 = 60_000;
 pub(crate) const DAY: i64 = 24 * 60 * MINUTE;
 
+/// The scope of transactions that are no tenant's.
+pub(crate) const HOUSEKEEPING: &str = "";
+
 /// How long a write waits behind this process's other writes.
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub(crate) struct Ledger {
     database: Arc<dyn Database>,
-    /// SQLite has one writer, and makes the others poll. Here they queue in order instead, without
-    /// holding a pooled connection each.
-    writer: Arc<Mutex<()>>,
+    /// Writes queue here in order, by scope, so that those that wait hold no pooled connection.
+    turns: std::sync::Mutex<HashMap<String, Weak<Mutex<()>>>>,
     /// Signs cursors, in every process that shares the ledger.
     pub secret: String,
 }
@@ -39,9 +49,13 @@ pub(crate) struct Ledger {
 impl Ledger {
     /// `secret` is kept only if the ledger is new.
     pub async fn open(database: Arc<dyn Database>, secret: String) -> Result<Self, ServerError> {
-        let mut ledger = Self { database, writer: Arc::default(), secret };
+        let mut ledger = Self { database, turns: Default::default(), secret };
         ledger.secret = migrations::apply(&ledger).await?;
         Ok(ledger)
+    }
+
+    pub fn is_postgres(&self) -> bool {
+        self.database.is_postgres()
     }
 
     /// For single queries, outside a transaction.
@@ -54,28 +68,49 @@ impl Ledger {
         Ok(Session::new(self.database.begin(Begin::Read).await?, None))
     }
 
-    /// A transaction that holds the write lock from its start.
-    pub async fn transaction(&self) -> Result<Session> {
-        let turn = tokio::time::timeout(QUEUE_TIMEOUT, self.writer.clone().lock_owned()).await;
+    /// A transaction that runs alone among those of its `scope`, in every process.
+    ///
+    /// A tenant's writes all take the tenant as their scope. With one lock each they cannot deadlock,
+    /// and what a guard or a service has checked still holds when it writes. SQLite has one lock for all.
+    pub async fn transaction(&self, scope: &str) -> Result<Session> {
+        let queue = self.queue(if self.is_postgres() { scope } else { "" });
+        let turn = tokio::time::timeout(QUEUE_TIMEOUT, queue.lock_owned()).await;
         let turn = turn.map_err(|_| failure("other writes have held it for too long"))?;
-        Ok(Session::new(self.database.begin(Begin::Write).await?, Some(turn)))
+        let mut transaction = Session::new(self.database.begin(Begin::Write).await?, Some(turn));
+        if self.is_postgres() {
+            let lock = "SELECT pg_advisory_xact_lock(hashtextextended(concat('mcp ', current_schema(), ' ', $1), 0))";
+            transaction.execute(lock, bind![scope]).await?;
+        }
+        Ok(transaction)
+    }
+
+    fn queue(&self, scope: &str) -> Arc<Mutex<()>> {
+        let mut turns = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
+        turns.get(scope).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let queue = Arc::default();
+            turns.retain(|_, queue| queue.strong_count() > 0);
+            turns.insert(scope.to_owned(), Arc::downgrade(&queue));
+            queue
+        })
     }
 
     pub async fn purge(&self, now: i64) -> Result<()> {
-        let mut transaction = self.transaction().await?;
+        let mut transaction = self.transaction(HOUSEKEEPING).await?;
         pending::purge(&mut transaction, now).await?;
         operations::purge(&mut transaction, now).await?;
+        rates::purge(&mut transaction, now).await?;
         transaction.commit().await
     }
 }
 
-/// The ledger of a server without `shared` storage, by default in the user's data folder.
-pub(crate) fn file(path: Option<&Path>, server: &str) -> Result<Arc<dyn Database>, ServerError> {
+/// The ledger of a server without `shared` storage: a PostgreSQL URL, or a file, by default in the
+/// user's data folder.
+pub(crate) fn at(place: Option<&Path>, server: &str) -> Result<Arc<dyn Database>, ServerError> {
     #[cfg(feature = "sqlite")]
-    return driver::file(path, server);
+    return pools::at(place, server);
     #[cfg(not(feature = "sqlite"))]
     {
-        let _ = path;
+        let _ = place;
         Err(ServerError(format!("`{server}` needs a ledger: turn on the `sqlite` feature of mcp-runtime")))
     }
 }

@@ -8,6 +8,7 @@ use tokio::sync::OwnedMutexGuard;
 use crate::{Error, Result, declare::erased::Pending, error::Cause};
 
 pub trait Database: Send + Sync {
+    fn is_postgres(&self) -> bool;
     fn begin(&self, begin: Begin) -> Pending<'_, Box<dyn Connection>>;
 }
 
@@ -22,6 +23,8 @@ pub trait Connection: Send {
     /// The sqlx connection, for handlers.
     fn native(&mut self) -> &mut (dyn Any + Send);
     fn execute<'a>(&'a mut self, sql: &'static str, values: &'a [Bind<'a>]) -> Pending<'a, u64>;
+    /// Several statements.
+    fn script(&mut self, sql: String) -> Pending<'_, ()>;
     fn fetch<'a>(&'a mut self, sql: &'static str, values: &'a [Bind<'a>]) -> Pending<'a, Vec<Box<dyn Row>>>;
     fn commit(self: Box<Self>) -> Pending<'static, ()>;
 }
@@ -126,6 +129,10 @@ impl Session {
             self.execute(sql, &[]).await?;
         }
         Ok(())
+    }
+
+    pub(super) async fn script(&mut self, sql: String) -> Result<()> {
+        self.connection.as_mut().ok_or_else(unconnected)?.script(sql).await
     }
 
     /// How many rows changed.

@@ -2,14 +2,12 @@
 
 use std::{io::Write, path::PathBuf, process::ExitCode};
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, builder::FalseyValueParser};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use serde::Serialize;
 use serde_json::json;
-use tracing::level_filters::LevelFilter;
-use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
-use super::{Limits, NewToken, Operator};
-use crate::{Bucket, Builder, Effect, ServerError};
+use super::{Limits, NewToken, Operator, serve::Serve};
+use crate::{Builder, Effect, ServerError};
 
 /// `serve`, `token`, `switch`, `pending` and `audit`. Put it in a subcommand enum of your own with
 /// `#[command(flatten)]`.
@@ -22,8 +20,8 @@ pub enum Command {
 
 #[derive(Debug, Subcommand)]
 pub enum Action {
-    /// Serve MCP on stdio
-    Serve(Serve),
+    /// Serve MCP on stdio or HTTP
+    Serve(Box<Serve>),
     /// Make, list, limit and revoke tokens
     Token(WithLedger<Token>),
     /// The kill switch
@@ -43,27 +41,9 @@ pub enum Action {
 }
 
 #[derive(Debug, Args)]
-pub struct Serve {
-    #[command(flatten)]
-    ledger: LedgerFile,
-    /// The folder beneath which `path` arguments must lie
-    #[arg(long, env = "MCP_ROOT", value_name = "FOLDER")]
-    root: Option<PathBuf>,
-    /// Calls a minute for each connection, such as reads=600,writes=120,previews=30
-    #[arg(long, env = "MCP_RATE_LIMITS", value_name = "LIMITS", value_delimiter = ',', value_parser = rate_limit)]
-    rate_limits: Vec<(Bucket, u32)>,
-    /// How much to log to stderr; `debug` adds a line for each call
-    #[arg(long, env = "MCP_LOG", value_name = "LEVEL", default_value = "warn")]
-    log: LevelFilter,
-    /// Log the messages of unexpected errors, which can quote arguments
-    #[arg(long, env = "MCP_LOG_ERROR_MESSAGES", value_parser = FalseyValueParser::new())]
-    log_error_messages: bool,
-}
-
-#[derive(Debug, Args)]
 pub struct LedgerFile {
-    /// The ledger of a server without shared storage [default: in the user's data folder]
-    #[arg(long, env = "MCP_LEDGER", value_name = "FILE", global = true)]
+    /// The ledger of a server without shared storage: a file or a PostgreSQL URL [default: in the user's data folder]
+    #[arg(long, env = "MCP_LEDGER", value_name = "PLACE", global = true, hide_env_values = true)]
     ledger: Option<PathBuf>,
 }
 
@@ -182,36 +162,8 @@ impl Command {
     }
 }
 
-impl Serve {
-    async fn run(self, builder: Builder) -> Result<(), ServerError> {
-        tracing_subscriber::registry()
-            .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))
-            .with(log_levels(self.log))
-            .try_init()
-            .ok();
-
-        let mut builder = self.ledger.apply(builder);
-        for (bucket, calls) in self.rate_limits {
-            builder = builder.rate_limit(bucket, calls);
-        }
-        if let Some(root) = self.root {
-            builder = builder.root(root);
-        }
-        if self.log_error_messages {
-            builder = builder.log_error_messages();
-        }
-        builder.start().await?.serve_stdio().await
-    }
-}
-
-/// rmcp and sqlx quote whole arguments at their lower levels.
-pub(crate) fn log_levels(level: LevelFilter) -> Targets {
-    let quiet = level.min(LevelFilter::ERROR);
-    Targets::new().with_default(level).with_target("rmcp", quiet).with_target("sqlx", quiet)
-}
-
 impl LedgerFile {
-    fn apply(self, builder: Builder) -> Builder {
+    pub(super) fn apply(self, builder: Builder) -> Builder {
         match self.ledger {
             Some(file) => builder.ledger(file),
             None => builder,
@@ -262,13 +214,6 @@ impl Pending {
     }
 }
 
-fn rate_limit(text: &str) -> Result<(Bucket, u32), &'static str> {
-    let parsed = text
-        .split_once('=')
-        .and_then(|(bucket, calls)| Bucket::from_str(bucket.trim(), true).ok().zip(calls.trim().parse().ok()));
-    parsed.ok_or("write reads=N, writes=N or previews=N")
-}
-
 fn print_json(value: impl Serialize) -> Result<(), ServerError> {
     print(&format!("{:#}", json!(value)))
 }
@@ -293,7 +238,7 @@ pub(crate) fn main(builder: Builder) -> ExitCode {
         let matches = Program::command().name(manifest.name).version(manifest.version).get_matches();
         let Program { action, serve } = Program::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         let runtime = tokio::runtime::Runtime::new().map_err(|error| ServerError(error.to_string()))?;
-        let outcome = runtime.block_on(Command::Runtime(action.unwrap_or(Action::Serve(serve))).run(builder));
+        let outcome = runtime.block_on(Command::Runtime(action.unwrap_or(Action::Serve(serve.into()))).run(builder));
         // A thread may still be blocked on stdin.
         runtime.shutdown_background();
         outcome

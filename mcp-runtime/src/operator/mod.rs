@@ -1,11 +1,12 @@
 //! What the people who run a server can do, as a library and as a clap subcommand.
 
 mod cli;
+#[cfg(feature = "http")]
+mod http_flags;
+mod serve;
 mod tokens;
 
 pub use cli::Command;
-#[cfg(feature = "testing")]
-pub(crate) use cli::log_levels;
 pub(crate) use cli::main;
 pub use tokens::{IssuedToken, NewToken, is_mcp_token};
 
@@ -16,7 +17,7 @@ pub use crate::ledger::{
 };
 use crate::{
     Result, ServerError,
-    ledger::{Session, audit, pending, switches},
+    ledger::{HOUSEKEEPING, Session, audit, pending, switches},
     server::Core,
 };
 
@@ -55,16 +56,14 @@ impl Operator<'_> {
 
     /// A person's yes to this one preview. Its connection must still confirm it.
     pub async fn approve(self, action: &str) -> Result<(), ServerError> {
-        let mut transaction = self.transaction().await?;
-        let action = self.open_action(&mut transaction, action).await?;
+        let (mut transaction, action) = self.lock_action(action).await?;
         pending::approve(&mut transaction, &action.id).await?;
         self.commit(transaction, "pending.approve", action_entry(action)).await
     }
 
     /// A person's no. From now on the same call needs a yes, however often it is previewed.
     pub async fn reject(self, action: &str) -> Result<(), ServerError> {
-        let mut transaction = self.transaction().await?;
-        let action = self.open_action(&mut transaction, action).await?;
+        let (mut transaction, action) = self.lock_action(action).await?;
         pending::reject(&mut transaction, &action.fingerprint).await?;
         self.commit(transaction, "pending.reject", action_entry(action)).await
     }
@@ -77,6 +76,13 @@ impl Operator<'_> {
     /// Removes what has expired. A server that is serving does so every minute.
     pub async fn purge(self) -> Result<(), ServerError> {
         Ok(self.0.purge().await?)
+    }
+
+    /// Takes the lock that a confirmation of it would.
+    async fn lock_action(self, id: &str) -> Result<(Session, PendingAction), ServerError> {
+        let tenant = self.open_action(&mut self.session().await?, id).await?.tenant;
+        let mut transaction = self.0.ledger()?.transaction(&tenant).await?;
+        self.open_action(&mut transaction, id).await.map(|action| (transaction, action))
     }
 
     async fn open_action(self, session: &mut Session, id: &str) -> Result<PendingAction, ServerError> {
@@ -95,7 +101,7 @@ impl Operator<'_> {
     }
 
     async fn transaction(self) -> Result<Session> {
-        self.0.ledger()?.transaction().await
+        self.0.ledger()?.transaction(HOUSEKEEPING).await
     }
 
     async fn commit(self, mut transaction: Session, action: &str, entry: AuditEntry) -> Result<(), ServerError> {

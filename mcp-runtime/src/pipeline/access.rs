@@ -7,29 +7,25 @@ use std::{
 
 use serde_json::json;
 
-use super::{Compiled, Steps, timed_out};
+use super::{Compiled, Credential, Steps, credential::Identity, timed_out};
 use crate::{
     Caller, Result,
     declare::erased::{AnyAuthority, AnyValue},
-    digest,
     error::Refusal,
-    ledger::{connections, switches},
+    ledger::switches,
     operator::Limits,
     server::Core,
 };
 
-pub(crate) const TOKEN_PREFIX: &str = "mcp_";
-
 const AUTHORITY_TIMEOUT: Duration = Duration::from_secs(20);
-
-/// What a client presented, if anything.
-pub(crate) struct Credential(pub Option<String>);
 
 pub(crate) struct Access {
     pub caller: Caller,
     pub actor: AnyValue,
-    /// The token's, of those that its creator has now.
-    permissions: BTreeSet<String>,
+    /// What the person may do now.
+    granted: BTreeSet<String>,
+    /// The most that the credential may do.
+    ceiling: Option<BTreeSet<String>>,
     limits: Limits,
     withheld: BTreeMap<String, String>,
     switched_off: bool,
@@ -54,36 +50,20 @@ impl Access {
 
     fn of_local_user(server: &Core) -> Self {
         let caller = Caller::new(format!("local:{}", server.manifest.name), "local", "local");
-        let (permissions, limits, withheld) = Default::default();
-        Self { caller, actor: Box::new(()), permissions, limits, withheld, switched_off: false }
+        let (granted, limits, withheld) = Default::default();
+        Self { caller, actor: Box::new(()), granted, ceiling: None, limits, withheld, switched_off: false }
     }
 
     async fn of_credential(server: &Core, authority: &dyn AnyAuthority, credential: &Credential) -> Result<Self> {
-        let denied = |reason| {
-            Refusal::new("permission_denied", reason, "Tell the user: they need to connect again with a new token.")
-        };
-        let unknown = || denied("The credential is not valid for this server, or has been revoked.");
-        let credential = credential.0.as_deref().ok_or_else(|| denied("This server needs a credential."))?;
-        let name = &server.manifest.name;
-        let (caller, ceiling, limits) = if credential.starts_with(TOKEN_PREFIX) {
-            let mut session = server.ledger()?.session().await?;
-            let found =
-                connections::by_token(&mut session, name, &digest::of(&[credential])).await?.ok_or_else(unknown)?;
-            (Caller::new(found.id, found.tenant, found.person), Some(found.permissions), found.limits)
-        } else {
-            (authority.caller(credential).await?.ok_or_else(unknown)?, None, Limits::default())
-        };
-        let grant = authority.grant(&caller).await?;
-        let grant = grant.ok_or_else(|| denied("The person behind this credential no longer has access."))?;
-        let (caller, permissions) = match ceiling {
-            Some(ceiling) => (caller, &ceiling & &grant.permissions),
-            None => {
-                // The product's id may serve several tenants, or look like one of the ledger's own.
-                let scope = digest::of(&[name, &caller.tenant]);
-                (Caller { connection: format!("{}@{}", caller.connection, &scope[..16]), ..caller }, grant.permissions)
-            }
-        };
-        Ok(Self { caller, actor: grant.actor, permissions, limits, withheld: grant.withheld, switched_off: false })
+        let Identity { caller, ceiling, limits } = credential.identify(server, authority).await?;
+        let grant = authority.grant(&caller).await?.ok_or_else(|| credential.without_grant())?;
+        let (actor, granted, withheld) = (grant.actor, grant.permissions, grant.withheld);
+        Ok(Self { caller, actor, granted, ceiling, limits, withheld, switched_off: false })
+    }
+
+    /// Whether the person has the permission, and only the credential lacks it.
+    pub fn is_beyond_credential(&self, permission: &str) -> bool {
+        self.granted.contains(permission) && self.ceiling.as_ref().is_some_and(|ceiling| !ceiling.contains(permission))
     }
 
     pub fn require_switched_on(&self) -> Result<()> {
@@ -104,7 +84,8 @@ impl Access {
             let hint = "Tell the user. No other call gets around this.";
             Err(Refusal::new(code, message, hint).details(details).into())
         };
-        if let Some(permission) = contract.permission.as_ref().filter(|needed| !self.permissions.contains(*needed)) {
+        let is_lacking = |needed: &&String| !self.granted.contains(*needed) || self.is_beyond_credential(needed);
+        if let Some(permission) = contract.permission.as_ref().filter(is_lacking) {
             let message =
                 format!("{name} needs the permission `{permission}`, which this connection or its creator lacks.");
             return hidden("permission_denied", message, json!({"reason": "permission", "permission": permission}));

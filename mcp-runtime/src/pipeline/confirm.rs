@@ -52,7 +52,7 @@ pub(super) async fn confirm(confirmation: &Call) -> Result<Value> {
         if !matches!(*error.cause, Cause::Changed) {
             return Err(call.refusal(error).await.into());
         }
-        let mut transaction = server.ledger()?.transaction().await?;
+        let mut transaction = call.transaction().await?;
         if pending::void(&mut transaction, &id).await? {
             transaction.commit().await?;
             return Err(match preview::preview(&call, prepare).await {

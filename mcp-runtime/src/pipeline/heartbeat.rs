@@ -31,7 +31,7 @@ pub(super) fn start(server: Arc<Core>, operation: String) -> JoinSet<()> {
 }
 
 async fn beat(server: &Core, operation: &str) -> Result<()> {
-    let mut transaction = server.ledger()?.transaction().await?;
+    let mut transaction = server.ledger()?.transaction(operation).await?;
     operations::beat(&mut transaction, operation, server.now().as_millisecond()).await?;
     transaction.commit().await
 }
@@ -46,7 +46,7 @@ pub(super) async fn watch(server: &Core, first: Operation) -> Result<Option<Oper
     loop {
         sleep(POLL).await;
         if Instant::now() >= deadline {
-            let mut transaction = ledger.transaction().await?;
+            let mut transaction = ledger.transaction(&first.id).await?;
             operations::abandon(&mut transaction, &first).await?;
             transaction.commit().await?;
         }

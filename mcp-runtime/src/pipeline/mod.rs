@@ -3,6 +3,7 @@
 mod access;
 mod confirm;
 mod contain;
+mod credential;
 mod doubt;
 mod heartbeat;
 mod preview;
@@ -17,14 +18,18 @@ mod write;
 
 use std::{sync::Arc, time::Duration};
 
-pub(crate) use access::{Access, Credential, TOKEN_PREFIX};
+pub(crate) use access::Access;
 pub(crate) use confirm::Confirming;
 pub(crate) use contain::{contain, quiet_handler_panics};
+#[cfg(feature = "oauth")]
+pub(crate) use credential::Delegation;
+pub(crate) use credential::{Credential, TOKEN_PREFIX, Visitor};
 use jiff::Timestamp;
 pub(crate) use rate::RateLimiter;
 pub(crate) use refusal::Explainer;
 pub(crate) use registry::{Compiled, Registry, Steps};
 use serde_json::Value;
+use tracing::Instrument;
 
 use crate::{
     Bucket, Effect, JsonObject, Result,
@@ -36,14 +41,16 @@ use crate::{
     handler::Scope,
     ledger::Session,
     server::Core,
+    telemetry::{self, Observation},
 };
 
 /// A `tools/call`, as it came.
 pub(crate) struct Request {
     pub tool: String,
     pub arguments: JsonObject,
-    pub credential: Arc<Credential>,
+    pub visitor: Visitor,
     pub client: Option<String>,
+    pub traceparent: Option<String>,
 }
 
 /// A call that is authorised and valid.
@@ -59,22 +66,31 @@ struct Call {
 /// Answers a call of a tool that exists. Dropping the future does not stop a write.
 pub(crate) async fn answer(server: Arc<Core>, request: Request) -> Result<Value, Refusal> {
     let name = request.tool.clone();
-    let answer = match contain(&server, admit(server.clone(), request)).await {
-        Ok(call) if call.contract().effect == Effect::Read => call.run().await,
-        Ok(call) => {
-            let task = server.spawn(call.run()).await;
-            task.unwrap_or_else(|error| Err(refusal::plain(&server, &name, error.into())))
+    let observed = Observation::begin(&server.metrics, &name, request.traceparent.as_deref());
+    let answer = async {
+        match contain(&server, admit(server.clone(), request)).await {
+            Ok(call) if call.contract().effect == Effect::Read => call.run().await,
+            Ok(call) => {
+                let task = server.spawn(call.run()).await;
+                task.unwrap_or_else(|error| Err(refusal::plain(&server, &name, error.into())))
+            }
+            Err(error) => Err(refusal::plain(&server, &name, error)),
         }
-        Err(error) => Err(refusal::plain(&server, &name, error)),
     };
-    tracing::debug!(tool = name, outcome = answer.as_ref().map_or_else(|refusal| &*refusal.code, |_| "ok"), "call");
+    let answer = answer.instrument(observed.span()).await;
+    observed.end(answer.as_ref().err().map(|refusal| refusal.code.clone()));
     answer
 }
 
-/// The tools that this credential may use now.
-pub(crate) async fn list(server: &Core, credential: &Credential) -> Result<Vec<rmcp::model::Tool>, Refusal> {
-    let listed = contain(server, async { Access::establish(server, credential).await?.tools(server) });
+/// The tools that this visitor may use now.
+pub(crate) async fn list(server: &Core, visitor: &Visitor) -> Result<Vec<rmcp::model::Tool>, Refusal> {
+    let listed = contain(server, async { visitor.access(server).await?.tools(server) });
     listed.await.map_err(|error| refusal::plain(server, "tools/list", error))
+}
+
+/// Who presents this credential, and what they may do.
+pub(crate) async fn identify(server: &Core, credential: &Credential) -> Result<Access, Refusal> {
+    contain(server, Access::establish(server, credential)).await.map_err(|error| refusal::plain(server, "", error))
 }
 
 /// A record as it is now, and its version, whether or not any tool would show it.
@@ -93,7 +109,8 @@ pub(crate) async fn peek(
 }
 
 async fn admit(server: Arc<Core>, request: Request) -> Result<Arc<Call>> {
-    let access = Arc::new(Access::establish(&server, &request.credential).await?);
+    let access = request.visitor.access(&server).await?;
+    telemetry::note_caller(&access.caller);
     access.require_switched_on()?;
     let tool = server.registry.compiled(&request.tool)?;
     access.require_allowed(&tool)?;
@@ -102,7 +119,7 @@ async fn admit(server: Arc<Core>, request: Request) -> Result<Arc<Call>> {
         (_, Effect::Read) => Bucket::Reads,
         _ => Bucket::Writes,
     };
-    server.rates.count(&access.caller.connection, bucket, || server.now())?;
+    server.rates.count(&server, &access.caller.connection, bucket).await?;
     Call::new(server, access, tool, request.arguments, request.client)
 }
 
@@ -159,6 +176,10 @@ impl Call {
             Some(_) => self.server.ledger()?.snapshot().await,
             None => Ok(Session::default()),
         }
+    }
+
+    async fn transaction(&self) -> Result<Session> {
+        self.server.ledger()?.transaction(&self.access.caller.tenant).await
     }
 
     /// For work that can be dropped with no effect.

@@ -49,7 +49,7 @@ pub(super) async fn preview(call: &Call, prepare: PrepareFn) -> Result<Value> {
     });
     let Draft { summary, shown, hash, .. } = drafted.await?;
 
-    let mut transaction = ledger.transaction().await?;
+    let mut transaction = call.transaction().await?;
     let repeat = repeat_warning(operations::latest(&mut transaction, &fingerprint, now, 0).await?.as_ref())?;
     let needs_person = call.contract().guards.confirm == Some(contract::Approval::Human)
         || pending::was_rejected(&mut transaction, &fingerprint).await?;
@@ -92,7 +92,8 @@ pub(super) async fn draft(call: &Call, prepare: PrepareFn, session: &mut Session
     };
     let versions: Vec<_> = scope.subject_records().iter().map(|record| [&record.handle, &record.version]).collect();
     let hash = digest::of(&[&summary, &digest::canonical(pinned), &json!(versions).to_string()]);
-    Ok(Draft { summary, shown, hash, content })
+    // PostgreSQL stores no NUL.
+    Ok(Draft { summary: summary.replace('\0', ""), shown, hash, content })
 }
 
 /// The summary and content of a tool that has no first step of its own.

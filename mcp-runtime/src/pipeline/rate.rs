@@ -1,4 +1,4 @@
-//! Calls a minute, for each connection and bucket, counted in this process.
+//! Calls a minute, for each connection and bucket.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -8,7 +8,11 @@ use std::{
 
 use jiff::Timestamp;
 
-use crate::{Bucket, Error, Result, ledger::MINUTE};
+use crate::{
+    Bucket, Error, Result,
+    ledger::{MINUTE, rates},
+    server::Core,
+};
 
 pub(crate) struct RateLimiter {
     limits: BTreeMap<Bucket, u32>,
@@ -33,7 +37,25 @@ impl RateLimiter {
         Self { limits, windows: Mutex::default() }
     }
 
-    pub fn count(&self, connection: &str, bucket: Bucket, clock: impl FnOnce() -> Timestamp) -> Result<()> {
+    /// Replicas share the count of writes and previews. All else is counted in this process.
+    pub async fn count(&self, server: &Core, connection: &str, bucket: Bucket) -> Result<()> {
+        let Some(ledger) = server.ledger.as_ref().filter(|ledger| ledger.is_postgres() && bucket != Bucket::Reads)
+        else {
+            return self.count_here(connection, bucket, || server.now());
+        };
+        let now = server.now().as_millisecond();
+        let (calls, ends) = rates::count(&mut ledger.session().await?, connection, &format!("{bucket:?}"), now).await?;
+        if calls > self.limit(bucket).into() {
+            return Err(Error::rate_limited(Duration::from_millis(ends.abs_diff(now))));
+        }
+        Ok(())
+    }
+
+    fn limit(&self, bucket: Bucket) -> u32 {
+        self.limits.get(&bucket).copied().unwrap_or_default()
+    }
+
+    fn count_here(&self, connection: &str, bucket: Bucket, clock: impl FnOnce() -> Timestamp) -> Result<()> {
         let mut windows = self.windows.lock().unwrap_or_else(PoisonError::into_inner);
         // Read under the lock, or a call that had waited for it would look like a clock set back.
         let now = clock().as_millisecond();
@@ -42,7 +64,7 @@ impl RateLimiter {
         if !window.holds(now) {
             *window = fresh();
         }
-        if window.calls >= self.limits.get(&bucket).copied().unwrap_or_default() {
+        if window.calls >= self.limit(bucket) {
             return Err(Error::rate_limited(Duration::from_millis(window.ends.abs_diff(now))));
         }
         window.calls += 1;

@@ -78,6 +78,12 @@ impl Registry {
         self.tools.contains_key(name)
     }
 
+    /// What a request with this method needs, for the part that it names.
+    #[cfg(feature = "oauth")]
+    pub fn permission_for(&self, method: &str, name: &str) -> Option<String> {
+        self.compiled(name).ok().filter(|_| method == "tools/call")?.contract.permission.clone()
+    }
+
     /// Sorted.
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
         self.tools.keys().copied()

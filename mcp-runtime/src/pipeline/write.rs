@@ -56,7 +56,7 @@ impl Write {
     }
 
     async fn in_transaction(self) -> Result<Attempt> {
-        let mut transaction = self.call.server.ledger()?.transaction().await?;
+        let mut transaction = self.call.transaction().await?;
         if !self.take_claim(&mut transaction).await? {
             return Ok(Attempt::Beaten);
         }
@@ -82,8 +82,7 @@ impl Write {
             Ok(staged) => staged,
             Err(error) => return Ok(Attempt::Stopped(error)),
         };
-        let ledger = call.server.ledger()?;
-        let mut transaction = ledger.transaction().await?;
+        let mut transaction = call.transaction().await?;
         if !self.take_claim(&mut transaction).await? {
             return Ok(Attempt::Beaten);
         }
@@ -96,7 +95,7 @@ impl Write {
             return Ok(Attempt::Ran(finished?));
         }
         let overdue = async {
-            let mut transaction = ledger.transaction().await?;
+            let mut transaction = call.transaction().await?;
             operations::mark_overdue(&mut transaction, &id).await?;
             transaction.commit().await
         };
@@ -134,7 +133,7 @@ impl Write {
         if let Some(failure) = failures().next().filter(|_| failures().count() == rendered.failures.len()) {
             return self.record_error(scope, &failure.refusal, None).await;
         }
-        let mut transaction = self.call.server.ledger()?.transaction().await?;
+        let mut transaction = self.call.transaction().await?;
         self.record_result(&mut transaction, scope, rendered).await?;
         transaction.commit().await
     }
@@ -187,7 +186,7 @@ impl Write {
 
     /// Without a doubt, the claim is freed.
     async fn record_error(&self, scope: &Scope, refusal: &Refusal, doubt: Option<Doubt>) -> Result<()> {
-        let mut transaction = self.call.server.ledger()?.transaction().await?;
+        let mut transaction = self.call.transaction().await?;
         if doubt.is_some() {
             operations::doubt(
                 &mut transaction,
@@ -243,7 +242,9 @@ impl Write {
             outcome: outcome.to_owned(),
             handles,
             operation: Some(self.claim.name.clone()),
-            reason: separate.and_then(|guard| call.arguments.text(&guard.reason)).map(str::to_owned),
+            reason: separate
+                .and_then(|guard| call.arguments.text(&guard.reason))
+                .map(|reason| reason.replace('\0', "")),
         };
         audit::write(transaction, &call.server.manifest.name, &self.claim.id, &entry).await
     }

@@ -47,9 +47,10 @@ impl Kit {
         self.folder().join("root")
     }
 
-    /// The URL of a new SQLite database.
-    pub fn sqlite_url(&self) -> String {
-        format!("sqlite://{}", self.folder().join("app.sqlite3").display())
+    /// The URL of a [new database](super::sql::new_database), on SQLite or PostgreSQL.
+    #[cfg(feature = "sqlite")]
+    pub async fn database_url(&self) -> Result<String> {
+        super::sql::new_database(self.folder()).await
     }
 
     /// What the server's clock shows: 09:00 UTC on 6 January 2025.

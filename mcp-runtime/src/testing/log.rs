@@ -16,7 +16,7 @@ impl Log {
     pub fn capture(&self) -> DefaultGuard {
         let log = self.clone();
         let lines = tracing_subscriber::fmt::layer().without_time().with_writer(move || log.clone());
-        let levels = crate::operator::log_levels(LevelFilter::TRACE);
+        let levels = crate::telemetry::levels(LevelFilter::TRACE);
         tracing::subscriber::set_default(tracing_subscriber::registry().with(lines).with(levels))
     }
 

@@ -105,7 +105,7 @@ impl World {
             None => None,
         };
         let client = Client::connect(&self.server, token.as_deref(), era).await?;
-        Ok(Agent { world: self, tenant, client, credential: Credential(token) })
+        Ok(Agent { world: self, tenant, client, credential: Credential::new(token.as_deref()) })
     }
 
     pub async fn state(&self) -> Verdict<Value> {

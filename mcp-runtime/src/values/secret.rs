@@ -9,6 +9,11 @@ use super::{Rendering, Secrets};
 pub struct Secret(String);
 
 impl Secret {
+    /// The value, to pass to whatever it opens.
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+
     pub(crate) fn is_withheld() -> bool {
         Rendering::current(|rendering| rendering.secrets) != Some(Secrets::Shown)
     }

@@ -89,15 +89,17 @@ async fn no_write_is_lost_or_doubled() {
     println!("{} writes; the retries came to {retried:?}", writes.len());
     assert!(!retried.is_empty(), "no crash met a write");
 
-    let pool: sqlx::SqlitePool = mcp_runtime::connect(&url(program.folder.path())).await.unwrap();
+    let pool: sqlx::AnyPool = mcp_runtime::connect(&program.url).await.unwrap();
     let mut effects = BTreeMap::<_, usize>::new();
     for (kind, sql) in [
         (Kind::Create, "SELECT note FROM bookings WHERE note IS NOT NULL"),
-        (Kind::Email, "SELECT substr(body, instr(body, '[')) FROM outbox WHERE kind = 'email'"),
+        (Kind::Email, "SELECT body FROM outbox WHERE kind = 'email'"),
         (Kind::Page, "SELECT body FROM outbox WHERE kind = 'page'"),
     ] {
         let words: Vec<String> = sqlx::query_scalar(sql).fetch_all(&pool).await.unwrap();
-        words.into_iter().for_each(|word| *effects.entry((kind, word)).or_default() += 1);
+        words
+            .iter()
+            .for_each(|text| *effects.entry((kind, text[text.find('[').unwrap()..].to_owned())).or_default() += 1);
     }
     for write in &writes {
         let happened = effects.remove(&(write.kind, write.word.clone())).unwrap_or_default();

@@ -1,4 +1,4 @@
-//! A database that is locked, full, out of reach or from the future.
+//! A SQLite database that is locked, full, out of reach or from the future.
 
 use serde_json::json;
 use sqlx::{AnyPool, AssertSqlSafe, Connection};
@@ -7,7 +7,7 @@ use crate::support::*;
 
 #[tokio::test]
 async fn a_locked_database_stops_writes_until_it_is_free() {
-    let (shop, agent) = Shop::open().await;
+    let (shop, agent) = Shop::on_sqlite().await;
     let page = agent.preview_page("Leak").await;
     let lock = shop.pool.begin_with("BEGIN IMMEDIATE").await.unwrap();
     let refusal = agent.call("create_booking", agent.draft(0)).await.expect("unavailable");
@@ -36,7 +36,7 @@ async fn limit_pages(pool: &AnyPool, pages: u32) {
 
 #[tokio::test]
 async fn a_full_database_keeps_whole_writes_only_and_recovers() {
-    let (shop, agent) = Shop::open().await;
+    let (shop, agent) = Shop::on_sqlite().await;
     limit_pages(&shop.pool, 1).await;
     let draft = |number| with(agent.draft(number), json!({"note": "x".repeat(500)}));
     let mut stored = 0;
@@ -55,7 +55,7 @@ async fn a_full_database_keeps_whole_writes_only_and_recovers() {
 
 #[tokio::test]
 async fn an_unreachable_database_refuses_every_call_until_it_is_back() {
-    let (shop, agent) = Shop::open().await;
+    let (shop, agent) = Shop::on_sqlite().await;
     let (here, away) = (shop.folder.path(), shop.folder.path().with_extension("away"));
     while shop.pool.size() > 0 {
         match shop.pool.try_acquire() {
@@ -72,11 +72,12 @@ async fn an_unreachable_database_refuses_every_call_until_it_is_back() {
 
 #[tokio::test]
 async fn a_ledger_from_a_newer_release_is_refused_untouched() {
-    let program = Program::install().await;
-    let mut database = sqlx::SqliteConnection::connect(&url(program.folder.path())).await.unwrap();
+    let folder = tempfile::TempDir::new().unwrap();
+    let program = Program::at(sqlite_url(folder.path()), folder).await;
+    let mut database = sqlx::SqliteConnection::connect(&program.url).await.unwrap();
     sqlx::query("UPDATE mcp_ledger SET version = 99").execute(&mut database).await.unwrap();
     database.close().await.unwrap();
-    let file = || std::fs::read(program.folder.path().join("app.db")).unwrap();
+    let file = || std::fs::read(program.folder.path().join("app.sqlite3")).unwrap();
     let before = file();
     for command in [&["serve"][..], &["switch", "off"]] {
         let output = program.run(command).await;
@@ -84,5 +85,5 @@ async fn a_ledger_from_a_newer_release_is_refused_untouched() {
         assert_mentions(String::from_utf8_lossy(&output.stderr), "newer release");
     }
     assert!(before == file());
-    assert_eq!(std::fs::metadata(program.folder.path().join("app.db-wal")).map_or(0, |log| log.len()), 0);
+    assert_eq!(std::fs::metadata(program.folder.path().join("app.sqlite3-wal")).map_or(0, |log| log.len()), 0);
 }

@@ -139,8 +139,8 @@ async fn only_mcp_tokens_are_taken_and_only_their_hash_is_kept() {
     assert!(
         is_mcp_token(&agent.token) && is_mcp_token(&format!("Bearer {}", agent.token)) && !is_mcp_token("sk_live_1")
     );
-    let stored = stored_bytes(shop.folder.path());
-    assert!(stored.contains("Harbour Hotel") && !stored.contains(&agent.token));
+    let stored = stored_bytes(shop.folder.path(), &shop.pool).await;
+    assert!(stored.contains("token.create") && !stored.contains(&agent.token));
     for credential in [None, Some("sk_live_1"), Some("mcp_guess"), Some(&agent.token[4..])] {
         assert!(Client::connect(&shop.server, credential, Era::Session).await.is_err(), "{credential:?}");
     }

@@ -5,13 +5,22 @@ mod confirm;
 mod contract_tests;
 mod crashes;
 mod database;
+#[cfg(target_os = "linux")]
+mod deployment;
 mod failures;
+mod http;
 mod identity;
+mod limits;
 mod model;
+mod oauth;
 mod operations;
 mod process;
 mod races;
+#[cfg(unix)]
+mod shutdown;
 mod support;
+mod telemetry;
 mod values;
+mod web;
 mod wire;
 mod writes;

@@ -11,13 +11,7 @@ use crate::support::*;
 /// Makes calls that print, fail and panic, and returns the log.
 async fn log_of_lab(flags: &[&str]) -> String {
     let folder = TempDir::new().unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_test-lab"));
-    command
-        .args(flags)
-        .env("DATABASE_URL", url(folder.path()))
-        .env("MCP_TOKEN", "key-paid")
-        .env("MCP_ROOT", folder.path());
-    let (child, lab) = spawn(command.stderr(Stdio::piped())).await;
+    let (child, lab) = spawn(lab_command(folder.path()).args(flags).stderr(Stdio::piped())).await;
     // The client hangs up on any line that is not JSON.
     lab.call("slow_write", json!({"how": "print", "word": "hunter2"})).await.ok();
     let failed = lab.call("slow_write", json!({"how": "fail", "word": "hunter2"})).await.expect("internal");
@@ -109,4 +103,26 @@ async fn one_local_user_is_one_connection_across_restarts() {
     assert_eq!(notes.call("list_notes", json!({})).await.ok()["notes"], json!([]));
     #[cfg(target_os = "linux")]
     assert!(home.path().join(".local/share/mcp-runtime/notes.sqlite3").exists());
+}
+
+#[tokio::test]
+async fn settings_are_checked_at_start_typed_and_never_printed() {
+    let folder = TempDir::new().unwrap();
+    let mut command = lab_command(folder.path());
+    let refused =
+        command.env("LAB_KEY", " ").env("LAB_BENCHES", "hunter2").env("LAB_MODE", "hunter2").output().await.unwrap();
+    let complaint = String::from_utf8(refused.stderr).unwrap();
+    for part in [
+        "LAB_KEY is not set: Opens nothing.",
+        "LAB_BENCHES: its value is not of type",
+        "LAB_MODE: its value is not one of",
+    ] {
+        assert_mentions(&complaint, part);
+    }
+    assert!(refused.status.code() == Some(2) && !complaint.contains("hunter2"));
+
+    let shown =
+        lab_command(folder.path()).env("SHOW_ENV", "1").env("LAB_MODE", "wild\r").output().await.unwrap().stdout;
+    let expected = "Env { lab_key: Secret(..), lab_benches: 2, lab_mode: Some(Wild) }, a key of 7 bytes\n";
+    assert_eq!(String::from_utf8(shown).unwrap(), expected);
 }

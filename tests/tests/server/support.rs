@@ -12,7 +12,7 @@ use booking::services::{
 use mcp_runtime::{
     Builder, Server,
     operator::{AuditEntry, NewToken},
-    testing::{Answer, Client, Clock, Era},
+    testing::{Answer, Client, Clock, Era, sql, sql::new_database},
 };
 use mcp_tests::Lab;
 use serde_json::{Value, json};
@@ -24,14 +24,25 @@ pub const MINUTE: Duration = Duration::from_secs(60);
 pub const DAY: Duration = Duration::from_secs(24 * 3600);
 pub const NO_RATE_LIMITS: &str = "reads=1000000,writes=1000000,previews=1000000";
 
-pub fn url(folder: &Path) -> String {
-    format!("sqlite://{}", folder.join("app.db").display())
+/// For what only SQLite can show. Other tests take `new_database`, and so run on PostgreSQL too.
+pub fn sqlite_url(folder: &Path) -> String {
+    format!("sqlite://{}", folder.join("app.sqlite3").display())
 }
 
-/// Everything that the database has written to disk.
-pub fn stored_bytes(folder: &Path) -> String {
+/// Everything in the ledger; on SQLite, also what was deleted and is still on disk.
+pub async fn stored_bytes(folder: &Path, pool: &AnyPool) -> String {
     let files = std::fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()).filter(|file| file.is_file());
-    files.map(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).into_owned()).collect()
+    let mut stored: String =
+        files.map(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).into_owned()).collect();
+    for rows in [
+        "SELECT * FROM mcp_connections",
+        "SELECT * FROM mcp_operations",
+        "SELECT * FROM mcp_pending",
+        "SELECT * FROM mcp_audit",
+    ] {
+        stored += &json!(sql::rows(pool, rows)().await.unwrap()).to_string();
+    }
+    stored
 }
 
 pub fn with(mut arguments: Value, more: Value) -> Value {
@@ -132,8 +143,17 @@ impl Shop {
     }
 
     pub async fn configured(configure: impl FnOnce(Builder) -> Builder) -> (Self, Agent) {
-        let (folder, clock) = (TempDir::new().unwrap(), Clock::default());
-        let app = booking::App::open(&url(folder.path())).await.unwrap();
+        let folder = TempDir::new().unwrap();
+        Self::at(&new_database(folder.path()).await.unwrap(), folder, configure).await
+    }
+
+    pub async fn on_sqlite() -> (Self, Agent) {
+        let folder = TempDir::new().unwrap();
+        Self::at(&sqlite_url(folder.path()), folder, |builder| builder).await
+    }
+
+    async fn at(url: &str, folder: TempDir, configure: impl FnOnce(Builder) -> Builder) -> (Self, Agent) {
+        let (app, clock) = (booking::App::open(url).await.unwrap(), Clock::default());
         let pool = app.pool.clone();
         let mut transaction = pool.begin().await.unwrap();
         for tenant in ["acme", "globex"] {
@@ -187,11 +207,18 @@ pub struct Bench {
 
 impl Bench {
     pub async fn open() -> (Self, Client) {
+        Self::configured(|builder| builder).await
+    }
+
+    pub async fn configured(configure: impl FnOnce(Builder) -> Builder) -> (Self, Client) {
         let (folder, clock) = (TempDir::new().unwrap(), Clock::default());
         std::fs::create_dir(folder.path().join("root")).unwrap();
-        let lab = Lab::open(&url(folder.path())).await;
-        let server =
-            clock.drive(lab_tools::server(lab.clone())).root(folder.path().join("root")).start().await.unwrap();
+        let lab = Lab::open(&new_database(folder.path()).await.unwrap()).await;
+        let server = configure(clock.drive(lab_tools::server(lab.clone())))
+            .root(folder.path().join("root"))
+            .start()
+            .await
+            .unwrap();
         let client = Client::connect(&server, Some("key-paid"), Era::Stateless).await.unwrap();
         (Self { folder, lab, server, clock }, client)
     }
@@ -213,19 +240,25 @@ impl Bench {
 /// The `booking` program, on a database with the demo records.
 pub struct Program {
     pub folder: TempDir,
+    pub url: String,
     pub token: String,
 }
 
 impl Program {
     pub async fn install() -> Self {
-        let mut program = Self { folder: TempDir::new().unwrap(), token: String::new() };
+        let folder = TempDir::new().unwrap();
+        Self::at(new_database(folder.path()).await.unwrap(), folder).await
+    }
+
+    pub async fn at(url: String, folder: TempDir) -> Self {
+        let mut program = Self { folder, url, token: String::new() };
         program.token = program.json(&["demo"]).await["acme"].as_str().unwrap().to_owned();
         program
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_test-booking"));
-        command.args(arguments).env("DATABASE_URL", url(self.folder.path())).env("MCP_TOKEN", &self.token);
+        command.args(arguments).env("DATABASE_URL", &self.url).env("MCP_TOKEN", &self.token);
         command.env("MCP_RATE_LIMITS", NO_RATE_LIMITS).stdin(Stdio::null());
         command
     }
@@ -251,4 +284,21 @@ pub async fn spawn(command: &mut Command) -> (Child, Client) {
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
     let client = Client::over(child.stdout.take().unwrap(), child.stdin.take().unwrap(), Era::Session).await.unwrap();
     (child, client)
+}
+
+/// The lab as a process.
+pub fn lab_command(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_test-lab"));
+    command
+        .env("DATABASE_URL", sqlite_url(folder))
+        .env("MCP_TOKEN", "key-paid")
+        .env("MCP_ROOT", folder)
+        .env("LAB_KEY", "hunter2");
+    command
+}
+
+#[cfg(unix)]
+pub fn terminate(child: &Child) {
+    use rustix::process::{Pid, Signal, kill_process};
+    kill_process(Pid::from_raw(child.id().unwrap() as i32).unwrap(), Signal::TERM).unwrap();
 }

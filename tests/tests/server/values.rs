@@ -49,7 +49,7 @@ async fn a_secret_is_shown_once_and_never_stored() {
     assert_eq!(lab.call("issue_key", json!({})).await.ok()["key"], "sk-open-sesame");
     let replay = lab.call("issue_key", json!({})).await.ok();
     assert_eq!((&replay["name"], replay.get("key")), (&json!("deploy"), None));
-    let stored = stored_bytes(bench.folder.path());
+    let stored = stored_bytes(bench.folder.path(), &bench.lab.pool).await;
     assert!(stored.contains("deploy") && !stored.contains("sesame"));
 }
 

@@ -40,7 +40,10 @@ pub enum ServiceError {
 }
 
 pub async fn create_tables(pool: &AnyPool) -> Result<()> {
-    sqlx::raw_sql(include_str!("schema.sql")).execute(pool).await?;
+    let mut db = pool.acquire().await?;
+    // Replicas start together, and on PostgreSQL `IF NOT EXISTS` does not wait for another's table.
+    let lock = if db.backend_name() == "PostgreSQL" { "SELECT pg_advisory_xact_lock(1);" } else { "" };
+    sqlx::raw_sql(AssertSqlSafe([lock, include_str!("schema.sql")].concat())).execute(&mut *db).await?;
     Ok(())
 }
 

@@ -21,14 +21,20 @@ use crate::{
 /// The enum of the top-level `errors`.
 pub const SHARED_ERRORS: &str = "ToolError";
 
+/// The struct of the spec's `env`.
+pub const ENV: &str = "Env";
+
 pub fn files(server: &Server) -> Files {
     let declared = server.types.keys().chain(server.entities.keys()).map(|name| names::declared(name));
-    let declared: HashSet<_> = declared.chain([SHARED_ERRORS.to_owned()]).collect();
+    let env = (!server.env.is_empty()).then(|| ENV.to_owned());
+    let declared: HashSet<_> = declared.chain([SHARED_ERRORS.to_owned()]).chain(env).collect();
     let mut root: HashSet<_> = declared.iter().cloned().chain(server.tools.values().flat_map(root_types)).collect();
     let mut files = Files::new();
 
     let mut shared = Vec::new();
-    for (name, fill) in [("entities", entities as fn(&mut Module<'_>)), ("errors", errors), ("types", named_types)] {
+    for (name, fill) in
+        [("entities", entities as fn(&mut Module<'_>)), ("env", self::env), ("errors", errors), ("types", named_types)]
+    {
         let mut module = Module::new(server, &declared, root);
         fill(&mut module);
         root = std::mem::take(&mut module.taken);
@@ -51,6 +57,23 @@ fn named_types(module: &mut Module<'_>) {
     for (name, named) in &module.server.types {
         module.named_type(name, &named.ty);
     }
+}
+
+fn env(module: &mut Module<'_>) {
+    if module.server.env.is_empty() {
+        return;
+    }
+    let site = types::Site { owner: ENV, is_alone: true, is_read: true, cycle: None };
+    module.structure(&module.server.env, None, Some("The settings and secrets that the server needs."), site);
+    let (env, result, error) = (module::ident(ENV), module.import("Result"), module.import("ServerError"));
+    module.push(quote! {
+        impl #env {
+            /// Reads them from the environment, and names each that is missing or wrong.
+            pub fn load() -> #result<Self, #error> {
+                ::mcp_runtime::declare::load_env(include_str!("../manifest.json"))
+            }
+        }
+    });
 }
 
 fn entities(module: &mut Module<'_>) {

@@ -67,6 +67,14 @@ CREATE TABLE mcp_pending (
 CREATE INDEX mcp_pending_fingerprint ON mcp_pending (fingerprint);
 CREATE INDEX mcp_pending_expires ON mcp_pending (expires);
 
+CREATE TABLE mcp_rates (
+    connection TEXT NOT NULL,
+    bucket TEXT NOT NULL,
+    calls BIGINT NOT NULL,
+    ends BIGINT NOT NULL,
+    PRIMARY KEY (connection, bucket)
+);
+
 CREATE TABLE mcp_audit (
     sequence INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,

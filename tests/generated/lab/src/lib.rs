@@ -10,11 +10,13 @@ use mcp_runtime::declare::Wiring;
 #[doc(hidden)]
 pub mod contract_tests;
 mod entities;
+mod env;
 mod errors;
 mod types;
 pub mod tools;
 
 pub use entities::*;
+pub use env::*;
 pub use errors::*;
 pub use types::*;
 pub use tools::drop_label::DropLabel;

@@ -20,6 +20,7 @@ pub enum Behaviour {
     BreakSchema,
     Wait,
     WaitAndRefuse,
+    Linger,
     Print,
 }
 

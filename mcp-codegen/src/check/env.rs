@@ -1,0 +1,33 @@
+//! An environment variable holds one plain value.
+
+use crate::{
+    diagnostic::Diagnostics,
+    model::{Kind, Server},
+};
+
+pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
+    for field in &server.env {
+        let name = &field.name;
+        let is_portable = name.chars().all(|character| matches!(character, 'A'..='Z' | '0'..='9' | '_'));
+        if !is_portable || !name.starts_with(char::is_alphabetic) {
+            let help = "use capitals, digits and `_`, and begin with a letter";
+            diagnostics
+                .error("bad-name", name.span, format!("`{name}` cannot name an environment variable"))
+                .help(help);
+        }
+        let is_plain = matches!(
+            server.underlying(&field.ty).kind,
+            Kind::String | Kind::Integer | Kind::Number | Kind::Boolean | Kind::Enum(_)
+        );
+        let is_secret = matches!(field.ty.kind, Kind::Secret);
+        if !(is_plain || is_secret) || field.ty.nullable {
+            let help = "use `string`, `integer`, `number`, `boolean`, an `enum` or `secret`, and no `nullable`";
+            diagnostics.error("misplaced-type", field.ty.span, format!("`{name}` cannot hold this type")).help(help);
+        }
+        if let Some(default) = field.default.as_ref().filter(|_| is_secret) {
+            diagnostics
+                .error("bad-value", default.span, "a secret in the spec is no secret")
+                .help("remove the default");
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! From what a client presented to who it is.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use serde_json::json;
+
+use super::Access;
+use crate::{
+    Caller, Error, Result, declare::erased::AnyAuthority, digest, error::Refusal, ledger::connections,
+    operator::Limits, server::Core,
+};
+
+pub(crate) const TOKEN_PREFIX: &str = "mcp_";
+
+/// What a client presented, if anything.
+#[derive(Clone, Default)]
+pub(crate) struct Credential {
+    pub secret: Option<String>,
+    /// The tenant that the request names, which the credential must then be good for.
+    pub tenant: Option<String>,
+    /// Set where the secret is an access token that has been verified.
+    pub delegation: Option<Delegation>,
+}
+
+/// What an OAuth access token says.
+#[derive(Clone)]
+pub(crate) struct Delegation {
+    pub connection: String,
+    pub person: String,
+    /// `None` if it names none, and leaves it to the product which of them the person is in.
+    pub tenants: Option<Vec<String>>,
+    pub permissions: BTreeSet<String>,
+    /// In seconds since the epoch.
+    pub expires: i64,
+}
+
+/// The client behind one request.
+#[derive(Clone)]
+pub(crate) struct Visitor {
+    pub credential: Arc<Credential>,
+    /// Where the transport has worked it out for this very request.
+    pub access: Option<Arc<Access>>,
+}
+
+pub(super) struct Identity {
+    pub caller: Caller,
+    /// The most that the credential may do.
+    pub ceiling: Option<BTreeSet<String>>,
+    pub limits: Limits,
+}
+
+impl Visitor {
+    pub async fn access(&self, server: &Core) -> Result<Arc<Access>> {
+        match &self.access {
+            Some(access) => Ok(access.clone()),
+            None => Access::establish(server, &self.credential).await.map(Arc::new),
+        }
+    }
+}
+
+impl Credential {
+    pub fn new(secret: Option<&str>) -> Self {
+        Self { secret: secret.map(str::to_owned), ..Self::default() }
+    }
+
+    pub(super) async fn identify(&self, server: &Core, authority: &dyn AnyAuthority) -> Result<Identity> {
+        let unknown = || invalid("The credential is not valid for this server, or has been revoked.");
+        let secret = self.secret.as_deref().ok_or_else(|| invalid("This server needs a credential."))?;
+        let name = &server.manifest.name;
+        // An id from outside may serve several tenants, or look like one of the ledger's own.
+        let foreign = |caller: Caller, ceiling| {
+            let connection = format!("{}@{}", caller.connection, &digest::of(&[name, &caller.tenant])[..16]);
+            Identity { caller: Caller { connection, ..caller }, ceiling, limits: Limits::default() }
+        };
+        let identity = match &self.delegation {
+            Some(delegation) if delegation.expires <= server.now().as_second() => return Err(unknown()),
+            Some(delegation) => {
+                let caller = Caller::new(&delegation.connection, self.tenant_of(delegation)?, &delegation.person);
+                foreign(caller, Some(delegation.permissions.clone()))
+            }
+            None if secret.starts_with(TOKEN_PREFIX) => {
+                let mut session = server.ledger()?.session().await?;
+                let found =
+                    connections::by_token(&mut session, name, &digest::of(&[secret])).await?.ok_or_else(unknown)?;
+                let caller = Caller::new(found.id, found.tenant, found.person);
+                Identity { caller, ceiling: Some(found.permissions), limits: found.limits }
+            }
+            None => foreign(authority.caller(secret, self.tenant.as_deref()).await?.ok_or_else(unknown)?, None),
+        };
+        if self.tenant.as_ref().is_some_and(|named| *named != identity.caller.tenant) {
+            return Err(elsewhere());
+        }
+        Ok(identity)
+    }
+
+    fn tenant_of<'a>(&'a self, delegation: &'a Delegation) -> Result<&'a str> {
+        match (&self.tenant, delegation.tenants.as_deref()) {
+            (Some(named), Some(own)) if !own.contains(named) => Err(elsewhere()),
+            (Some(tenant), _) | (None, Some([tenant])) => Ok(tenant),
+            (None, _) => {
+                let hint = "Tell the user: they need to add it to the server's URL, or send it as `Mcp-Tenant`.";
+                let refusal =
+                    Refusal::new("permission_denied", "This credential does not say which tenant is meant.", hint);
+                Err(refusal.details(json!({"reason": "tenant"})).into())
+            }
+        }
+    }
+
+    /// For a person whom the product does not know in the tenant. A token of theirs dies with them.
+    pub(super) fn without_grant(&self) -> Error {
+        match self.delegation {
+            Some(_) => elsewhere(),
+            None => invalid("The person behind this credential no longer has access."),
+        }
+    }
+}
+
+fn invalid(reason: &str) -> Error {
+    let hint = "Tell the user: they need to connect again with a new token.";
+    Refusal::new("permission_denied", reason, hint).details(json!({"reason": "credential"})).into()
+}
+
+fn elsewhere() -> Error {
+    let refusal = Refusal::new("permission_denied", "This credential is not good for that tenant.", "Tell the user.");
+    refusal.details(json!({"reason": "tenant"})).into()
+}

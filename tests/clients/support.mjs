@@ -1,0 +1,56 @@
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import process from "node:process";
+import { createInterface } from "node:readline";
+import { URL } from "node:url";
+
+import * as v2 from "@modelcontextprotocol/client";
+import { StdioClientTransport as Stdio2 } from "@modelcontextprotocol/client/stdio";
+import { Client as Client1 } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport as Stdio1 } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport as Http1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+
+const second = { Client: v2.Client, Stdio: Stdio2, Http: v2.StreamableHTTPClientTransport };
+const stateless = { versionNegotiation: { mode: { pin: "2026-07-28" } } };
+
+export const clients = [
+  { name: "sdk 1.x", Client: Client1, Stdio: Stdio1, Http: Http1 },
+  { name: "client 2.x", ...second, version: "2025-11-25" },
+  { name: "client 2.x, stateless", ...second, version: "2026-07-28", options: stateless },
+];
+
+/** The `booking` program that the command line names, on a new database with the demo records. */
+export function install(context) {
+  const folder = mkdtempSync(join(tmpdir(), "booking-"));
+  context.after(() => rmSync(folder, { recursive: true }));
+  const command = resolve(process.argv[2]);
+  const env = { DATABASE_URL: `sqlite://${join(folder, "booking.db")}` };
+  const run = (...action) => JSON.parse(execFileSync(command, action, { env }));
+  const token = run("demo").acme;
+
+  const listen = async (...flags) => {
+    const server = spawn(command, ["serve", "--log", "warn", "--http", ...flags], { env });
+    context.after(() => server.kill());
+    const [line] = await once(createInterface(server.stderr), "line");
+    assert.match(line, /^Serving /);
+    return new URL(line.split(" ")[1]);
+  };
+  const transports = {
+    stdio: ({ Stdio }) => new Stdio({ command, args: ["serve"], env: { ...env, MCP_TOKEN: token } }),
+    HTTP: async ({ Http }) =>
+      new Http(await listen("0"), { requestInit: { headers: { authorization: `Bearer ${token}` } } }),
+  };
+  return { run, listen, transports };
+}
+
+export function caller(client) {
+  return async (tool, input, isError = false) => {
+    const result = await client.callTool({ name: tool, arguments: input });
+    assert.equal(result.isError ?? false, isError, result.content[0].text);
+    return result.structuredContent;
+  };
+}
