@@ -16,9 +16,16 @@ pub struct Cost {
 }
 
 impl Cost {
-    /// Of one entry of `tools/list`.
+    /// Of one entry of `tools/list`. A resource or prompt has none, and costs nothing until it is used.
     pub fn of(entry: &Value) -> Self {
-        let fields = entry.as_object().into_iter().flatten().filter(|(key, _)| *key != "outputSchema");
+        if entry.is_null() {
+            return Self::default();
+        }
+        let fields = entry
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| !["outputSchema", "icons"].contains(&key.as_str()));
         let input =
             count(&Value::Object(fields.map(|(key, value)| (key.clone(), value.clone())).collect()).to_string());
         let output = entry.get("outputSchema").map_or(0, |schema| count(&format!(",\"outputSchema\":{schema}")));

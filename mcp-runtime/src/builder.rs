@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, error::Error as StdError, path::PathBuf, process::ExitCode, sync::Arc};
 
 use jiff::Timestamp;
+use tokio::sync::{Semaphore, broadcast};
 
 use crate::{
     Bucket, Capacity, Error, Root, Server, ServerError,
@@ -24,6 +25,8 @@ pub struct Builder {
     rate_limits: BTreeMap<Bucket, u32>,
     capacity: Capacity,
     log_error_messages: bool,
+    #[cfg(feature = "http")]
+    pub(crate) is_anonymous: bool,
 }
 
 impl Builder {
@@ -38,6 +41,8 @@ impl Builder {
             rate_limits: BTreeMap::new(),
             capacity: Capacity::default(),
             log_error_messages: false,
+            #[cfg(feature = "http")]
+            is_anonymous: false,
         }
     }
 
@@ -76,6 +81,12 @@ impl Builder {
     /// Logs the messages of unexpected errors and panics, which can quote arguments.
     pub fn log_error_messages(self) -> Self {
         Self { log_error_messages: true, ..self }
+    }
+
+    /// Has `serve --http` take calls with no credential, as `--allow-anonymous` does.
+    #[cfg(feature = "http")]
+    pub fn allow_anonymous(self) -> Self {
+        Self { is_anonymous: true, ..self }
     }
 
     /// For tests: the clock behind `cx.now`, expiries and rate limits. Time-outs use real time.
@@ -124,7 +135,11 @@ impl Builder {
             confirming: Default::default(),
             writes: Default::default(),
             capacity: self.capacity,
-            calls: Arc::new(tokio::sync::Semaphore::new(self.capacity.calls as usize)),
+            calls: Arc::new(Semaphore::new(self.capacity.calls as usize)),
+            waiting: Arc::new(Semaphore::new(self.capacity.waiting)),
+            tasks: Arc::new(Semaphore::new(self.capacity.tasks)),
+            changes: broadcast::Sender::new(256),
+            changes_so_far: Default::default(),
             metrics: Default::default(),
             stopping: Default::default(),
             stopped: Default::default(),

@@ -59,6 +59,11 @@ pub(crate) struct Manifest {
     pub title: Option<String>,
     pub description: Option<String>,
     pub instructions: Option<String>,
+    pub icons: Option<Vec<rmcp::model::Icon>>,
+    #[serde(default)]
+    pub offers: Vec<Offer>,
+    pub page_size: usize,
+    pub cache_ms: u64,
     #[serde(default)]
     pub ledger: bool,
     #[serde(default)]
@@ -73,6 +78,19 @@ pub(crate) struct Manifest {
     pub ignore_arguments: Vec<String>,
     #[serde(default)]
     pub env: BTreeMap<String, Setting>,
+}
+
+/// A part of the protocol that the spec uses.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Offer {
+    Tools,
+    Resources,
+    Subscriptions,
+    Prompts,
+    Completions,
+    Tasks,
+    Logging,
 }
 
 #[derive(Deserialize)]
@@ -93,7 +111,7 @@ pub(crate) struct EntityFacts {
     pub find: Option<String>,
 }
 
-/// `tools/TOOL.json`
+/// `NAME.json` in `tools`, `resources` or `prompts`
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Contract {
@@ -119,6 +137,28 @@ pub(crate) struct Contract {
     #[cfg(not(feature = "testing"))]
     #[serde(default, rename = "examples")]
     _examples: Vec<IgnoredAny>,
+    #[serde(default)]
+    pub task: bool,
+    #[serde(default)]
+    pub asks: BTreeMap<String, Form>,
+    #[serde(default)]
+    pub uses: Vec<Feature>,
+    #[serde(default)]
+    pub blocks: Vec<BlockKind>,
+    /// The arguments that a handler completes.
+    #[serde(default)]
+    pub complete: Vec<String>,
+    #[serde(default)]
+    pub subscribe: bool,
+    #[serde(default)]
+    pub cache_ms: u64,
+    /// What a resource or prompt without a handler says.
+    pub text: Option<String>,
+    /// How a resource or prompt is listed.
+    #[serde(default, rename = "resource", alias = "prompt")]
+    pub entry: Value,
+    /// How a tool is listed. A resource or prompt has only the name and the schemas.
+    #[serde(alias = "signature")]
     pub tool: rmcp::model::Tool,
     /// For a two-step tool, the schema of what `confirm_action` returns as `result`.
     pub result: Option<Value>,
@@ -133,6 +173,31 @@ impl Contract {
     pub fn field(&self, implied: &str) -> String {
         self.names.get(implied).map_or(implied, String::as_str).to_owned()
     }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Form {
+    pub message: String,
+    pub schema: Value,
+}
+
+/// A deprecated feature of clients.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Feature {
+    Sampling,
+    Roots,
+    Logging,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum BlockKind {
+    Text,
+    Image,
+    Audio,
+    Resource,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]

@@ -100,6 +100,11 @@ impl Error {
         Refusal::new("unavailable", reason, "Make the same call again later.").retry().into()
     }
 
+    /// `cancelled`, for a handler that stops because [the client asked](crate::Context::is_cancelled).
+    pub fn cancelled() -> Self {
+        Refusal::new("cancelled", "The call was cancelled.", "Make it again only if the user asks.").into()
+    }
+
     /// `internal`, for what `?` does not take, such as a string or an `anyhow::Error`.
     #[track_caller]
     pub fn internal<E: Into<Box<dyn StdError + Send + Sync>>>(error: E) -> Self {
@@ -122,6 +127,10 @@ impl Refusal {
     pub fn new(code: impl Into<Cow<'static, str>>, message: impl Into<String>, hint: impl Into<String>) -> Self {
         let (code, message, hint) = (code.into(), message.into(), hint.into());
         Self { code, message, hint, retry_allowed: false, next_step: None, details: None }
+    }
+
+    pub fn rejected() -> Self {
+        Self::new("rejected", "A person rejected this action.", "Do not try it again unless the user asks.")
     }
 
     pub fn retry(self) -> Self {

@@ -29,14 +29,15 @@ pub mod testing;
 #[doc(hidden)]
 pub mod tooling;
 mod transport;
+mod uri;
 mod values;
 
 pub use builder::Builder;
 pub use contract::{Bucket, Effect};
 pub use error::{Error, Result, ServerError};
 pub use handler::{
-    Confirmed, Context, Execute, Handler, Listing, NextStep, Page, Plan, Prepare, Presented, Read, Records, Reply,
-    ShownAs, Write,
+    Asked, Block, Confirmed, Contents, Context, Execute, Handler, Listing, Messages, NextStep, Page, Plan, Prepare,
+    Presented, Read, Records, Reply, ShownAs, Write,
 };
 pub use identity::{Authority, Caller, Grant};
 #[cfg(feature = "sqlite")]

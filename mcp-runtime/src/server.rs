@@ -1,11 +1,17 @@
 //! A started server.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
 
 use jiff::Timestamp;
 use tokio::{
     io::{AsyncRead, AsyncWrite},
-    sync::{Semaphore, watch},
+    sync::{Semaphore, broadcast, watch},
     task::{JoinHandle, JoinSet},
 };
 use tokio_util::sync::CancellationToken;
@@ -54,6 +60,12 @@ pub(crate) struct Core {
     pub capacity: Capacity,
     /// The places for calls over HTTP.
     pub calls: Arc<Semaphore>,
+    /// The places for requests that only wait: for a person's answer, or for changes.
+    pub waiting: Arc<Semaphore>,
+    pub tasks: Arc<Semaphore>,
+    /// A tenant in which something may have changed, or `None` for any.
+    pub changes: broadcast::Sender<Option<String>>,
+    pub changes_so_far: AtomicU64,
     pub metrics: Metrics,
     /// No new call is taken.
     pub stopping: CancellationToken,
@@ -105,6 +117,12 @@ impl Server {
         core.stopped.cancel();
     }
 
+    /// Has this process's clients, of one tenant or of all, hear at once if their lists or the resources
+    /// that they subscribe to have changed. Without it they hear within `watch_seconds`.
+    pub fn announce_change(&self, tenant: Option<&str>) {
+        self.0.announce_change(tenant);
+    }
+
     /// This process's calls by tool and outcome, with their durations, in Prometheus's text format.
     pub fn metrics(&self) -> String {
         self.0.metrics.to_string()
@@ -141,6 +159,11 @@ impl Core {
     pub async fn reach_ledger(&self) -> Result<()> {
         let Some(ledger) = &self.ledger else { return Ok(()) };
         crate::ledger::switches::is_off(&mut ledger.session().await?, &self.manifest.name, "").await.map(drop)
+    }
+
+    pub fn announce_change(&self, tenant: Option<&str>) {
+        self.changes_so_far.fetch_add(1, Ordering::Relaxed);
+        self.changes.send(tenant.map(str::to_owned)).ok();
     }
 
     pub fn now(&self) -> Timestamp {

@@ -58,7 +58,7 @@ fn look_up<'a>(path: &str, values: &'a Value) -> Option<&'a Value> {
     Some(local.unwrap_or(value)).filter(|value| !value.is_null())
 }
 
-fn display(value: &Value) -> String {
+pub(crate) fn display(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Array(items) => items.iter().map(display).collect::<Vec<_>>().join(", "),

@@ -31,3 +31,31 @@ for (const kind of clients) {
     });
   }
 }
+
+for (const kind of clients) {
+  for (const transport of ["stdio", "HTTP"]) {
+    test(`${kind.name} on ${transport} asks its person`, async (context) => {
+      const options = { ...kind.options, capabilities: { elicitation: {} } };
+      const client = new kind.Client({ name: kind.name, version: "1" }, options);
+      context.after(() => client.close());
+      const answers = ["decline", "accept"];
+      client.setRequestHandler(kind.elicitation, ({ params }) => {
+        assert.match(params.message, /The van broke down/);
+        return { action: answers.shift(), content: {} };
+      });
+      const { run, transports } = install(context);
+      await client.connect(await transports[transport](kind));
+      const call = caller(client);
+      const [first, second] = (await call("find_bookings", {})).items;
+      const cancel = async ({ handle }, isError) => {
+        const preview = await call("cancel_booking", { booking: handle, reason: "The van broke down." });
+        return call("confirm_action", preview.next_step.arguments, isError);
+      };
+
+      assert.equal((await cancel(first, true)).error.code, "rejected");
+      assert.equal(run("outbox").length, 0);
+      await cancel(second, false);
+      assert.deepEqual([run("outbox").length, answers], [1, []]);
+    });
+  }
+}

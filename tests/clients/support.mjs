@@ -13,12 +13,13 @@ import { StdioClientTransport as Stdio2 } from "@modelcontextprotocol/client/std
 import { Client as Client1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as Stdio1 } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport as Http1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 
-const second = { Client: v2.Client, Stdio: Stdio2, Http: v2.StreamableHTTPClientTransport };
+const second = { Client: v2.Client, Stdio: Stdio2, Http: v2.StreamableHTTPClientTransport, elicitation: "elicitation/create" };
 const stateless = { versionNegotiation: { mode: { pin: "2026-07-28" } } };
 
 export const clients = [
-  { name: "sdk 1.x", Client: Client1, Stdio: Stdio1, Http: Http1 },
+  { name: "sdk 1.x", Client: Client1, Stdio: Stdio1, Http: Http1, elicitation: ElicitRequestSchema },
   { name: "client 2.x", ...second, version: "2025-11-25" },
   { name: "client 2.x, stateless", ...second, version: "2026-07-28", options: stateless },
 ];

@@ -7,6 +7,9 @@ server:
   instructions: Nothing here is real.
   ignore_arguments: [client_trace]
   rate_limits: {reads: 1000}
+  page_size: 10
+  cache: 5m
+  icons: [{src: "https://example.com/lab.png", sizes: [48x48]}]
 
 permissions:
   use: Use the lab.
@@ -76,6 +79,13 @@ errors:
 
   elsewhere:
     message: No tool lists this error.
+
+forms:
+  Contact:
+    message: Who is it for?
+    fields:
+      name: {type: string, maxLength: 10}
+      age: {type: integer, default: 30}
 
 tools:
   echo:
@@ -176,3 +186,49 @@ tools:
     effect: delete
     permission: use
     target: Label
+
+  greet: &asking
+    description: Asks who is there.
+    effect: read
+    permission: use
+    asks: [Contact]
+    output: {asked: string}
+
+  register: {<<: *asking, effect: silent_write, storage: shared}
+  invite: {<<: *asking, effect: notify, preview: {to: string}}
+
+  crunch: &long
+    description: Works until it is let through or cancelled.
+    effect: read
+    permission: use
+    task: true
+    input:
+      wait: {type: boolean, default: false}
+    output: {runs: integer}
+
+  grind: {<<: *long, effect: silent_write}
+  blast: {<<: *long, effect: delete}
+
+  draw:
+    description: Adds a picture, or else a sound that it has not declared.
+    effect: read
+    permission: use
+    blocks: [image]
+    icons: ["data:image/png;base64,AAAA"]
+    input:
+      region: {type: string, optional: true, x-mcp-header: Region}
+
+resources:
+  motto: {uri: "lab://motto", permission: use, text: "Try {{it}}.", cache: 1h}
+  item_sheet: {uri: "lab://items/{id}", permission: use, target: Item, subscribe: true, complete: [id]}
+  file_bytes: {uri: "lab://files/{+file}", permission: use, input: {file: path}, mimeType: application/octet-stream}
+
+prompts:
+  praise_item:
+    permission: use
+    toolset: writing
+    input:
+      item: {handle: Item}
+      tone: {enum: [warm, wry, cold], default: warm}
+      words: {type: integer, maximum: 99}
+    text: Praise {item} in {words} {tone} words.

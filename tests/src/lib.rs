@@ -1,5 +1,7 @@
 //! The handlers of `specs/lab.yaml`.
 
+mod parts;
+
 use std::{
     collections::BTreeMap,
     ops::Deref,

@@ -58,7 +58,7 @@ where
     wiring.entity::<Customer>();
     wiring.entity::<Technician>();
     wiring.tool::<AssignBookings>();
-    wiring.filter::<AssignBookingsFilter>();
+    wiring.helper::<AssignBookingsFilter>();
     wiring.confirmed_tool::<CancelBooking>();
     wiring.tool::<CreateBooking>();
     wiring.confirmed_tool::<DeleteBooking>();

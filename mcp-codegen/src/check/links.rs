@@ -39,9 +39,9 @@ pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
 }
 
 pub fn tool_named<'a>(server: &'a Server, name: &Name, diagnostics: &mut Diagnostics) -> Option<&'a Tool> {
-    let tool = server.tools.get(&**name);
+    let tool = server.tools.get(&**name).filter(|tool| tool.is_tool());
     if tool.is_none() {
-        diagnostics.unknown("tool", name, server.tools.keys());
+        diagnostics.unknown("tool", name, server.only_tools().map(|tool| tool.name.as_str()));
     }
     tool
 }

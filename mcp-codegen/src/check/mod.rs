@@ -2,7 +2,10 @@
 //! and the values and placeholders that the spec writes out.
 
 mod env;
+mod forms;
+mod headers;
 mod links;
+mod parts;
 mod places;
 mod rust_names;
 mod templates;
@@ -19,6 +22,9 @@ const MAX_SERVER_SIZE: usize = 1_000_000;
 
 pub fn server(server: &Server, diagnostics: &mut Diagnostics) {
     env::check(server, diagnostics);
+    forms::check(server, diagnostics);
+    headers::check(server, diagnostics);
+    parts::check(server, diagnostics);
     links::check(server, diagnostics);
     places::check(server, diagnostics);
     rust_names::check(server, diagnostics);
@@ -60,6 +66,7 @@ fn all_field_lists(server: &Server) -> Vec<&[Field]> {
     let entities = server.entities.values().filter_map(|entity| entity.fields.as_deref());
     let mut lists: Vec<_> =
         entities.chain(all_errors(server).map(|error| &error.fields[..])).chain([&server.env[..]]).collect();
+    lists.extend(server.forms.values().map(|form| &form.fields[..]));
     let within: Vec<_> = lists.iter().flat_map(|fields| fields.iter().map(|field| &field.ty)).collect();
     let named = server.types.values().map(|named| &named.ty);
     for ty in within.into_iter().chain(named).chain(server.tools.values().flat_map(declared_types)) {

@@ -20,14 +20,21 @@ pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
 
     let declared =
         server.types.values().map(|named| &named.name).chain(server.entities.values().map(|entity| &entity.name));
+    let declared = declared.chain(server.forms.values().map(|form| &form.name));
     let shared_errors = server.errors.values().take(1).map(|error| (&error.code, SHARED_ERRORS.to_owned()));
     let env = server.env.iter().take(1).map(|field| (&field.name, ENV.to_owned()));
-    let of_tools = server.tools.values().flat_map(|tool| root_types(tool).map(|ty| (&tool.name, ty)));
+    let of_tools = server.handled().flat_map(|tool| root_types(tool).map(|ty| (&tool.name, ty)));
     let root = declared.map(|name| (name, names::declared(name))).chain(shared_errors).chain(env).chain(of_tools);
     let help = "give the tool a `rust_name`, or rename the type";
     if diagnostics.stage(|diagnostics| check_distinct(root, help, diagnostics)).is_some() {
         check_distinct(server.tools.values().map(|tool| (&tool.name, tool.module.clone())), RENAME, diagnostics);
     }
+
+    check_distinct(
+        server.forms.values().map(|form| (&form.name, names::singular(&form.name))),
+        "rename one",
+        diagnostics,
+    );
 
     let mut files = HashMap::new();
     for name in server.tools.values().map(|tool| &tool.name) {

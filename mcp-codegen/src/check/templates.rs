@@ -20,6 +20,9 @@ pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
     }
     for tool in server.tools.values() {
         tool.next.iter().for_each(|next| Templates { server, values: &tool.result, diagnostics }.next(next));
+        if let Some(text) = &tool.text {
+            Templates { server, values: &tool.input, diagnostics }.text(text, text.span);
+        }
     }
 }
 
@@ -125,7 +128,7 @@ impl Templates<'_> {
                     self.diagnostics.error("bad-placeholder", span, format!("`{{{path}}}` has no `{name}` to fill it"));
                 match fields.is_empty() {
                     true => {
-                        diagnostic.help("placeholders are filled from an error's `fields`, or from a tool's result")
+                        diagnostic.help("placeholders are filled from an error's `fields`, a tool's result, or the `input` beside a `text`")
                     }
                     false => diagnostic.suggest(name, fields.iter().map(|field| &*field.name)),
                 };

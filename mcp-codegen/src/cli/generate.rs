@@ -55,6 +55,10 @@ fn plan(project: &mut Project, folders: &Folders) -> Result<Plan, Failure> {
 }
 
 fn served(project: &Project) -> String {
-    let tools = project.servers.iter().map(|server| server.tools.len()).sum();
-    format!("{}, {}", count(project.servers.len(), "server"), count(tools, "tool"))
+    let all = || project.servers.iter().flat_map(|server| server.tools.values());
+    let counts =
+        ["tool", "resource", "prompt"].map(|word| (word, all().filter(|tool| tool.part.word() == word).count()));
+    let counts = counts.into_iter().filter(|&(word, number)| number > 0 || word == "tool");
+    counts
+        .fold(count(project.servers.len(), "server"), |text, (word, number)| format!("{text}, {}", count(number, word)))
 }

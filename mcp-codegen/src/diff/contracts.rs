@@ -29,13 +29,17 @@ pub fn introduce(tool: &Tool<'_>, changes: &mut Changes<'_>) {
         None if is_open => (Risky, "writes, and may reach people"),
         None => (Safe, "adds data"),
     };
-    changes.add(severity, "tool-added", format!("it is new, and {does}"));
+    match tool.declared.filter(|(_, part)| !part.is_tool()) {
+        Some((_, part)) => changes.add(Safe, "tool-added", format!("it is a new {}", part.part.word())),
+        None => changes.add(severity, "tool-added", format!("it is new, and {does}")),
+    };
 }
 
 pub fn compare(old: &Tool<'_>, new: &Tool<'_>, changes: &mut Changes<'_>) {
     let (Some((old_server, before)), Some((new_server, after))) = (old.declared, new.declared) else {
         return compare_entries(old, new, changes);
     };
+    super::parts::compare([(old_server, before), (new_server, after)], changes);
     effects(before, after, changes);
     access(before, after, changes);
     guards(&old.contract["guards"], &new.contract["guards"], after, changes);
@@ -63,7 +67,9 @@ pub fn compare(old: &Tool<'_>, new: &Tool<'_>, changes: &mut Changes<'_>) {
             new.contract["deprecated"]["hint"].as_str().unwrap_or("it is no longer deprecated"),
         );
     }
-    let texts = |tool: &model::Tool| [&tool.description, &tool.title].map(|text| text.as_deref().cloned());
+    let texts = |tool: &model::Tool| {
+        ([&tool.description, &tool.title].map(|text| text.as_deref().cloned()), tool.icons.clone())
+    };
     let reworded = |code: &String| {
         new.contract["errors"].get(code).is_some_and(|error| {
             ["message", "hint", "retry", "next"].iter().any(|key| error[key] != old.contract["errors"][code][key])

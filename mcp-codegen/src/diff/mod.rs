@@ -3,6 +3,7 @@
 mod constraints;
 mod contracts;
 mod fields;
+mod parts;
 mod schemas;
 mod servers;
 mod shape;

@@ -32,11 +32,15 @@ pub fn compare(old: &Surface<'_>, new: &Surface<'_>) -> Vec<Change> {
             changes.add(Risky, "setting-required", format!("it no longer starts without `{}`", setting.name));
         }
     }
+    if (before.page_size, before.cache) != (after.page_size, after.cache) {
+        let message = format!("its lists have pages of {}, and may be kept for {:?}", after.page_size, after.cache);
+        changes.add(Safe, "cache-changed", message);
+    }
     let texts = |server: &Server| {
         [&server.title, &server.description, &server.instructions].map(|text| text.as_deref().cloned())
     };
-    if texts(before) != texts(after) {
-        changes.add(Safe, WORDING, "its title, description or instructions changed");
+    if texts(before) != texts(after) || before.icons != after.icons {
+        changes.add(Safe, WORDING, "its title, description, instructions or icons changed");
     }
     changes.all
 }

@@ -81,7 +81,8 @@ impl Tool<'_> {
     pub fn is_deprecated(&self) -> bool {
         let says_so =
             || self.entry()["description"].as_str().is_some_and(|text| text.to_lowercase().contains("deprecated"));
-        self.is_built_in() || self.declared.map_or_else(says_so, |(_, tool)| tool.deprecated.is_some())
+        self.is_built_in()
+            || self.declared.map_or_else(says_so, |(_, tool)| tool.deprecated.is_some() || !tool.is_tool())
     }
 
     pub fn input(&self) -> Value {

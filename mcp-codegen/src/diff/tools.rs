@@ -23,10 +23,15 @@ pub fn compare(old: Option<&Surface<'_>>, new: Option<&Surface<'_>>) -> Vec<Chan
     let identities: [fn(&Tool<'_>) -> Option<String>; 4] = [
         |tool| Some(tool.name.to_owned()),
         |tool| Some(letters(tool.name)),
-        |tool| tool.entry()["description"].as_str().map(str::to_owned),
+        |tool| {
+            tool.entry()["description"]
+                .as_str()
+                .or(tool.contract["resource"]["uriTemplate"].as_str())
+                .map(str::to_owned)
+        },
         |tool| {
             Some(format!("{} {}", tool.input(), tool.entry()["annotations"]))
-                .filter(|text| text.contains("\"required\""))
+                .filter(|text| text.contains("\"required\"") && !tool.entry().is_null())
         },
     ];
     for identity in identities {

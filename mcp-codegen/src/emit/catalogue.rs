@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Contracts, contract};
 use crate::{
-    model::{Effect, Field, Kind, Name, Server, Tool, Type},
+    model::{Effect, Field, Kind, Name, Part, Server, Tool, Type},
     text::{self, markdown},
     tokens::{Cost, TOKENIZER},
 };
@@ -16,10 +16,15 @@ pub fn render(server: &Server, contracts: &Contracts<'_>) -> String {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for (&name, contract) in contracts {
         let (tool, cost) = (server.tools.get(name), Cost::of(&contract["tool"]));
-        toolsets.entry(tool.map_or("(built in)", Tool::toolset)).or_default().push(cost);
-        groups.entry((tool.is_none(), tool.map(|tool| tool.effect))).or_default().push(json!({
+        let part = tool.map_or("tool", |tool| tool.part.word());
+        if part == "tool" {
+            toolsets.entry(tool.map_or("(built in)", Tool::toolset)).or_default().push(cost);
+        }
+        let place = (part != "tool", tool.is_none(), tool.map(|tool| tool.effect));
+        groups.entry((place, heading(part, place.2))).or_default().push(json!({
             "name": name,
-            "description": markdown(contract["tool"]["description"].as_str().unwrap_or_default()),
+            "part": part,
+            "description": markdown(contract[part]["description"].as_str().unwrap_or_default()),
             "cost": cost,
             "declared": tool.map(|tool| declared(server, tool)),
         }));
@@ -35,13 +40,15 @@ pub fn render(server: &Server, contracts: &Contracts<'_>) -> String {
         "total": sum("", &toolsets.values().flatten().copied().collect::<Vec<_>>()),
         "permissions": server.permissions.iter().map(|(name, about)| json!([name, markdown(about)])).collect::<Value>(),
         "env": server.env.iter().map(argument).collect::<Value>(),
-        "groups": groups.into_iter().map(|((_, effect), tools)| json!({"heading": heading(effect), "tools": tools})).collect::<Value>(),
+        "groups": groups.into_iter().map(|((_, heading), tools)| json!({"heading": heading, "tools": tools})).collect::<Value>(),
     });
     text::render(include_str!("catalogue.md.jinja"), context)
 }
 
-fn heading(effect: Option<Effect>) -> &'static str {
+fn heading(part: &str, effect: Option<Effect>) -> &'static str {
     match effect {
+        _ if part == "resource" => "Resources",
+        _ if part == "prompt" => "Prompts",
         Some(Effect::Read) => "Reads",
         Some(Effect::SilentWrite) => "Silent writes",
         Some(Effect::Alert) => "Changes to alerts",
@@ -56,7 +63,20 @@ fn declared(server: &Server, tool: &Tool) -> Value {
     let errors = server.errors_of(tool).map(|error| {
         json!({"code": *error.code, "message": markdown(&error.message), "hint": markdown(contract::hint(error))})
     });
+    let mut notes = Vec::new();
+    if let Part::Resource { uri, subscribe, .. } = &tool.part {
+        notes.push(format!(
+            "At {}{}.",
+            markdown(uri),
+            if *subscribe { ", to which a client can subscribe" } else { "" }
+        ));
+    }
+    notes.extend(tool.task.map(|_| "Runs as a task.".to_owned()));
+    notes.extend(tool.asks.iter().map(|form| format!("May ask: “{}”", markdown(&server.forms[form.as_str()].message))));
+    notes.extend(tool.uses.iter().map(|feature| format!("Uses {feature}, which is deprecated.")));
+    notes.extend((!tool.blocks.is_empty()).then(|| format!("May add blocks of {}.", text::quoted(&tool.blocks))));
     json!({
+        "notes": notes,
         "permission": tool.permission,
         "toolset": tool.toolset,
         "arguments": tool.input.fields().iter().map(argument).collect::<Value>(),

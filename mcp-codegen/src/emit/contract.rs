@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use mcp_runtime::JsonObject;
 use serde_json::{Value, json};
 
+use super::parts;
 use crate::model::{
     Approval, CONFIRM_ACTION, Effect, Error, Example, Field, Kind, Name, Next, Server, Subject, Tool, Type,
     schema::{self, Schemas, Use, object},
@@ -21,6 +22,10 @@ pub fn manifest(server: &Server) -> Value {
         ("title", text(&server.title)),
         ("description", text(&server.description)),
         ("instructions", text(&server.instructions)),
+        ("icons", json!(server.icons)),
+        ("offers", parts::offers(server)),
+        ("page_size", server.page_size.into()),
+        ("cache_ms", json!(server.cache.as_millis())),
         ("ledger", server.needs_ledger().into()),
         ("root", server.tools.values().any(|tool| server.holds(&tool.input).path).into()),
         ("permissions", json!(server.permissions)),
@@ -53,15 +58,7 @@ pub fn of_tool(server: &Server, tool: &Tool) -> Value {
         let hint = ("hint", deprecation(tool).into());
         present([("use", text(&deprecated.successor)), ("removal", json!(deprecated.removal)), hint])
     });
-    let entry = present([
-        ("name", tool.name.as_str().into()),
-        ("title", text(&tool.title)),
-        ("description", description(tool).into()),
-        ("inputSchema", input),
-        ("outputSchema", output_schema(server, tool)),
-        ("annotations", annotations(tool.effect, tool.is_destructive(), tool.idempotent, tool.reaches_outside())),
-    ]);
-    present([
+    let mut contract = present([
         ("generated", super::notice().into()),
         ("effect", json!(tool.effect)),
         ("permission", json!(tool.permission)),
@@ -74,9 +71,29 @@ pub fn of_tool(server: &Server, tool: &Tool) -> Value {
         ("next", tool.next.as_ref().map(|next| next_step(server, next)).into()),
         ("names", json!(tool.result_names)),
         ("examples", tool.examples.iter().map(example).collect()),
-        ("tool", entry),
-        ("result", tool.approval.map(|_| schema::of(server, &tool.result, Use::Output)).into()),
-    ])
+        ("task", tool.task.is_some().into()),
+        ("asks", parts::forms(server, tool)),
+        ("uses", tool.uses.iter().map(|feature| json!(feature.value)).collect()),
+        ("blocks", json!(tool.blocks)),
+    ]);
+    let listing = if tool.is_tool() { listing(server, tool, input) } else { parts::listing(server, tool, input) };
+    if let (Value::Object(contract), Value::Object(listing)) = (&mut contract, listing) {
+        contract.extend(listing);
+    }
+    contract
+}
+
+fn listing(server: &Server, tool: &Tool, input: Value) -> Value {
+    let entry = present([
+        ("name", tool.name.as_str().into()),
+        ("title", text(&tool.title)),
+        ("description", description(tool).into()),
+        ("inputSchema", input),
+        ("outputSchema", output_schema(server, tool)),
+        ("annotations", annotations(tool.effect, tool.is_destructive(), tool.idempotent, tool.reaches_outside())),
+        ("icons", json!(tool.icons)),
+    ]);
+    present([("tool", entry), ("result", tool.approval.map(|_| schema::of(server, &tool.result, Use::Output)).into())])
 }
 
 /// What a model reads: the spec's words, and what follows from the effect.
@@ -215,7 +232,7 @@ fn example(example: &Example) -> Value {
     present([("arguments", json!(*example.arguments)), ("result", result.into()), ("error", text(&example.error))])
 }
 
-fn text(text: &Option<Name>) -> Value {
+pub fn text(text: &Option<Name>) -> Value {
     text.as_ref().map(|text| text.as_str()).into()
 }
 

@@ -2,7 +2,7 @@
 
 use super::{
     DENIED, Findings, Rule, WARNING,
-    sites::{FieldSite, Sites},
+    sites::{FieldSite, Holder, Sites},
 };
 use crate::model::{Effect, Kind, Subject};
 
@@ -34,6 +34,15 @@ pub const RULES: &[Rule] = &[
         good: "tools:\n  list_orders:\n    effect: read",
         check: secret,
         ..WARNING
+    },
+    Rule {
+        id: "secret-in-form",
+        reason: "A form passes through the client, and the protocol forbids asking for a credential in one.",
+        remedy: "have the person enter it on your own site",
+        bad: "forms:\n  Login: {message: Sign in., fields: {password: string}}",
+        good: "forms:\n  Greeting: {message: Who is there?, fields: {name: string}}",
+        check: secret_in_form,
+        ..DENIED
     },
     Rule {
         id: "notify-switch",
@@ -93,7 +102,7 @@ fn tenant_like(sites: &Sites<'_>, findings: &mut Findings<'_>) {
     }
 }
 
-fn secret(sites: &Sites<'_>, findings: &mut Findings<'_>) {
+fn is_secret(site: &FieldSite<'_>) -> bool {
     const SECRETS: &[&str] = &[
         "password",
         "passwd",
@@ -113,10 +122,18 @@ fn secret(sites: &Sites<'_>, findings: &mut Findings<'_>) {
         "bearer token",
         "refresh token",
     ];
-    for (_, site) in sites.arguments().filter(|(_, site)| matches!(site.ty.kind, Kind::String)) {
-        if site.ends_with(SECRETS) || site.words == ["token"] {
-            findings.add(&site.scope, site.name().span, format!("`{}` looks like a secret", site.name()));
-        }
+    matches!(site.ty.kind, Kind::String) && (site.ends_with(SECRETS) || site.words == ["token"])
+}
+
+fn secret(sites: &Sites<'_>, findings: &mut Findings<'_>) {
+    for (_, site) in sites.arguments().filter(|(_, site)| is_secret(site)) {
+        findings.add(&site.scope, site.name().span, format!("`{}` looks like a secret", site.name()));
+    }
+}
+
+fn secret_in_form(sites: &Sites<'_>, findings: &mut Findings<'_>) {
+    for site in sites.fields.iter().filter(|site| matches!(site.holder, Holder::Form(_)) && is_secret(site)) {
+        findings.add(&site.scope, site.name().span, format!("`{}` asks for a secret", site.name()));
     }
 }
 

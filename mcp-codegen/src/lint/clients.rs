@@ -61,6 +61,15 @@ pub const RULES: &[Rule] = &[
         ..WARNING
     },
     Rule {
+        id: "deprecated-feature",
+        reason: "The protocol has deprecated sampling, roots and logging, and many clients never had them.",
+        remedy: "return the prompt and take the answer in another tool; take a `path`; report progress",
+        bad: "tools:\n  summarise_order: {effect: read, uses: [sampling]}",
+        good: "tools:\n  summarise_order: {effect: read, output: {prompt: string}}",
+        check: deprecated_feature,
+        ..WARNING
+    },
+    Rule {
         id: "unstated-bound",
         level: None,
         reason: "Some clients strip bounds and defaults before their model sees them. \
@@ -110,7 +119,7 @@ fn argument_names(sites: &Sites<'_>, findings: &mut Findings<'_>) {
 }
 
 fn large_server(sites: &Sites<'_>, findings: &mut Findings<'_>) {
-    let tools = sites.server.tools.len() + emit::built_in_tools(sites.server).count();
+    let tools = sites.tools().count() + emit::built_in_tools(sites.server).count();
     if tools > findings.limit {
         let message = format!("the server has {tools} tools, past the limit of {}", findings.limit);
         findings.add(&[], sites.server.name.span, message);
@@ -150,6 +159,12 @@ fn unportable(schema: &Value) -> Option<String> {
         .map(str::to_owned)
         .or(format.map(|format| format!("the format `{format}`")))
         .or_else(|| inner.find_map(unportable))
+}
+
+fn deprecated_feature(sites: &Sites<'_>, findings: &mut Findings<'_>) {
+    for (tool, feature) in sites.tools().flat_map(|tool| tool.uses.iter().map(move |feature| (tool, feature))) {
+        findings.add(&[&tool.allow], feature.span, format!("`{}` uses {feature}, which is deprecated", tool.name));
+    }
 }
 
 fn unstated_bound(sites: &Sites<'_>, findings: &mut Findings<'_>) {

@@ -81,7 +81,7 @@ pub const RULES: &[Rule] = &[
 const LONG_WORDS: usize = 8;
 
 fn described<'a>(sites: &Sites<'a>) -> impl Iterator<Item = (&'a Tool, &'a Name)> + use<'a> {
-    sites.tools().filter_map(|tool| Some((tool, tool.description.as_ref().filter(|text| !text.trim().is_empty())?)))
+    sites.parts().filter_map(|tool| Some((tool, tool.description.as_ref().filter(|text| !text.trim().is_empty())?)))
 }
 
 fn name_stems(tool: &Tool) -> Vec<String> {
@@ -89,7 +89,7 @@ fn name_stems(tool: &Tool) -> Vec<String> {
 }
 
 fn missing(sites: &Sites<'_>, findings: &mut Findings<'_>) {
-    for tool in sites.tools().filter(|tool| tool.description.as_ref().is_none_or(|text| text.trim().is_empty())) {
+    for tool in sites.parts().filter(|tool| tool.description.as_ref().is_none_or(|text| text.trim().is_empty())) {
         findings.add(&[&tool.allow], tool.name.span, format!("`{}` has no description", tool.name));
     }
 }
@@ -138,7 +138,7 @@ fn buried_purpose(sites: &Sites<'_>, findings: &mut Findings<'_>) {
 fn unknown_tool(sites: &Sites<'_>, findings: &mut Findings<'_>) {
     let server = sites.server;
     let mut known: HashSet<&str> = [CONFIRM_ACTION, LIST_RECENT_CHANGES].into();
-    for tool in sites.tools() {
+    for tool in sites.parts() {
         known.extend(tool.input.fields().iter().map(|field| field.name.as_str()).chain([tool.name.as_str()]));
         known.extend(server.errors_of(tool).map(|error| error.code.as_str()));
     }

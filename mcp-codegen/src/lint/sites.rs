@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::words;
 use crate::{
-    model::{Allowed, Entity, Error, Field, Kind, Name, Role, Server, Tool, Type},
+    model::{Allowed, Entity, Error, Field, Form, Kind, Name, Role, Server, Tool, Type},
     source::Sources,
 };
 
@@ -28,6 +28,7 @@ pub enum Holder<'a> {
     Preview(&'a Tool),
     Entity(&'a Entity),
     Error(&'a Error),
+    Form(&'a Form),
 }
 
 pub struct FieldSite<'a> {
@@ -58,12 +59,21 @@ impl<'a> Sites<'a> {
             let mut walk = Walk::new(Holder::Entity(entity), vec![&entity.allow]);
             entity.fields.iter().flatten().for_each(|field| sites.field(field, &mut walk));
         }
+        for form in server.forms.values() {
+            sites.texts.push((Vec::new(), &form.message));
+            form.fields.iter().for_each(|field| sites.field(field, &mut Walk::new(Holder::Form(form), Vec::new())));
+        }
         server.errors.values().for_each(|error| sites.error(error, Vec::new()));
         server.tools.values().for_each(|tool| sites.tool(tool));
         sites
     }
 
     pub fn tools(&self) -> impl Iterator<Item = &'a Tool> + use<'a> {
+        self.server.only_tools()
+    }
+
+    /// Resources and prompts too.
+    pub fn parts(&self) -> impl Iterator<Item = &'a Tool> + use<'a> {
         self.server.tools.values()
     }
 
@@ -81,7 +91,7 @@ impl<'a> Sites<'a> {
 
     fn tool(&mut self, tool: &'a Tool) {
         let walk = |holder| Walk::new(holder, vec![&tool.allow]);
-        self.add(&format!("`{}`", tool.name), &tool.allow, [&tool.title, &tool.description]);
+        self.add(&format!("`{}`", tool.name), &tool.allow, [&tool.title, &tool.description, &tool.text]);
         self.texts.extend(tool.next.iter().flat_map(|next| &next.hint).map(|hint| (vec![&tool.allow], hint)));
         let declared = tool.input.fields().iter().filter(|field| field.role == Role::Declared);
         let mut input = walk(Holder::Input(tool));
@@ -143,6 +153,7 @@ impl<'a> Holder<'a> {
             Self::Input(tool) | Self::Output(tool) | Self::Preview(tool) => &tool.name,
             Self::Entity(entity) => &entity.name,
             Self::Error(error) => &error.code,
+            Self::Form(form) => &form.name,
         }
     }
 }

@@ -72,7 +72,7 @@ fn plain_text(sites: &Sites<'_>, findings: &mut Findings<'_>) {
 }
 
 fn unconfirmed_external(sites: &Sites<'_>, findings: &mut Findings<'_>) {
-    let Some(source) = sites.tools().find(|tool| sites.server.holds(&tool.result).untrusted) else { return };
+    let Some(source) = sites.parts().find(|tool| sites.server.holds(&tool.result).untrusted) else { return };
     let is_text = |kind: &Kind| matches!(kind, Kind::String | Kind::Json);
     let with_text = sites.arguments().filter(|(_, site)| site.types(sites.server).iter().any(|ty| is_text(&ty.kind)));
     let takes_text: HashSet<_> = with_text.map(|(tool, _)| tool.name.as_str()).collect();

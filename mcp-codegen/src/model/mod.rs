@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 pub use tool::*;
 pub use types::*;
 
-pub use crate::spec::{Approval, Effect, Level, Lint, Name, Storage, TokenBudget};
+pub use crate::spec::{Approval, Block, Effect, Feature, Level, Lint, Name, Storage, TokenBudget};
 
 pub struct Server {
     pub name: Name,
@@ -18,6 +18,9 @@ pub struct Server {
     pub title: Option<Name>,
     pub description: Option<Name>,
     pub instructions: Option<Name>,
+    pub icons: Vec<serde_json::Value>,
+    pub page_size: u32,
+    pub cache: std::time::Duration,
     pub storage: Storage,
     pub rate_limits: RateLimits,
     pub ignore_arguments: Vec<String>,
@@ -26,6 +29,8 @@ pub struct Server {
     pub types: BTreeMap<String, NamedType>,
     pub entities: BTreeMap<String, Entity>,
     pub errors: BTreeMap<String, Error>,
+    pub forms: BTreeMap<String, Form>,
+    /// Resources and prompts too, each as the read that it is.
     pub tools: BTreeMap<String, Tool>,
     /// Of every named type and entity.
     pub graph: BTreeMap<String, Reach>,
@@ -47,6 +52,12 @@ pub struct RateLimits {
 pub struct NamedType {
     pub name: Name,
     pub ty: Type,
+}
+
+pub struct Form {
+    pub name: Name,
+    pub message: Name,
+    pub fields: Vec<Field>,
 }
 
 pub struct Entity {
@@ -88,8 +99,22 @@ impl Server {
         self.tools.values().any(|tool| tool.effect != Effect::Read)
     }
 
+    pub fn has_tasks(&self) -> bool {
+        self.tools.values().any(|tool| tool.task.is_some())
+    }
+
+    /// Without resources and prompts.
+    pub fn only_tools(&self) -> impl Iterator<Item = &Tool> {
+        self.tools.values().filter(|tool| tool.is_tool())
+    }
+
+    /// Those that have a handler, and so types in Rust.
+    pub fn handled(&self) -> impl Iterator<Item = &Tool> {
+        self.tools.values().filter(|tool| tool.text.is_none() || !tool.complete.is_empty())
+    }
+
     pub fn needs_ledger(&self) -> bool {
-        self.writes() || self.shares_storage() || !self.permissions.is_empty()
+        self.writes() || self.has_tasks() || self.shares_storage() || !self.permissions.is_empty()
     }
 
     /// The declared errors of `tool`, wherever they are defined.

@@ -4,14 +4,16 @@ use std::{collections::BTreeMap, time::Duration};
 
 use mcp_runtime::JsonObject;
 
-use super::{Allowed, Approval, Effect, Error, Field, Name, Next, Storage, Type};
+use super::{Allowed, Approval, Block, Effect, Error, Feature, Field, Name, Next, Storage, Type};
 use crate::source::{At, Span};
 
 pub const CONFIRM_ACTION: &str = "confirm_action";
 pub const LIST_RECENT_CHANGES: &str = "list_recent_changes";
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(50);
+pub const TASK_TIMEOUT: Duration = Duration::from_secs(3600);
 
 pub struct Tool {
+    pub part: Part,
     pub name: Name,
     /// Its input type; its other types add a suffix.
     pub rust_name: String,
@@ -27,6 +29,15 @@ pub struct Tool {
     pub storage: Storage,
     pub external: bool,
     pub timeout: Duration,
+    pub task: Option<Span>,
+    pub asks: Vec<Name>,
+    pub uses: Vec<At<Feature>>,
+    pub blocks: Vec<Block>,
+    pub icons: Vec<serde_json::Value>,
+    /// What a resource or prompt without a handler says.
+    pub text: Option<Name>,
+    /// The arguments that a handler completes.
+    pub complete: Vec<Name>,
     pub subject: Subject,
     /// The argument that holds the idempotency key of a replay-guarded write.
     pub replay_key: Option<String>,
@@ -46,6 +57,12 @@ pub struct Tool {
     pub deprecated: Option<Deprecated>,
     pub unreviewed: Option<Span>,
     pub allow: Allowed,
+}
+
+pub enum Part {
+    Tool,
+    Resource { uri: Name, mime_type: String, subscribe: bool, cache: Option<Duration> },
+    Prompt,
 }
 
 /// A tool's entity key, with the wire names of the arguments that it implies.
@@ -98,7 +115,31 @@ impl Subject {
     }
 }
 
+impl Part {
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::Tool => "tool",
+            Self::Resource { .. } => "resource",
+            Self::Prompt => "prompt",
+        }
+    }
+}
+
 impl Tool {
+    pub fn is_tool(&self) -> bool {
+        matches!(self.part, Part::Tool)
+    }
+
+    /// Whether its handler returns JSON, rather than a resource's contents or a prompt's messages.
+    pub fn is_structured(&self) -> bool {
+        self.is_tool() || self.output.is_some() || self.subject.entity().is_some()
+    }
+
+    /// Its contract, beneath the generated crate.
+    pub fn path(&self) -> String {
+        format!("{}s/{}.json", self.part.word(), self.name)
+    }
+
     pub fn sends(&self) -> bool {
         matches!(self.effect, Effect::Notify | Effect::Wake)
     }

@@ -6,6 +6,9 @@ use serde_json::Value;
 use super::{Allowed, Name};
 use crate::source::{At, Span};
 
+/// The keyword by which an argument is repeated in an HTTP header.
+pub const HEADER: &str = "x-mcp-header";
+
 #[derive(Clone)]
 pub struct Type {
     pub kind: Kind,

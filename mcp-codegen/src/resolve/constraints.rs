@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::Resolver;
 use crate::{
-    model::{Kind, Name},
+    model::{HEADER, Kind, Name},
     source::At,
     spec,
 };
@@ -81,6 +81,7 @@ impl Resolver<'_> {
         if let Kind::Untrusted { .. } = kind {
             keywords.clear();
         }
+        keywords.extend(written.header.as_ref().map(|header| (HEADER.to_owned(), header.as_str().into())));
         keywords.extend(written.title.as_ref().map(|title| ("title".to_owned(), title.0.as_str().into())));
         keywords
     }

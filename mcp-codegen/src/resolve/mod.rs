@@ -4,12 +4,16 @@
 mod constraints;
 mod graph;
 mod implied;
+mod parts;
 mod renames;
 mod result;
 mod tool;
 mod types;
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    time::Duration,
+};
 
 pub use constraints::{FORMATS, check_pattern, check_raw_schema};
 pub use graph::{MAX_DEPTH, MAX_SIZE, measure, too_large};
@@ -44,6 +48,10 @@ pub const BUILT_IN_CODES: &[&str] = &[
     "changed_since_preview",
     "approval_required",
     "rate_limited",
+    "cancelled",
+    "capability_missing",
+    "input_required",
+    "invalid_request_state",
     "unavailable",
     "timeout",
     "internal",
@@ -63,7 +71,10 @@ pub fn server(spec: &Spec, diagnostics: &mut Diagnostics) -> Server {
     let mut server = resolver.without_tools();
     graph::analyse(&mut server, resolver.diagnostics);
     let tools = spec.tools.0.iter().map(|(name, tool)| (name.value.clone(), resolver.tool(name, tool, &server)));
-    server.tools = tools.collect();
+    let mut tools: BTreeMap<_, _> = tools.collect();
+    tools.extend(spec.resources.0.iter().map(|(name, it)| (name.value.clone(), resolver.resource(name, it, &server))));
+    tools.extend(spec.prompts.0.iter().map(|(name, it)| (name.value.clone(), resolver.prompt(name, it, &server))));
+    server.tools = tools;
     server
 }
 
@@ -83,6 +94,9 @@ impl Resolver<'_> {
             title: text(&server.title),
             description: text(&server.description),
             instructions: text(&server.instructions),
+            icons: self.icons(&server.icons),
+            page_size: server.page_size.as_ref().map_or(500, |size| self.page_size(size)),
+            cache: server.cache.as_ref().map_or(Duration::from_secs(60), |cache| cache.0),
             storage: server.storage.unwrap_or(Storage::Own),
             rate_limits: RateLimits {
                 reads: limit(|limits| limits.reads).unwrap_or(600),
@@ -98,6 +112,7 @@ impl Resolver<'_> {
             }),
             entities: by_name(entities, |name, entity| self.entity(name, entity)),
             errors: by_name(errors, |code, error| self.error(code, error)),
+            forms: by_name(&self.spec.forms, |name, form| self.form(name, form)),
             tools: BTreeMap::new(),
             graph: BTreeMap::new(),
             allow: self.allowed(&server.allow),

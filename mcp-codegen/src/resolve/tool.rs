@@ -1,12 +1,14 @@
 //! A tool's own keys, and the rules between them.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::{Resolver, implied, next, text};
 use crate::{
     model::{
-        Approval, CONFIRM_ACTION, DEFAULT_TIMEOUT, Deprecated, Effect, Example, Kind, LIST_RECENT_CHANGES, Name,
-        Server, Subject, Tool, Type,
+        Approval, CONFIRM_ACTION, DEFAULT_TIMEOUT, Deprecated, Effect, Example, Kind, LIST_RECENT_CHANGES, Name, Part,
+        Server, Subject, TASK_TIMEOUT, Tool, Type,
     },
     names,
     source::{At, Span},
@@ -30,7 +32,10 @@ impl Resolver<'_> {
         let nothing = || Type::object(Vec::new(), name.span);
         let input = written.input.as_ref().and_then(|input| self.fields_of(input, "input", server));
         let rust_name = written.rust_name.as_ref().unwrap_or(name);
+        let task = written.task.as_ref().filter(|task| task.value).map(|task| task.span);
+        let usual_timeout = if task.is_some() { TASK_TIMEOUT } else { DEFAULT_TIMEOUT };
         let mut tool = Tool {
+            part: Part::Tool,
             name: name.clone(),
             rust_name: names::pascal(rust_name),
             module: names::module(rust_name),
@@ -43,7 +48,14 @@ impl Resolver<'_> {
             toolset: written.toolset.as_ref().map(|toolset| toolset.value.clone()),
             storage: written.storage.unwrap_or(server.storage),
             external: written.external,
-            timeout: written.timeout.as_ref().map_or(DEFAULT_TIMEOUT, |timeout| timeout.0),
+            timeout: written.timeout.as_ref().map_or(usual_timeout, |timeout| timeout.0),
+            task,
+            asks: written.asks.clone(),
+            uses: written.uses.clone(),
+            blocks: written.blocks.iter().copied().collect::<BTreeSet<_>>().into_iter().collect(),
+            icons: self.icons(&written.icons),
+            text: None,
+            complete: Vec::new(),
             subject: Subject::None,
             replay_key: None,
             input: input.map_or_else(nothing, |input| server.underlying(&input).clone()),

@@ -3,7 +3,7 @@
 use serde_json::{Number, Value};
 
 use super::{
-    Choice, Errors, Fields, Map, Prose, Rest, Timeout,
+    Choice, Errors, Fields, Form, Icon, Map, Prompt, Prose, Resource, Rest, Timeout,
     record::{record, words},
 };
 use crate::source::At;
@@ -30,6 +30,19 @@ words! {
         Shared = "shared",
     }
 
+    pub enum Feature as "feature" {
+        Sampling = "sampling",
+        Roots = "roots",
+        Logging = "logging",
+    }
+
+    pub enum Block as "kind of block" {
+        Text = "text",
+        Image = "image",
+        Audio = "audio",
+        Resource = "resource",
+    }
+
     pub enum Level as "level" {
         Warn = "warn",
         Deny = "deny",
@@ -54,6 +67,12 @@ record! {
         pub errors: Map<Error>,
         /// The tools, by their name on the wire.
         pub tools: Map<Tool>,
+        /// What a client can read by URI, by name.
+        pub resources: Map<Resource>,
+        /// What a person can pick to begin a conversation with, by name.
+        pub prompts: Map<Prompt>,
+        /// What a person can be asked to fill in, by capitalised name.
+        pub forms: Map<Form>,
     }
 
     pub struct Server or "name" {
@@ -67,6 +86,12 @@ record! {
         pub description: Option<Prose>,
         /// What a client may tell its model about the server as a whole.
         pub instructions: Option<Prose>,
+        /// Pictures for a client to show.
+        pub icons: Vec<Icon>,
+        /// The most entries in a page of a list of tools, resources or prompts. Default: 500.
+        pub page_size: Option<At<u32>>,
+        /// How long a client may keep those lists. Default: 1m.
+        pub cache: Option<Timeout>,
         /// `shared` lends handlers the runtime's transaction; with `own`, the default, they bring their own storage.
         pub storage: Option<Storage>,
         /// Calls a minute for each connection.
@@ -166,8 +191,18 @@ record! {
         pub storage: Option<Storage>,
         /// Whether it reaches a system outside the product.
         pub external: bool,
-        /// Such as `10s` or `2m`. Default: 50s.
+        /// Such as `10s` or `2m`. Default: 50s, or for a task 1h.
         pub timeout: Option<Timeout>,
+        /// Whether it is long work, which a client that can polls for.
+        pub task: Option<At<bool>>,
+        /// The forms that it may ask the person to fill in.
+        pub asks: Vec<Name>,
+        /// The deprecated features of clients that it needs: `sampling`, `roots` or `logging`.
+        pub uses: Vec<At<Feature>>,
+        /// The kinds of content that it may add after its result: `text`, `image`, `audio` or `resource`.
+        pub blocks: Vec<Block>,
+        /// Pictures for a client to show.
+        pub icons: Vec<Icon>,
         /// The entity that it returns in pages.
         pub lists: Option<Name>,
         /// The entity of the one record that it acts on.
@@ -281,6 +316,8 @@ record! {
         pub max_items as "maxItems": Option<At<u32>>,
         /// Whether no two items may be equal.
         pub unique_items as "uniqueItems": Option<At<bool>>,
+        /// Has HTTP clients repeat this argument in the header `Mcp-Param-NAME`, for a proxy to route by.
+        pub header as "x-mcp-header": Option<Name>,
         /// What to call the field in Rust, if its name collides with another there.
         pub rust_name: Option<Name>,
         /// Lints to silence, each with the reason.

@@ -3,6 +3,7 @@
 mod editor;
 mod forms;
 mod keys;
+mod parts;
 mod read;
 mod record;
 
@@ -11,6 +12,7 @@ use std::collections::HashMap;
 pub use editor::editor_schema;
 pub use forms::{Choice, Errors, Fields, Rest, Timeout};
 pub use keys::*;
+pub use parts::{Form, Icon, Prompt, Resource};
 use read::Read;
 pub use read::{Map, Prose};
 
@@ -31,6 +33,9 @@ pub struct Spec {
     pub entities: Map<Entity>,
     pub errors: Map<Error>,
     pub tools: Map<Tool>,
+    pub resources: Map<Resource>,
+    pub prompts: Map<Prompt>,
+    pub forms: Map<Form>,
 }
 
 pub fn load(files: &[FileId], sources: &Sources, diagnostics: &mut Diagnostics) -> Option<Spec> {
@@ -79,11 +84,12 @@ fn merge(mut files: Vec<File>, start: Span, diagnostics: &mut Diagnostics) -> Op
     let entities = gather(&mut files, |file| &mut file.entities, diagnostics);
     let errors = gather(&mut files, |file| &mut file.errors, diagnostics);
     let tools = gather(&mut files, |file| &mut file.tools, diagnostics);
-    let type_names: HashMap<_, _> = types.0.iter().map(|(name, _)| (name.as_str(), name.span)).collect();
-    for (name, first) in entities.0.iter().filter_map(|(name, _)| Some((name, *type_names.get(name.as_str())?))) {
-        diagnostics.duplicate(name, first);
-    }
-    Some(Spec { server: server?.value, permissions, env, types, entities, errors, tools })
+    let resources = gather(&mut files, |file| &mut file.resources, diagnostics);
+    let prompts = gather(&mut files, |file| &mut file.prompts, diagnostics);
+    let forms = gather(&mut files, |file| &mut file.forms, diagnostics);
+    check_unique(types.names().chain(entities.names()).chain(forms.names()), diagnostics);
+    check_unique(tools.names().chain(resources.names()).chain(prompts.names()), diagnostics);
+    Some(Spec { server: server?.value, permissions, env, types, entities, errors, tools, resources, prompts, forms })
 }
 
 /// One section of every file.

@@ -97,6 +97,10 @@ impl<T: Read> Read for Map<T> {
 }
 
 impl<T> Map<T> {
+    pub fn names(&self) -> impl Iterator<Item = &At<String>> {
+        self.0.iter().map(|(name, _)| name)
+    }
+
     pub fn get(&self, name: &str) -> Option<&T> {
         self.0.iter().find(|(key, _)| **key == name).map(|(_, value)| value)
     }

@@ -11,9 +11,11 @@ use super::{
     shapes::{erase_all, out_of_step},
 };
 use crate::{
-    Authority, Caller, Confirmed, Context, Execute, Handle, Handler, NextStep, Presented, Records, Reply, Result,
+    Authority, Block, Caller, Confirmed, Context, Execute, Handle, Handler, NextStep, Presented, Records, Reply,
+    Result,
     handler::{Loaded, Scope},
     identity::AnyGrant,
+    pipeline::Dialogue,
     values::Render,
 };
 
@@ -32,12 +34,14 @@ pub struct Frame<'a> {
     pub(crate) db: &'a mut (dyn Any + Send),
     pub(crate) now: Timestamp,
     pub(crate) scope: &'a Scope,
+    pub(crate) dialogue: &'a Dialogue,
     pub(crate) arguments: &'a Value,
 }
 
 pub(crate) struct Answer {
     pub body: Body,
     pub next: Option<NextStep>,
+    pub blocks: Vec<Block>,
 }
 
 pub enum Body {
@@ -72,7 +76,7 @@ impl<'a> Frame<'a> {
     pub(super) fn context<Mode, Actor: 'static, Db: 'static>(self) -> Result<Context<'a, Mode, Actor, Db>> {
         let actor = self.actor.downcast_ref().ok_or_else(out_of_step)?;
         let db = self.db.downcast_mut().ok_or_else(out_of_step)?;
-        Ok(Context { actor, db, now: self.now, scope: self.scope, mode: PhantomData })
+        Ok(Context { actor, db, now: self.now, scope: self.scope, dialogue: self.dialogue, mode: PhantomData })
     }
 }
 
@@ -96,7 +100,8 @@ pub(super) fn execute<A: Execute<T>, T: ToolOf<A, Steps: TwoStepTool<T>>>(
 
 /// The handler has succeeded, so a presenter's error cannot mean that nothing happened.
 fn answer<A, T: ToolOf<A>>(app: &A, reply: Reply<ReturnOf<A, T>>) -> Result<Answer> {
-    Ok(Answer { body: T::Returns::body(app, reply.value).map_err(crate::Error::partly_done)?, next: reply.next })
+    let Reply { value, next, blocks } = reply;
+    Ok(Answer { body: T::Returns::body(app, value).map_err(crate::Error::partly_done)?, next, blocks })
 }
 
 pub(super) fn load<A: Records<E>, E: Entity<Server: Setup<A>>>(

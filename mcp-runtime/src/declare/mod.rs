@@ -26,7 +26,7 @@ pub use wiring::Wiring;
 pub use crate::env::load_env;
 use crate::{Context, Read};
 
-/// A tool, named by its input type.
+/// A tool, resource or prompt, named by its input type.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the input of a tool",
     label = "a handler's last parameter says which tool it handles",
@@ -35,7 +35,7 @@ use crate::{Context, Read};
 pub trait Tool: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// The name on the wire.
     const NAME: &'static str;
-    /// The text of `tools/NAME.json`.
+    /// The text of its `NAME.json`.
     const CONTRACT: &'static str;
     /// A [`Setup`].
     type Server;
@@ -59,6 +59,13 @@ pub trait Entity: Serialize + Send + Sync + 'static {
     const VERSION: &'static str = "version";
     /// A [`Setup`].
     type Server;
+}
+
+/// What a person fills in.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not one of the spec's `forms`")]
+pub trait Form: DeserializeOwned {
+    /// The name in contracts and on the wire.
+    const KEY: &'static str;
 }
 
 /// A tool whose records, actor and database the app `A` supplies.

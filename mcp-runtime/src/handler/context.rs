@@ -6,6 +6,7 @@ use super::{Loaded, Page};
 use crate::{
     Error, Result, Root,
     declare::{Reading, Writing},
+    pipeline::{Dialogue, Notice},
 };
 
 /// The context of a read, a loader or a `prepare`. What it writes to `db` is rolled back, unless
@@ -26,6 +27,7 @@ pub struct Context<'a, Mode, Actor, Db> {
     /// When the call arrived, by the server's clock.
     pub now: Timestamp,
     pub(crate) scope: &'a Scope,
+    pub(crate) dialogue: &'a Dialogue,
     pub(crate) mode: PhantomData<Mode>,
 }
 
@@ -33,6 +35,17 @@ impl<'a, Mode, Actor, Db> Context<'a, Mode, Actor, Db> {
     /// The folder beneath which every `path` argument lies.
     pub fn root(&self) -> Result<&'a Root> {
         self.scope.root.as_deref().ok_or_else(|| Error::defect("the server was started without a root"))
+    }
+
+    /// Tells a client that asked for it how far the work is. Of many reports in a row, some may be left out.
+    pub fn progress(&self, done: u64, total: impl Into<Option<u64>>, message: &str) {
+        self.dialogue.client.report(Notice::Progress { done, total: total.into(), message: message.to_owned() });
+    }
+
+    /// Whether the client has cancelled the call. A read is then stopped at its next `await`. A write
+    /// runs on, unless it returns [`Error::cancelled`].
+    pub fn is_cancelled(&self) -> bool {
+        self.dialogue.client.is_cancelled()
     }
 }
 

@@ -1,14 +1,17 @@
 //! What a service implements. `#[mcp_tool]` writes the impls of the first three traits.
 
+mod asking;
+mod content;
 mod context;
 mod page;
 mod plan;
 mod records;
 mod reply;
 
+pub use asking::Asked;
+pub use content::{Block, Contents, Messages};
 pub use context::{Context, Read, Write};
 pub(crate) use context::{Scope, Subject};
-pub(crate) use page::CursorSeal;
 pub use page::{Listing, Page};
 pub use plan::{Confirmed, Plan, ShownAs};
 pub(crate) use records::Loaded;

@@ -1,16 +1,15 @@
-use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
-use hmac::{Hmac, KeyInit, Mac};
 use serde::{Serialize, de::DeserializeOwned};
-use sha2::Sha256;
 
-use crate::{Error, Result};
+use crate::{Error, Result, digest::Seal};
 
 /// The part of a list that a call asks for.
 #[derive(Clone)]
 pub struct Page {
     limit: usize,
     position: Option<Vec<u8>>,
-    seal: CursorSeal,
+    seal: Seal,
+    /// The name of the cursor's argument.
+    argument: String,
 }
 
 /// One page of records.
@@ -20,9 +19,9 @@ pub struct Listing<Record> {
 }
 
 impl Page {
-    pub(crate) fn open(limit: usize, cursor: Option<&str>, seal: CursorSeal) -> Result<Self> {
-        let position = cursor.map(|cursor| seal.open(cursor).ok_or_else(|| seal.refusal())).transpose()?;
-        Ok(Self { limit, position, seal })
+    pub(crate) fn open(limit: usize, argument: &str, cursor: Option<&str>, seal: Seal) -> Result<Self> {
+        let position = cursor.map(|cursor| seal.open(cursor).ok_or_else(|| foreign_cursor(argument))).transpose()?;
+        Ok(Self { limit, position, seal, argument: argument.to_owned() })
     }
 
     /// The most records to return.
@@ -38,7 +37,7 @@ impl Page {
 
     /// Where the previous page ended, or `None` for the first.
     pub fn after<Position: DeserializeOwned>(&self) -> Result<Option<Position>> {
-        self.position.as_deref().map(serde_json::from_slice).transpose().map_err(|_| self.seal.refusal())
+        self.position.as_deref().map(serde_json::from_slice).transpose().map_err(|_| foreign_cursor(&self.argument))
     }
 
     /// A page of up to [`fetch`](Self::fetch) records that are sorted by `key` and begin
@@ -71,35 +70,8 @@ impl Page {
     }
 }
 
-/// Signs cursors for one connection, tool and set of arguments.
-#[derive(Clone)]
-pub(crate) struct CursorSeal {
-    mac: Hmac<Sha256>,
-    argument: String,
-}
-
-const TAG_LENGTH: usize = 16;
-
-impl CursorSeal {
-    pub fn new(key: &str, argument: &str) -> Result<Self> {
-        Ok(Self { mac: Hmac::new_from_slice(key.as_bytes())?, argument: argument.to_owned() })
-    }
-
-    fn close(&self, position: &[u8]) -> String {
-        let tag = self.mac.clone().chain_update(position).finalize().into_bytes();
-        BASE64.encode([&tag[..TAG_LENGTH], position].concat())
-    }
-
-    fn open(&self, cursor: &str) -> Option<Vec<u8>> {
-        let bytes = BASE64.decode(cursor).ok()?;
-        let (tag, position) = bytes.split_at_checked(TAG_LENGTH)?;
-        self.mac.clone().chain_update(position).verify_truncated_left(tag).ok()?;
-        Some(position.to_vec())
-    }
-
-    fn refusal(&self) -> Error {
-        let reason =
-            "this cursor does not come from this connection with these same arguments; leave it out to start again";
-        Error::invalid_argument(&self.argument, reason)
-    }
+fn foreign_cursor(argument: &str) -> Error {
+    let reason =
+        "this cursor does not come from this connection with these same arguments; leave it out to start again";
+    Error::invalid_argument(argument, reason)
 }

@@ -1,17 +1,25 @@
 use serde::Serialize;
 
-use crate::{JsonObject, Result, declare::Tool};
+use crate::{Block, JsonObject, Result, declare::Tool};
 
 /// A result with more to say. A handler that has no more returns the result alone.
 pub struct Reply<T> {
     pub(crate) value: T,
     pub(crate) next: Option<NextStep>,
+    pub(crate) blocks: Vec<Block>,
 }
 
 impl<T> Reply<T> {
     /// Just the result.
     pub fn new(value: T) -> Self {
-        Self { value, next: None }
+        Self { value, next: None, blocks: Vec::new() }
+    }
+
+    /// Adds content after the result's JSON, of a kind that the tool's `blocks` lists. A replay has none.
+    #[must_use]
+    pub fn block(mut self, block: impl Into<Block>) -> Self {
+        self.blocks.push(block.into());
+        self
     }
 
     /// Suggests this call instead of the spec's `next`.

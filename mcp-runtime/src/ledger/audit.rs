@@ -15,7 +15,7 @@ use crate::Result;
 pub struct AuditEntry {
     /// When it began.
     pub at: Timestamp,
-    /// `mcp` or `operator`.
+    /// `mcp`, `operator`, or `elicitation` for a person's answer in their client.
     pub channel: String,
     /// The connection that called, or that the action was about.
     pub connection: Option<String>,

@@ -12,6 +12,7 @@ mod pools;
 pub(crate) mod rates;
 mod session;
 pub(crate) mod switches;
+pub(crate) mod tasks;
 
 use std::{
     collections::HashMap,
@@ -99,6 +100,7 @@ impl Ledger {
         pending::purge(&mut transaction, now).await?;
         operations::purge(&mut transaction, now).await?;
         rates::purge(&mut transaction, now).await?;
+        tasks::purge(&mut transaction, now).await?;
         transaction.commit().await
     }
 }

@@ -8,7 +8,7 @@ use super::{
     DAY, Session,
     session::{Row, bind},
 };
-use crate::Result;
+use crate::{JsonObject, Result};
 
 /// A previewed call of a two-step tool.
 #[derive(Debug, Serialize)]
@@ -33,6 +33,11 @@ pub struct PendingAction {
     pub(crate) approval: Approval,
     #[serde(skip)]
     pub(crate) arguments: Value,
+    /// To the forms of its first step.
+    #[serde(skip)]
+    pub(crate) answers: JsonObject,
+    #[serde(skip)]
+    pub(crate) question: Option<String>,
     #[serde(skip)]
     pub(crate) fingerprint: String,
     #[serde(skip)]
@@ -78,6 +83,8 @@ fn read(row: &(dyn Row + 'static)) -> Result<PendingAction> {
         expires: row.time("expires")?,
         approval: row.name("approval")?,
         arguments: row.json("arguments")?,
+        answers: row.json::<Option<_>>("answers")?.unwrap_or_default(),
+        question: row.optional_text("question")?,
         fingerprint: row.text("fingerprint")?,
         plan_hash: row.text("plan_hash")?,
         state: match row.optional_text("operation")? {
@@ -95,12 +102,12 @@ pub(crate) async fn insert(
 ) -> Result<()> {
     let sql =
         "INSERT INTO mcp_pending (id, server, token_hash, connection, tenant, person, tool, fingerprint, plan_hash,
-            state, approval, arguments, summary, content, expires)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'open', $10, $11, $12, $13, $14)";
+            state, approval, arguments, summary, content, expires, answers)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'open', $10, $11, $12, $13, $14, $15)";
     let PendingAction { id, connection, tenant, person, tool, fingerprint, plan_hash, summary, .. } = action;
     let approval = if action.awaits_approval() { "required" } else { "optional" };
     let (arguments, content) = (&action.arguments.to_string(), &action.content.to_string());
-    let expires = action.expires.as_millisecond();
+    let (expires, answers) = (action.expires.as_millisecond(), &serde_json::to_string(&action.answers)?);
     let values = bind![
         id,
         server,
@@ -115,7 +122,8 @@ pub(crate) async fn insert(
         arguments,
         summary,
         content,
-        expires
+        expires,
+        answers
     ];
     session.execute(sql, values).await.map(drop)
 }
@@ -177,6 +185,19 @@ pub(crate) async fn void(session: &mut Session, id: &str) -> Result<bool> {
     Ok(session.execute("UPDATE mcp_pending SET state = 'void' WHERE id = $1 AND state = 'open'", bind![id]).await? == 1)
 }
 
+/// Returns the key of its open question, which is `question` unless it had one. `None` if it is settled.
+pub(crate) async fn ask(session: &mut Session, id: &str, question: &str) -> Result<Option<String>> {
+    let sql = "UPDATE mcp_pending SET approval = 'required', question = COALESCE(question, $2)
+               WHERE id = $1 AND state = 'open' AND approval <> 'given' RETURNING question";
+    session.first(sql, bind![id, question], |row| row.text("question")).await
+}
+
+/// False if that question was no longer open.
+pub(crate) async fn close_question(session: &mut Session, id: &str, question: &str) -> Result<bool> {
+    let sql = "UPDATE mcp_pending SET question = NULL WHERE id = $1 AND question = $2 AND state = 'open'";
+    Ok(session.execute(sql, bind![id, question]).await? == 1)
+}
+
 pub(crate) async fn approve(session: &mut Session, id: &str) -> Result<()> {
     session.execute("UPDATE mcp_pending SET approval = 'given' WHERE id = $1", bind![id]).await.map(drop)
 }
@@ -189,7 +210,7 @@ pub(crate) async fn reject(session: &mut Session, fingerprint: &str) -> Result<(
 
 /// A rejection stays for good, without its arguments: the same call needs a yes from then on.
 pub(super) async fn purge(session: &mut Session, now: i64) -> Result<()> {
-    let erase = "UPDATE mcp_pending SET arguments = NULL, summary = NULL, content = NULL WHERE expires <= $1 AND arguments IS NOT NULL";
+    let erase = "UPDATE mcp_pending SET arguments = NULL, answers = NULL, summary = NULL, content = NULL WHERE expires <= $1 AND arguments IS NOT NULL";
     session.execute(erase, bind![now]).await?;
     session
         .execute("DELETE FROM mcp_pending WHERE expires <= $1 AND state <> 'rejected'", bind![now - DAY])

@@ -19,7 +19,7 @@ pub struct HttpFlags {
     allow_origin: Vec<String>,
     /// Serve a spec without permissions to whoever can reach it, and not only to the holder of MCP_TOKEN
     #[arg(long, env = "MCP_ALLOW_ANONYMOUS", value_parser = FalseyValueParser::new())]
-    allow_anonymous: bool,
+    pub(super) allow_anonymous: bool,
     /// Serve /metrics, to whoever can reach it
     #[arg(long, env = "MCP_METRICS", value_parser = FalseyValueParser::new())]
     metrics: bool,

@@ -108,7 +108,9 @@ impl Operator<'_> {
         let (channel, tool, outcome) = ("operator".to_owned(), action.to_owned(), "ok".to_owned());
         let entry = AuditEntry { at: self.0.now(), channel, tool, outcome, ..entry };
         audit::write(&mut transaction, self.server(), &self.0.id("op"), &entry).await?;
-        Ok(transaction.commit().await?)
+        transaction.commit().await?;
+        self.0.announce_change(entry.tenant.as_deref());
+        Ok(())
     }
 }
 

@@ -62,12 +62,18 @@ impl Serve {
         if self.log_error_messages {
             builder = builder.log_error_messages();
         }
+        #[cfg(feature = "http")]
+        let mut http_flags = self.http_flags;
+        #[cfg(feature = "http")]
+        {
+            http_flags.allow_anonymous |= builder.is_anonymous;
+        }
         let server = builder.start().await?;
         stop_on_signal(server.clone())?;
         match self.http {
             None => server.serve_stdio().await,
             #[cfg(feature = "http")]
-            Some(address) => self.http_flags.serve(&server, &address).await,
+            Some(address) => http_flags.serve(&server, &address).await,
             #[cfg(not(feature = "http"))]
             Some(_) => Err(ServerError("--http needs the `http` feature of mcp-runtime".to_owned())),
         }

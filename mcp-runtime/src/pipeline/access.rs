@@ -2,12 +2,13 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    sync::Arc,
     time::Duration,
 };
 
 use serde_json::json;
 
-use super::{Compiled, Credential, Steps, credential::Identity, timed_out};
+use super::{Compiled, Credential, Kind, Steps, credential::Identity, timed_out};
 use crate::{
     Caller, Result,
     declare::erased::{AnyAuthority, AnyValue},
@@ -110,14 +111,13 @@ impl Access {
         server.registry.compiled(tool).is_ok_and(|tool| self.require_allowed(&tool).is_ok())
     }
 
-    /// The entries of `tools/list`.
-    pub fn tools(&self, server: &Core) -> Result<Vec<rmcp::model::Tool>> {
-        let mut tools =
-            server.registry.names().map(|name| server.registry.compiled(name)).collect::<Result<Vec<_>>>()?;
+    /// Those that it may use, by name.
+    pub fn listed(&self, server: &Core, kind: Kind) -> Result<Vec<Arc<Compiled>>> {
+        let mut tools = server.registry.all(kind)?;
         tools.retain(|tool| self.require_allowed(tool).is_ok());
         if !tools.iter().any(|tool| matches!(tool.steps, Steps::Two { .. })) {
             tools.retain(|tool| !matches!(tool.steps, Steps::ConfirmAction));
         }
-        Ok(tools.iter().map(|tool| tool.contract.tool.clone()).collect())
+        Ok(tools)
     }
 }

@@ -2,13 +2,13 @@
 
 use std::{
     collections::HashMap,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use serde_json::{Value, json};
 
 use super::{
-    Call, Steps, heartbeat, preview,
+    Call, Steps, approval, heartbeat, preview,
     write::{Attempt, Kind, MAX_ATTEMPTS, Write, in_progress},
 };
 use crate::{
@@ -19,7 +19,7 @@ use crate::{
     ledger::{
         DAY,
         operations::{self, Claim},
-        pending::{self, Approval, State},
+        pending::{self, State},
     },
     operator::PendingAction,
 };
@@ -31,8 +31,10 @@ pub(super) async fn confirm(confirmation: &Call) -> Result<Value> {
         let tool = server.registry.compiled(&action.tool)?;
         let Steps::Two { prepare, execute } = tool.steps else { return Err(expired(&action.tool).into()) };
         let arguments = serde_json::from_value(action.arguments.clone())?;
-        let call =
-            Call::new(server.clone(), confirmation.access.clone(), tool, arguments, confirmation.client.clone())?;
+        let (access, client) = (confirmation.access.clone(), confirmation.dialogue.client.clone());
+        let mut call = Call::new(server.clone(), access, tool, client).checking(arguments)?;
+        call.dialogue.answers = action.answers.clone();
+        let call = Arc::new(call);
 
         let (id, fingerprint) = (action.id.clone(), action.fingerprint.clone());
         let name = id.replacen("act_", "op_", 1);
@@ -49,7 +51,8 @@ pub(super) async fn confirm(confirmation: &Call) -> Result<Value> {
             Attempt::Stopped(error) => redeemable(confirmation).await.map(|_| error)?,
             Attempt::Beaten => continue,
         };
-        if !matches!(*error.cause, Cause::Changed) {
+        // A first step that now asks something else has changed too.
+        if !matches!(*error.cause, Cause::Changed) && !call.dialogue.has_questions() {
             return Err(call.refusal(error).await.into());
         }
         let mut transaction = call.transaction().await?;
@@ -57,6 +60,7 @@ pub(super) async fn confirm(confirmation: &Call) -> Result<Value> {
             transaction.commit().await?;
             return Err(match preview::preview(&call, prepare).await {
                 Ok(preview) => changed(preview).into(),
+                Err(_) if call.dialogue.has_questions() => expired(call.tool.name).into(),
                 Err(error) => call.refusal(error).await.into(),
             });
         }
@@ -65,7 +69,7 @@ pub(super) async fn confirm(confirmation: &Call) -> Result<Value> {
 }
 
 /// The pending action, if nothing in the ledger or the caller's rights stands against running it.
-async fn redeemable(confirmation: &Call) -> Result<PendingAction> {
+pub(super) async fn redeemable(confirmation: &Call) -> Result<PendingAction> {
     let (server, access) = (&confirmation.server, &confirmation.access);
     let token = digest::of(&[confirmation.arguments.text("confirm_token").unwrap_or_default()]);
     let found = pending::by_token(&mut server.ledger()?.session().await?, &token, &access.caller.connection).await?;
@@ -73,21 +77,11 @@ async fn redeemable(confirmation: &Call) -> Result<PendingAction> {
         let hint = "Pass the confirm_token of a preview exactly as it came.";
         Refusal::new("invalid_token", "This connection was never given that confirm token.", hint)
     })?;
-    if !server.registry.has(&action.tool) {
-        return Err(expired(&action.tool).into());
-    }
-    let tool = server.registry.compiled(&action.tool)?;
+    let tool = server.registry.find(super::Kind::Tool, &action.tool)?.ok_or_else(|| expired(&action.tool))?;
     access.require_allowed(&tool)?;
     match &action.state {
         State::Taken(operation) => return Err(used(confirmation, &action, operation).await?),
-        State::Rejected => {
-            return Err(Refusal::new(
-                "rejected",
-                "A person rejected this action.",
-                "Do not try it again unless the user asks.",
-            )
-            .into());
-        }
+        State::Rejected => return Err(Refusal::rejected().into()),
         State::Open if server.now() < action.expires && !action.arguments.is_null() => {}
         State::Open | State::Void => return Err(expired(&action.tool).into()),
     }
@@ -96,12 +90,7 @@ async fn redeemable(confirmation: &Call) -> Result<PendingAction> {
         return Err(Refusal::new("summary_mismatch", "This is not the summary that was previewed.", hint).into());
     }
     // The tool may have been given `approval: human` since the preview.
-    if action.approval != Approval::Given && (action.awaits_approval() || tool.contract.guards.confirm == Some(Human)) {
-        let hint =
-            format!("Ask the user to have the pending action {} approved, then make the same call again.", action.id);
-        let refusal = Refusal::new("approval_required", "A person must approve this action first.", hint);
-        return Err(refusal.retry().details(json!({"pending_action": action.id})).into());
-    }
+    approval::require(confirmation, &action, tool.contract.guards.confirm == Some(Human)).await?;
     Ok(action)
 }
 
@@ -134,7 +123,7 @@ impl Call {
     /// This call as one of `tool`, to word an answer about an action whose arguments may be purged.
     fn standing_in_for(&self, tool: &str) -> Result<Self> {
         let (server, access, tool) = (self.server.clone(), self.access.clone(), self.server.registry.compiled(tool)?);
-        Ok(Self { server, access, tool, arguments: Default::default(), client: None, now: self.now })
+        Ok(Self::new(server, access, tool, Arc::default()))
     }
 }
 

@@ -1,11 +1,15 @@
 //! The only way to a handler: identify, authorise, count, validate, and then read, write or preview.
 
 mod access;
+mod approval;
+mod client;
 mod confirm;
 mod contain;
 mod credential;
+mod dialogue;
 mod doubt;
 mod heartbeat;
+pub(crate) mod parts;
 mod preview;
 mod rate;
 mod recent;
@@ -14,21 +18,24 @@ mod refusal;
 mod registry;
 mod replay;
 mod result;
+pub(crate) mod tasks;
 mod write;
 
 use std::{sync::Arc, time::Duration};
 
 pub(crate) use access::Access;
+pub(crate) use client::{Capability, Client, Notice};
 pub(crate) use confirm::Confirming;
 pub(crate) use contain::{contain, quiet_handler_panics};
 #[cfg(feature = "oauth")]
 pub(crate) use credential::Delegation;
 pub(crate) use credential::{Credential, TOKEN_PREFIX, Visitor};
+pub(crate) use dialogue::{CAPABILITY_MISSING, Dialogue, INVALID_STATE, Resumption};
 use jiff::Timestamp;
 pub(crate) use rate::RateLimiter;
-pub(crate) use refusal::Explainer;
-pub(crate) use registry::{Compiled, Registry, Steps};
-use serde_json::Value;
+pub(crate) use refusal::{Explainer, plain};
+pub(crate) use registry::{Compiled, Kind, Registry, Steps};
+use serde_json::{Value, json};
 use tracing::Instrument;
 
 use crate::{
@@ -39,18 +46,29 @@ use crate::{
     digest,
     error::Refusal,
     handler::Scope,
-    ledger::Session,
+    ledger::{Session, tasks::Task},
     server::Core,
     telemetry::{self, Observation},
 };
 
-/// A `tools/call`, as it came.
+/// A call of a tool, a read of a resource or a request for a prompt, as it came.
 pub(crate) struct Request {
-    pub tool: String,
+    pub tool: Arc<Compiled>,
     pub arguments: JsonObject,
     pub visitor: Visitor,
-    pub client: Option<String>,
+    pub client: Arc<Client>,
+    pub resumption: Resumption,
     pub traceparent: Option<String>,
+}
+
+pub(crate) enum Outcome {
+    Answer(Result<Value, Refusal>),
+    /// Nothing has run. The same request comes again with their answers and this state.
+    Questions {
+        requests: JsonObject,
+        state: String,
+    },
+    Task(Box<Task>),
 }
 
 /// A call that is authorised and valid.
@@ -59,38 +77,49 @@ struct Call {
     access: Arc<Access>,
     tool: Arc<Compiled>,
     arguments: Arguments,
-    client: Option<String>,
+    dialogue: Dialogue,
     now: Timestamp,
 }
 
-/// Answers a call of a tool that exists. Dropping the future does not stop a write.
-pub(crate) async fn answer(server: Arc<Core>, request: Request) -> Result<Value, Refusal> {
-    let name = request.tool.clone();
-    let observed = Observation::begin(&server.metrics, &name, request.traceparent.as_deref());
-    let answer = async {
-        match contain(&server, admit(server.clone(), request)).await {
-            Ok(call) if call.contract().effect == Effect::Read => call.run().await,
-            Ok(call) => {
-                let task = server.spawn(call.run()).await;
-                task.unwrap_or_else(|error| Err(refusal::plain(&server, &name, error.into())))
+/// Dropping the future does not stop a write.
+pub(crate) async fn answer(server: &Arc<Core>, request: Request) -> Outcome {
+    let name = request.tool.name;
+    let observed = Observation::begin(&server.metrics, name, request.traceparent.as_deref());
+    let outcome = async {
+        let call = match contain(server, admit(server, request)).await {
+            Ok(call) => Arc::new(call),
+            Err(error) => return Outcome::Answer(Err(plain(server, name, error))),
+        };
+        let answer = match call.begin().await {
+            Ok(Some(task)) => return Outcome::Task(task.into()),
+            Ok(None) if call.contract().effect == Effect::Read => call.clone().run().await,
+            Ok(None) => {
+                let task = server.spawn(call.clone().run()).await;
+                task.unwrap_or_else(|error| Err(plain(server, name, error.into())))
             }
-            Err(error) => Err(refusal::plain(&server, &name, error)),
-        }
+            Err(error) => Err(call.describe(error)),
+        };
+        answer.is_err().then(|| call.questions()).flatten().unwrap_or(Outcome::Answer(answer))
     };
-    let answer = answer.instrument(observed.span()).await;
-    observed.end(answer.as_ref().err().map(|refusal| refusal.code.clone()));
-    answer
+    let outcome = outcome.instrument(observed.span()).await;
+    observed.end(match &outcome {
+        Outcome::Answer(Ok(_)) => "ok".into(),
+        Outcome::Answer(Err(refusal)) => refusal.code.clone(),
+        Outcome::Questions { .. } => "input_required".into(),
+        Outcome::Task(_) => "task".into(),
+    });
+    outcome
 }
 
-/// The tools that this visitor may use now.
-pub(crate) async fn list(server: &Core, visitor: &Visitor) -> Result<Vec<rmcp::model::Tool>, Refusal> {
-    let listed = contain(server, async { visitor.access(server).await?.tools(server) });
-    listed.await.map_err(|error| refusal::plain(server, "tools/list", error))
+/// The tools, resources or prompts that this visitor may use now.
+pub(crate) async fn list(server: &Core, visitor: &Visitor, kind: Kind) -> Result<Vec<Arc<Compiled>>, Refusal> {
+    let listed = contain(server, async { visitor.access(server).await?.listed(server, kind) });
+    listed.await.map_err(|error| plain(server, "list", error))
 }
 
 /// Who presents this credential, and what they may do.
 pub(crate) async fn identify(server: &Core, credential: &Credential) -> Result<Access, Refusal> {
-    contain(server, Access::establish(server, credential)).await.map_err(|error| refusal::plain(server, "", error))
+    contain(server, Access::establish(server, credential)).await.map_err(|error| plain(server, "", error))
 }
 
 /// A record as it is now, and its version, whether or not any tool would show it.
@@ -103,51 +132,80 @@ pub(crate) async fn peek(
     handle: &str,
 ) -> Result<Option<(Value, String)>> {
     let access = Arc::new(Access::establish(server, credential).await?);
-    let call =
-        Call { server: server.clone(), access, tool, arguments: Default::default(), client: None, now: server.now() };
-    call.look_up(entity, handle).await
+    Call::new(server.clone(), access, tool, Arc::default()).look_up(entity, handle).await
 }
 
-async fn admit(server: Arc<Core>, request: Request) -> Result<Arc<Call>> {
-    let access = request.visitor.access(&server).await?;
+async fn admit(server: &Arc<Core>, request: Request) -> Result<Call> {
+    let access = gate(server, &request.visitor, Some(&request.tool)).await?;
+    let mut call = Call::new(server.clone(), access, request.tool, request.client).checking(request.arguments)?;
+    call.resume(request.resumption).map(|()| call)
+}
+
+/// Identifies, authorises and counts. What concerns no one tool counts as a read.
+async fn gate(server: &Core, visitor: &Visitor, tool: Option<&Compiled>) -> Result<Arc<Access>> {
+    let access = visitor.access(server).await?;
     telemetry::note_caller(&access.caller);
     access.require_switched_on()?;
-    let tool = server.registry.compiled(&request.tool)?;
-    access.require_allowed(&tool)?;
-    let bucket = match (&tool.steps, tool.contract.effect) {
-        (Steps::Two { .. }, _) => Bucket::Previews,
-        (_, Effect::Read) => Bucket::Reads,
-        _ => Bucket::Writes,
+    tool.into_iter().try_for_each(|tool| access.require_allowed(tool))?;
+    let bucket = match tool.map(|tool| (&tool.steps, tool.contract.effect)) {
+        Some((Steps::Two { .. }, _)) => Bucket::Previews,
+        Some((_, Effect::Read)) | None => Bucket::Reads,
+        Some(_) => Bucket::Writes,
     };
-    server.rates.count(&server, &access.caller.connection, bucket).await?;
-    Call::new(server, access, tool, request.arguments, request.client)
+    server.rates.count(server, &access.caller.connection, bucket).await.map(|()| access)
+}
+
+/// As for a call, of nothing in particular.
+pub(crate) async fn count(server: &Core, visitor: &Visitor) -> Result<(), Refusal> {
+    contain(server, gate(server, visitor, None)).await.map(drop).map_err(|error| plain(server, "", error))
 }
 
 impl Call {
-    fn new(
-        server: Arc<Core>,
-        access: Arc<Access>,
-        tool: Arc<Compiled>,
-        sent: JsonObject,
-        client: Option<String>,
-    ) -> Result<Arc<Self>> {
+    fn new(server: Arc<Core>, access: Arc<Access>, tool: Arc<Compiled>, client: Arc<Client>) -> Self {
+        let dialogue = Dialogue::new(client, tool.clone(), JsonObject::new());
+        Self { now: server.now(), server, access, tool, arguments: Arguments::default(), dialogue }
+    }
+
+    fn checking(self, sent: JsonObject) -> Result<Self> {
+        let (server, tool) = (&self.server, &self.tool);
         let arguments = tool.checker()?.check(sent, &tool.contract, &server.manifest, server.root.as_deref())?;
-        Ok(Arc::new(Self { now: server.now(), server, access, tool, arguments, client }))
+        Ok(Self { arguments, ..self })
+    }
+
+    /// Puts the questions of a handler that cannot run twice, and begins a task if the call is one.
+    async fn begin(self: &Arc<Self>) -> Result<Option<Task>> {
+        let (contract, takes_tasks) = (self.contract(), self.dialogue.client.offers(Capability::Tasks));
+        let tool = match self.tool.steps {
+            Steps::One(_) if contract.task || contract.effect != Effect::Read => {
+                self.dialogue.ask_all().map(|()| self.tool.clone())?
+            }
+            Steps::ConfirmAction if takes_tasks => {
+                let action = contain(&self.server, confirm::redeemable(self)).await?;
+                self.server.registry.compiled(&action.tool)?
+            }
+            _ => return Ok(None),
+        };
+        if !(tool.contract.task && takes_tasks) {
+            return Ok(None);
+        }
+        Box::pin(tasks::begin(self.clone(), tool.name)).await.map(Some)
     }
 
     async fn run(self: Arc<Self>) -> Result<Value, Refusal> {
         let outcome = contain(&self.server, async {
             match self.tool.steps {
                 Steps::One(handle) if self.contract().effect == Effect::Read => self.read(handle).await,
-                Steps::One(handle) => replay::write_once(&self, handle).await,
-                Steps::Two { prepare, .. } => preview::preview(&self, prepare).await,
-                Steps::ConfirmAction => confirm::confirm(&self).await,
-                Steps::ListRecentChanges => recent::list(&self).await,
+                // Boxed, or every read would pay for moving the largest of these.
+                Steps::One(handle) => Box::pin(replay::write_once(&self, handle)).await,
+                Steps::Two { prepare, .. } => Box::pin(preview::preview(&self, prepare)).await,
+                Steps::Written => Box::pin(parts::written(&self)).await,
+                Steps::ConfirmAction => Box::pin(confirm::confirm(&self)).await,
+                Steps::ListRecentChanges => Box::pin(recent::list(&self)).await,
             }
         });
         match outcome.await {
             Ok(value) => Ok(value),
-            Err(error) => Err(self.refusal(error).await),
+            Err(error) => Err(Box::pin(self.refusal(error)).await),
         }
     }
 
@@ -167,7 +225,8 @@ impl Call {
 
     fn frame<'a>(&'a self, session: &'a mut Session, scope: &'a Scope) -> Frame<'a> {
         let (app, actor) = (&*self.server.registry.app, &*self.access.actor);
-        Frame { app, actor, db: session.db(), now: self.now, scope, arguments: self.arguments.for_handler() }
+        let (dialogue, arguments) = (&self.dialogue, self.arguments.for_handler());
+        Frame { app, actor, db: session.db(), now: self.now, scope, dialogue, arguments }
     }
 
     /// What reads, loaders and first steps run in.
@@ -195,7 +254,12 @@ impl Call {
         if let Some(Value::Array(handles)) = guards.batch.as_ref().and_then(|batch| arguments.get_mut(&batch.handles)) {
             handles.sort_by(|a, b| a.as_str().cmp(&b.as_str()));
         }
-        digest::of(&[&self.access.caller.connection, self.tool.name, &digest::canonical(arguments.into())])
+        // A silent write's answers are as good as arguments. A first step's show in its plan.
+        let answers = guards.replay.iter().flat_map(|_| self.contract().asks.keys());
+        let answers = answers
+            .map(|key| self.dialogue.answers.get(key).map(|answer| json!([answer["action"], answer["content"]])));
+        let values = [arguments.into(), answers.collect()].map(digest::canonical);
+        digest::of(&[&self.access.caller.connection, self.tool.name, &values[0], &values[1]])
     }
 }
 

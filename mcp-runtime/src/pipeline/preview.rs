@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
-use super::{Call, heartbeat, write::in_progress};
+use super::{Call, Capability, heartbeat, write::in_progress};
 use crate::{
     Result, Time, contract,
     declare::erased::{AnyValue, PrepareFn, Prepared},
@@ -66,6 +66,8 @@ pub(super) async fn preview(call: &Call, prepare: PrepareFn) -> Result<Value> {
         expires: call.now.checked_add(LIFETIME)?,
         approval: if needs_person { Approval::Required } else { Approval::Optional },
         arguments: call.arguments.values.clone(),
+        answers: call.dialogue.answers.clone(),
+        question: None,
         fingerprint,
         plan_hash: hash,
         state: pending::State::Open,
@@ -133,7 +135,7 @@ fn repeat_warning(earlier: Option<&Operation>) -> Result<Option<(&'static str, S
 }
 
 fn on_the_wire(call: &Call, action: &PendingAction, token: &str) -> Result<Value> {
-    let hint = if action.awaits_approval() {
+    let hint = if action.awaits_approval() && !call.dialogue.client.offers(Capability::Elicitation) {
         format!(
             "Nothing has happened yet. A person must first approve the pending action {}, outside this conversation.",
             action.id

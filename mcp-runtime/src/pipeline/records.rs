@@ -9,9 +9,9 @@ use crate::{
     Error, Page, Result,
     contract::{BatchGuard, FilterGuard, PageGuard, TargetGuard},
     declare::erased::Body,
-    digest,
+    digest::Seal,
     error::{Cause, Refusal},
-    handler::{CursorSeal, Loaded, Scope, Subject},
+    handler::{Loaded, Scope, Subject},
     ledger::Session,
     values::Seen,
 };
@@ -33,6 +33,10 @@ impl Call {
             scope.subject = Subject::Page(self.page(page)?);
         }
         Ok(scope)
+    }
+
+    pub fn bare_scope(&self) -> Scope {
+        Scope { root: self.server.root.clone(), ..Scope::default() }
     }
 
     /// The present state of records that were shown earlier.
@@ -62,7 +66,7 @@ impl Call {
             by_entity.entry(entity.clone()).or_default().insert(handle.clone());
         }
         async move {
-            let mut scope = Scope { root: self.server.root.clone(), ..Scope::default() };
+            let mut scope = self.bare_scope();
             for (entity, handles) in by_entity {
                 if let Some(load) = self.server.registry.loaders.get(entity.as_str()) {
                     let records = load(self.frame(session, &scope), handles.into_iter().collect()).await?;
@@ -101,8 +105,7 @@ impl Call {
                 handles: serde_json::from_value(self.arguments.values[&guard.handles].clone())?,
             });
         };
-        let find =
-            self.server.registry.filters.get(self.tool.name).ok_or_else(|| Error::defect("the filter is not wired"))?;
+        let find = self.server.registry.helper(self.tool.name)?;
         let Body::Records(mut matches) = contain(&self.server, find(self.frame(session, scope))).await?.body else {
             return Err(Error::defect("the filter did not return records"));
         };
@@ -129,9 +132,9 @@ impl Call {
 
     fn page(&self, guard: &PageGuard) -> Result<Page> {
         let others = self.arguments.digest_without(&[&guard.cursor, &guard.limit]);
-        let key = digest::of(&[&self.server.secret, &self.access.caller.connection, self.tool.name, &others]);
+        let seal = Seal::new(&[&self.server.secret, &self.access.caller.connection, self.tool.name, &others]);
         let limit = self.arguments.get(&guard.limit).and_then(Value::as_u64).unwrap_or_default();
-        Page::open(limit as usize, self.arguments.text(&guard.cursor), CursorSeal::new(&key, &guard.cursor)?)
+        Page::open(limit as usize, &guard.cursor, self.arguments.text(&guard.cursor), seal)
     }
 }
 

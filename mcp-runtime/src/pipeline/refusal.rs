@@ -14,6 +14,8 @@ use crate::{
     values::Render,
 };
 
+pub(super) const PARTLY_DONE: &str = "Part of this may have been done. Look at the present state before anything else; the same call will not run again.";
+
 pub(crate) type Explainer = Box<dyn Fn(&(dyn StdError + 'static)) -> Option<Error> + Send + Sync>;
 
 /// Asks the product what one of its own errors means.
@@ -27,7 +29,7 @@ pub(super) fn explain(server: &Core, error: Error) -> Error {
 }
 
 /// For an error that needs nothing from its call. Logs those that are the server's own fault.
-pub(super) fn plain(server: &Core, tool: &str, error: Error) -> Refusal {
+pub(crate) fn plain(server: &Core, tool: &str, error: Error) -> Refusal {
     let correlation_id = match *error.cause {
         Cause::Refusal(refusal) => return refusal,
         Cause::Database(reason) => {
@@ -92,7 +94,7 @@ impl Call {
         refusal.next_step.take_if(|next| !self.access.may_use(&self.server, &next.tool));
         if partly_done {
             refusal.retry_allowed = false;
-            refusal.hint = "Part of this may have been done. Look at the present state before anything else; the same call will not run again.".to_owned();
+            refusal.hint = PARTLY_DONE.to_owned();
         }
         refusal
     }

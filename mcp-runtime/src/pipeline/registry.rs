@@ -1,4 +1,4 @@
-//! A server's tools. Each is parsed and compiled on first use, so start-up costs the same for any number.
+//! A server's tools, resources and prompts. Each is parsed and compiled on first use, so start-up costs the same for any number.
 
 use std::{
     any::Any,
@@ -10,12 +10,12 @@ use jsonschema::Validator;
 use serde_json::Value;
 
 use crate::{
-    Error, Result,
+    Error, JsonObject, Result,
     arguments::Checker,
     contract::Contract,
     declare::erased::{AnyAuthority, ExecuteFn, HandleFn, LoadFn, PrepareFn},
     ledger::Database,
-    schema,
+    schema, uri,
 };
 
 pub(crate) struct Registry {
@@ -25,11 +25,20 @@ pub(crate) struct Registry {
     /// The app's, under `shared` storage.
     pub database: Option<Arc<dyn Database>>,
     pub loaders: HashMap<&'static str, LoadFn>,
-    pub filters: HashMap<&'static str, HandleFn>,
+    /// The filter of a batch, or the completion of a resource or prompt.
+    pub helpers: HashMap<&'static str, HandleFn>,
     tools: BTreeMap<&'static str, Entry>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Kind {
+    Tool,
+    Resource,
+    Prompt,
+}
+
 struct Entry {
+    kind: Kind,
     contract: &'static str,
     steps: Steps,
     compiled: OnceLock<Arc<Compiled>>,
@@ -38,12 +47,18 @@ struct Entry {
 #[derive(Clone, Copy)]
 pub(crate) enum Steps {
     One(HandleFn),
-    Two { prepare: PrepareFn, execute: ExecuteFn },
+    Two {
+        prepare: PrepareFn,
+        execute: ExecuteFn,
+    },
+    /// Its text is in its contract.
+    Written,
     ConfirmAction,
     ListRecentChanges,
 }
 
 pub(crate) struct Compiled {
+    pub kind: Kind,
     pub name: &'static str,
     pub contract: Contract,
     pub steps: Steps,
@@ -65,38 +80,58 @@ impl Registry {
             authority,
             database,
             loaders: HashMap::new(),
-            filters: HashMap::new(),
+            helpers: HashMap::new(),
             tools: BTreeMap::new(),
         }
     }
 
-    pub fn add(&mut self, name: &'static str, contract: &'static str, steps: Steps) {
-        self.tools.insert(name, Entry { contract, steps, compiled: OnceLock::new() });
+    pub fn add(&mut self, kind: Kind, name: &'static str, contract: &'static str, steps: Steps) {
+        self.tools.insert(name, Entry { kind, contract, steps, compiled: OnceLock::new() });
     }
 
-    pub fn has(&self, name: &str) -> bool {
-        self.tools.contains_key(name)
+    pub fn find(&self, kind: Kind, name: &str) -> Result<Option<Arc<Compiled>>> {
+        self.tools.get(name).filter(|entry| entry.kind == kind).map(|_| self.compiled(name)).transpose()
     }
 
-    /// What a request with this method needs, for the part that it names.
+    /// The resource at `uri`, with its variables. Of several, the one with the most fixed text.
+    pub fn resource(&self, uri: &str) -> Result<Option<(Arc<Compiled>, JsonObject)>> {
+        let matches = self.all(Kind::Resource)?.into_iter().filter_map(|resource| {
+            let variables = uri::variables(resource.uri(), uri)?;
+            Some((resource, variables))
+        });
+        let fixed = |template: &str| template.split(['{', '}']).step_by(2).map(str::len).sum::<usize>();
+        Ok(matches.max_by_key(|(resource, variables)| (variables.is_empty(), fixed(resource.uri()))))
+    }
+
+    /// What a request with this method needs, for the name or URI that it gives.
     #[cfg(feature = "oauth")]
     pub fn permission_for(&self, method: &str, name: &str) -> Option<String> {
-        self.compiled(name).ok().filter(|_| method == "tools/call")?.contract.permission.clone()
+        let part = match method {
+            "tools/call" => self.find(Kind::Tool, name).ok()??,
+            "prompts/get" => self.find(Kind::Prompt, name).ok()??,
+            "resources/read" | "resources/subscribe" => self.resource(name).ok()??.0,
+            _ => return None,
+        };
+        part.contract.permission.clone()
     }
 
-    /// Sorted.
-    pub fn names(&self) -> impl Iterator<Item = &'static str> {
-        self.tools.keys().copied()
+    /// By name.
+    pub fn all(&self, kind: Kind) -> Result<Vec<Arc<Compiled>>> {
+        self.tools.iter().filter(|(_, entry)| entry.kind == kind).map(|(name, _)| self.compiled(name)).collect()
+    }
+
+    pub fn helper(&self, name: &str) -> Result<HandleFn> {
+        self.helpers.get(name).copied().ok_or_else(|| Error::defect(format!("`{name}` is not fully wired")))
     }
 
     pub fn compiled(&self, name: &str) -> Result<Arc<Compiled>> {
         let (&name, entry) =
             self.tools.get_key_value(name).ok_or_else(|| Error::defect(format!("`{name}` is not wired")))?;
         let compile = || {
-            let contract = serde_json::from_str(entry.contract)
-                .map_err(|error| unreadable(&format!("tools/{name}.json"), &error))?;
+            let contract =
+                serde_json::from_str(entry.contract).map_err(|error| unreadable(&format!("{name}.json"), &error))?;
             let (checker, output, result) = Default::default();
-            Ok(Arc::new(Compiled { name, contract, steps: entry.steps, checker, output, result }))
+            Ok(Arc::new(Compiled { kind: entry.kind, name, contract, steps: entry.steps, checker, output, result }))
         };
         once(&entry.compiled, compile).cloned()
     }
@@ -107,6 +142,17 @@ impl Registry {
 }
 
 impl Compiled {
+    /// Of a resource: its URI or template.
+    pub fn uri(&self) -> &str {
+        let entry = &self.contract.entry;
+        entry["uri"].as_str().or(entry["uriTemplate"].as_str()).unwrap_or_default()
+    }
+
+    /// Whether a call of it can end in a question to the client.
+    pub fn may_ask(&self) -> bool {
+        matches!(self.steps, Steps::ConfirmAction) || !self.contract.asks.is_empty() || !self.contract.uses.is_empty()
+    }
+
     pub fn checker(&self) -> Result<&Checker> {
         once(&self.checker, || Checker::new(&self.contract))
     }

@@ -35,7 +35,11 @@ impl Rendered {
 
 impl Call {
     pub fn render(&self, answer: Answer, scope: &Scope) -> Result<Rendered> {
-        let Answer { mut body, next } = answer;
+        let Answer { mut body, next, blocks } = answer;
+        if let Some(block) = blocks.iter().find(|block| !self.contract().blocks.contains(&block.kind)) {
+            return Err(Error::defect(format!("{:?} is not in the tool's `blocks`", block.kind)));
+        }
+        self.dialogue.client.swap_blocks(blocks);
         let failures = self.take_failures(&mut body);
         let assemble = |secrets| {
             let (result, records) = Rendering::run(self.now, secrets, || self.assemble(&body, &failures, scope));

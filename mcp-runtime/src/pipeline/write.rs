@@ -52,7 +52,10 @@ pub(super) const MAX_ATTEMPTS: usize = 8;
 
 impl Write {
     pub async fn attempt(self) -> Result<Attempt> {
-        if self.call.is_shared() { self.in_transaction().await } else { self.after_claim().await }
+        let call = self.call.clone();
+        let attempt = if call.is_shared() { self.in_transaction().await } else { self.after_claim().await };
+        call.server.announce_change(Some(&call.access.caller.tenant));
+        attempt
     }
 
     async fn in_transaction(self) -> Result<Attempt> {
@@ -164,6 +167,7 @@ impl Write {
     }
 
     async fn run_handler(&self, session: &mut Session, scope: &Scope, content: AnyValue) -> Result<Rendered> {
+        self.call.dialogue.begin_writing();
         let frame = self.call.frame(session, scope);
         let answer = match self.kind {
             Kind::Silent(handle) => handle(frame).await?,
@@ -230,27 +234,34 @@ impl Write {
             .collect();
         let duplicate = call.contract().guards.create.as_ref().and_then(|create| create.duplicate.as_ref());
         let separate = duplicate.filter(|guard| call.arguments.values[&guard.separate] == true);
-        let caller = call.access.caller.clone();
         let entry = AuditEntry {
-            at: call.now,
-            channel: "mcp".to_owned(),
-            connection: Some(caller.connection),
-            tenant: Some(caller.tenant),
-            person: Some(caller.person),
-            client: call.client.clone(),
-            tool: call.tool.name.to_owned(),
-            outcome: outcome.to_owned(),
             handles,
             operation: Some(self.claim.name.clone()),
             reason: separate
                 .and_then(|guard| call.arguments.text(&guard.reason))
                 .map(|reason| reason.replace('\0', "")),
+            ..call.audit_entry(outcome)
         };
         audit::write(transaction, &call.server.manifest.name, &self.claim.id, &entry).await
     }
 }
 
 impl Call {
+    pub fn audit_entry(&self, outcome: &str) -> AuditEntry {
+        let caller = self.access.caller.clone();
+        AuditEntry {
+            at: self.now,
+            channel: "mcp".to_owned(),
+            connection: Some(caller.connection),
+            tenant: Some(caller.tenant),
+            person: Some(caller.person),
+            client: self.dialogue.client.name.clone(),
+            tool: self.tool.name.to_owned(),
+            outcome: outcome.to_owned(),
+            ..AuditEntry::default()
+        }
+    }
+
     pub fn is_shared(&self) -> bool {
         self.contract().storage == Some(Storage::Shared)
     }

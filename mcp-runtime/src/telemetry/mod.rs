@@ -39,8 +39,8 @@ impl<'a> Observation<'a> {
         self.span.clone()
     }
 
-    pub fn end(mut self, error: Option<Cow<'static, str>>) {
-        self.outcome = error.unwrap_or("ok".into());
+    pub fn end(mut self, outcome: Cow<'static, str>) {
+        self.outcome = outcome;
     }
 }
 

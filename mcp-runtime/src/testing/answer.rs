@@ -21,12 +21,13 @@ impl Answer {
         self.reply["result"]["content"][0]["text"].as_str().unwrap_or_default()
     }
 
-    /// `ok`, an error's code, `protocol_error` or `no_reply`.
+    /// `ok`, an error's code, `input_required`, `protocol_error` or `no_reply`.
     pub fn outcome(&self) -> &str {
         match &self.reply["result"] {
             _ if self.reply.is_null() => "no_reply",
             Value::Null => "protocol_error",
             result if result["isError"] == true => self["error"]["code"].as_str().unwrap_or("error"),
+            result if result["resultType"] == "input_required" => "input_required",
             _ => "ok",
         }
     }

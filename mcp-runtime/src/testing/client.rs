@@ -1,7 +1,7 @@
 use std::{
-    collections::HashMap,
+    collections::{HashMap, VecDeque},
     sync::{
-        Arc,
+        Arc, Weak,
         atomic::{AtomicU64, Ordering},
     },
     time::Duration,
@@ -10,7 +10,7 @@ use std::{
 use serde_json::{Value, json};
 use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader},
-    sync::{Mutex, oneshot},
+    sync::{Mutex, oneshot, watch},
 };
 
 use super::Answer;
@@ -33,11 +33,24 @@ pub enum Era {
 
 /// Speaks JSON-RPC to a server, and heeds none of its hints. Calls may run at the same time.
 pub struct Client {
-    era: Era,
-    output: Mutex<Box<dyn AsyncWrite + Send + Unpin>>,
+    profile: Profile,
+    output: Arc<Output>,
     waiting: Waiting,
+    unread: watch::Sender<VecDeque<Value>>,
     next_id: AtomicU64,
 }
+
+/// What a [`Client`] can do. An [`Era`] alone is one with no capabilities.
+#[derive(Clone)]
+#[must_use]
+pub struct Profile {
+    era: Era,
+    capabilities: Value,
+    answer: Option<Arc<Answerer>>,
+}
+
+type Answerer = dyn Fn(&Value) -> Value + Send + Sync;
+type Output = Mutex<Box<dyn AsyncWrite + Send + Unpin>>;
 
 /// `None` once the server's output has ended.
 type Waiting = Arc<Mutex<Option<HashMap<u64, oneshot::Sender<Value>>>>>;
@@ -45,6 +58,11 @@ type Waiting = Arc<Mutex<Option<HashMap<u64, oneshot::Sender<Value>>>>>;
 impl Era {
     /// Both of them.
     pub const ALL: &[Self] = &[Self::Session, Self::Stateless];
+
+    /// With these capabilities, such as `{"elicitation": {}}`.
+    pub fn offering(self, capabilities: Value) -> Profile {
+        Profile { era: self, capabilities, answer: None }
+    }
 
     /// The version on the wire.
     pub fn version(self) -> &'static str {
@@ -55,13 +73,31 @@ impl Era {
     }
 }
 
+impl From<Era> for Profile {
+    fn from(era: Era) -> Self {
+        era.offering(json!({}))
+    }
+}
+
+impl Profile {
+    /// Answers each of the server's questions, `{method, params}`, in either era. Without this, a question
+    /// shows as an `input_required` reply, or in [`Client::receive`].
+    pub fn answering(self, answer: impl Fn(&Value) -> Value + Send + Sync + 'static) -> Self {
+        Self { answer: Some(Arc::new(answer)), ..self }
+    }
+}
+
 impl Client {
     /// Connects to a server in this process.
-    pub async fn connect(server: &Server, credential: Option<&str>, era: Era) -> Result<Self, ServerError> {
+    pub async fn connect(
+        server: &Server,
+        credential: Option<&str>,
+        profile: impl Into<Profile>,
+    ) -> Result<Self, ServerError> {
         let ((requests, input), (output, replies)) = (tokio::io::duplex(PIPE_BYTES), tokio::io::duplex(PIPE_BYTES));
         let (server, credential) = (server.clone(), credential.map(str::to_owned));
         let serving = tokio::spawn(async move { server.serve(input, output, credential.as_deref()).await });
-        match Self::over(replies, requests, era).await {
+        match Self::over(replies, requests, profile).await {
             Err(unanswered) => Err(serving.await.ok().and_then(Result::err).unwrap_or(unanswered)),
             connected => connected,
         }
@@ -71,15 +107,22 @@ impl Client {
     pub async fn over(
         replies: impl AsyncRead + Send + Unpin + 'static,
         requests: impl AsyncWrite + Send + Unpin + 'static,
-        era: Era,
+        profile: impl Into<Profile>,
     ) -> Result<Self, ServerError> {
-        let waiting = Arc::new(Mutex::new(Some(HashMap::new())));
-        tokio::spawn(deliver(replies, waiting.clone()));
-        let client = Self { era, output: Mutex::new(Box::new(requests)), waiting, next_id: 1.into() };
+        let (profile, waiting) = (profile.into(), Arc::new(Mutex::new(Some(HashMap::new()))));
+        let output: Arc<Output> = Arc::new(Mutex::new(Box::new(requests)));
+        let (era, unread) = (profile.era, watch::Sender::default());
+        tokio::spawn(deliver(
+            replies,
+            waiting.clone(),
+            unread.clone(),
+            profile.answer.clone(),
+            Arc::downgrade(&output),
+        ));
+        let client = Self { profile, output, waiting, unread, next_id: 1.into() };
         let greeting = match era {
             Era::Session => {
-                let parameters =
-                    json!({"protocolVersion": era.version(), "capabilities": {}, "clientInfo": identity()});
+                let parameters = json!({"protocolVersion": era.version(), "capabilities": client.profile.capabilities, "clientInfo": identity()});
                 let greeting = client.request("initialize", parameters).await;
                 client.notify("notifications/initialized", json!({})).await;
                 greeting
@@ -94,8 +137,13 @@ impl Client {
 
     /// The entries of `tools/list`; none if it is refused.
     pub async fn tools(&self) -> Vec<Value> {
-        let listed = self.request("tools/list", json!({})).await;
-        listed.reply["result"]["tools"].as_array().cloned().unwrap_or_default()
+        let (mut tools, mut page) = (Vec::new(), json!({}));
+        loop {
+            let listed = self.request("tools/list", page).await.reply["result"].take();
+            tools.extend(listed["tools"].as_array().into_iter().flatten().cloned());
+            let Some(cursor) = listed.get("nextCursor") else { return tools };
+            page = json!({"cursor": cursor});
+        }
     }
 
     /// Sends `arguments` as they are.
@@ -117,34 +165,64 @@ impl Client {
 
     /// Any request. Its id counts up from 1, which the greeting took.
     pub async fn request(&self, method: &str, mut parameters: Value) -> Answer {
-        if let (Era::Stateless, Some(parameters)) = (self.era, parameters.as_object_mut()) {
-            parameters.entry("_meta").or_insert(json!({
-                "io.modelcontextprotocol/protocolVersion": self.era.version(),
-                "io.modelcontextprotocol/clientCapabilities": {},
-                "io.modelcontextprotocol/clientInfo": identity(),
-            }));
+        loop {
+            let answer = self.request_once(method, parameters.clone()).await;
+            let result = &answer.reply["result"];
+            let Some((questions, respond)) = result["inputRequests"].as_object().zip(self.profile.answer.as_ref())
+            else {
+                return answer;
+            };
+            parameters["inputResponses"] =
+                questions.iter().map(|(key, asked)| (key.as_str(), respond(asked))).collect();
+            parameters["requestState"] = result["requestState"].clone();
+        }
+    }
+
+    async fn request_once(&self, method: &str, mut parameters: Value) -> Answer {
+        if self.profile.era == Era::Stateless && parameters.is_object() {
+            let meta = &mut parameters["_meta"];
+            meta["io.modelcontextprotocol/protocolVersion"] = self.profile.era.version().into();
+            meta["io.modelcontextprotocol/clientCapabilities"] = self.profile.capabilities.clone();
+            meta["io.modelcontextprotocol/clientInfo"] = identity();
         }
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         let request = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": parameters});
         let (sender, reply) = oneshot::channel();
         self.waiting.lock().await.as_mut().map(|waiting| waiting.insert(id, sender));
-        self.send(&request).await;
+        send(&self.output, &request).await;
         let reply = tokio::time::timeout(PATIENCE, reply).await.ok().and_then(Result::ok).unwrap_or_default();
         Answer { request, reply }
     }
 
     /// Any notification.
     pub async fn notify(&self, method: &str, parameters: Value) {
-        self.send(&json!({"jsonrpc": "2.0", "method": method, "params": parameters})).await;
+        send(&self.output, &json!({"jsonrpc": "2.0", "method": method, "params": parameters})).await;
     }
 
-    /// A server that has gone shows as a missing reply.
-    async fn send(&self, message: &Value) {
-        let mut output = self.output.lock().await;
-        if output.write_all(format!("{message}\n").as_bytes()).await.is_ok() {
-            output.flush().await.ok();
-        }
+    /// The next notification or unanswered request from the server; null if none comes.
+    pub async fn receive(&self) -> Value {
+        let (mut unread, mut next) = (self.unread.subscribe(), None);
+        tokio::time::timeout(PATIENCE, unread.wait_for(|messages| !messages.is_empty())).await.ok();
+        self.unread.send_modify(|messages| next = messages.pop_front());
+        next.unwrap_or_default()
     }
+
+    /// Answers a request that [`receive`](Self::receive) returned.
+    pub async fn respond(&self, request: &Value, result: Value) {
+        send(&self.output, &response(request, result)).await;
+    }
+}
+
+/// A server that has gone shows as a missing reply.
+async fn send(output: &Output, message: &Value) {
+    let mut output = output.lock().await;
+    if output.write_all(format!("{message}\n").as_bytes()).await.is_ok() {
+        output.flush().await.ok();
+    }
+}
+
+fn response(request: &Value, result: Value) -> Value {
+    json!({"jsonrpc": "2.0", "id": request["id"], "result": result})
 }
 
 fn identity() -> Value {
@@ -152,12 +230,25 @@ fn identity() -> Value {
 }
 
 /// A line that is not JSON ends the connection, as it would for a real client.
-async fn deliver(replies: impl AsyncRead + Unpin, waiting: Waiting) {
+async fn deliver(
+    replies: impl AsyncRead + Unpin,
+    waiting: Waiting,
+    unread: watch::Sender<VecDeque<Value>>,
+    answer: Option<Arc<Answerer>>,
+    output: Weak<Output>,
+) {
     let mut lines = BufReader::new(replies).lines();
     while let Ok(Some(Ok(reply))) =
         lines.next_line().await.map(|line| line.map(|line| serde_json::from_str::<Value>(&line)))
     {
-        let id = reply["id"].as_u64().filter(|_| reply.get("method").is_none());
+        if reply.get("method").is_some() {
+            match answer.as_ref().zip(output.upgrade()).filter(|_| reply.get("id").is_some()) {
+                Some((answer, output)) => send(&output, &response(&reply, answer(&reply))).await,
+                None => unread.send_modify(|messages| messages.push_back(reply)),
+            }
+            continue;
+        }
+        let id = reply["id"].as_u64();
         if let Some(sender) = waiting.lock().await.as_mut().zip(id).and_then(|(waiting, id)| waiting.remove(&id)) {
             sender.send(reply).ok();
         }

@@ -9,6 +9,7 @@ mod client;
 mod clock;
 mod fixture;
 mod log;
+mod profile;
 mod runner;
 mod sample;
 #[cfg(feature = "sqlite")]
@@ -17,7 +18,7 @@ mod world;
 
 pub use answer::Answer;
 pub use architecture::check_handlers;
-pub use client::{Client, Era};
+pub use client::{Client, Era, Profile};
 pub use clock::Clock;
 pub use fixture::{Fixture, Kit};
 #[doc(hidden)]

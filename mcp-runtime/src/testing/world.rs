@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{
     Answer, Client, Era, Fixture, Kit,
     fixture::{Hook, Parts, Tenant},
+    profile::profile,
     runner::{Case, Stop, Verdict, require_outcome},
     sample::{Forced, SAMPLE_FILE, Sampler, Step},
 };
@@ -104,7 +105,7 @@ impl World {
             ),
             None => None,
         };
-        let client = Client::connect(&self.server, token.as_deref(), era).await?;
+        let client = Client::connect(&self.server, token.as_deref(), profile(era, self.contract())).await?;
         Ok(Agent { world: self, tenant, client, credential: Credential::new(token.as_deref()) })
     }
 

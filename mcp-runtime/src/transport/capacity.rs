@@ -4,7 +4,7 @@ use std::{
     time::Duration,
 };
 
-use tokio::sync::OwnedSemaphorePermit;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::ServerError;
 
@@ -24,6 +24,12 @@ pub struct Capacity {
     pub nesting: usize,
     /// Calls in flight. Default 256.
     pub calls: u32,
+    /// Requests that only wait, for a person's answer or for changes. Default 1,024.
+    pub waiting: usize,
+    /// Tasks that run. Default 64.
+    pub tasks: usize,
+    /// How often a client's lists and subscriptions are looked at for changes from elsewhere. Default 15 s.
+    pub watch_seconds: u64,
     /// Open HTTP connections. Default 1,024.
     pub connections: usize,
     /// HTTP sessions of the older era. Default 4,096, and a sixteenth of that for one credential.
@@ -39,6 +45,9 @@ impl Default for Capacity {
             values: 100_000,
             nesting: 100,
             calls: 256,
+            waiting: 1024,
+            tasks: 64,
+            watch_seconds: 15,
             connections: 1024,
             sessions: 4096,
             client_seconds: 30,
@@ -61,11 +70,14 @@ impl FromStr for Capacity {
                 "values" => capacity.values = number as usize,
                 "nesting" => capacity.nesting = number as usize,
                 "calls" => capacity.calls = number,
+                "waiting" => capacity.waiting = number as usize,
+                "tasks" => capacity.tasks = number as usize,
+                "watch_seconds" => capacity.watch_seconds = number.into(),
                 "connections" => capacity.connections = number as usize,
                 "sessions" => capacity.sessions = number as usize,
                 "client_seconds" => capacity.client_seconds = number.into(),
                 other => {
-                    let known = "message_bytes, values, nesting, calls, connections, sessions and client_seconds";
+                    let known = "message_bytes, values, nesting, calls, waiting, tasks, watch_seconds, connections, sessions and client_seconds";
                     return Err(ServerError(format!("there is no limit `{other}`; there are {known}")));
                 }
             }
@@ -88,15 +100,17 @@ impl Capacity {
 
 /// A request's place among the calls in flight. It travels with the request.
 #[derive(Clone)]
-pub(crate) struct Slot(Arc<Mutex<Option<OwnedSemaphorePermit>>>);
+pub(crate) struct Slot(Arc<Mutex<OwnedSemaphorePermit>>);
 
 impl Slot {
     pub(super) fn new(permit: OwnedSemaphorePermit) -> Self {
-        Self(Arc::new(Mutex::new(Some(permit))))
+        Self(Arc::new(Mutex::new(permit)))
     }
 
-    /// For a request that goes on only to wait.
-    pub fn release(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+    /// For a request that goes on only to wait, and must not keep calls out. False if there is no room.
+    pub fn move_to(&self, waiting: &Arc<Semaphore>) -> bool {
+        let mut permit = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        Arc::ptr_eq(permit.semaphore(), waiting)
+            || waiting.clone().try_acquire_many_owned(permit.num_permits() as u32).map(|new| *permit = new).is_ok()
     }
 }

@@ -179,3 +179,28 @@ fn what_cannot_be_compared_says_why() {
     project.write("package.json", r#"{"name": "shop"}"#);
     assert_mentions(project.run(&["diff", "package.json", "old"]).exits(2).text(), "package.json");
 }
+
+#[test]
+fn resources_prompts_forms_and_tasks_are_compared() {
+    let spec = std::fs::read_to_string(repository().join("tests/specs/lab.yaml")).unwrap();
+    for (from, to, expected) in [
+        ("lab://motto", "lab://slogan", "breaking uri-changed motto"),
+        ("Try {{it}}.", "Try again.", "safe wording-changed motto"),
+        (", subscribe: true", "", "breaking subscription-changed item_sheet"),
+        (", complete: [id]", "", "safe completion-changed item_sheet"),
+        ("Praise {item}", "Sell {item}", "risky prompt-changed praise_item"),
+        ("warm, wry, cold", "warm, wry", "breaking value-removed praise_item"),
+        ("  motto: {", "  # ", "breaking tool-removed motto"),
+        ("Who is it for?", "Your PIN?", "risky form-changed greet"),
+        ("    blocks: [image]", "    asks: [Contact]", "breaking capability-changed draw"),
+        ("[image]", "[image, text]", "risky blocks-changed draw"),
+        ("x-mcp-header: Region", "x-mcp-header: Area", "risky header-changed draw"),
+        ("    task: true", "    timeout: 1h", "safe task-changed blast"),
+    ] {
+        let project = Project::new();
+        project.write("old.yaml", &spec);
+        project.write("new.yaml", spec.replace(from, to));
+        let first = &project.run(&["diff", "old.yaml", "new.yaml", "--format", "json"]).json()["changes"][0].clone();
+        assert_eq!(["severity", "rule", "tool"].map(|key| first[key].as_str().unwrap_or(from)).join(" "), expected);
+    }
+}

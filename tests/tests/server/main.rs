@@ -1,6 +1,7 @@
 //! The guarantees, as a raw JSON-RPC client meets them. Each refusal stands beside a call that succeeds.
 
 mod arguments;
+mod asking;
 mod confirm;
 mod contract_tests;
 mod crashes;
@@ -14,13 +15,17 @@ mod limits;
 mod model;
 mod oauth;
 mod operations;
+mod parts;
 mod process;
+mod protocol;
 mod races;
 #[cfg(unix)]
 mod shutdown;
 mod support;
+mod tasks;
 mod telemetry;
 mod values;
 mod web;
 mod wire;
+mod workflow;
 mod writes;

@@ -5,7 +5,7 @@ use std::{process::Stdio, sync::Arc};
 use mcp_runtime::{
     Server,
     http::Http,
-    testing::{Client, Era},
+    testing::{Client, Era, Profile},
 };
 use reqwest::{Method, RequestBuilder, Response};
 use serde_json::{Value, json};
@@ -134,7 +134,7 @@ impl Site {
     }
 
     /// The raw client, each of whose lines is a request. One that fails is answered with its status as the code.
-    pub async fn client(&self, era: Era) -> Client {
+    pub async fn client(&self, era: impl Into<Profile>) -> Client {
         let (replies, requests) = self.streams();
         Client::over(replies, requests, era).await.unwrap()
     }
@@ -210,4 +210,14 @@ impl Relay {
     async fn emit(&self, message: &[u8]) {
         self.output.lock().await.write_all(&[message, b"\n"].concat()).await.ok();
     }
+}
+
+/// A client of each era on each transport. `profile` says what it can do.
+pub async fn every_client(server: &Server, token: &str, profile: impl Fn(Era) -> Profile) -> Vec<(Era, Client)> {
+    let (site, mut clients) = (Site::of(server, token, |_| Http::new()).await, Vec::new());
+    for &era in Era::ALL {
+        clients.push((era, Client::connect(server, Some(token), profile(era)).await.unwrap()));
+        clients.push((era, site.client(profile(era)).await));
+    }
+    clients
 }

@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 
-use crate::model::{Approval, Effect, Kind, Role, Server, Subject, Tool, Type};
+use crate::model::{Approval, Effect, HEADER, Kind, Role, Server, Subject, Tool, Type};
 
 /// Written out, not formatted, so that each test has a line of its own in a diff.
 pub fn file(server: &Server) -> String {
     let mut tools = String::new();
-    for tool in server.tools.values() {
+    for tool in server.only_tools() {
         let tests: String = tests(server, tool).iter().map(|test| format!("        {test:?},\n")).collect();
         write!(tools, "    ({:?}, &[\n{tests}    ]),\n", tool.name.as_str()).ok();
     }
@@ -82,7 +82,8 @@ fn tests(server: &Server, tool: &Tool) -> Vec<String> {
 
 fn has_constraints(server: &Server, tool: &Tool) -> bool {
     let is_constrained = |ty: &Type| {
-        matches!(ty.kind, Kind::Enum(_) | Kind::Date) || ty.keywords.keys().any(|keyword| keyword != "title")
+        matches!(ty.kind, Kind::Enum(_) | Kind::Date)
+            || ty.keywords.keys().any(|keyword| keyword != "title" && keyword != HEADER)
     };
     let mut declared = tool.input.fields().iter().filter(|field| field.role == Role::Declared);
     matches!(tool.subject, Subject::Batch { .. }) || declared.any(|field| reaches(server, &field.ty, is_constrained))

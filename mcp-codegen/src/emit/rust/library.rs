@@ -17,7 +17,7 @@ use crate::{
 pub fn tools(server: &Server) -> String {
     let none = HashSet::new();
     let mut module = Module::new(server, &none, HashSet::new());
-    let modules = server.tools.values().map(|tool| ident(&tool.module));
+    let modules = server.handled().map(|tool| ident(&tool.module));
     module.push(quote!(#(pub mod #modules;)*));
     let callers = ident(if server.permissions.is_empty() { "Local" } else { "Credentialed" });
     let storage = ident(if server.shares_storage() { "Shared" } else { "Own" });
@@ -25,14 +25,16 @@ pub fn tools(server: &Server) -> String {
         /// Who calls this server, and where it stores.
         pub type Setup = (::mcp_runtime::declare::#callers, ::mcp_runtime::declare::#storage);
     });
-    module.finish(quote!(#![doc = " A module for each tool, with the types that are written inline in it."]))
+    module.finish(
+        quote!(#![doc = " A module for each tool, resource and prompt, with the types that are written inline in it."]),
+    )
 }
 
 pub fn root(server: &Server, root_names: &HashSet<String>, shared: &[&str], has_foreign_names: bool) -> String {
     let mut module = Module::new(server, root_names, HashSet::new());
     let shared: Vec<_> = shared.iter().map(|name| ident(name)).collect();
     module.push(quote!(#[doc(hidden)] pub mod contract_tests; #(mod #shared;)* pub mod tools;));
-    let exports = server.tools.values().map(|tool| {
+    let exports = server.handled().map(|tool| {
         let (name, types) = (ident(&tool.module), root_types(tool).map(|name| ident(&name)).collect::<Vec<_>>());
         if types.len() == 1 {
             quote!(pub use tools::#name::#(#types)*;)
@@ -72,12 +74,21 @@ fn function(module: &mut Module<'_>, root_names: &HashSet<String>) -> TokenStrea
     }
     for tool in server.tools.values() {
         match tool.approval {
-            None => wire("tool", "Handler", &tool.rust_name),
+            None if tool.text.is_some() => {}
+            None => wire(tool.part.word(), "Handler", &tool.rust_name),
             Some(_) => wire("confirmed_tool", "Execute", &tool.rust_name),
         }
         if tool.subject.filter().is_some() {
-            wire("filter", "Handler", &suffixed(tool, "Filter"));
+            wire("helper", "Handler", &suffixed(tool, "Filter"));
         }
+        if !tool.complete.is_empty() {
+            wire("helper", "Handler", &suffixed(tool, "Completion"));
+        }
+    }
+    for part in server.tools.values().filter(|part| part.text.is_some()) {
+        let (method, name) = (ident(&format!("written_{}", part.part.word())), part.name.as_str());
+        let contract = format!("../{}", part.path());
+        steps.push(quote!(wiring.#method(#name, include_str!(#contract));));
     }
     let confirms = server.tools.values().any(|tool| tool.approval.is_some());
     for (name, _) in

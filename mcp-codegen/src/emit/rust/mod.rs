@@ -25,16 +25,21 @@ pub const SHARED_ERRORS: &str = "ToolError";
 pub const ENV: &str = "Env";
 
 pub fn files(server: &Server) -> Files {
-    let declared = server.types.keys().chain(server.entities.keys()).map(|name| names::declared(name));
+    let declared =
+        server.types.keys().chain(server.entities.keys()).chain(server.forms.keys()).map(|name| names::declared(name));
     let env = (!server.env.is_empty()).then(|| ENV.to_owned());
     let declared: HashSet<_> = declared.chain([SHARED_ERRORS.to_owned()]).chain(env).collect();
-    let mut root: HashSet<_> = declared.iter().cloned().chain(server.tools.values().flat_map(root_types)).collect();
+    let mut root: HashSet<_> = declared.iter().cloned().chain(server.handled().flat_map(root_types)).collect();
     let mut files = Files::new();
 
     let mut shared = Vec::new();
-    for (name, fill) in
-        [("entities", entities as fn(&mut Module<'_>)), ("env", self::env), ("errors", errors), ("types", named_types)]
-    {
+    for (name, fill) in [
+        ("entities", entities as fn(&mut Module<'_>)),
+        ("env", self::env),
+        ("errors", errors),
+        ("forms", forms),
+        ("types", named_types),
+    ] {
         let mut module = Module::new(server, &declared, root);
         fill(&mut module);
         root = std::mem::take(&mut module.taken);
@@ -43,7 +48,7 @@ pub fn files(server: &Server) -> Files {
             shared.push(name);
         }
     }
-    for tool in server.tools.values() {
+    for tool in server.handled() {
         files.insert(format!("src/tools/{}.rs", tool.module), tool::module(server, &declared, tool));
     }
     files.insert("src/tools.rs".to_owned(), library::tools(server));
@@ -74,6 +79,16 @@ fn env(module: &mut Module<'_>) {
             }
         }
     });
+}
+
+fn forms(module: &mut Module<'_>) {
+    for (name, form) in &module.server.forms {
+        let (owner, key) = (names::declared(name), names::singular(name));
+        let site = types::Site { owner: &owner, is_alone: false, is_read: true, cycle: None };
+        module.structure(&form.fields, None, Some(&form.message), site);
+        let (form, owner) = (module.import("Form"), module::ident(&owner));
+        module.push(quote!(impl #form for #owner { const KEY: &str = #key; }));
+    }
 }
 
 fn entities(module: &mut Module<'_>) {

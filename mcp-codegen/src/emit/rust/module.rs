@@ -16,8 +16,8 @@ const OUTSIDE: &[(&str, &[&str])] = &[
     ("serde", &["Deserialize", "Deserializer", "Serialize"]),
     ("mcp_runtime", &["Authority", "Builder", "Execute", "Handler", "Records", "SharedStorage"]),
     ("mcp_runtime", &["Date", "Error", "Handle", "Json", "JsonObject", "Money", "Presented", "RootedPath"]),
-    ("mcp_runtime", &["Secret", "ServerError", "Time", "Untrusted", "Version"]),
-    ("mcp_runtime::declare", &["Entity", "Tool", "Wiring", "ReadOnly", "OwnWrite", "SharedWrite"]),
+    ("mcp_runtime", &["Secret", "ServerError", "Time", "Untrusted", "Version", "Contents", "Messages"]),
+    ("mcp_runtime::declare", &["Entity", "Form", "Tool", "Wiring", "ReadOnly", "OwnWrite", "SharedWrite"]),
     ("mcp_runtime::declare", &["OneStep", "Previewed", "NoPreview", "MayPrepare"]),
     ("mcp_runtime::declare", &["Nothing", "One", "Many", "Paged", "Each", "EachDeleted", "Output"]),
 ];

@@ -1,6 +1,6 @@
 //! A tool's module: its types, and the declaration that binds a handler to its guards.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -9,19 +9,20 @@ use super::{
     module::{Module, ident},
     types::Site,
 };
-use crate::model::{Effect, Kind, Server, Storage, Subject, Tool, Type};
+use crate::model::{Effect, Field, Kind, Part, Role, Server, Storage, Subject, Tool, Type};
 
 /// The types of a tool that the crate's root exports, its input first.
 pub fn root_types(tool: &Tool) -> impl Iterator<Item = String> {
     let is_listed = |ty: &Option<Type>| matches!(ty, Some(Type { kind: Kind::Object { .. }, .. }));
     let others = [
+        ("Completion", !tool.complete.is_empty()),
         ("Error", !tool.own_errors.is_empty()),
         ("Filter", tool.subject.filter().is_some()),
         ("Output", is_listed(&tool.output)),
         ("Preview", is_listed(&tool.preview)),
     ];
     let others = others.into_iter().filter(|(_, exists)| *exists).map(|(suffix, _)| suffixed(tool, suffix));
-    [tool.rust_name.clone()].into_iter().chain(others)
+    tool.text.is_none().then(|| tool.rust_name.clone()).into_iter().chain(others)
 }
 
 pub fn suffixed(tool: &Tool, suffix: &str) -> String {
@@ -30,9 +31,33 @@ pub fn suffixed(tool: &Tool, suffix: &str) -> String {
 
 pub fn module(server: &Server, declared: &HashSet<String>, tool: &Tool) -> String {
     let mut module = Module::new(server, declared, root_types(tool).collect());
+    if tool.text.is_none() {
+        input(&mut module, tool);
+    }
+    if let Some(filter) = tool.subject.filter() {
+        let returns = of_records(&mut module, "Many", tool);
+        helper(&mut module, tool, "Filter", &filter.fields, "Selects the records", returns);
+    }
+    if !tool.complete.is_empty() {
+        let [output, vec, string] = ["Output", "Vec", "String"].map(|name| module.import(name));
+        helper(
+            &mut module,
+            tool,
+            "Completion",
+            &completion(tool),
+            "Asks for the values of an argument",
+            quote!(#output<#vec<#string>>),
+        );
+    }
+    let about = format!("The errors that only `{}` has.", tool.name);
+    module.errors(&suffixed(tool, "Error"), &about, &tool.own_errors.iter().collect::<Vec<_>>());
+    module.finish(quote!())
+}
+
+fn input(module: &mut Module<'_>, tool: &Tool) {
     let site = Site { owner: &tool.rust_name, is_alone: true, is_read: true, cycle: None };
     module.structure(tool.input.fields(), None, tool.description.as_ref().map(|text| text.as_str()), site);
-    let (steps, returns) = (steps(&mut module, tool), returns(&mut module, tool));
+    let (steps, returns) = (steps(module, tool), returns(module, tool));
     let access = module.import(match (tool.effect, tool.storage) {
         (Effect::Read, _) => "ReadOnly",
         (_, Storage::Own) => "OwnWrite",
@@ -40,26 +65,35 @@ pub fn module(server: &Server, declared: &HashSet<String>, tool: &Tool) -> Strin
     });
     let given = match tool.subject {
         Subject::None | Subject::Create { .. } => module.import("Nothing"),
-        Subject::List { .. } => of_records(&mut module, "Paged", tool),
-        Subject::Target { .. } => of_records(&mut module, "One", tool),
-        Subject::Batch { .. } => of_records(&mut module, "Many", tool),
+        Subject::List { .. } => of_records(module, "Paged", tool),
+        Subject::Target { .. } => of_records(module, "One", tool),
+        Subject::Batch { .. } => of_records(module, "Many", tool),
     };
-    declare(&mut module, &tool.rust_name, tool, [access, steps, given, returns]);
+    declare(module, &tool.rust_name, tool, [access, steps, given, returns]);
+}
 
-    if let Some(filter) = tool.subject.filter() {
-        let (name, about) = (suffixed(tool, "Filter"), format!("Selects the records of `{}`.", tool.name));
-        module.structure(&filter.fields, None, Some(&about), Site { owner: &name, ..site });
-        let [access, steps, given] = ["ReadOnly", "OneStep", "Nothing"].map(|name| module.import(name));
-        let returns = of_records(&mut module, "Many", tool);
-        declare(&mut module, &name, tool, [access, steps, given, returns]);
-    }
-    let about = format!("The errors that only `{}` has.", tool.name);
-    module.errors(&suffixed(tool, "Error"), &about, &tool.own_errors.iter().collect::<Vec<_>>());
-    module.finish(quote!())
+/// The input of a further handler, which only reads.
+fn helper(module: &mut Module<'_>, tool: &Tool, suffix: &str, fields: &[Field], does: &str, returns: TokenStream) {
+    let (name, about) = (suffixed(tool, suffix), format!("{does} of `{}`.", tool.name));
+    module.structure(fields, None, Some(&about), Site { owner: &name, is_alone: true, is_read: true, cycle: None });
+    let [access, steps, given] = ["ReadOnly", "OneStep", "Nothing"].map(|name| module.import(name));
+    declare(module, &name, tool, [access, steps, given, returns]);
+}
+
+fn completion(tool: &Tool) -> [Field; 3] {
+    let of = |kind| Type::new(kind, tool.name.span);
+    let arguments = tool.complete.iter().map(|name| name.value.clone()).collect::<BTreeSet<_>>().into_iter().collect();
+    let given = Kind::Object { fields: Vec::new(), rest: Some(of(Kind::String).into()) };
+    [
+        ("argument", Kind::Enum(arguments), "The one to complete."),
+        ("typed", Kind::String, "What the person has typed so far."),
+        ("given", given, "The other arguments so far. Nothing has checked them."),
+    ]
+    .map(|(name, kind, about)| Field::new(name, of(kind).described(about), Role::Implied))
 }
 
 fn declare(module: &mut Module<'_>, input: &str, tool: &Tool, [access, steps, given, returns]: [TokenStream; 4]) {
-    let (name, contract) = (tool.name.as_str(), format!("../../tools/{}.json", tool.name));
+    let (name, contract) = (tool.name.as_str(), format!("../../{}", tool.path()));
     let (input, tool) = (ident(input), module.import("Tool"));
     module.push(quote! {
         impl #tool for #input {
@@ -89,6 +123,11 @@ fn returns(module: &mut Module<'_>, tool: &Tool) -> TokenStream {
     if let Some(output) = &tool.output {
         let (ty, output) = (declared(module, tool, output, "Output", "returns"), module.import("Output"));
         return quote!(#output<#ty>);
+    }
+    if !tool.is_structured() {
+        let whole = module.import(if matches!(tool.part, Part::Prompt) { "Messages" } else { "Contents" });
+        let output = module.import("Output");
+        return quote!(#output<#whole>);
     }
     match (&tool.subject, tool.effect) {
         (Subject::List { .. }, _) => of_records(module, "Paged", tool),

@@ -57,15 +57,33 @@ CREATE TABLE mcp_pending (
     plan_hash TEXT NOT NULL,
     state TEXT NOT NULL,
     approval TEXT NOT NULL,
+    -- The key under which the person is being asked for their approval.
+    question TEXT,
     operation TEXT,
-    -- These three are erased at expiry. The row stays a day longer, to say what became of it.
+    -- These four are erased at expiry. The row stays a day longer, to say what became of it.
     arguments TEXT,
+    answers TEXT,
     summary TEXT,
     content TEXT,
     expires BIGINT NOT NULL
 );
 CREATE INDEX mcp_pending_fingerprint ON mcp_pending (fingerprint);
 CREATE INDEX mcp_pending_expires ON mcp_pending (expires);
+
+CREATE TABLE mcp_tasks (
+    id TEXT PRIMARY KEY,
+    connection TEXT NOT NULL,
+    tool TEXT NOT NULL,
+    state TEXT NOT NULL,
+    stop BIGINT NOT NULL DEFAULT 0,
+    status TEXT,
+    outcome TEXT,
+    heard BIGINT NOT NULL,
+    created BIGINT NOT NULL,
+    updated BIGINT NOT NULL,
+    expires BIGINT NOT NULL
+);
+CREATE INDEX mcp_tasks_expires ON mcp_tasks (expires);
 
 CREATE TABLE mcp_rates (
     connection TEXT NOT NULL,

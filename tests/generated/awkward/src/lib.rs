@@ -54,7 +54,7 @@ where
     wiring.tool::<Mod>();
     wiring.tool::<Std>();
     wiring.confirmed_tool::<Tool>();
-    wiring.filter::<ToolFilter>();
+    wiring.helper::<ToolFilter>();
     wiring.confirm_action(include_str!("../tools/confirm_action.json"));
     wiring.list_recent_changes(include_str!("../tools/list_recent_changes.json"));
     wiring.finish()

@@ -12,21 +12,32 @@ pub mod contract_tests;
 mod entities;
 mod env;
 mod errors;
+mod forms;
 mod types;
 pub mod tools;
 
 pub use entities::*;
 pub use env::*;
 pub use errors::*;
+pub use forms::*;
 pub use types::*;
+pub use tools::blast::{Blast, BlastOutput};
+pub use tools::crunch::{Crunch, CrunchOutput};
+pub use tools::draw::Draw;
 pub use tools::drop_label::DropLabel;
 pub use tools::echo::{Echo, EchoOutput};
+pub use tools::file_bytes::FileBytes;
+pub use tools::greet::{Greet, GreetOutput};
+pub use tools::grind::{Grind, GrindOutput};
+pub use tools::invite::{Invite, InviteOutput, InvitePreview};
 pub use tools::issue_key::{IssueKey, IssueKeyOutput};
+pub use tools::item_sheet::{ItemSheet, ItemSheetCompletion};
 pub use tools::list_items::ListItems;
 pub use tools::own_write::{OwnWrite, OwnWriteOutput};
 pub use tools::quote::{Quote, QuoteOutput};
 pub use tools::read::{Read, ReadOutput};
 pub use tools::read_file::{ReadFile, ReadFileOutput};
+pub use tools::register::{Register, RegisterOutput};
 pub use tools::rename_item::RenameItem;
 pub use tools::send::{Send, SendOutput};
 pub use tools::shared_write::{SharedWrite, SharedWriteOutput};
@@ -41,14 +52,24 @@ where
     App: Authority,
     App: SharedStorage,
     App: Records<Item>,
+    App: Execute<Blast>,
+    App: Handler<Crunch>,
+    App: Handler<Draw>,
     App: Execute<DropLabel>,
     App: Handler<Echo>,
+    App: Handler<FileBytes>,
+    App: Handler<Greet>,
+    App: Handler<Grind>,
+    App: Execute<Invite>,
     App: Handler<IssueKey>,
+    App: Handler<ItemSheet>,
+    App: Handler<ItemSheetCompletion>,
     App: Handler<ListItems>,
     App: Handler<OwnWrite>,
     App: Handler<Quote>,
     App: Handler<Read>,
     App: Handler<ReadFile>,
+    App: Handler<Register>,
     App: Handler<RenameItem>,
     App: Execute<Send>,
     App: Handler<SharedWrite>,
@@ -59,14 +80,24 @@ where
 {
     let mut wiring = Wiring::new::<tools::Setup>(app, include_str!("../manifest.json"));
     wiring.entity::<Item>();
+    wiring.confirmed_tool::<Blast>();
+    wiring.tool::<Crunch>();
+    wiring.tool::<Draw>();
     wiring.confirmed_tool::<DropLabel>();
     wiring.tool::<Echo>();
+    wiring.resource::<FileBytes>();
+    wiring.tool::<Greet>();
+    wiring.tool::<Grind>();
+    wiring.confirmed_tool::<Invite>();
     wiring.tool::<IssueKey>();
+    wiring.resource::<ItemSheet>();
+    wiring.helper::<ItemSheetCompletion>();
     wiring.tool::<ListItems>();
     wiring.tool::<OwnWrite>();
     wiring.tool::<Quote>();
     wiring.tool::<Read>();
     wiring.tool::<ReadFile>();
+    wiring.tool::<Register>();
     wiring.tool::<RenameItem>();
     wiring.confirmed_tool::<Send>();
     wiring.tool::<SharedWrite>();
@@ -74,6 +105,8 @@ where
     wiring.confirmed_tool::<Sign>();
     wiring.tool::<SlowWrite>();
     wiring.tool::<Touch>();
+    wiring.written_resource("motto", include_str!("../resources/motto.json"));
+    wiring.written_prompt("praise_item", include_str!("../prompts/praise_item.json"));
     wiring.confirm_action(include_str!("../tools/confirm_action.json"));
     wiring.list_recent_changes(include_str!("../tools/list_recent_changes.json"));
     wiring.finish()

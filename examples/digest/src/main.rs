@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    digest_tools::server(digest::App::default()).main()
+}
