@@ -1,10 +1,16 @@
 //! All reading and writing of files.
 
-use std::{fmt::Display, fs, io::Read, path::Path};
+use std::{
+    collections::BTreeSet,
+    fmt::Display,
+    fs,
+    io::{Read, Write},
+    path::{Path, PathBuf},
+};
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::{Failure, emit::Files, plan::Plan, project::SpecFile};
+use crate::{Failure, emit::{Files, MARK}, plan::Plan, project::SpecFile};
 
 pub const MAX_FILE_BYTES: usize = 16 << 20;
 
@@ -79,20 +85,46 @@ pub fn output(out: &Path) -> Result<Files, Failure> {
     Ok(files)
 }
 
-/// A manifest beside or beneath the output's parent that depends on the crate in `out/folder`.
-pub fn dependent(out: &Path, folder: &str) -> Option<String> {
-    let project = out.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let wanted = out.join(folder).canonicalize().ok()?;
-    let entries = WalkDir::new(project).max_depth(4).sort_by_file_name().into_iter();
-    let entries = entries.filter_entry(|entry| is_visible(entry) && entry.file_name() != "target").flatten();
-    let mut manifests = entries.filter(|entry| entry.file_name() == "Cargo.toml");
-    let manifest = manifests.find(|manifest| {
-        let (text, home) =
-            (fs::read_to_string(manifest.path()).unwrap_or_default(), manifest.path().with_file_name(""));
+/// The manifests beside or beneath the output's parent that depend on the crate in `out/folder`.
+fn dependents(out: &Path, folder: &str) -> Vec<PathBuf> {
+    let Ok(wanted) = out.join(folder).canonicalize() else { return Vec::new() };
+    let entries = WalkDir::new(project(out)).max_depth(4).sort_by_file_name().into_iter();
+    let entries = entries.filter_entry(is_source).flatten();
+    let manifests = entries.filter(|entry| entry.file_name() == "Cargo.toml").map(DirEntry::into_path);
+    let depends = |manifest: &PathBuf| {
+        let (text, home) = (fs::read_to_string(manifest).unwrap_or_default(), manifest.with_file_name(""));
         let mut strings = text.split(['"', '\'']).filter(|string| string.contains(folder));
         strings.any(|path| home.join(path).canonicalize().is_ok_and(|path| path == wanted))
-    });
-    manifest.map(|manifest| relative(manifest.path(), project))
+    };
+    manifests.filter(depends).collect()
+}
+
+/// One of them, as the user knows it.
+pub fn dependent(out: &Path, folder: &str) -> Option<String> {
+    dependents(out, folder).first().map(|manifest| relative(manifest, project(out)))
+}
+
+/// The Rust files beneath them that could hold a handler or a loader.
+pub fn dependent_sources(out: &Path, folder: &str) -> BTreeSet<PathBuf> {
+    let beneath = |manifest: PathBuf| WalkDir::new(manifest.with_file_name("")).into_iter().filter_entry(is_source).flatten();
+    let files = dependents(out, folder).into_iter().flat_map(beneath).map(DirEntry::into_path);
+    let files = files.filter(|path| path.extension().is_some_and(|extension| extension == "rs"));
+    let is_written = |text: String| text.contains("impl") && !text.contains(MARK) || text.contains("mcp_tool");
+    let files = files.filter(|path| fs::read_to_string(path).is_ok_and(is_written));
+    files.map(|path| path.strip_prefix(".").unwrap_or(&path).to_owned()).collect()
+}
+
+fn project(out: &Path) -> &Path {
+    out.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn is_source(entry: &DirEntry) -> bool {
+    is_visible(entry) && !["target", "node_modules"].iter().any(|folder| entry.file_name() == *folder)
+}
+
+pub fn append(path: &Path, text: &str) -> Result<(), Failure> {
+    let appended = fs::File::options().append(true).open(path).and_then(|mut file| file.write_all(text.as_bytes()));
+    appended.map_err(|error| failed("write", path, error))
 }
 
 pub fn apply(plan: &Plan, out: &Path) -> Result<(), Failure> {

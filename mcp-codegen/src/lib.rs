@@ -1,13 +1,14 @@
 //! Generates guarded MCP servers from YAML specs.
 //!
 //! A spec goes through `yaml` (a tree with places), `spec` (keys), `resolve` and `check` (meaning)
-//! to a `model`, from which `emit` makes files, and which `lint` and `diff` judge. Only `disk`, `git`
-//! and `cli` do I/O.
+//! to a `model`, from which `emit` makes files, and which `lint` and `diff` judge. Only `disk`, `git`,
+//! `live` and `cli` do I/O.
 
 #![forbid(unsafe_code)]
 
 mod check;
 mod cli;
+mod clients;
 mod diagnostic;
 mod diff;
 mod disk;
@@ -15,13 +16,17 @@ mod emit;
 mod git;
 mod import;
 mod lint;
+mod mock;
 mod model;
 mod names;
+mod live;
 mod plan;
 mod project;
 mod resolve;
+mod scaffold;
 mod source;
 mod spec;
+mod stubs;
 mod text;
 mod tokens;
 mod yaml;

@@ -92,7 +92,7 @@ fn identifier(cased: &str, before_digit: &str) -> String {
     }
 }
 
-fn is_keyword(name: &str) -> bool {
+pub fn is_keyword(name: &str) -> bool {
     name == "gen" || (!name.is_empty() && syn::parse_str::<syn::Ident>(name).is_err())
 }
 

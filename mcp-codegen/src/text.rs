@@ -71,6 +71,12 @@ fn escape(word: &str) -> String {
     escaped
 }
 
+/// One word of a shell's command line.
+pub fn shell(word: &str) -> String {
+    let is_plain = word.chars().all(|character| character.is_ascii_alphanumeric() || "-_./:@".contains(character));
+    if is_plain { word.to_owned() } else { format!("'{}'", visible(word).replace('\'', r"'\''")) }
+}
+
 /// `` `a`, `b` ``
 pub fn quoted(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
     names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")

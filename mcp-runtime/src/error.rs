@@ -105,6 +105,11 @@ impl Error {
         Refusal::new("cancelled", "The call was cancelled.", "Make it again only if the user asks.").into()
     }
 
+    /// `not_implemented`, which is what a stub returns.
+    pub fn not_implemented() -> Self {
+        Refusal::new("not_implemented", "The handler of this call has not been written yet.", "Tell the user.").into()
+    }
+
     /// `internal`, for what `?` does not take, such as a string or an `anyhow::Error`.
     #[track_caller]
     pub fn internal<E: Into<Box<dyn StdError + Send + Sync>>>(error: E) -> Self {

@@ -1,13 +1,16 @@
 //! `generate` and `check`.
 
-use super::{Folders, Report};
+use super::{Folders, Report, progress::Progress};
 use crate::{Failure, disk, lint::Selection, plan::Plan, project::Project, text::count};
 
 /// A longer list of files says no more than their number.
 const FILES_LISTED: usize = 12;
 
 pub fn generate(folders: &Folders) -> Result<Report, Failure> {
+    let progress = Progress::default();
+    progress.show("Reading the specs");
     let mut project = Project::load(disk::specs(&folders.specs)?);
+    progress.show(&format!("Generating {}", served(&project)));
     let mut plan = plan(&mut project, folders)?;
     project.lint(Selection::Lost);
     let (errors, served) = (project.diagnostics.errors(), served(&project));
@@ -35,7 +38,10 @@ pub fn generate(folders: &Folders) -> Result<Report, Failure> {
 }
 
 pub fn check(folders: &Folders) -> Result<Report, Failure> {
+    let progress = Progress::default();
+    progress.show("Reading the specs");
     let mut project = Project::load(disk::specs(&folders.specs)?);
+    progress.show(&format!("Generating {}", served(&project)));
     plan(&mut project, folders)?.report_as_stale(&folders.out.display().to_string(), &mut project);
     project.lint(Selection::Denied);
     let served = served(&project);

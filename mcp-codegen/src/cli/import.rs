@@ -1,26 +1,41 @@
 //! `import`.
 
-use std::path::PathBuf;
+use std::{path::Path, time::Duration};
 
 use clap::Args;
+use serde_json::Value;
 
-use super::{Folders, Report};
+use super::{Folders, Report, progress::Progress};
 use crate::{
-    Failure, disk, import,
+    Failure, disk,
+    import::{self, Selection},
+    live::{self, Channel, Deadline, Endpoint, Process},
     project::{Project, SpecFile},
     text::count,
 };
 
 #[derive(Args)]
 pub struct Import {
-    /// A tools/list result as JSON or YAML: bare, or inside a JSON-RPC reply
-    source: PathBuf,
+    /// A file or URL with a tools/list result or an OpenAPI document, as JSON or YAML; or an MCP server's URL
+    #[arg(required_unless_present = "command", conflicts_with = "command")]
+    source: Option<String>,
+    /// The command of a server on stdio
+    #[arg(last = true)]
+    command: Vec<String>,
     /// The server's name; the spec goes to SPECS/NAME/
     #[arg(long, value_parser = server_name)]
     name: String,
+    /// A header for the URL, such as 'Authorization: Bearer …'
+    #[arg(long, value_name = "NAME: VALUE", requires = "source")]
+    header: Vec<String>,
+    /// How long a server may take in all
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+    #[command(flatten)]
+    selection: Selection,
 }
 
-fn server_name(name: &str) -> Result<String, &'static str> {
+pub(super) fn server_name(name: &str) -> Result<String, &'static str> {
     let is_plain = name.chars().all(|character| character.is_ascii_alphanumeric() || "_-".contains(character));
     let fits = is_plain && name.starts_with(char::is_alphabetic) && name.len() <= 64;
     fits.then(|| name.to_owned()).ok_or("use up to 64 ASCII letters, digits, `_` and `-`, and begin with a letter")
@@ -33,8 +48,10 @@ impl Import {
         if let Some(taken) = [&folder].into_iter().chain(&rivals).find(|path| path.exists()) {
             return Err(Failure(format!("{} exists; move it, or choose another --name", taken.display())));
         }
-        let imported = disk::decode(disk::read(&self.source)?).and_then(|text| import::tools_list(name, &text));
-        let imported = imported.map_err(|reason| disk::failed("import", &self.source, reason))?;
+        let source = self.source.as_ref().or(self.command.first()).map_or("", String::as_str);
+        let imported = self.read(source)?.and_then(|document| import::spec(name, &document, &self.selection));
+        // A query may hold a key.
+        let imported = imported.map_err(|reason| Failure(format!("cannot import {}: {reason}", source.split('?').next().unwrap_or(source))))?;
 
         let mut written = Vec::new();
         for (path, text) in imported.files {
@@ -54,6 +71,28 @@ impl Import {
                 count(imported.notes.len(), "note")
             ))
             .line("Objects now refuse fields that they do not list, and annotations follow from the effect.")
-            .line("Every effect is a guess. Set each from what the tool's code does, then remove its `unreviewed`."))
+            .line("Every effect is a guess. Set each from what the tool's code does, then remove its `unreviewed`.")
+            .line(format!("`mcp-codegen mock {name}` serves it as it is, and `mcp-codegen init {name}` makes a package of stubs.")))
+    }
+
+    fn read(&self, source: &str) -> Result<Result<Value, String>, Failure> {
+        let (deadline, progress) = (Deadline::after(Duration::from_secs(self.timeout.into())), Progress::default());
+        let list = |channel: &mut dyn Channel| {
+            progress.show("Waiting for the server");
+            live::tools(channel, |tools| progress.show(&format!("Listed {}", count(tools, "tool"))))
+        };
+        if let [program, arguments @ ..] = &self.command[..] {
+            return Ok(Process::start(program, arguments, deadline).and_then(|mut process| list(&mut process)));
+        }
+        if !["http://", "https://"].iter().any(|scheme| source.to_lowercase().starts_with(scheme)) {
+            return Ok(disk::decode(disk::read(Path::new(source))?).and_then(|text| import::document(&text)));
+        }
+        let headers = self.header.iter().map(|header| header.split_once(':').map(|(name, value)| (name.trim().into(), value.trim().into())));
+        let headers = headers.collect::<Option<_>>().ok_or_else(|| Failure("write a --header as 'Name: value'".to_owned()))?;
+        let mut endpoint = Endpoint::new(source, headers, deadline);
+        Ok(list(&mut endpoint).or_else(|reason| {
+            let document = endpoint.seems_a_document.then(|| import::document(&endpoint.document().ok()?).ok()).flatten();
+            document.filter(|document| document.is_object() || document.is_array()).ok_or(reason)
+        }))
     }
 }

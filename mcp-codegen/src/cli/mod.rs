@@ -4,19 +4,32 @@ mod diff;
 mod generate;
 mod github;
 mod import;
+mod init;
 mod lint;
+mod progress;
 mod report;
+mod serve;
+mod stubs;
 
 use std::{path::PathBuf, process::ExitCode};
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use report::{Format, Report};
 
 use crate::{Failure, spec};
 
+const EXAMPLES: &str = "\
+Examples:
+  mcp-codegen init shop    a new project
+  mcp-codegen              specs/ to generated/
+  mcp-codegen stubs        handlers for new tools
+  mcp-codegen check        for CI
+
+Exit status: 0 fine, 1 findings, 2 could not run.";
+
 /// Generates guarded MCP servers from YAML specs
 #[derive(Parser)]
-#[command(name = "mcp-codegen", version, after_help = "Exit status: 0 fine, 1 findings, 2 could not run.")]
+#[command(name = "mcp-codegen", version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -39,8 +52,17 @@ struct Folders {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Make a project, or add a server to this workspace; with stubs, if it has a spec already
+    #[command(after_help = "Example:\n  mcp-codegen init shop && cd shop && cargo test")]
+    Init(init::Init),
     /// Write a crate for each spec (the default)
     Generate,
+    /// Add handlers for what has none, to the end of one file
+    #[command(after_help = "Examples:\n  mcp-codegen stubs\n  mcp-codegen stubs shop --into src/orders.rs")]
+    Stubs(stubs::Stubs),
+    /// Serve a spec with no Rust written, through the real guards
+    #[command(after_help = "Examples:\n  mcp-codegen mock shop\n  mcp-codegen mock shop --http 8080 --allow-anonymous")]
+    Mock(Box<serve::Mock>),
     /// Fail on a faulty spec, a denied lint or stale output, and write nothing
     Check,
     /// Find what is unsafe, unclear or too much for some clients
@@ -51,9 +73,20 @@ enum Command {
         rule: Option<String>,
     },
     /// Say whether a change breaks callers, lets a model do more harm, or costs more context
+    #[command(after_help = "Examples:\n  mcp-codegen diff --base origin/main\n  mcp-codegen diff before.json after.json")]
     Diff(diff::Diff),
-    /// Write a spec from a saved tools/list reply
+    /// Write a spec from a running server, a saved tools/list or an OpenAPI document
+    #[command(after_help = "Examples:
+  mcp-codegen import --name files -- npx -y @modelcontextprotocol/server-filesystem .
+  mcp-codegen import https://api.example.com/mcp --name shop --header \"Authorization: Bearer $TOKEN\"
+  mcp-codegen import openapi.yaml --name shop --tag Orders --operation getCustomer")]
     Import(import::Import),
+    /// Print what a client, or the MCP registry, needs to know of a server
+    #[command(after_help = "Examples:\n  mcp-codegen config vscode\n  mcp-codegen config registry > server.json")]
+    Config(serve::Config),
+    /// Print completions for a shell
+    #[command(after_help = "Example:\n  source <(mcp-codegen completions bash)")]
+    Completions { shell: clap_complete::Shell },
     /// Print the JSON Schema of a spec file, for editors
     Schema,
 }
@@ -65,6 +98,11 @@ pub fn main() -> ExitCode {
         Command::Generate => generate::generate(&folders),
         Command::Check => generate::check(&folders),
         Command::Import(import) => import.run(&folders),
+        Command::Init(init) => init.run(&folders),
+        Command::Stubs(stubs) => stubs.run(&folders),
+        Command::Mock(mock) => mock.run(&folders),
+        Command::Config(config) => config.run(&folders),
+        Command::Completions { shell } => Ok(completions(shell)),
         Command::Lint => lint::lint(&folders),
         Command::Explain { rule } => lint::explain(rule.as_deref()),
         Command::Diff(diff) => diff.run(&folders),
@@ -74,4 +112,11 @@ pub fn main() -> ExitCode {
         Ok(report) => report.print(format),
         Err(Failure(reason)) => report::print_failure(&reason, format),
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Report {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "mcp-codegen", &mut script);
+    let script = String::from_utf8_lossy(&script).into_owned();
+    Report::document(serde_json::json!({"script": script}), script)
 }

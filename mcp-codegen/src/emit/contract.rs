@@ -27,7 +27,7 @@ pub fn manifest(server: &Server) -> Value {
         ("page_size", server.page_size.into()),
         ("cache_ms", json!(server.cache.as_millis())),
         ("ledger", server.needs_ledger().into()),
-        ("root", server.tools.values().any(|tool| server.holds(&tool.input).path).into()),
+        ("root", server.needs_root().into()),
         ("permissions", json!(server.permissions)),
         ("toolsets", json!(server.tools.values().map(Tool::toolset).chain(["default"]).collect::<BTreeSet<_>>())),
         ("entities", object(entities)),
@@ -98,15 +98,14 @@ fn listing(server: &Server, tool: &Tool, input: Value) -> Value {
 
 /// What a model reads: the spec's words, and what follows from the effect.
 pub fn description(tool: &Tool) -> Option<String> {
-    let steps = tool.approval.map(|approval| match approval {
-        Approval::Confirm => format!("Returns only a preview: nothing happens until {CONFIRM_ACTION}."),
-        Approval::Human => {
-            format!("Returns only a preview: nothing happens until a person approves it, and then {CONFIRM_ACTION}.")
-        }
-    });
     let written = tool.description.as_ref().map(|description| description.value.clone());
-    let sentences: Vec<_> = [deprecation(tool), written, steps].into_iter().flatten().collect();
+    let sentences: Vec<_> = [deprecation(tool), written, tool.approval.map(steps)].into_iter().flatten().collect();
     (!sentences.is_empty()).then(|| sentences.join(" "))
+}
+
+pub fn steps(approval: Approval) -> String {
+    let person = if approval == Approval::Human { "a person approves it, and then " } else { "" };
+    format!("Returns only a preview: nothing happens until {person}{CONFIRM_ACTION}.")
 }
 
 fn deprecation(tool: &Tool) -> Option<String> {

@@ -9,8 +9,8 @@ mod rust;
 use std::collections::BTreeMap;
 
 pub use built_in::contracts as built_in_tools;
-pub use contract::{description, present};
-pub use rust::{ENV, SHARED_ERRORS, root_types};
+pub use contract::{description, manifest, present, steps};
+pub use rust::{ENV, SHARED_ERRORS, root_types, suffixed};
 use serde_json::Value;
 
 use crate::model::{Server, Tool};
@@ -54,8 +54,8 @@ fn cargo_manifest(server: &Server) -> String {
         r#"# {}
 [package]
 name = "{}"
+version = "{}"
 edition = "2024"
-publish = false
 
 [lib]
 test = false
@@ -66,6 +66,7 @@ mcp-runtime = {{ workspace = true{features} }}
 serde = {{ version = "1", features = ["derive"] }}
 "#,
         notice(),
-        package(&server.name)
+        package(&server.name),
+        server.version
     )
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::resolve::{FORMATS, check_pattern};
 
 /// These say nothing of a value.
-const INERT: &[&str] = &["$schema", "$id", "$comment", "$defs", "definitions", "readOnly", "writeOnly"];
+const INERT: &[&str] = &["$schema", "$id", "$comment", "$defs", "definitions", "readOnly", "writeOnly", "example", "xml", "discriminator"];
 
 /// These constrain a value in ways that the spec's language has no key for.
 const BEYOND_THE_LANGUAGE: &[&str] = &[
@@ -29,7 +29,7 @@ const BEYOND_THE_LANGUAGE: &[&str] = &[
 const MAX_HOPS: usize = 16;
 
 pub fn target<'a>(reference: &str, document: &'a Value) -> Option<&'a Value> {
-    document.pointer(&reference.strip_prefix('#')?.replace("%20", " "))
+    document.pointer(&reference.strip_prefix('#')?.replace("%20", " ").replace("%7B", "{").replace("%7D", "}"))
 }
 
 /// As `normalise`, with a `$ref` at the top replaced by what it points to.

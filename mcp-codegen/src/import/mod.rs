@@ -1,6 +1,9 @@
-//! From an existing server's `tools/list` to the spec that a person would have written.
+//! From an existing server's `tools/list`, or an OpenAPI document, to the spec that a person would have written.
 
 pub mod dialect;
+mod openapi;
+mod operation;
+mod own;
 mod schema;
 mod tool;
 mod writer;
@@ -8,10 +11,11 @@ mod writer;
 use std::collections::{BTreeMap, HashSet};
 
 use mcp_runtime::JsonObject;
+pub use openapi::Selection;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::emit::Files;
+use crate::emit::{Files, present};
 
 pub struct Imported {
     pub files: Files,
@@ -54,40 +58,62 @@ pub fn entries(document: &Value) -> Result<&[Value], String> {
         return Err(format!("it is a JSON-RPC error: {message}"));
     }
     let entries = [document, &document["tools"], &document["result"]["tools"]].into_iter().find_map(Value::as_array);
-    let entries = entries.ok_or("it is no tools/list result: expected a list of tools, `tools` or `result.tools`")?;
+    let entries = entries.ok_or("it is no tools/list result and no OpenAPI document: expected a list of tools, `tools`, `result.tools` or `openapi`")?;
     match entries.iter().position(|entry| !entry["name"].is_string()) {
         Some(index) => Err(format!("tool number {} has no `name`", index + 1)),
         None => Ok(entries),
     }
 }
 
-pub fn tools_list(server: &str, text: &str) -> Result<Imported, String> {
-    let document = document(text)?;
-    let entries = entries(&document)?;
-    if entries.is_empty() {
-        return Err("it lists no tools".to_owned());
-    }
+pub fn spec(server: &str, document: &Value, selection: &Selection) -> Result<Imported, String> {
     let mut importer = Importer::default();
-    if [&document, &document["result"]].iter().any(|result| result["nextCursor"].is_string()) {
-        importer.note(server, "the list has a further page, whose tools are not in this file");
-    }
-    // Tools take their names before any type does.
-    let heads: Vec<_> = entries.iter().map(|entry| importer.name_tool(entry)).collect();
-    let mut files = Files::new();
-    for (entry, (name, head)) in entries.iter().zip(heads) {
-        let tool = importer.tool(entry, head);
-        files.insert(format!("tools/{name}.yaml"), writer::document(&json!({"tools": {name: tool}})));
-    }
-    files.insert("server.yaml".to_owned(), writer::document(&json!({"spec": 1, "server": {"name": server}})));
+    let (tools, about) = match document.get("openapi").or(document.get("swagger")) {
+        Some(_) => (importer.operations(server, document, selection)?, &document["info"]),
+        None if selection.picks_some() => return Err("--tag and --operation are for OpenAPI documents".to_owned()),
+        None => (importer.listed(server, document)?, &document["serverInfo"]),
+    };
+    let count = tools.len();
+    let file = |(name, tool): (String, Value)| (format!("tools/{name}.yaml"), writer::document(&json!({"tools": {name: tool}})));
+    let mut files: Files = tools.into_iter().map(file).collect();
+    let text = |value: &Value| json!(value.as_str().map(str::trim).filter(|text| !text.is_empty()));
+    let head = present([
+        ("name", server.into()),
+        ("version", json!(about["version"].as_str().filter(|version| semver::Version::parse(version).is_ok()))),
+        ("title", text(&about["title"])),
+        ("description", text(&about["description"].as_str().and_then(|text| text.split("\n\n").next()).into())),
+        ("instructions", text(&document["instructions"])),
+    ]);
+    files.insert("server.yaml".to_owned(), writer::document(&json!({"spec": 1, "server": head})));
     if !importer.types.is_empty() {
         files.insert("types.yaml".to_owned(), writer::document(&json!({"types": importer.types})));
     }
     importer.notes.sort();
     importer.notes.dedup();
-    Ok(Imported { files, tools: entries.len(), notes: importer.notes })
+    Ok(Imported { files, tools: count, notes: importer.notes })
 }
 
 impl Importer {
+    fn listed(&mut self, server: &str, document: &Value) -> Result<Vec<(String, Value)>, String> {
+        let entries: Vec<_> = entries(document)?.iter().filter(|entry| !own::is_built_in(entry)).collect();
+        if entries.is_empty() {
+            return Err("it lists no tools".to_owned());
+        }
+        if [document, &document["result"]].iter().any(|result| result["nextCursor"].is_string()) {
+            self.note(server, "the list has a further page, whose tools are not in this file");
+        }
+        for part in ["resources", "prompts"].into_iter().filter(|part| document["capabilities"].get(part).is_some()) {
+            self.note(server, format!("it also offers {part}, which are not imported"));
+        }
+        // Tools take their names before any type does.
+        let heads: Vec<_> = entries.iter().map(|entry| self.name_tool(entry)).collect();
+        let tool = |(entry, (name, rust_name)): (&Value, _)| {
+            let mut entry = entry.clone();
+            let known = own::unguard(&mut entry);
+            (name, self.tool(&entry, rust_name, None, known))
+        };
+        Ok(entries.into_iter().zip(heads).map(tool).collect())
+    }
+
     fn note(&mut self, at: &str, message: impl Into<String>) {
         self.notes.push(Note { at: at.to_owned(), message: message.into() });
     }

@@ -114,11 +114,9 @@ impl<'a> Converter<'a> {
             return field.contains_key("nullable") || field.get("type").is_some_and(|kind| kind == "json");
         }
         let mut whole = dialect::normalise(schema, self.document);
-        whole.extend(
-            ["$defs", "definitions"]
-                .iter()
-                .filter_map(|key| Some(((*key).to_owned(), self.document.get(key)?.clone()))),
-        );
+        let has_references = schema.to_string().contains("$ref");
+        let homes = ["$defs", "definitions", "components"].iter().filter(|_| has_references);
+        whole.extend(homes.filter_map(|key| Some(((*key).to_owned(), self.document.get(key)?.clone()))));
         whole.retain(|keyword, value| keyword != "pattern" || field.get("pattern") == Some(value));
         validator(whole.into()).is_ok_and(|validator| validator.is_valid(value))
     }

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// What the runtime may add to the result of an imported tool.
-const ADDED_TO_RESULTS: &[&str] = &["next_step", "dropped_arguments"];
+const ADDED_TO_RESULTS: &[&str] = &["next_step", "dropped_arguments", "deprecated"];
 
 impl Importer {
     /// The tool's name in the spec, and its `rust_name` if it needs one.
@@ -35,14 +35,16 @@ impl Importer {
             );
         }
         let rust_name = names::unique(&name, |name| {
-            let wanted = [names::pascal(name), names::pascal(name) + "Output", names::module(name) + ".rs"];
+            let types = ["", "Output", "Preview", "Error"].map(|suffix| names::pascal(name) + suffix);
+            let wanted = [&types[..], &[names::module(name) + ".rs"]].concat();
             wanted.iter().all(|name| !self.taken.contains(name))
                 && wanted.into_iter().all(|name| self.taken.insert(name))
         });
         (name.clone(), Some(rust_name).filter(|rust_name| *rust_name != name))
     }
 
-    pub(super) fn tool(&mut self, entry: &Value, rust_name: Option<String>) -> Value {
+    /// `$ref`s point into `document`, or else into their own schema. `known` has keys that need no guess.
+    pub(super) fn tool(&mut self, entry: &Value, rust_name: Option<String>, document: Option<&Value>, mut known: JsonObject) -> Value {
         let mut source = entry.as_object().cloned().unwrap_or_default();
         source.retain(|_, value| !value.is_null());
         let at = source.shift_remove("name").and_then(|name| Some(name.as_str()?.to_owned())).unwrap_or_default();
@@ -57,24 +59,29 @@ impl Importer {
             (_, true) => "delete",
             _ => "notify",
         };
-        tool.insert("effect".to_owned(), effect.into());
+        tool.insert("effect".to_owned(), known.shift_remove("effect").unwrap_or(effect.into()));
         tool.insert("unreviewed".to_owned(), true.into());
         tool.extend((hints["openWorldHint"] == true).then(|| ("external".to_owned(), true.into())));
         tool.extend(rust_name.map(|name| ("rust_name".to_owned(), name.into())));
 
         let input =
             source.shift_remove("inputSchema").or_else(|| source.shift_remove("input_schema")).unwrap_or_default();
-        let input = Converter::new(self, &input, Side::Input).root(&input, &at).unwrap_or_default();
+        let input = Converter::new(self, document.unwrap_or(&input), Side::Input).root(&input, &at).unwrap_or_default();
         tool.extend((!input.is_empty()).then(|| ("input".to_owned(), input.into())));
-        let output = source.shift_remove("outputSchema").and_then(|schema| self.output(&schema, &at, &mut tool));
+        let output = source.shift_remove("outputSchema").and_then(|schema| self.output(&schema, document, &at, &mut tool));
         tool.insert("output".to_owned(), output.map_or("json".into(), Value::Object));
+        if let Some(content) = known.shift_remove("preview") {
+            let fields = Converter::new(self, &content, Side::Output).root(&content, &format!("{at} (preview)"));
+            tool.extend(fields.map(|fields| ("preview".to_owned(), fields.into())));
+        }
+        tool.extend(known);
         self.note_dropped(&at, &source);
         tool.into()
     }
 
-    fn output(&mut self, schema: &Value, tool_name: &str, tool: &mut JsonObject) -> Option<JsonObject> {
+    fn output(&mut self, schema: &Value, document: Option<&Value>, tool_name: &str, tool: &mut JsonObject) -> Option<JsonObject> {
         let at = format!("{tool_name} (result)");
-        let mut converter = Converter::new(self, schema, Side::Output);
+        let mut converter = Converter::new(self, document.unwrap_or(schema), Side::Output);
         let success = converter.without_error_branch(schema, &at);
         let fields = converter.root(&success, &at)?;
         let mut renames = JsonObject::new();

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 pub use tool::*;
 pub use types::*;
 
-pub use crate::spec::{Approval, Block, Effect, Feature, Level, Lint, Name, Storage, TokenBudget};
+pub use crate::spec::{Approval, Block, Effect, Feature, Level, Lint, Name, Registry, Storage, TokenBudget};
 
 pub struct Server {
     pub name: Name,
@@ -19,6 +19,8 @@ pub struct Server {
     pub description: Option<Name>,
     pub instructions: Option<Name>,
     pub icons: Vec<serde_json::Value>,
+    pub url: Option<Name>,
+    pub registry: Option<Registry>,
     pub page_size: u32,
     pub cache: std::time::Duration,
     pub storage: Storage,
@@ -97,6 +99,10 @@ impl Server {
 
     pub fn writes(&self) -> bool {
         self.tools.values().any(|tool| tool.effect != Effect::Read)
+    }
+
+    pub fn needs_root(&self) -> bool {
+        self.tools.values().any(|tool| self.holds(&tool.input).path)
     }
 
     pub fn has_tasks(&self) -> bool {

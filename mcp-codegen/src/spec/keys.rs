@@ -86,6 +86,10 @@ record! {
         pub description: Option<Prose>,
         /// What a client may tell its model about the server as a whole.
         pub instructions: Option<Prose>,
+        /// The address at which clients reach it over HTTP.
+        pub url: Option<Name>,
+        /// What the MCP registry calls it, and where its package is.
+        pub registry: Option<Registry>,
         /// Pictures for a client to show.
         pub icons: Vec<Icon>,
         /// The most entries in a page of a list of tools, resources or prompts. Default: 500.
@@ -106,6 +110,15 @@ record! {
         pub lints: Map<Lint>,
         /// The most tokens that the list of tools may cost. Past it, `check` fails.
         pub token_budget: Option<TokenBudget>,
+    }
+
+    pub struct Registry or "name" {
+        /// Such as `io.github.USER/NAME`.
+        pub name: Name,
+        /// The crate whose program it is.
+        pub package as "crate": Option<String>,
+        /// The OCI image that runs it on stdio.
+        pub image: Option<String>,
     }
 
     pub struct Lint or "level" {

@@ -25,7 +25,7 @@ pub(crate) type AnyValue = Box<dyn Any + Send + Sync>;
 pub(crate) type HandleFn = for<'a> fn(Frame<'a>) -> Pending<'a, Answer>;
 pub(crate) type PrepareFn = for<'a> fn(Frame<'a>) -> Pending<'a, Prepared>;
 pub(crate) type ExecuteFn = for<'a> fn(Frame<'a>, AnyValue) -> Pending<'a, Answer>;
-pub(crate) type LoadFn = for<'a> fn(Frame<'a>, Vec<String>) -> Pending<'a, Vec<Loaded>>;
+pub(crate) type LoadFn = for<'a> fn(Frame<'a>, &str, Vec<String>) -> Pending<'a, Vec<Loaded>>;
 
 /// All that a handler is called with.
 pub struct Frame<'a> {
@@ -65,7 +65,7 @@ pub(crate) struct AnyPlan {
 }
 
 impl<'a> Frame<'a> {
-    fn app<A: 'static>(&self) -> Result<&'a A> {
+    pub(crate) fn app<A: 'static>(&self) -> Result<&'a A> {
         self.app.downcast_ref().ok_or_else(out_of_step)
     }
 
@@ -104,10 +104,11 @@ fn answer<A, T: ToolOf<A>>(app: &A, reply: Reply<ReturnOf<A, T>>) -> Result<Answ
     Ok(Answer { body: T::Returns::body(app, value).map_err(crate::Error::partly_done)?, next, blocks })
 }
 
-pub(super) fn load<A: Records<E>, E: Entity<Server: Setup<A>>>(
-    frame: Frame<'_>,
+pub(super) fn load<'a, A: Records<E>, E: Entity<Server: Setup<A>>>(
+    frame: Frame<'a>,
+    _entity: &str,
     handles: Vec<String>,
-) -> Pending<'_, Vec<Loaded>> {
+) -> Pending<'a, Vec<Loaded>> {
     Box::pin(async move {
         let app = frame.app::<A>()?;
         let handles: Vec<Handle<E>> = handles.into_iter().map(Handle::from).collect();

@@ -237,11 +237,7 @@ pub(crate) fn main(builder: Builder) -> ExitCode {
         let manifest = builder.manifest()?;
         let matches = Program::command().name(manifest.name).version(manifest.version).get_matches();
         let Program { action, serve } = Program::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-        let runtime = tokio::runtime::Runtime::new().map_err(|error| ServerError(error.to_string()))?;
-        let outcome = runtime.block_on(Command::Runtime(action.unwrap_or(Action::Serve(serve.into()))).run(builder));
-        // A thread may still be blocked on stdin.
-        runtime.shutdown_background();
-        outcome
+        block_on(Command::Runtime(action.unwrap_or(Action::Serve(serve.into()))).run(builder))
     };
     run().map_or_else(
         |error| {
@@ -250,4 +246,12 @@ pub(crate) fn main(builder: Builder) -> ExitCode {
         },
         |()| ExitCode::SUCCESS,
     )
+}
+
+pub(super) fn block_on(work: impl Future<Output = Result<(), ServerError>>) -> Result<(), ServerError> {
+    let runtime = tokio::runtime::Runtime::new().map_err(|error| ServerError(error.to_string()))?;
+    let outcome = runtime.block_on(work);
+    // A thread may still be blocked on stdin.
+    runtime.shutdown_background();
+    outcome
 }

@@ -8,6 +8,8 @@ mod tokens;
 
 pub use cli::Command;
 pub(crate) use cli::main;
+#[doc(hidden)]
+pub use serve::Serve;
 pub use tokens::{IssuedToken, NewToken, is_mcp_token};
 
 pub use crate::ledger::{

@@ -12,6 +12,7 @@ use crate::{
     transport,
 };
 
+/// The flags of `serve`.
 #[derive(Debug, Args)]
 pub struct Serve {
     /// Serve HTTP instead of stdio: on a port of 127.0.0.1, or at an address such as 0.0.0.0:8080
@@ -43,6 +44,11 @@ pub struct Serve {
 }
 
 impl Serve {
+    /// As a whole program.
+    pub fn main(self, builder: Builder) -> Result<(), ServerError> {
+        super::cli::block_on(self.run(builder))
+    }
+
     pub(super) async fn run(self, builder: Builder) -> Result<(), ServerError> {
         let manifest = builder.manifest()?;
         env::read(&manifest)?;

@@ -51,7 +51,9 @@ impl Access {
 
     fn of_local_user(server: &Core) -> Self {
         let caller = Caller::new(format!("local:{}", server.manifest.name), "local", "local");
-        let (granted, limits, withheld) = Default::default();
+        // Only a mock has both permissions and one local user.
+        let granted = server.manifest.permissions.keys().cloned().collect();
+        let (limits, withheld) = Default::default();
         Self { caller, actor: Box::new(()), granted, ceiling: None, limits, withheld, switched_off: false }
     }
 

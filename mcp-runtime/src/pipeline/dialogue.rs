@@ -30,7 +30,7 @@ const MAX_ROUNDS: u32 = 10;
 pub(crate) struct Dialogue {
     pub client: Arc<Client>,
     pub answers: JsonObject,
-    tool: Arc<Compiled>,
+    pub tool: Arc<Compiled>,
     round: u32,
     open: Mutex<JsonObject>,
     has_begun_writing: AtomicBool,

@@ -69,7 +69,7 @@ impl Call {
             let mut scope = self.bare_scope();
             for (entity, handles) in by_entity {
                 if let Some(load) = self.server.registry.loaders.get(entity.as_str()) {
-                    let records = load(self.frame(session, &scope), handles.into_iter().collect()).await?;
+                    let records = load(self.frame(session, &scope), &entity, handles.into_iter().collect()).await?;
                     scope.records.insert(entity, by_handle(records));
                 }
             }

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 
 use module::Module;
 use quote::quote;
-pub use tool::root_types;
+pub use tool::{root_types, suffixed};
 
 use super::Files;
 use crate::{

@@ -1,0 +1,57 @@
+//! A server that mcp-codegen generated. What its runtime added is taken off, or it would be added twice.
+
+use mcp_runtime::JsonObject;
+use serde_json::{Value, json};
+
+use crate::{
+    emit,
+    model::{Approval, CONFIRM_ACTION, LIST_RECENT_CHANGES},
+};
+
+const ADDED_TO_RESULTS: &[&str] = &["next_step", "replayed", "replay_hint", "superseded", "dropped_arguments", "deprecated"];
+
+fn is_generated(entry: &Value) -> bool {
+    entry["outputSchema"]["anyOf"][1]["properties"]["error"]["properties"].get("retry_allowed").is_some()
+}
+
+pub fn is_built_in(entry: &Value) -> bool {
+    is_generated(entry) && [CONFIRM_ACTION, LIST_RECENT_CHANGES].iter().any(|name| entry["name"] == *name)
+}
+
+/// Returns the tool's keys that its guards give away. `preview` is a JSON Schema.
+pub fn unguard(entry: &mut Value) -> JsonObject {
+    let mut known = JsonObject::new();
+    if !is_generated(entry) {
+        return known;
+    }
+    let mut output = entry["outputSchema"].take();
+    let mut success = output["anyOf"][0].take();
+    let with_definitions = |mut schema: Value| {
+        schema.as_object_mut().into_iter().for_each(|schema| schema.extend(output.get("$defs").map(|all| ("$defs".to_owned(), all.clone()))));
+        schema
+    };
+    if success["properties"]["status"]["const"] == "PREVIEW" {
+        for approval in [Approval::Confirm, Approval::Human] {
+            if let Some(written) = entry["description"].as_str().and_then(|text| text.strip_suffix(&emit::steps(approval))) {
+                entry["description"] = written.trim_end().into();
+                known.extend((approval == Approval::Human).then(|| ("approval".to_owned(), json!(approval))));
+            }
+        }
+        known.insert("effect".to_owned(), if entry["annotations"]["openWorldHint"] == true { "notify" } else { "delete" }.into());
+        known.insert("preview".to_owned(), with_definitions(success["properties"]["content"].clone()));
+        return known;
+    }
+    if entry["annotations"]["readOnlyHint"] != true {
+        known.insert("effect".to_owned(), "silent_write".into());
+        if entry["annotations"]["idempotentHint"] == true {
+            known.insert("idempotent".to_owned(), true.into());
+        } else if let Some(Value::Object(arguments)) = entry.pointer_mut("/inputSchema/properties") {
+            arguments.shift_remove("idempotency_key");
+        }
+    }
+    if let Some(Value::Object(fields)) = success.get_mut("properties") {
+        fields.retain(|name, _| !ADDED_TO_RESULTS.contains(&name.as_str()));
+    }
+    entry["outputSchema"] = with_definitions(success);
+    known
+}

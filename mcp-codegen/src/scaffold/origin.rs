@@ -1,0 +1,59 @@
+//! Where this program came from, which is where a new project finds the runtime of the same version.
+
+use std::path::Path;
+
+use mcp_runtime::tooling::SOURCE;
+use toml_edit::{InlineTable, Value};
+
+use crate::text::shell;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+pub enum Origin {
+    Git { url: &'static str, commit: &'static str },
+    Registry,
+    /// The runtime's folder, in a checkout or as an unpacked crate.
+    Folder(&'static Path),
+}
+
+impl Origin {
+    pub fn of_this_build() -> Self {
+        let source = Path::new(SOURCE);
+        match option_env!("MCP_GIT_URL").zip(option_env!("MCP_GIT_COMMIT")) {
+            Some((url, commit)) => Self::Git { url, commit },
+            None if source.ancestors().nth(2).is_some_and(|cache| cache.ends_with("registry/src")) => Self::Registry,
+            None => Self::Folder(source),
+        }
+    }
+
+    pub fn runtime(&self) -> Value {
+        match self {
+            Self::Git { url, commit } => InlineTable::from_iter([("git", *url), ("rev", *commit)]).into(),
+            Self::Registry => VERSION.into(),
+            Self::Folder(folder) => at(folder),
+        }
+    }
+
+    /// An unpacked runtime looks for its macro in the registry.
+    pub fn derive_patch(&self) -> Option<Value> {
+        let Self::Folder(folder) = self else { return None };
+        let name = folder.file_name()?.to_str()?.replace("mcp-runtime", "mcp-derive");
+        folder.join("Cargo.toml.orig").exists().then(|| at(&folder.with_file_name(name)))
+    }
+
+    /// The arguments of `cargo install`.
+    pub fn install(&self) -> String {
+        match self {
+            Self::Git { url, commit } => format!("--git {} --rev {commit} mcp-codegen", shell(url)),
+            Self::Registry | Self::Folder(_) => format!("mcp-codegen@{VERSION}"),
+        }
+    }
+
+    pub fn is_on_this_machine(&self) -> bool {
+        matches!(self, Self::Folder(_)) || matches!(self, Self::Git { url, .. } if url.starts_with("file:"))
+    }
+}
+
+fn at(folder: &Path) -> Value {
+    InlineTable::from_iter([("path", folder.display().to_string())]).into()
+}

@@ -1,0 +1,169 @@
+//! Handlers for what has none yet.
+
+mod scan;
+
+pub use scan::Written;
+
+use crate::{
+    emit,
+    model::{Effect, Kind, Part, Server, Subject, Tool, Type},
+    names,
+};
+
+/// rustfmt's default.
+const WIDTH: usize = 100;
+
+/// What to add to the end of a file.
+pub struct Stubs {
+    pub text: String,
+    /// The tools and entities that it is for.
+    pub names: Vec<String>,
+}
+
+struct Writer<'a> {
+    server: &'a Server,
+    /// All of the project's code, and the one file that the stubs go into.
+    all: &'a Written,
+    file: &'a Written,
+    package: String,
+}
+
+pub fn write(server: &Server, app: &str, all: &Written, file: &Written) -> Stubs {
+    let writer = Writer { server, all, file, package: emit::package(&server.name).replace('-', "_") };
+    let (mut text, mut names, mut functions) = (String::new(), Vec::new(), Vec::new());
+    for name in server.entities.iter().filter(|(_, entity)| entity.fields.is_some()).map(|(name, _)| name) {
+        if !all.records.contains_key(&names::declared(name)) {
+            text += &writer.records(name, app);
+            names.push(name.clone());
+        }
+    }
+    for tool in server.handled() {
+        let missing = writer.handlers(tool);
+        names.extend(missing.first().map(|_| tool.name.value.clone()));
+        functions.extend(missing);
+    }
+    if !functions.is_empty() {
+        text += &format!("\n#[{}]\nimpl {app} {{\n{}}}\n", writer.runtime("mcp_tool"), functions.join("\n"));
+    }
+    Stubs { text, names }
+}
+
+impl Writer<'_> {
+    fn handlers(&self, tool: &Tool) -> Vec<String> {
+        let (name, input) = (tool.module.trim_end_matches('_'), self.generated(&tool.rust_name));
+        let lacks = |ty: &str| !self.all.handlers.contains_key(ty);
+        let (given, returns) = (self.given(tool), self.returns(tool));
+        let mut functions = Vec::new();
+        if tool.approval.is_none() && tool.text.is_none() && lacks(&tool.rust_name) {
+            functions.push(self.function(&tool.module, given.iter().cloned().chain([format!("_input: {input}")]), &returns));
+        }
+        if tool.approval.is_some() {
+            let written = self.all.contents.get(&tool.rust_name).cloned();
+            let usual = tool.preview.as_ref().map(|preview| self.declared(tool, preview, "Preview"));
+            let content = written.or(usual).or_else(|| tool.sends().then(|| "()".to_owned())).filter(|content| !content.is_empty());
+            if let Some(content) = content.as_ref().filter(|_| !self.all.prepared.contains(&tool.rust_name)) {
+                let borrowed = given.iter().map(|given| match given.split_once(": Vec<") {
+                    Some((name, item)) => format!("{name}: &[{}]", &item[..item.len() - 1]),
+                    None => given.replacen(": ", ": &", 1),
+                });
+                let plan = format!("{}<{content}>", self.runtime("Plan"));
+                functions.push(self.function(&format!("plan_{name}"), borrowed.chain([format!("_input: &{input}")]), &plan));
+            }
+            if lacks(&tool.rust_name) {
+                let content = content.map(|content| format!(", {content}")).unwrap_or_default();
+                let confirmed = format!("_confirmed: {}<{input}{content}>", self.runtime("Confirmed"));
+                functions.push(self.function(&tool.module, given.into_iter().chain([confirmed]), &returns));
+            }
+        }
+        let helpers = [
+            tool.subject.filter().map(|_| ("filter", "Filter", format!("Vec<{}>", self.record(tool)))),
+            tool.complete.first().map(|_| ("complete", "Completion", "Vec<String>".to_owned())),
+        ];
+        for (verb, suffix, returns) in helpers.into_iter().flatten().filter(|(_, suffix, _)| lacks(&emit::suffixed(tool, suffix))) {
+            let input = format!("_input: {}", self.generated(&emit::suffixed(tool, suffix)));
+            functions.push(self.function(&format!("{verb}_{name}"), [input].into_iter(), &returns));
+        }
+        functions
+    }
+
+    fn given(&self, tool: &Tool) -> Option<String> {
+        match tool.subject {
+            Subject::None | Subject::Create { .. } => None,
+            Subject::List { .. } => Some(format!("_page: {}", self.runtime("Page"))),
+            Subject::Target { .. } => Some(format!("_record: {}", self.record(tool))),
+            Subject::Batch { .. } => Some(format!("_records: Vec<{}>", self.record(tool))),
+        }
+    }
+
+    fn returns(&self, tool: &Tool) -> String {
+        let item = || if tool.effect == Effect::Delete { "()".to_owned() } else { self.record(tool) };
+        match (&tool.output, &tool.subject) {
+            (Some(output), _) => self.declared(tool, output, "Output"),
+            _ if !tool.is_structured() => self.runtime(if matches!(tool.part, Part::Prompt) { "Messages" } else { "Contents" }),
+            (_, Subject::None) => "()".to_owned(),
+            (_, Subject::List { .. }) => format!("{}<{}>", self.runtime("Listing"), self.record(tool)),
+            _ if tool.reports_each_item() => format!("Vec<{}<{}>>", self.runtime("Result"), item()),
+            (_, Subject::Batch { .. }) if tool.effect != Effect::Delete => format!("Vec<{}>", item()),
+            _ => item(),
+        }
+    }
+
+    fn declared(&self, tool: &Tool, ty: &Type, suffix: &str) -> String {
+        match &ty.kind {
+            Kind::Named(name) => self.generated(&names::declared(name)),
+            Kind::Entity(name) => self.of_entity("Presented", name),
+            Kind::Json => self.runtime("JsonObject"),
+            _ => self.generated(&emit::suffixed(tool, suffix)),
+        }
+    }
+
+    /// The service's own type where this file names it, and otherwise a path to it.
+    fn record(&self, tool: &Tool) -> String {
+        let name = tool.subject.entity().unwrap_or_default();
+        match self.file.records.get(&names::declared(name)) {
+            _ if self.server.entities[name].fields.is_none() => self.of_entity("Handle", name),
+            Some(record) => record.clone(),
+            None if !self.all.records.contains_key(&names::declared(name)) => self.of_entity("Presented", name),
+            None => format!("<Self as {}>::Record", self.of_entity("Records", name)),
+        }
+    }
+
+    fn records(&self, entity: &str, app: &str) -> String {
+        let [records, presented, handle] = ["Records", "Presented", "Handle"].map(|wrapper| self.of_entity(wrapper, entity));
+        let context = format!("_cx: mcp_runtime::declare::ReadOf<'_, Self, {}::tools::Setup>", self.package);
+        let parameters = [context, format!("_handles: &[{handle}]")].into_iter();
+        let load = self.signature("async fn load", parameters, "Vec<Self::Record>");
+        let present = self.signature("fn present", ["record: &Self::Record".to_owned()].into_iter(), &presented);
+        let (record, body) = (format!("    type Record = {presented};"), self.body());
+        format!("\nimpl {records} for {app} {{\n{record}\n\n{load}{body}\n{present}        Ok(record.clone())\n    }}\n}}\n")
+    }
+
+    fn function(&self, name: &str, parameters: impl Iterator<Item = String>, returns: &str) -> String {
+        let name = names::unique(name, |name| !self.all.methods.contains(name));
+        self.signature(&format!("async fn {name}"), parameters, returns) + &self.body()
+    }
+
+    fn signature(&self, head: &str, parameters: impl Iterator<Item = String>, returns: &str) -> String {
+        let parameters: Vec<_> = ["&self".to_owned()].into_iter().chain(parameters).collect();
+        let with = |parameters: String| format!("    {head}({parameters}) -> {}<{returns}> {{\n", self.runtime("Result"));
+        Some(with(parameters.join(", ")))
+            .filter(|line| line.trim_end().len() <= WIDTH)
+            .unwrap_or_else(|| with(format!("\n        {},\n    ", parameters.join(",\n        "))))
+    }
+
+    fn body(&self) -> String {
+        format!("        Err({}::not_implemented())\n    }}\n", self.runtime("Error"))
+    }
+
+    fn of_entity(&self, wrapper: &str, entity: &str) -> String {
+        format!("{}<{}>", self.runtime(wrapper), self.generated(&names::declared(entity)))
+    }
+
+    fn runtime(&self, name: &str) -> String {
+        self.file.spelling("mcp_runtime", name)
+    }
+
+    fn generated(&self, name: &str) -> String {
+        self.file.spelling(&self.package, name)
+    }
+}
