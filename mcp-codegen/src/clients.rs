@@ -67,7 +67,9 @@ pub fn configuration(server: &Server, client: Client, launch: Launch<'_>) -> Res
     let (entry, needed) = match launch {
         _ if client == Client::Registry => return registry(server),
         Launch::Url(_) if client == Client::ClaudeDesktop => {
-            return Err("Claude Desktop's file takes only commands; add the URL in its settings, as a connector".to_owned());
+            return Err(
+                "Claude Desktop's file takes only commands; add the URL in its settings, as a connector".to_owned()
+            );
         }
         Launch::Url(url) => {
             let headers = json!({"Authorization": format!("Bearer {}", reference(TOKEN))});
@@ -93,13 +95,17 @@ pub fn configuration(server: &Server, client: Client, launch: Launch<'_>) -> Res
 
 fn registry(server: &Server) -> Result<Value, String> {
     let entry = server.registry.as_ref().ok_or("under `server`, add `registry: io.github.USER/NAME`")?;
-    let is_made_of = |part: &str, signs: &str| !part.is_empty() && part.chars().all(|it| it.is_ascii_alphanumeric() || signs.contains(it));
+    let is_made_of = |part: &str, signs: &str| {
+        !part.is_empty() && part.chars().all(|it| it.is_ascii_alphanumeric() || signs.contains(it))
+    };
     if !entry.name.split_once('/').is_some_and(|(space, name)| is_made_of(space, ".-") && is_made_of(name, ".-_")) {
         return Err(format!("the registry takes a name such as `io.github.USER/NAME`, and not `{}`", entry.name));
     }
     let is_short = |text: &crate::model::Name| (1..=REGISTRY_TEXT).contains(&text.chars().count());
     if !server.description.as_ref().is_some_and(is_short) || !server.title.as_ref().is_none_or(is_short) {
-        return Err(format!("the registry needs a `description`, and takes {REGISTRY_TEXT} characters of it and of `title`"));
+        return Err(format!(
+            "the registry needs a `description`, and takes {REGISTRY_TEXT} characters of it and of `title`"
+        ));
     }
     let input = |it: &Variable| json!({"name": it.name, "description": it.description, "isRequired": it.is_required, "isSecret": it.is_secret});
     let package = |kind: &str, identifier: &String, version: Option<&String>| {
@@ -127,6 +133,13 @@ fn registry(server: &Server) -> Result<Value, String> {
         ("version", server.version.as_str().into()),
         ("icons", icons.cloned().collect()),
         ("packages", packages.into()),
-        ("remotes", server.url.iter().map(|url| json!({"type": "streamable-http", "url": **url, "headers": [header]})).collect()),
+        (
+            "remotes",
+            server
+                .url
+                .iter()
+                .map(|url| json!({"type": "streamable-http", "url": **url, "headers": [header]}))
+                .collect(),
+        ),
     ]))
 }

@@ -10,7 +10,12 @@ use std::{
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::{Failure, emit::{Files, MARK}, plan::Plan, project::SpecFile};
+use crate::{
+    Failure,
+    emit::{Files, MARK},
+    plan::Plan,
+    project::SpecFile,
+};
 
 pub const MAX_FILE_BYTES: usize = 16 << 20;
 
@@ -106,7 +111,8 @@ pub fn dependent(out: &Path, folder: &str) -> Option<String> {
 
 /// The Rust files beneath them that could hold a handler or a loader.
 pub fn dependent_sources(out: &Path, folder: &str) -> BTreeSet<PathBuf> {
-    let beneath = |manifest: PathBuf| WalkDir::new(manifest.with_file_name("")).into_iter().filter_entry(is_source).flatten();
+    let beneath =
+        |manifest: PathBuf| WalkDir::new(manifest.with_file_name("")).into_iter().filter_entry(is_source).flatten();
     let files = dependents(out, folder).into_iter().flat_map(beneath).map(DirEntry::into_path);
     let files = files.filter(|path| path.extension().is_some_and(|extension| extension == "rs"));
     let is_written = |text: String| text.contains("impl") && !text.contains(MARK) || text.contains("mcp_tool");

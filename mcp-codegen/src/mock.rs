@@ -98,13 +98,21 @@ fn sample(server: &Server, ty: &Type, variant: usize, depth: usize) -> Value {
         Kind::Object { fields, .. } => object(fields),
         Kind::Entity(name) => object(&server.presented_fields(name)),
         Kind::AnyOf(branches) => {
-            let simplest = branches.iter().min_by_key(|branch| depth >= SHALLOW && !server.underlying(branch).children().is_empty());
+            let simplest = branches
+                .iter()
+                .min_by_key(|branch| depth >= SHALLOW && !server.underlying(branch).children().is_empty());
             simplest.map(|branch| sample(server, branch, variant, depth + 1)).unwrap_or_default()
         }
         Kind::Array(item) => {
             let bound = |keyword: &str| ty.keywords.get(keyword).and_then(Value::as_u64).map(|bound| bound as usize);
             let is_one = depth > 1 || ty.keywords.contains_key("uniqueItems");
-            let usual = if depth >= SHALLOW { 0 } else if is_one { 1 } else { RECORDS };
+            let usual = if depth >= SHALLOW {
+                0
+            } else if is_one {
+                1
+            } else {
+                RECORDS
+            };
             let length = usual.min(bound("maxItems").unwrap_or(usual)).max(bound("minItems").unwrap_or(0).min(1000));
             (0..length).map(|variant| sample(server, item, variant, depth + 1)).collect()
         }

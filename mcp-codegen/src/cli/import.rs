@@ -51,7 +51,9 @@ impl Import {
         let source = self.source.as_ref().or(self.command.first()).map_or("", String::as_str);
         let imported = self.read(source)?.and_then(|document| import::spec(name, &document, &self.selection));
         // A query may hold a key.
-        let imported = imported.map_err(|reason| Failure(format!("cannot import {}: {reason}", source.split('?').next().unwrap_or(source))))?;
+        let imported = imported.map_err(|reason| {
+            Failure(format!("cannot import {}: {reason}", source.split('?').next().unwrap_or(source)))
+        })?;
 
         let mut written = Vec::new();
         for (path, text) in imported.files {
@@ -72,7 +74,9 @@ impl Import {
             ))
             .line("Objects now refuse fields that they do not list, and annotations follow from the effect.")
             .line("Every effect is a guess. Set each from what the tool's code does, then remove its `unreviewed`.")
-            .line(format!("`mcp-codegen mock {name}` serves it as it is, and `mcp-codegen init {name}` makes a package of stubs.")))
+            .line(format!(
+                "`mcp-codegen mock {name}` serves it as it is, and `mcp-codegen init {name}` makes a package of stubs."
+            )))
     }
 
     fn read(&self, source: &str) -> Result<Result<Value, String>, Failure> {
@@ -87,11 +91,16 @@ impl Import {
         if !["http://", "https://"].iter().any(|scheme| source.to_lowercase().starts_with(scheme)) {
             return Ok(disk::decode(disk::read(Path::new(source))?).and_then(|text| import::document(&text)));
         }
-        let headers = self.header.iter().map(|header| header.split_once(':').map(|(name, value)| (name.trim().into(), value.trim().into())));
-        let headers = headers.collect::<Option<_>>().ok_or_else(|| Failure("write a --header as 'Name: value'".to_owned()))?;
+        let headers = self
+            .header
+            .iter()
+            .map(|header| header.split_once(':').map(|(name, value)| (name.trim().into(), value.trim().into())));
+        let headers =
+            headers.collect::<Option<_>>().ok_or_else(|| Failure("write a --header as 'Name: value'".to_owned()))?;
         let mut endpoint = Endpoint::new(source, headers, deadline);
         Ok(list(&mut endpoint).or_else(|reason| {
-            let document = endpoint.seems_a_document.then(|| import::document(&endpoint.document().ok()?).ok()).flatten();
+            let document =
+                endpoint.seems_a_document.then(|| import::document(&endpoint.document().ok()?).ok()).flatten();
             document.filter(|document| document.is_object() || document.is_array()).ok_or(reason)
         }))
     }

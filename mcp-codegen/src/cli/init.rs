@@ -17,7 +17,8 @@ use crate::{
 };
 
 /// Cargo, or the project's own code and folders, have these names.
-const TAKEN: &str = "alloc build core deps examples generated incremental mcp_runtime proc_macro serde specs std target test";
+const TAKEN: &str =
+    "alloc build core deps examples generated incremental mcp_runtime proc_macro serde specs std target test";
 
 #[derive(Args)]
 pub struct Init {
@@ -36,7 +37,10 @@ impl Init {
         if let Origin::Folder(folder) = origin
             && !folder.exists()
         {
-            return Err(Failure(format!("the runtime was in {}, which is gone; install mcp-codegen again", folder.display())));
+            return Err(Failure(format!(
+                "the runtime was in {}, which is gone; install mcp-codegen again",
+                folder.display()
+            )));
         }
         let workspace = workspace()?;
         let home = workspace.as_ref().map_or(Path::new("."), |(root, _)| root);
@@ -55,17 +59,29 @@ impl Init {
         }
         let project = Project::load(existing);
         let [server] = &project.servers[..] else { return Ok(Report::of(project)) };
-        files.extend(emit::files(server).into_iter().map(|(path, text)| (format!("{out}/{}/{path}", server.name), text)));
+        files.extend(
+            emit::files(server).into_iter().map(|(path, text)| (format!("{out}/{}/{path}", server.name), text)),
+        );
         let within = if layout.package.is_empty() { String::new() } else { format!("{name}/") };
-        files.extend(scaffold::package(server, &layout, is_starter).into_iter().map(|(path, text)| (format!("{within}{path}"), text)));
-        let configuration = clients::configuration(server, Client::ClaudeCode, Launch::Command(&program(root, server)?)).map_err(Failure)?;
+        files.extend(
+            scaffold::package(server, &layout, is_starter)
+                .into_iter()
+                .map(|(path, text)| (format!("{within}{path}"), text)),
+        );
+        let configuration =
+            clients::configuration(server, Client::ClaudeCode, Launch::Command(&program(root, server)?))
+                .map_err(Failure)?;
 
         let is_in_the_way = |(path, text): &(&String, &String)| {
             let path = root.join(path);
-            path.exists() && disk::read(&path).ok().is_none_or(|present| present != text.as_bytes() || !text.contains(emit::MARK))
+            path.exists()
+                && disk::read(&path).ok().is_none_or(|present| present != text.as_bytes() || !text.contains(emit::MARK))
         };
         if let Some((path, _)) = files.iter().find(is_in_the_way) {
-            return Err(Failure(format!("{} exists, and nothing is overwritten; move it, or choose another name", root.join(path).display())));
+            return Err(Failure(format!(
+                "{} exists, and nothing is overwritten; move it, or choose another name",
+                root.join(path).display()
+            )));
         }
         let optional = [
             (format!("{within}README.md"), scaffold::readme(server, &configuration)),
@@ -75,21 +91,34 @@ impl Init {
         files.extend(optional.into_iter().filter(|(path, _)| !root.join(path).exists()));
         let manifest = workspace.as_ref().map_or_else(|| &files["Cargo.toml"], |(_, manifest)| manifest);
         let joined = scaffold::join(manifest, layout.package, &origin);
-        files.insert("Cargo.toml".to_owned(), joined.map_err(|reason| disk::failed("add to", &root.join("Cargo.toml"), reason))?);
+        files.insert(
+            "Cargo.toml".to_owned(),
+            joined.map_err(|reason| disk::failed("add to", &root.join("Cargo.toml"), reason))?,
+        );
         // The workspace's manifest last, so that it never names a member that is not there.
         let (manifest, others): (Vec<_>, Vec<_>) = files.iter().partition(|(path, _)| *path == "Cargo.toml");
         others.iter().chain(&manifest).try_for_each(|(path, text)| disk::write(&root.join(path), text))?;
 
         let written: Vec<_> = files.keys().map(|path| root.join(path)).collect();
         let place = if root == Path::new(".") { "this folder".to_owned() } else { root.display().to_string() };
-        let mut lines = vec![format!("Made `{name}`. In {place}, run `cargo test -p {0}` and `cargo build -p {0}`.", name.to_lowercase())];
+        let mut lines = vec![format!(
+            "Made `{name}`. In {place}, run `cargo test -p {0}` and `cargo build -p {0}`.",
+            name.to_lowercase()
+        )];
         lines.extend(missing_traits(server, &Written::default()));
         if origin.is_on_this_machine() {
-            lines.push("The runtime is found on this machine. For CI, point Cargo.toml and the workflow to a git URL.".to_owned());
+            lines.push(
+                "The runtime is found on this machine. For CI, point Cargo.toml and the workflow to a git URL."
+                    .to_owned(),
+            );
         }
-        lines.push("Then give a client this, as .mcp.json for Claude Code; `mcp-codegen config` has the others:".to_owned());
+        lines.push(
+            "Then give a client this, as .mcp.json for Claude Code; `mcp-codegen config` has the others:".to_owned(),
+        );
         lines.extend(format!("{configuration:#}").lines().map(str::to_owned));
-        Ok(lines.iter().fold(Report::default().field("written", written).field("configuration", &configuration), Report::line))
+        Ok(lines
+            .iter()
+            .fold(Report::default().field("written", written).field("configuration", &configuration), Report::line))
     }
 }
 

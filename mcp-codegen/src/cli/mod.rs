@@ -73,7 +73,9 @@ enum Command {
         rule: Option<String>,
     },
     /// Say whether a change breaks callers, lets a model do more harm, or costs more context
-    #[command(after_help = "Examples:\n  mcp-codegen diff --base origin/main\n  mcp-codegen diff before.json after.json")]
+    #[command(
+        after_help = "Examples:\n  mcp-codegen diff --base origin/main\n  mcp-codegen diff before.json after.json"
+    )]
     Diff(diff::Diff),
     /// Write a spec from a running server, a saved tools/list or an OpenAPI document
     #[command(after_help = "Examples:

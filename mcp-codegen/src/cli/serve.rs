@@ -58,7 +58,8 @@ pub(super) fn with_server(
 impl Mock {
     pub(super) fn run(self, folders: &Folders) -> Result<Report, Failure> {
         with_server(folders, self.name.as_deref(), |server| {
-            let scratch = tempfile::tempdir().map_err(|error| Failure(format!("cannot make a folder for the ledger: {error}")))?;
+            let scratch = tempfile::tempdir()
+                .map_err(|error| Failure(format!("cannot make a folder for the ledger: {error}")))?;
             let builder = mock::server(server).ledger(scratch.path().join("ledger.sqlite3")).root(".");
             self.serve.main(builder).map(|()| Report::default()).map_err(|error| Failure(error.to_string()))
         })

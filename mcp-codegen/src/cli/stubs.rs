@@ -33,21 +33,28 @@ impl Stubs {
         let (mut all, mut files) = (Written::default(), Vec::new());
         for path in disk::dependent_sources(&folders.out, &server.name).into_iter().chain(self.into.clone()) {
             let text = disk::decode(disk::read(&path)?).map_err(|reason| disk::failed("read", &path, reason))?;
-            let syntax = syn::parse_file(&text).map_err(|error| disk::failed("read", &path, format!("it is not Rust yet: {error}")))?;
+            let syntax = syn::parse_file(&text)
+                .map_err(|error| disk::failed("read", &path, format!("it is not Rust yet: {error}")))?;
             let mut file = Written::default();
             file.add(&syntax);
             all.add(&syntax);
             files.push((path, text.contains("\r\n"), file));
         }
         let inputs: Vec<_> = server.handled().flat_map(emit::root_types).collect();
-        let own = |file: &Written| inputs.iter().filter_map(|input| file.handlers.get(input)).cloned().collect::<Vec<_>>();
+        let own =
+            |file: &Written| inputs.iter().filter_map(|input| file.handlers.get(input)).cloned().collect::<Vec<_>>();
         let chosen = match self.into {
             Some(_) => files.last(),
-            None => files.iter().rev().filter(|(.., file)| !own(file).is_empty()).max_by_key(|(.., file)| own(file).len()),
+            None => {
+                files.iter().rev().filter(|(.., file)| !own(file).is_empty()).max_by_key(|(.., file)| own(file).len())
+            }
         };
         let (path, has_crlf, file) = chosen.ok_or_else(|| {
             let package = emit::package(&server.name);
-            Failure(format!("no package that depends on {package} has a handler; name a file with --into, or run `init {}`", server.name))
+            Failure(format!(
+                "no package that depends on {package} has a handler; name a file with --into, or run `init {}`",
+                server.name
+            ))
         })?;
         let app = self.app.clone().or(own(file).pop()).or(own(&all).pop()).unwrap_or("App".to_owned());
         let stubs = stubs::write(server, &app, &all, file);
@@ -55,7 +62,9 @@ impl Stubs {
 
         let report = Report::default().field("file", path).field("stubs", &stubs.names).line(match &stubs.names[..] {
             [] => "nothing lacks a handler".to_owned(),
-            names => format!("added {} to the end of {}: {}", count(names.len(), "stub"), path.display(), quoted(names)),
+            names => {
+                format!("added {} to the end of {}: {}", count(names.len(), "stub"), path.display(), quoted(names))
+            }
         });
         Ok(missing_traits(server, &all).fold(report, Report::line))
     }

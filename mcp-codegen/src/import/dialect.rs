@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use crate::resolve::{FORMATS, check_pattern};
 
 /// These say nothing of a value.
-const INERT: &[&str] = &["$schema", "$id", "$comment", "$defs", "definitions", "readOnly", "writeOnly", "example", "xml", "discriminator"];
+const INERT: &[&str] =
+    &["$schema", "$id", "$comment", "$defs", "definitions", "readOnly", "writeOnly", "example", "xml", "discriminator"];
 
 /// These constrain a value in ways that the spec's language has no key for.
 const BEYOND_THE_LANGUAGE: &[&str] = &[

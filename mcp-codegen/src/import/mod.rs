@@ -73,7 +73,9 @@ pub fn spec(server: &str, document: &Value, selection: &Selection) -> Result<Imp
         None => (importer.listed(server, document)?, &document["serverInfo"]),
     };
     let count = tools.len();
-    let file = |(name, tool): (String, Value)| (format!("tools/{name}.yaml"), writer::document(&json!({"tools": {name: tool}})));
+    let file = |(name, tool): (String, Value)| {
+        (format!("tools/{name}.yaml"), writer::document(&json!({"tools": {name: tool}})))
+    };
     let mut files: Files = tools.into_iter().map(file).collect();
     let text = |value: &Value| json!(value.as_str().map(str::trim).filter(|text| !text.is_empty()));
     let head = present([

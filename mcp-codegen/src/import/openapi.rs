@@ -43,11 +43,15 @@ impl Selection {
                 format!("{tag} ({}{more})", ids[..ids.len().min(IDS_LISTED)].join(", "))
             };
             let groups = by_tag.iter().map(group).collect::<Vec<_>>().join("; ");
-            return Err(format!("pick what a model needs with --tag or --operation, or take --all. Its tags and operations: {groups}"));
+            return Err(format!(
+                "pick what a model needs with --tag or --operation, or take --all. Its tags and operations: {groups}"
+            ));
         }
         let same = |asked: &str, known: &str| asked.trim().eq_ignore_ascii_case(known);
         let ids = operations.iter().map(|operation| operation.id.as_str()).collect();
-        for (what, asked, known) in [("tag", &self.tag, by_tag.into_keys().collect::<Vec<_>>()), ("operation", &self.operation, ids)] {
+        for (what, asked, known) in
+            [("tag", &self.tag, by_tag.into_keys().collect::<Vec<_>>()), ("operation", &self.operation, ids)]
+        {
             if let Some(unknown) = asked.iter().find(|asked| !known.iter().any(|known| same(asked, known))) {
                 let nearest = text::nearest(unknown, known.into_iter()).map(|name| format!("; did you mean `{name}`?"));
                 return Err(format!("it has no {what} `{unknown}`{}", nearest.unwrap_or_default()));
@@ -68,7 +72,12 @@ pub fn followed<'a>(value: &'a Value, document: &'a Value) -> &'a Value {
 }
 
 impl Importer {
-    pub(super) fn operations(&mut self, server: &str, document: &Value, selection: &Selection) -> Result<Vec<(String, Value)>, String> {
+    pub(super) fn operations(
+        &mut self,
+        server: &str,
+        document: &Value,
+        selection: &Selection,
+    ) -> Result<Vec<(String, Value)>, String> {
         let version = document.get("openapi").unwrap_or(&document["swagger"]).to_string().replace('"', "");
         if !version.starts_with("3.") {
             return Err(format!("it is OpenAPI {version}; convert it to 3.0 or 3.1"));
@@ -80,7 +89,9 @@ impl Importer {
                 self.note(path, format!("left out, since it is in `{elsewhere}`; bundle the document into one file"));
             }
             for (method, written) in METHODS.into_iter().filter_map(|method| Some((method, item.get(method)?))) {
-                let id = written["operationId"].as_str().map_or_else(|| format!("{method} {path}").to_snake_case(), str::to_owned);
+                let id = written["operationId"]
+                    .as_str()
+                    .map_or_else(|| format!("{method} {path}").to_snake_case(), str::to_owned);
                 operations.push(Operation { id, method, path, item, written, document });
             }
         }
@@ -89,10 +100,14 @@ impl Importer {
         }
         let operations = selection.pick(operations)?;
         if document["components"]["securitySchemes"].as_object().is_some_and(|schemes| !schemes.is_empty()) {
-            self.note(server, "the API takes credentials: declare them under `env` as `secret`, or keep them in the actor");
+            self.note(
+                server,
+                "the API takes credentials: declare them under `env` as `secret`, or keep them in the actor",
+            );
         }
         self.note(server, "a 5xx is not declared as an error, since a declared error says that nothing happened");
-        let heads: Vec<_> = operations.iter().map(|it| self.name_tool(&json!({"name": it.id.to_snake_case()}))).collect();
+        let heads: Vec<_> =
+            operations.iter().map(|it| self.name_tool(&json!({"name": it.id.to_snake_case()}))).collect();
         let tool = |(operation, (name, rust_name)): (&Operation<'_>, (String, _))| {
             let tool = self.operation(operation, &name, rust_name);
             (name, tool)

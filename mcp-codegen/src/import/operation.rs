@@ -48,15 +48,23 @@ impl<'a> Operation<'a> {
 
     /// Its own replace those of its path.
     fn parameters(&self) -> Vec<&'a Value> {
-        let listed = |holder: &'a Value| holder["parameters"].as_array().into_iter().flatten().map(|it| followed(it, self.document));
-        let is_replaced = |shared: &Value| listed(self.written).any(|own| own["name"] == shared["name"] && own["in"] == shared["in"]);
+        let listed = |holder: &'a Value| {
+            holder["parameters"].as_array().into_iter().flatten().map(|it| followed(it, self.document))
+        };
+        let is_replaced =
+            |shared: &Value| listed(self.written).any(|own| own["name"] == shared["name"] && own["in"] == shared["in"]);
         listed(self.item).filter(|shared| !is_replaced(shared)).chain(listed(self.written)).collect()
     }
 
     fn is_credential(&self, name: &str, place: &str) -> bool {
-        let mut schemes = self.document["components"]["securitySchemes"].as_object().into_iter().flat_map(|all| all.values());
-        let is_named = |scheme: &Value| scheme["in"] == place && scheme["name"].as_str().is_some_and(|it| it.eq_ignore_ascii_case(name));
-        place == "cookie" || (place == "header" && OWN_HEADERS.contains(&&*name.to_lowercase())) || schemes.any(is_named)
+        let mut schemes =
+            self.document["components"]["securitySchemes"].as_object().into_iter().flat_map(|all| all.values());
+        let is_named = |scheme: &Value| {
+            scheme["in"] == place && scheme["name"].as_str().is_some_and(|it| it.eq_ignore_ascii_case(name))
+        };
+        place == "cookie"
+            || (place == "header" && OWN_HEADERS.contains(&&*name.to_lowercase()))
+            || schemes.any(is_named)
     }
 
     /// The fields of an object, less those that are marked as for the other direction.
@@ -64,7 +72,8 @@ impl<'a> Operation<'a> {
         let mut object = dialect::inline(schema, self.document);
         let is_plain = !object.contains_key("anyOf") && dialect::is_expressible(&object);
         let Some(Value::Object(fields)) = object.get_mut("properties").filter(|_| is_plain) else { return None };
-        let unwanted: Vec<Value> = fields.iter().filter(|(_, field)| field[other_way] == true).map(|(name, _)| json!(name)).collect();
+        let unwanted: Vec<Value> =
+            fields.iter().filter(|(_, field)| field[other_way] == true).map(|(name, _)| json!(name)).collect();
         fields.retain(|_, field| field[other_way] != true);
         if let Some(Value::Array(required)) = object.get_mut("required") {
             required.retain(|name| !unwanted.contains(name));
@@ -76,10 +85,13 @@ impl<'a> Operation<'a> {
 
 impl Arguments {
     fn add(&mut self, wire: &str, place: &str, schema: Value, is_required: bool) {
-        let is_plain = wire.starts_with(|first: char| first.is_ascii_alphabetic()) && wire.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
-        let wish = if is_plain { wire.to_owned() } else { wire.replace(|it: char| !it.is_ascii(), " ").to_snake_case() };
+        let is_plain = wire.starts_with(|first: char| first.is_ascii_alphabetic())
+            && wire.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+        let wish =
+            if is_plain { wire.to_owned() } else { wire.replace(|it: char| !it.is_ascii(), " ").to_snake_case() };
         let is_free = |name: &str| self.schemas.keys().all(|taken| names::field(taken) != names::field(name));
-        let wish = if wish.starts_with(char::is_alphabetic) && is_free(&wish) { wish } else { format!("{place}_{wish}") };
+        let wish =
+            if wish.starts_with(char::is_alphabetic) && is_free(&wish) { wish } else { format!("{place}_{wish}") };
         let name = names::unique(wish.trim_end_matches('_'), is_free);
         self.required.extend(is_required.then(|| name.clone()));
         self.places.insert(name.clone(), if name == wire { place.into() } else { format!("{place} {wire}").into() });
@@ -99,7 +111,11 @@ impl Importer {
             "outputSchema": self.response(operation, name),
         });
         let call = format!("{} {}", operation.method.to_uppercase(), operation.path);
-        let toolset = operation.tags().next().map(ToSnakeCase::to_snake_case).filter(|tag| tag.is_ascii() && (1..=64).contains(&tag.len()));
+        let toolset = operation
+            .tags()
+            .next()
+            .map(ToSnakeCase::to_snake_case)
+            .filter(|tag| tag.is_ascii() && (1..=64).contains(&tag.len()));
         let known = present([
             ("toolset", toolset.into()),
             ("errors", errors(operation)),
@@ -155,8 +171,11 @@ impl Importer {
     /// The schema of its first success, as an object; null if that has no content.
     fn response(&mut self, operation: &Operation<'_>, at: &str) -> Value {
         let responses = operation.written["responses"].as_object().into_iter().flatten();
-        let successes = responses.filter(|(status, _)| status.starts_with('2')).map(|(_, it)| followed(it, operation.document));
-        let Some(success) = successes.into_iter().find(|it| it["content"].as_object().is_some_and(|all| !all.is_empty())) else {
+        let successes =
+            responses.filter(|(status, _)| status.starts_with('2')).map(|(_, it)| followed(it, operation.document));
+        let Some(success) =
+            successes.into_iter().find(|it| it["content"].as_object().is_some_and(|all| !all.is_empty()))
+        else {
             return Value::Null;
         };
         let wrapped = |name: &str, schema: &Value| json!({"properties": {name: schema}, "required": [name]});
@@ -165,7 +184,9 @@ impl Importer {
             return wrapped("text", &json!({"type": "string"}));
         };
         let is_list = dialect::inline(schema, operation.document).get("type").is_some_and(|kind| kind == "array");
-        operation.fields(schema, "writeOnly").map_or_else(|| wrapped(if is_list { "items" } else { "result" }, schema), Into::into)
+        operation
+            .fields(schema, "writeOnly")
+            .map_or_else(|| wrapped(if is_list { "items" } else { "result" }, schema), Into::into)
     }
 }
 
@@ -185,9 +206,16 @@ fn errors(operation: &Operation<'_>) -> Value {
     let responses = operation.written["responses"].as_object().into_iter().flatten();
     let error = |(status, response): (&String, &Value)| {
         let known = ERRORS.iter().find(|(known, ..)| known.eq_ignore_ascii_case(status));
-        let (code, hint) = known.map_or((format!("http_{}", status.to_snake_case()), "Tell the user."), |(_, code, hint)| ((*code).to_owned(), hint));
-        let said = followed(response, operation.document)["description"].as_str().map(str::trim).filter(|text| text.contains(' '));
-        let message = said.map_or_else(|| format!("The API answered {status}."), |text| text.replace('{', "{{").replace('}', "}}"));
+        let (code, hint) = known
+            .map_or((format!("http_{}", status.to_snake_case()), "Tell the user."), |(_, code, hint)| {
+                ((*code).to_owned(), hint)
+            });
+        let said = followed(response, operation.document)["description"]
+            .as_str()
+            .map(str::trim)
+            .filter(|text| text.contains(' '));
+        let message = said
+            .map_or_else(|| format!("The API answered {status}."), |text| text.replace('{', "{{").replace('}', "}}"));
         (code, present([("message", message.into()), ("hint", hint.into()), ("retry", (status == "429").into())]))
     };
     responses.filter(|(status, _)| status.starts_with('4') && status.is_ascii()).map(error).collect()

@@ -8,7 +8,8 @@ use crate::{
     model::{Approval, CONFIRM_ACTION, LIST_RECENT_CHANGES},
 };
 
-const ADDED_TO_RESULTS: &[&str] = &["next_step", "replayed", "replay_hint", "superseded", "dropped_arguments", "deprecated"];
+const ADDED_TO_RESULTS: &[&str] =
+    &["next_step", "replayed", "replay_hint", "superseded", "dropped_arguments", "deprecated"];
 
 fn is_generated(entry: &Value) -> bool {
     entry["outputSchema"]["anyOf"][1]["properties"]["error"]["properties"].get("retry_allowed").is_some()
@@ -27,17 +28,25 @@ pub fn unguard(entry: &mut Value) -> JsonObject {
     let mut output = entry["outputSchema"].take();
     let mut success = output["anyOf"][0].take();
     let with_definitions = |mut schema: Value| {
-        schema.as_object_mut().into_iter().for_each(|schema| schema.extend(output.get("$defs").map(|all| ("$defs".to_owned(), all.clone()))));
+        schema
+            .as_object_mut()
+            .into_iter()
+            .for_each(|schema| schema.extend(output.get("$defs").map(|all| ("$defs".to_owned(), all.clone()))));
         schema
     };
     if success["properties"]["status"]["const"] == "PREVIEW" {
         for approval in [Approval::Confirm, Approval::Human] {
-            if let Some(written) = entry["description"].as_str().and_then(|text| text.strip_suffix(&emit::steps(approval))) {
+            if let Some(written) =
+                entry["description"].as_str().and_then(|text| text.strip_suffix(&emit::steps(approval)))
+            {
                 entry["description"] = written.trim_end().into();
                 known.extend((approval == Approval::Human).then(|| ("approval".to_owned(), json!(approval))));
             }
         }
-        known.insert("effect".to_owned(), if entry["annotations"]["openWorldHint"] == true { "notify" } else { "delete" }.into());
+        known.insert(
+            "effect".to_owned(),
+            if entry["annotations"]["openWorldHint"] == true { "notify" } else { "delete" }.into(),
+        );
         known.insert("preview".to_owned(), with_definitions(success["properties"]["content"].clone()));
         return known;
     }

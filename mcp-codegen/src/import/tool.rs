@@ -44,7 +44,13 @@ impl Importer {
     }
 
     /// `$ref`s point into `document`, or else into their own schema. `known` has keys that need no guess.
-    pub(super) fn tool(&mut self, entry: &Value, rust_name: Option<String>, document: Option<&Value>, mut known: JsonObject) -> Value {
+    pub(super) fn tool(
+        &mut self,
+        entry: &Value,
+        rust_name: Option<String>,
+        document: Option<&Value>,
+        mut known: JsonObject,
+    ) -> Value {
         let mut source = entry.as_object().cloned().unwrap_or_default();
         source.retain(|_, value| !value.is_null());
         let at = source.shift_remove("name").and_then(|name| Some(name.as_str()?.to_owned())).unwrap_or_default();
@@ -68,7 +74,8 @@ impl Importer {
             source.shift_remove("inputSchema").or_else(|| source.shift_remove("input_schema")).unwrap_or_default();
         let input = Converter::new(self, document.unwrap_or(&input), Side::Input).root(&input, &at).unwrap_or_default();
         tool.extend((!input.is_empty()).then(|| ("input".to_owned(), input.into())));
-        let output = source.shift_remove("outputSchema").and_then(|schema| self.output(&schema, document, &at, &mut tool));
+        let output =
+            source.shift_remove("outputSchema").and_then(|schema| self.output(&schema, document, &at, &mut tool));
         tool.insert("output".to_owned(), output.map_or("json".into(), Value::Object));
         if let Some(content) = known.shift_remove("preview") {
             let fields = Converter::new(self, &content, Side::Output).root(&content, &format!("{at} (preview)"));
@@ -79,7 +86,13 @@ impl Importer {
         tool.into()
     }
 
-    fn output(&mut self, schema: &Value, document: Option<&Value>, tool_name: &str, tool: &mut JsonObject) -> Option<JsonObject> {
+    fn output(
+        &mut self,
+        schema: &Value,
+        document: Option<&Value>,
+        tool_name: &str,
+        tool: &mut JsonObject,
+    ) -> Option<JsonObject> {
         let at = format!("{tool_name} (result)");
         let mut converter = Converter::new(self, document.unwrap_or(schema), Side::Output);
         let success = converter.without_error_branch(schema, &at);

@@ -27,9 +27,12 @@ impl Endpoint {
     pub fn new(url: &str, headers: Vec<(String, String)>, deadline: Deadline) -> Self {
         #[allow(deprecated, reason = "the other provider takes minutes to build")]
         let provider = rustls::crypto::ring::default_provider();
-        let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(provider.into());
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(provider.into());
         // A redirect would take the headers, and the credentials in them, somewhere else.
-        let agent = Agent::config_builder().tls_config(tls.build()).max_redirects(0).http_status_as_error(false).build().into();
+        let agent =
+            Agent::config_builder().tls_config(tls.build()).max_redirects(0).http_status_as_error(false).build().into();
         Self { url: url.to_owned(), headers, session: Vec::new(), deadline, agent, seems_a_document: false }
     }
 
@@ -44,15 +47,22 @@ impl Endpoint {
 
     fn send(&self, method: Method, more: &[(&str, &str)], body: String) -> Result<Response<Body>, String> {
         let given = self.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        let headers = given.chain(self.session.iter().map(|(name, value)| (*name, value.as_str()))).chain(more.iter().copied());
-        let request = headers.fold(Request::builder().method(method).uri(&self.url), |request, (name, value)| request.header(name, value));
+        let headers =
+            given.chain(self.session.iter().map(|(name, value)| (*name, value.as_str()))).chain(more.iter().copied());
+        let request = headers.fold(Request::builder().method(method).uri(&self.url), |request, (name, value)| {
+            request.header(name, value)
+        });
         let request = request.body(body).map_err(|error| format!("the URL or a --header is not valid: {error}"))?;
         let request = self.agent.configure_request(request).timeout_global(Some(self.deadline.left())).build();
         self.agent.run(request).map_err(|error| self.failed(&error))
     }
 
     fn failed(&self, error: &dyn std::error::Error) -> String {
-        if self.deadline.left().as_millis() < 50 { self.deadline.missed() } else { format!("it cannot be reached: {error}") }
+        if self.deadline.left().as_millis() < 50 {
+            self.deadline.missed()
+        } else {
+            format!("it cannot be reached: {error}")
+        }
     }
 }
 
@@ -60,7 +70,10 @@ impl Channel for Endpoint {
     fn exchange(&mut self, request: &Value) -> Result<Value, String> {
         let mut headers = vec![("content-type", "application/json"), ("accept", "application/json, text/event-stream")];
         if request["params"].get("_meta").is_some() {
-            headers.extend([("mcp-protocol-version", NEWER), ("mcp-method", request["method"].as_str().unwrap_or_default())]);
+            headers.extend([
+                ("mcp-protocol-version", NEWER),
+                ("mcp-method", request["method"].as_str().unwrap_or_default()),
+            ]);
         }
         let response = self.send(Method::POST, &headers, request.to_string())?;
         let status = response.status().as_u16();
@@ -78,10 +91,13 @@ impl Channel for Endpoint {
         self.seems_a_document = reply.is_err() && request["method"] == "initialize" && !(300..400).contains(&status);
         let reply = match reply {
             Ok(reply) if matches!(status, 200..300 | 400 | 404) => reply,
-            Ok(reply) => return Err(format!("{refused}: {}", excerpt(reply["error"]["message"].as_str().unwrap_or_default()))),
+            Ok(reply) => {
+                return Err(format!("{refused}: {}", excerpt(reply["error"]["message"].as_str().unwrap_or_default())));
+            }
             Err(reason) => return Err(if (200..300).contains(&status) { reason } else { refused }),
         };
-        if let Some(version) = reply["result"]["protocolVersion"].as_str().filter(|_| request["method"] == "initialize") {
+        if let Some(version) = reply["result"]["protocolVersion"].as_str().filter(|_| request["method"] == "initialize")
+        {
             self.session.push(("mcp-protocol-version", version.to_owned()));
             self.session.extend(session.map(|id| ("mcp-session-id", id)));
         }

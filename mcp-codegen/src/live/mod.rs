@@ -49,7 +49,8 @@ pub fn tools(channel: &mut dyn Channel, report: impl Fn(usize)) -> Result<Value,
         channel.exchange(&json!({"jsonrpc": "2.0", "id": ids.next(), "method": method, "params": parameters}))
     };
     let client = json!({"name": "mcp-codegen", "version": env!("CARGO_PKG_VERSION")});
-    let greeting = ask(channel, "initialize", json!({"protocolVersion": OLDER, "capabilities": {}, "clientInfo": client}))?;
+    let greeting =
+        ask(channel, "initialize", json!({"protocolVersion": OLDER, "capabilities": {}, "clientInfo": client}))?;
     let mut page = json!({});
     let mut server = if greeting.get("result").is_some() {
         channel.exchange(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
@@ -83,7 +84,10 @@ pub fn tools(channel: &mut dyn Channel, report: impl Fn(usize)) -> Result<Value,
 fn result(mut reply: Value) -> Result<Value, String> {
     match reply["result"].take() {
         result @ Value::Object(_) => Ok(result),
-        _ => Err(format!("it answered with an error: {}", excerpt(reply["error"]["message"].as_str().unwrap_or("(none)")))),
+        _ => Err(format!(
+            "it answered with an error: {}",
+            excerpt(reply["error"]["message"].as_str().unwrap_or("(none)"))
+        )),
     }
 }
 

@@ -58,7 +58,9 @@ pub fn package(server: &Server, layout: &Layout<'_>, is_starter: bool) -> Files 
 
 pub fn workflow(origin: &Origin, layout: &Layout<'_>) -> String {
     let flags = [("specs", layout.specs, "specs"), ("out", layout.out, "generated")].into_iter();
-    let flags = flags.filter(|(_, given, usual)| given != usual).map(|(flag, given, _)| format!(" --{flag} {}", text::shell(given)));
+    let flags = flags
+        .filter(|(_, given, usual)| given != usual)
+        .map(|(flag, given, _)| format!(" --{flag} {}", text::shell(given)));
     let context = json!({"install": origin.install(), "flags": flags.collect::<String>()});
     text::render(include_str!("workflow.yml.jinja"), context) + "\n"
 }
@@ -81,7 +83,10 @@ pub fn join(manifest: &str, member: &str, origin: &Origin) -> Result<String, Str
     if !member.is_empty() {
         let members = workspace.entry("members").or_insert(toml_edit::value(toml_edit::Array::new()));
         let members = members.as_array_mut().ok_or_else(odd)?;
-        let last = members.iter().last().map(|last| last.decor().prefix().and_then(|prefix| prefix.as_str()).unwrap_or_default());
+        let last = members
+            .iter()
+            .last()
+            .map(|last| last.decor().prefix().and_then(|prefix| prefix.as_str()).unwrap_or_default());
         // On a line of its own, if the others are.
         match last.and_then(|prefix| Some(prefix[prefix.rfind('\n')?..].to_owned())) {
             Some(indent) => members.push_formatted(toml_edit::Value::from(member).decorated(indent, "")),

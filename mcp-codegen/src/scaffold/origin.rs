@@ -10,7 +10,10 @@ use crate::text::shell;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub enum Origin {
-    Git { url: &'static str, commit: &'static str },
+    Git {
+        url: &'static str,
+        commit: &'static str,
+    },
     Registry,
     /// The runtime's folder, in a checkout or as an unpacked crate.
     Folder(&'static Path),

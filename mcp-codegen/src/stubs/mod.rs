@@ -55,19 +55,31 @@ impl Writer<'_> {
         let (given, returns) = (self.given(tool), self.returns(tool));
         let mut functions = Vec::new();
         if tool.approval.is_none() && tool.text.is_none() && lacks(&tool.rust_name) {
-            functions.push(self.function(&tool.module, given.iter().cloned().chain([format!("_input: {input}")]), &returns));
+            functions.push(self.function(
+                &tool.module,
+                given.iter().cloned().chain([format!("_input: {input}")]),
+                &returns,
+            ));
         }
         if tool.approval.is_some() {
             let written = self.all.contents.get(&tool.rust_name).cloned();
             let usual = tool.preview.as_ref().map(|preview| self.declared(tool, preview, "Preview"));
-            let content = written.or(usual).or_else(|| tool.sends().then(|| "()".to_owned())).filter(|content| !content.is_empty());
+            let content = written
+                .or(usual)
+                .or_else(|| tool.sends().then(|| "()".to_owned()))
+                .filter(|content| !content.is_empty());
             if let Some(content) = content.as_ref().filter(|_| !self.all.prepared.contains(&tool.rust_name)) {
-                let borrowed = given.iter().map(|given| match given.split_once(": Vec<") {
-                    Some((name, item)) => format!("{name}: &[{}]", &item[..item.len() - 1]),
-                    None => given.replacen(": ", ": &", 1),
-                });
+                let borrowed =
+                    given.iter().map(|given| match given.split_once(&format!(": {}<", self.standard("Vec"))) {
+                        Some((name, item)) => format!("{name}: &[{}]", &item[..item.len() - 1]),
+                        None => given.replacen(": ", ": &", 1),
+                    });
                 let plan = format!("{}<{content}>", self.runtime("Plan"));
-                functions.push(self.function(&format!("plan_{name}"), borrowed.chain([format!("_input: &{input}")]), &plan));
+                functions.push(self.function(
+                    &format!("plan_{name}"),
+                    borrowed.chain([format!("_input: &{input}")]),
+                    &plan,
+                ));
             }
             if lacks(&tool.rust_name) {
                 let content = content.map(|content| format!(", {content}")).unwrap_or_default();
@@ -76,10 +88,12 @@ impl Writer<'_> {
             }
         }
         let helpers = [
-            tool.subject.filter().map(|_| ("filter", "Filter", format!("Vec<{}>", self.record(tool)))),
-            tool.complete.first().map(|_| ("complete", "Completion", "Vec<String>".to_owned())),
+            tool.subject.filter().map(|_| ("filter", "Filter", self.list(&self.record(tool)))),
+            tool.complete.first().map(|_| ("complete", "Completion", self.list(&self.standard("String")))),
         ];
-        for (verb, suffix, returns) in helpers.into_iter().flatten().filter(|(_, suffix, _)| lacks(&emit::suffixed(tool, suffix))) {
+        for (verb, suffix, returns) in
+            helpers.into_iter().flatten().filter(|(_, suffix, _)| lacks(&emit::suffixed(tool, suffix)))
+        {
             let input = format!("_input: {}", self.generated(&emit::suffixed(tool, suffix)));
             functions.push(self.function(&format!("{verb}_{name}"), [input].into_iter(), &returns));
         }
@@ -91,7 +105,7 @@ impl Writer<'_> {
             Subject::None | Subject::Create { .. } => None,
             Subject::List { .. } => Some(format!("_page: {}", self.runtime("Page"))),
             Subject::Target { .. } => Some(format!("_record: {}", self.record(tool))),
-            Subject::Batch { .. } => Some(format!("_records: Vec<{}>", self.record(tool))),
+            Subject::Batch { .. } => Some(format!("_records: {}", self.list(&self.record(tool)))),
         }
     }
 
@@ -99,11 +113,13 @@ impl Writer<'_> {
         let item = || if tool.effect == Effect::Delete { "()".to_owned() } else { self.record(tool) };
         match (&tool.output, &tool.subject) {
             (Some(output), _) => self.declared(tool, output, "Output"),
-            _ if !tool.is_structured() => self.runtime(if matches!(tool.part, Part::Prompt) { "Messages" } else { "Contents" }),
+            _ if !tool.is_structured() => {
+                self.runtime(if matches!(tool.part, Part::Prompt) { "Messages" } else { "Contents" })
+            }
             (_, Subject::None) => "()".to_owned(),
             (_, Subject::List { .. }) => format!("{}<{}>", self.runtime("Listing"), self.record(tool)),
-            _ if tool.reports_each_item() => format!("Vec<{}<{}>>", self.runtime("Result"), item()),
-            (_, Subject::Batch { .. }) if tool.effect != Effect::Delete => format!("Vec<{}>", item()),
+            _ if tool.reports_each_item() => self.list(&format!("{}<{}>", self.runtime("Result"), item())),
+            (_, Subject::Batch { .. }) if tool.effect != Effect::Delete => self.list(&item()),
             _ => item(),
         }
     }
@@ -129,13 +145,16 @@ impl Writer<'_> {
     }
 
     fn records(&self, entity: &str, app: &str) -> String {
-        let [records, presented, handle] = ["Records", "Presented", "Handle"].map(|wrapper| self.of_entity(wrapper, entity));
+        let [records, presented, handle] =
+            ["Records", "Presented", "Handle"].map(|wrapper| self.of_entity(wrapper, entity));
         let context = format!("_cx: mcp_runtime::declare::ReadOf<'_, Self, {}::tools::Setup>", self.package);
         let parameters = [context, format!("_handles: &[{handle}]")].into_iter();
-        let load = self.signature("async fn load", parameters, "Vec<Self::Record>");
+        let load = self.signature("async fn load", parameters, &self.list("Self::Record"));
         let present = self.signature("fn present", ["record: &Self::Record".to_owned()].into_iter(), &presented);
-        let (record, body) = (format!("    type Record = {presented};"), self.body());
-        format!("\nimpl {records} for {app} {{\n{record}\n\n{load}{body}\n{present}        Ok(record.clone())\n    }}\n}}\n")
+        let (record, body, ok) = (format!("    type Record = {presented};"), self.body(), self.standard("Ok"));
+        format!(
+            "\nimpl {records} for {app} {{\n{record}\n\n{load}{body}\n{present}        {ok}(record.clone())\n    }}\n}}\n"
+        )
     }
 
     fn function(&self, name: &str, parameters: impl Iterator<Item = String>, returns: &str) -> String {
@@ -145,18 +164,30 @@ impl Writer<'_> {
 
     fn signature(&self, head: &str, parameters: impl Iterator<Item = String>, returns: &str) -> String {
         let parameters: Vec<_> = ["&self".to_owned()].into_iter().chain(parameters).collect();
-        let with = |parameters: String| format!("    {head}({parameters}) -> {}<{returns}> {{\n", self.runtime("Result"));
+        let with =
+            |parameters: String| format!("    {head}({parameters}) -> {}<{returns}> {{\n", self.runtime("Result"));
         Some(with(parameters.join(", ")))
             .filter(|line| line.trim_end().len() <= WIDTH)
             .unwrap_or_else(|| with(format!("\n        {},\n    ", parameters.join(",\n        "))))
     }
 
     fn body(&self) -> String {
-        format!("        Err({}::not_implemented())\n    }}\n", self.runtime("Error"))
+        format!("        {}({}::not_implemented())\n    }}\n", self.standard("Err"), self.runtime("Error"))
     }
 
     fn of_entity(&self, wrapper: &str, entity: &str) -> String {
         format!("{}<{}>", self.runtime(wrapper), self.generated(&names::declared(entity)))
+    }
+
+    /// A type of the spec may have the same name, and a glob import would then hide the prelude's.
+    fn standard(&self, name: &str) -> String {
+        let declared = self.server.types.keys().chain(self.server.entities.keys()).map(|name| names::declared(name));
+        let mut own = declared.chain(self.server.handled().map(|tool| tool.rust_name.clone()));
+        if own.any(|own| own == name) { format!("std::prelude::v1::{name}") } else { name.to_owned() }
+    }
+
+    fn list(&self, item: &str) -> String {
+        format!("{}<{item}>", self.standard("Vec"))
     }
 
     fn runtime(&self, name: &str) -> String {

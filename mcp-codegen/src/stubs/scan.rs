@@ -84,7 +84,8 @@ impl Written {
             "Records" => _ = self.records.insert(subject, associated?),
             "Prepare" => _ = self.prepared.insert(subject),
             "Handler" | "Execute" => {
-                let content = associated.map(|content| if content.ends_with("Unprepared") { String::new() } else { content });
+                let content =
+                    associated.map(|content| if content.ends_with("Unprepared") { String::new() } else { content });
                 self.contents.extend(content.map(|content| (subject.clone(), content)));
                 self.handlers.insert(subject, written(&block.self_ty));
             }
@@ -140,5 +141,7 @@ fn argument(segment: &PathSegment, index: usize) -> Option<&Type> {
 
 fn written(ty: &Type) -> String {
     let spaced = ty.to_token_stream().to_string();
-    [(" :: ", "::"), (" < ", "<"), (" >", ">"), (" ,", ",")].iter().fold(spaced, |text, (from, to)| text.replace(from, to))
+    [(" :: ", "::"), (" < ", "<"), (" >", ">"), (" ,", ",")]
+        .iter()
+        .fold(spaced, |text, (from, to)| text.replace(from, to))
 }

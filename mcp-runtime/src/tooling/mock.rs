@@ -101,8 +101,14 @@ fn prepare(frame: Frame<'_>) -> Pending<'_, Prepared> {
 fn help(frame: Frame<'_>) -> Pending<'_, Answer> {
     let body = frame.app::<Mock>().map(|mock| match &frame.dialogue.tool.contract.guards.batch {
         Some(batch) => {
-            let samples = mock.records.get(&batch.entity).into_iter().flat_map(|(all, [key, _])| all.iter().map(move |it| &it[key]));
-            Body::Records(samples.filter_map(Value::as_str).map(|handle| mock.loaded(&batch.entity, handle.to_owned())).collect())
+            let samples = mock
+                .records
+                .get(&batch.entity)
+                .into_iter()
+                .flat_map(|(all, [key, _])| all.iter().map(move |it| &it[key]));
+            Body::Records(
+                samples.filter_map(Value::as_str).map(|handle| mock.loaded(&batch.entity, handle.to_owned())).collect(),
+            )
         }
         None => Body::Output(Box::new(json!([]))),
     });

@@ -1,4 +1,4 @@
-//! Real servers' tool lists. They are other people's data, so they lie outside the repository.
+//! Real servers' tool lists, and OpenAPI documents. They are other people's data, so they lie outside the repository.
 
 use std::{collections::BTreeSet, path::PathBuf};
 
@@ -70,12 +70,16 @@ fn facts(schema: &Value, root: &Value, at: &str, found: &mut BTreeSet<String>) {
 
 #[test]
 #[ignore = "needs the corpus; .ci/run runs it where there is one"]
-fn real_tool_lists_import_generate_and_compile() {
+fn real_tool_lists_and_apis_import_generate_and_compile() {
     let workspace = Workspace::new("corpus", "[workspace]\nresolver = '3'\nmembers = ['generated/*']\n");
     let lists = files_in(&corpus().join("tools"));
     for file in lists.keys() {
         let source = corpus().join("tools").join(file);
         run_in(&workspace.0, &["import", source.to_str().unwrap(), "--name", file.trim_end_matches(".json")]).exits(0);
+    }
+    for (file, name) in [("museum.yaml", "museum"), ("qdrant.json", "qdrant-api")] {
+        let source = corpus().join("openapi").join(file);
+        run_in(&workspace.0, &["import", source.to_str().unwrap(), "--name", name, "--all"]).exits(0);
     }
     let generated = run_in(&workspace.0, &["--format", "json"]).exits(0);
     assert_eq!(generated.json()["diagnostics"], json!([]));

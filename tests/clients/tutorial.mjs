@@ -1,0 +1,25 @@
+// The tutorial's last step, with the configuration that it wrote. Usage: node tutorial.mjs PROJECT
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import process from "node:process";
+import { test } from "node:test";
+
+import { caller, clients } from "./support.mjs";
+
+process.chdir(process.argv[2]);
+
+test("a customer is thanked once, after a preview", async (context) => {
+  const { Client, Stdio } = clients[0];
+  const client = new Client({ name: "tutorial", version: "1" });
+  context.after(() => client.close());
+  const { command, args } = JSON.parse(readFileSync(".mcp.json")).mcpServers.shop;
+  await client.connect(new Stdio({ command, args, env: { MCP_LEDGER: "ledger.sqlite3" } }));
+  await client.listTools();
+  const call = caller(client);
+
+  const preview = await call("thank_customer", { to: "ada@example.com", note: "Come again." });
+  assert.equal(existsSync("outbox.txt"), false);
+  await call("confirm_action", preview.next_step.arguments);
+  await call("confirm_action", preview.next_step.arguments, true);
+  assert.equal(readFileSync("outbox.txt", "utf8"), "ada@example.com\nThank you! Come again.\0");
+});

@@ -1,0 +1,158 @@
+//! `init`, `stubs`, `config` and `completions`. `tests/tutorial/run` builds and calls what they make.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::*;
+
+const SECOND_TOOL: &str = "  wave:\n    description: Waves.\n    effect: notify\n    preview: {hand: string}\n";
+
+#[test]
+fn a_new_project_passes_check_and_lint() {
+    let project = Project::new();
+    project.run(&["init", "my-shop"]).exits(0);
+    for command in ["check", "lint"] {
+        assert_eq!(
+            run_in(&project.path("my-shop"), &[command, "--format", "json"]).exits(0).json()["diagnostics"],
+            json!([])
+        );
+    }
+    let files = files_in(&project.path("my-shop"));
+    let workflow: serde_yaml::Value = serde_yaml::from_str(&files[".github/workflows/mcp.yml"]).unwrap();
+    assert_mentions(workflow["jobs"]["check"]["steps"][1]["run"].as_str().unwrap(), "mcp-codegen check");
+
+    assert_mentions(project.run(&["init", "my-shop"]).exits(2).text(), "nothing is overwritten");
+    for name in ["std", "fn", "../out", "1st", ""] {
+        project.run(&["init", name]).exits(2);
+    }
+    assert_eq!(files_in(&project.path("")).len(), files.len());
+}
+
+#[test]
+fn a_workspace_only_gains() {
+    let project = Project::new();
+    let manifest = "# Ours\r\n[workspace]\r\nmembers = [\r\n    \"api\", # the first\r\n]\r\n";
+    project.write("Cargo.toml", manifest);
+    for path in ["api/src/lib.rs", ".gitignore", ".github/workflows/mcp.yml"] {
+        project.write(path, "ours");
+    }
+    run_in(&project.path("api/src"), &["init", "shop"]).exits(0);
+    let files = files_in(&project.path(""));
+    assert_eq!(files.values().filter(|text| *text == "ours").count(), 3);
+    assert!(
+        ["shop/src/lib.rs", "specs/shop.yaml", "generated/shop/Cargo.toml"]
+            .iter()
+            .all(|path| files.contains_key(*path))
+    );
+    for part in ["# Ours\r\n", "# the first", "\r\n    \"shop\"", "mcp-runtime = "] {
+        assert_mentions(&files["Cargo.toml"], part);
+    }
+    assert_mentions(project.run(&["init", "api"]).exits(2).text(), "nothing is overwritten");
+    assert!(files_in(&project.path("")) == files);
+}
+
+#[test]
+fn stubs_are_added_once_and_touch_nothing_else() {
+    let project = Project::new();
+    project.run(&["init", "shop"]).exits(0);
+    let shop = project.path("shop");
+    project.write("shop/specs/shop.yaml", files_in(&shop)["specs/shop.yaml"].clone() + SECOND_TOOL);
+    let mut before = files_in(&shop);
+    assert_eq!(run_in(&shop, &["stubs", "--format", "json"]).exits(0).json()["stubs"], json!(["wave"]));
+    assert_mentions(run_in(&shop, &["stubs"]).exits(0).text(), "nothing lacks a handler");
+    let mut after = files_in(&shop);
+    let [old, new] = [&mut before, &mut after].map(|files| files.remove("src/lib.rs").unwrap());
+    insta::assert_snapshot!(new.strip_prefix(&old).unwrap());
+    assert!(before == after);
+
+    project.write("shop/src/lib.rs", "impl App {");
+    assert_mentions(run_in(&shop, &["stubs"]).exits(2).text(), "not Rust yet");
+}
+
+#[test]
+fn the_examples_lack_no_handler() {
+    for name in ["booking", "digest", "notes", "parcels"] {
+        let project = Project::new();
+        for folder in ["specs", "generated", "examples"] {
+            project.copy(&repository().join(folder), folder);
+        }
+        assert_eq!(project.run(&["stubs", name, "--format", "json"]).exits(0).json()["stubs"], json!([]));
+    }
+}
+
+#[test]
+fn stubs_compile_for_every_kind_of_tool() {
+    let workspace = Workspace::new("stubs", "[workspace]\nresolver = '3'\n");
+    for folder in ["specs", "tests/specs"] {
+        files_in(&repository().join(folder))
+            .iter()
+            .for_each(|(path, text)| write(&workspace.0.join("specs").join(path), text));
+    }
+    for name in ["awkward", "booking", "conformance", "digest", "lab", "shop"] {
+        let report = run_in(&workspace.0, &["init", name]).exits(0).text();
+        let library = workspace.0.join(name).join("src/lib.rs");
+        let mut source = fs::read_to_string(&library).unwrap();
+        for (name, rest) in [("Authority", AUTHORITY), ("SharedStorage", STORAGE)] {
+            source += if report.contains(&format!("impl mcp_runtime::{name}")) { rest } else { "" };
+        }
+        write(&library, source);
+        let manifest = workspace.0.join(name).join("Cargo.toml");
+        let with_sqlx = "[dependencies]\nsqlx = { version = '0.9', default-features = false }";
+        write(&manifest, fs::read_to_string(&manifest).unwrap().replace("[dependencies]", with_sqlx));
+    }
+    let checked = workspace.cargo(&["check", "--workspace", "--message-format=short"]).exits(0).text();
+    assert!(!checked.contains(": warning"), "{checked}");
+}
+
+const AUTHORITY: &str = "
+impl mcp_runtime::Authority for App {
+    type Actor = ();
+    async fn authorize(&self, _: &mcp_runtime::Caller) -> Result<Option<mcp_runtime::Grant<()>>> { Ok(None) }
+}";
+
+const STORAGE: &str = "
+impl mcp_runtime::SharedStorage for App {
+    type Database = sqlx::Any;
+    fn pool(&self) -> &sqlx::AnyPool { unreachable!() }
+}";
+
+#[test]
+fn each_client_gets_its_own_form_and_no_secret() {
+    let project = Project::with_spec(
+        "spec: 1
+server:
+  name: shop
+  description: A shop.
+  url: https://shop.example.com/mcp
+  registry: {name: com.example/shop, crate: shop-mcp}
+env:
+  SHOP_KEY: {type: secret, description: The API key.}
+  SHOP_PAGE: {type: integer, default: 20}
+tools:
+  ping: {description: Answers., effect: read}
+",
+    );
+    let mut shown = String::new();
+    for client in ["claude-desktop", "claude-code", "vscode", "cursor"] {
+        shown += &format!("# {client}\n{}", project.run(&["config", client, "--command", "/bin/shop"]).exits(0).text());
+    }
+    for client in ["claude-code", "registry"] {
+        shown += &format!("# {client}, from the spec\n{}", project.run(&["config", client]).exits(0).text());
+    }
+    insta::assert_snapshot!(shown);
+    assert_mentions(project.run(&["config", "cursor", "shoe"]).exits(2).text(), "there is no server `shoe`");
+    assert_mentions(run_in(repository(), &["config", "registry", "notes"]).exits(2).text(), "add `registry:");
+}
+
+#[test]
+fn help_and_completions_are_plain_in_a_pipe() {
+    let project = Project::with_spec("spec: 2");
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert_mentions(project.run(&["completions", shell]).exits(0).text(), "stubs");
+    }
+    assert_mentions(project.run(&["import", "--help"]).exits(0).text(), "Examples:");
+    for command in ["--help", "check"] {
+        assert!(!project.run(&[command]).text().contains(['\u{1B}', '\r']));
+    }
+}

@@ -1,0 +1,14 @@
+# Turns the tutorial's code blocks into a shell script. What follows a block's language says what to do with it.
+/^```./ {
+    mode = $2
+    if (mode ~ /^>/) print "cat " mode " " $3 " <<'END_OF_FILE'"
+    if (mode == "fails") print "fails <<'END_OF_FILE'"
+    inside = mode != "install"
+    next
+}
+/^```$/ {
+    if (inside && mode != "") print "END_OF_FILE"
+    inside = 0
+}
+inside && /^cargo / { print "cp \"$LOCK\" Cargo.lock" }
+inside { print }
