@@ -39,6 +39,11 @@ impl std::iter::Sum for Cost {
     }
 }
 
+/// Begins to load the tokenizer on another core. That takes as long as reading a thousand tools.
+pub fn prepare() {
+    std::thread::Builder::new().spawn(tiktoken_rs::o200k_base_singleton).ok();
+}
+
 fn count(mut text: &str) -> usize {
     let mut tokens = 0;
     while !text.is_empty() {

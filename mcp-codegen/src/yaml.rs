@@ -8,7 +8,7 @@ use serde::{
     de::{MapAccess, SeqAccess, Visitor},
 };
 use serde_json::Number;
-use serde_saphyr::{Budget, DuplicateKeyPolicy, Location, Options, Spanned};
+use serde_saphyr::{Budget, DuplicateKeyPolicy, Location, Options, Spanned, budget::{BudgetBreach, EnforcingPolicy, check_yaml_budget}};
 
 use crate::{
     diagnostic::Diagnostics,
@@ -59,6 +59,10 @@ impl Yaml {
 
 /// The documents of a file.
 pub fn parse(file: FileId, source: &Source, diagnostics: &mut Diagnostics) -> Vec<Node> {
+    if has_too_many_values(&source.text) {
+        too_large("it has too many values", file.span(0..0), diagnostics);
+        return Vec::new();
+    }
     let mut tree = Tree { file, text: &source.text, diagnostics };
     match serde_saphyr::from_str_multiple_with_options::<Spanned<Raw>, Vec<_>>(&source.text, options()) {
         Ok(documents) => {
@@ -77,7 +81,14 @@ pub fn parse(file: FileId, source: &Source, diagnostics: &mut Diagnostics) -> Ve
     }
 }
 
-fn options() -> Options {
+/// Counting is several times quicker than building the tree. A file with few separators needs no count.
+fn has_too_many_values(text: &str) -> bool {
+    let separators = text.bytes().filter(|byte| b",:-[{?\n".contains(byte)).count();
+    let counted = || check_yaml_budget(text, budget(), EnforcingPolicy::AllContent);
+    2 * separators > MAX_NODES && counted().is_ok_and(|report| matches!(report.breached, Some(BudgetBreach::Nodes { .. } | BudgetBreach::Events { .. })))
+}
+
+fn budget() -> Budget {
     let mut budget = Budget::default();
     budget.max_depth = MAX_DEPTH;
     budget.max_nodes = MAX_NODES;
@@ -87,8 +98,12 @@ fn options() -> Options {
     budget.max_total_scalar_bytes = 2 * crate::disk::MAX_FILE_BYTES;
     // One shared field under every tool of a server is ordinary use.
     budget.enforce_alias_anchor_ratio = false;
+    budget
+}
+
+fn options() -> Options {
     let mut options = Options::default();
-    options.budget = Some(budget);
+    options.budget = Some(budget());
     options.alias_limits.max_total_replayed_events = MAX_ALIASED_NODES;
     // Reported later, with both places.
     options.duplicate_keys = DuplicateKeyPolicy::PassThrough;
@@ -116,9 +131,7 @@ fn report(error: &serde_saphyr::Error, span: Span, source: &Source, diagnostics:
     let text = &source.text[line.clone()];
     let indent = &text[..text.len() - text.trim_start().len()];
     if error.budget_breach().is_some() || cause.contains("limit exceeded") {
-        diagnostics.error("too-large", span, format!("the file is past a limit: {cause}")).help(format!(
-            "a file nests at most {MAX_DEPTH} deep and holds {MAX_NODES} values, {MAX_ALIASED_NODES} of them through aliases"
-        ));
+        too_large(cause, span, diagnostics);
     } else if let Some(tab) = indent.find('\t') {
         let span = span.file.span(line.start + tab..line.start + tab + 1);
         diagnostics.error("syntax", span, "this line is indented with a tab").help("YAML indents with spaces only");
@@ -127,6 +140,12 @@ fn report(error: &serde_saphyr::Error, span: Span, source: &Source, diagnostics:
             "check the indentation, and quote text that holds `: ` or ` #`, or begins with `{`, `[`, `*` or `` ` ``";
         diagnostics.error("syntax", span, format!("this is not valid YAML: {cause}")).help(help);
     }
+}
+
+fn too_large(cause: &str, span: Span, diagnostics: &mut Diagnostics) {
+    diagnostics.error("too-large", span, format!("the file is past a limit: {cause}")).help(format!(
+        "a file nests at most {MAX_DEPTH} deep and holds {MAX_NODES} values, {MAX_ALIASED_NODES} of them through aliases"
+    ));
 }
 
 struct Tree<'a> {

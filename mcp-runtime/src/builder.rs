@@ -132,6 +132,7 @@ impl Builder {
             rates: RateLimiter::new(manifest.rate_limits.clone().into_iter().chain(self.rate_limits).collect()),
             root: root.transpose()?.map(Arc::new),
             secret: ledger.as_ref().map_or(secret, |ledger| ledger.secret.clone()),
+            looks: Default::default(),
             confirming: Default::default(),
             writes: Default::default(),
             capacity: self.capacity,

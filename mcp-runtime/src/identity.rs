@@ -18,7 +18,7 @@ pub trait Authority: Send + Sync + 'static {
     type Actor: Send + Sync + 'static;
 
     /// What this person may do in this tenant right now, or `None` if they no longer belong to it.
-    /// Asked on every list and call.
+    /// Asked for every list and call. Those of one credential that arrive together may share an answer.
     fn authorize(&self, caller: &Caller) -> impl Future<Output = Result<Option<Grant<Self::Actor>>>> + Send;
 
     /// Recognises a credential of the product's own. By default only `mcp_` tokens are accepted,

@@ -29,6 +29,7 @@ pub mod testing;
 #[doc(hidden)]
 pub mod tooling;
 mod transport;
+mod turns;
 mod uri;
 mod values;
 

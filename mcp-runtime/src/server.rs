@@ -22,7 +22,7 @@ use crate::{
     contract::Manifest,
     ledger::Ledger,
     operator::Operator,
-    pipeline::{self, Confirming, Credential, Explainer, RateLimiter, Registry},
+    pipeline::{self, Confirming, Credential, Explainer, Looks, RateLimiter, Registry},
     telemetry::Metrics,
     transport,
 };
@@ -48,6 +48,7 @@ pub(crate) struct Core {
     pub ledger: Option<Ledger>,
     pub root: Option<Arc<Root>>,
     pub rates: RateLimiter,
+    pub looks: Looks,
     pub confirming: Confirming,
     pub explainers: Vec<Explainer>,
     pub clock: Clock,

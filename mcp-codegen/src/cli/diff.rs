@@ -16,6 +16,7 @@ use crate::{
     project::{Project, SpecFile},
     source::Sources,
     text::count,
+    tokens,
 };
 
 #[derive(Args)]
@@ -37,6 +38,7 @@ enum Version {
 
 impl Diff {
     pub(super) fn run(self, folders: &Folders) -> Result<Report, Failure> {
+        tokens::prepare();
         let (versions, base) = match (&self.old, &self.new) {
             (Some(old), Some(new)) => ([Version::read(old)?, Version::read(new)?], None),
             _ => {
@@ -67,7 +69,7 @@ impl Version {
             let names_server = |file: &&SpecFile| {
                 file.text.iter().filter_map(|text| import::document(text).ok()).any(|spec| spec.get("server").is_some())
             };
-            if files.iter().filter(names_server).take(2).count() == 1 {
+            if files.len() > 1 && files.iter().filter(names_server).take(2).count() == 1 {
                 files.iter_mut().for_each(|file| file.server.clear());
             }
             return Ok(Self::Specs(Project::load(files)));

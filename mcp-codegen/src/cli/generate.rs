@@ -1,12 +1,13 @@
 //! `generate` and `check`.
 
 use super::{Folders, Report, progress::Progress};
-use crate::{Failure, disk, lint::Selection, plan::Plan, project::Project, text::count};
+use crate::{Failure, disk, lint::Selection, plan::Plan, project::Project, text::count, tokens};
 
 /// A longer list of files says no more than their number.
 const FILES_LISTED: usize = 12;
 
 pub fn generate(folders: &Folders) -> Result<Report, Failure> {
+    tokens::prepare();
     let progress = Progress::default();
     progress.show("Reading the specs");
     let mut project = Project::load(disk::specs(&folders.specs)?);
@@ -38,6 +39,7 @@ pub fn generate(folders: &Folders) -> Result<Report, Failure> {
 }
 
 pub fn check(folders: &Folders) -> Result<Report, Failure> {
+    tokens::prepare();
     let progress = Progress::default();
     progress.show("Reading the specs");
     let mut project = Project::load(disk::specs(&folders.specs)?);

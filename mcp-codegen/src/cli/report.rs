@@ -57,6 +57,8 @@ pub enum Level {
 
 impl Report {
     pub fn of(project: Project) -> Self {
+        // The process is about to end, and freeing a large model piece by piece takes long.
+        std::mem::forget(project.servers);
         let (sources, diagnostics) = (project.sources, project.diagnostics.sorted());
         let fails = diagnostics.iter().any(Diagnostic::is_error);
         let json = json!({"diagnostics": diagnostics.iter().map(|found| found.to_json(&sources)).collect::<Value>()});

@@ -87,9 +87,11 @@ pub(crate) async fn insert(
     set_limits(session, id, limits).await
 }
 
-pub(crate) async fn by_token(session: &mut Session, server: &str, token_hash: &str) -> Result<Option<Connection>> {
-    let sql = "SELECT * FROM mcp_connections WHERE token_hash = $1 AND server = $2 AND revoked = 0";
-    session.first(sql, bind![token_hash, server], read).await
+/// With whether the server is switched off for it, since every call needs both.
+pub(crate) async fn by_token(session: &mut Session, server: &str, token_hash: &str) -> Result<Option<(Connection, bool)>> {
+    let sql = "SELECT c.*, (SELECT COUNT(*) FROM mcp_switches s WHERE s.server = $2 AND s.tenant IN ('', c.tenant)) AS switches
+        FROM mcp_connections c WHERE c.token_hash = $1 AND c.server = $2 AND c.revoked = 0";
+    session.first(sql, bind![token_hash, server], |row| Ok((read(row)?, row.integer("switches")? > 0))).await
 }
 
 pub(crate) async fn by_id(session: &mut Session, server: &str, id: &str) -> Result<Option<Connection>> {

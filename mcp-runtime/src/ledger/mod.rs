@@ -14,21 +14,15 @@ mod session;
 pub(crate) mod switches;
 pub(crate) mod tasks;
 
-use std::{
-    collections::HashMap,
-    path::Path,
-    sync::{Arc, PoisonError, Weak},
-    time::Duration,
-};
+use std::{path::Path, sync::Arc, time::Duration};
 
 #[cfg(feature = "sqlite")]
 pub use pools::{Backend, SharedStorage, connect};
 pub use session::Database;
 pub(crate) use session::Session;
 use session::{Begin, bind, failure};
-use tokio::sync::Mutex;
 
-use crate::{Error, Result, ServerError};
+use crate::{Error, Result, ServerError, turns::Turns};
 
 pub(crate) const MINUTE: i64 = 60_000;
 pub(crate) const DAY: i64 = 24 * 60 * MINUTE;
@@ -42,7 +36,7 @@ const QUEUE_TIMEOUT: Duration = Duration::from_secs(15);
 pub(crate) struct Ledger {
     database: Arc<dyn Database>,
     /// Writes queue here in order, by scope, so that those that wait hold no pooled connection.
-    turns: std::sync::Mutex<HashMap<String, Weak<Mutex<()>>>>,
+    turns: Turns<()>,
     /// Signs cursors, in every process that shares the ledger.
     pub secret: String,
 }
@@ -74,8 +68,8 @@ impl Ledger {
     /// A tenant's writes all take the tenant as their scope. With one lock each they cannot deadlock,
     /// and what a guard or a service has checked still holds when it writes. SQLite has one lock for all.
     pub async fn transaction(&self, scope: &str) -> Result<Session> {
-        let queue = self.queue(if self.is_postgres() { scope } else { "" });
-        let turn = tokio::time::timeout(QUEUE_TIMEOUT, queue.lock_owned()).await;
+        let turn = self.turns.take(if self.is_postgres() { scope } else { "" });
+        let turn = tokio::time::timeout(QUEUE_TIMEOUT, turn).await;
         let turn = turn.map_err(|_| failure("other writes have held it for too long"))?;
         let mut transaction = Session::new(self.database.begin(Begin::Write).await?, Some(turn));
         if self.is_postgres() {
@@ -83,16 +77,6 @@ impl Ledger {
             transaction.execute(lock, bind![scope]).await?;
         }
         Ok(transaction)
-    }
-
-    fn queue(&self, scope: &str) -> Arc<Mutex<()>> {
-        let mut turns = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
-        turns.get(scope).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let queue = Arc::default();
-            turns.retain(|_, queue| queue.strong_count() > 0);
-            turns.insert(scope.to_owned(), Arc::downgrade(&queue));
-            queue
-        })
     }
 
     pub async fn purge(&self, now: i64) -> Result<()> {

@@ -75,10 +75,12 @@ pub(crate) async fn latest(
 /// Whether the claim was free.
 pub(crate) async fn claim(session: &mut Session, claim: &Claim, now: i64) -> Result<bool> {
     let key = claim.claim.as_deref();
-    session.execute("DELETE FROM mcp_operations WHERE claim = $1 AND expires <= $2", bind![key, now]).await?;
-    let sql = "INSERT INTO mcp_operations (id, name, fingerprint, claim, state, updated, expires)
+    let insert = "INSERT INTO mcp_operations (id, name, fingerprint, claim, state, updated, expires)
         VALUES ($1, $2, $3, $4, 'running', $5, $6) ON CONFLICT DO NOTHING";
-    Ok(session.execute(sql, bind![&claim.id, &claim.name, &claim.fingerprint, key, now, now + super::DAY]).await? == 1)
+    let values = bind![&claim.id, &claim.name, &claim.fingerprint, key, now, now + super::DAY];
+    let expire = "DELETE FROM mcp_operations WHERE claim = $1 AND expires <= $2";
+    Ok(session.execute(insert, values).await? == 1
+        || (session.execute(expire, bind![key, now]).await? == 1 && session.execute(insert, values).await? == 1))
 }
 
 /// A claim does not expire under a run that is alive.

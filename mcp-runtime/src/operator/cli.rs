@@ -3,6 +3,7 @@
 use std::{io::Write, path::PathBuf, process::ExitCode};
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use tokio::runtime::Runtime;
 use serde::Serialize;
 use serde_json::json;
 
@@ -237,7 +238,10 @@ pub(crate) fn main(builder: Builder) -> ExitCode {
         let manifest = builder.manifest()?;
         let matches = Program::command().name(manifest.name).version(manifest.version).get_matches();
         let Program { action, serve } = Program::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-        block_on(Command::Runtime(action.unwrap_or(Action::Serve(serve.into()))).run(builder))
+        match action.unwrap_or(Action::Serve(serve.into())) {
+            Action::Serve(serve) => serve.main(builder),
+            action => block_on(Runtime::new(), Command::Runtime(action).run(builder)),
+        }
     };
     run().map_or_else(
         |error| {
@@ -248,8 +252,8 @@ pub(crate) fn main(builder: Builder) -> ExitCode {
     )
 }
 
-pub(super) fn block_on(work: impl Future<Output = Result<(), ServerError>>) -> Result<(), ServerError> {
-    let runtime = tokio::runtime::Runtime::new().map_err(|error| ServerError(error.to_string()))?;
+pub(super) fn block_on(runtime: std::io::Result<Runtime>, work: impl Future<Output = Result<(), ServerError>>) -> Result<(), ServerError> {
+    let runtime = runtime.map_err(|error| ServerError(error.to_string()))?;
     let outcome = runtime.block_on(work);
     // A thread may still be blocked on stdin.
     runtime.shutdown_background();

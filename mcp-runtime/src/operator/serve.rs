@@ -46,7 +46,12 @@ pub struct Serve {
 impl Serve {
     /// As a whole program.
     pub fn main(self, builder: Builder) -> Result<(), ServerError> {
-        super::cli::block_on(self.run(builder))
+        let mut runtime = tokio::runtime::Builder::new_multi_thread();
+        // Passing a short read between threads costs more than the read. Writes need a second for their heartbeat.
+        if self.http.is_none() && !builder.manifest()?.ledger {
+            runtime.worker_threads(1);
+        }
+        super::cli::block_on(runtime.enable_all().build(), self.run(builder))
     }
 
     pub(super) async fn run(self, builder: Builder) -> Result<(), ServerError> {

@@ -110,7 +110,7 @@ impl Operator<'_> {
 
     async fn connection(self, session: &mut Session, id: &str) -> Result<Connection, ServerError> {
         let found = match is_mcp_token(id) {
-            true => connections::by_token(session, self.server(), &digest::of(&[id])).await?,
+            true => connections::by_token(session, self.server(), &digest::of(&[id])).await?.map(|(found, _)| found),
             false => connections::by_id(session, self.server(), id).await?,
         };
         found.ok_or_else(|| ServerError("there is no such connection; `token list` shows their ids".to_owned()))

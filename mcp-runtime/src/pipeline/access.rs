@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    sync::Arc,
+    sync::{Arc, atomic::{AtomicU64, Ordering}},
     time::Duration,
 };
 
@@ -16,6 +16,7 @@ use crate::{
     ledger::switches,
     operator::Limits,
     server::Core,
+    turns::Turns,
 };
 
 const AUTHORITY_TIMEOUT: Duration = Duration::from_secs(20);
@@ -32,20 +33,47 @@ pub(crate) struct Access {
     switched_off: bool,
 }
 
+/// Calls of one credential that arrive together share a look at its rights. It is no cache: a call takes
+/// only a look that began after the call had arrived, so a change still bites on the very next one.
+#[derive(Default)]
+pub(crate) struct Looks {
+    /// Orders arrivals and the beginnings of looks.
+    events: AtomicU64,
+    latest: Turns<Option<(u64, Arc<Access>)>>,
+}
+
 impl Access {
-    pub async fn establish(server: &Core, credential: &Credential) -> Result<Self> {
-        let mut access = match &server.registry.authority {
-            Some(authority) => {
-                let asked =
-                    tokio::time::timeout(AUTHORITY_TIMEOUT, Self::of_credential(server, &**authority, credential));
-                asked.await.map_err(|_| timed_out(AUTHORITY_TIMEOUT))??
-            }
-            None => Self::of_local_user(server),
-        };
-        if server.manifest.ledger {
-            let mut session = server.ledger()?.session().await?;
-            access.switched_off = switches::is_off(&mut session, &server.manifest.name, &access.caller.tenant).await?;
+    pub async fn establish(server: &Core, credential: &Credential) -> Result<Arc<Self>> {
+        if server.registry.authority.is_none() && !server.manifest.ledger {
+            return Ok(Arc::new(Self::of_local_user(server)));
         }
+        let shared = tokio::time::timeout(AUTHORITY_TIMEOUT, Box::pin(Self::shared(server, credential)));
+        shared.await.map_err(|_| timed_out(AUTHORITY_TIMEOUT))?
+    }
+
+    async fn shared(server: &Core, credential: &Credential) -> Result<Arc<Self>> {
+        let Looks { events, latest } = &server.looks;
+        let arrived = events.fetch_add(1, Ordering::SeqCst);
+        let mut latest = latest.take(&credential.digest()).await;
+        if let Some((_, access)) = latest.as_ref().filter(|(began, _)| *began > arrived) {
+            return Ok(access.clone());
+        }
+        let began = events.fetch_add(1, Ordering::SeqCst);
+        let access = Arc::new(Self::look(server, credential).await?);
+        *latest = Some((began, access.clone()));
+        Ok(access)
+    }
+
+    async fn look(server: &Core, credential: &Credential) -> Result<Self> {
+        let (mut access, switched_off) = match &server.registry.authority {
+            Some(authority) => Self::of_credential(server, &**authority, credential).await?,
+            None => (Self::of_local_user(server), None),
+        };
+        access.switched_off = match switched_off {
+            Some(known) => known,
+            None if !server.manifest.ledger => false,
+            None => switches::is_off(&mut server.ledger()?.session().await?, &server.manifest.name, &access.caller.tenant).await?,
+        };
         Ok(access)
     }
 
@@ -57,11 +85,12 @@ impl Access {
         Self { caller, actor: Box::new(()), granted, ceiling: None, limits, withheld, switched_off: false }
     }
 
-    async fn of_credential(server: &Core, authority: &dyn AnyAuthority, credential: &Credential) -> Result<Self> {
-        let Identity { caller, ceiling, limits } = credential.identify(server, authority).await?;
+    /// With the kill switch, if that came with the token.
+    async fn of_credential(server: &Core, authority: &dyn AnyAuthority, credential: &Credential) -> Result<(Self, Option<bool>)> {
+        let Identity { caller, ceiling, limits, switched_off } = credential.identify(server, authority).await?;
         let grant = authority.grant(&caller).await?.ok_or_else(|| credential.without_grant())?;
         let (actor, granted, withheld) = (grant.actor, grant.permissions, grant.withheld);
-        Ok(Self { caller, actor, granted, ceiling, limits, withheld, switched_off: false })
+        Ok((Self { caller, actor, granted, ceiling, limits, withheld, switched_off: false }, switched_off))
     }
 
     /// Whether the person has the permission, and only the credential lacks it.

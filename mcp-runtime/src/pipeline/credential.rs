@@ -47,13 +47,15 @@ pub(super) struct Identity {
     /// The most that the credential may do.
     pub ceiling: Option<BTreeSet<String>>,
     pub limits: Limits,
+    /// Where the same query has told.
+    pub switched_off: Option<bool>,
 }
 
 impl Visitor {
     pub async fn access(&self, server: &Core) -> Result<Arc<Access>> {
         match &self.access {
             Some(access) => Ok(access.clone()),
-            None => Access::establish(server, &self.credential).await.map(Arc::new),
+            None => Access::establish(server, &self.credential).await,
         }
     }
 }
@@ -63,6 +65,13 @@ impl Credential {
         Self { secret: secret.map(str::to_owned), ..Self::default() }
     }
 
+    /// Equal only for the same secret in the same tenant. A delegation follows from its secret.
+    pub(super) fn digest(&self) -> String {
+        let [secret, tenant] = [&self.secret, &self.tenant].map(Option::as_deref);
+        let shape = [secret, tenant, self.delegation.as_ref().map(|_| "")].map(|part| if part.is_some() { "+" } else { "-" });
+        digest::of(&[&shape.concat(), secret.unwrap_or_default(), tenant.unwrap_or_default()])
+    }
+
     pub(super) async fn identify(&self, server: &Core, authority: &dyn AnyAuthority) -> Result<Identity> {
         let unknown = || invalid("The credential is not valid for this server, or has been revoked.");
         let secret = self.secret.as_deref().ok_or_else(|| invalid("This server needs a credential."))?;
@@ -70,7 +79,7 @@ impl Credential {
         // An id from outside may serve several tenants, or look like one of the ledger's own.
         let foreign = |caller: Caller, ceiling| {
             let connection = format!("{}@{}", caller.connection, &digest::of(&[name, &caller.tenant])[..16]);
-            Identity { caller: Caller { connection, ..caller }, ceiling, limits: Limits::default() }
+            Identity { caller: Caller { connection, ..caller }, ceiling, limits: Limits::default(), switched_off: None }
         };
         let identity = match &self.delegation {
             Some(delegation) if delegation.expires <= server.now().as_second() => return Err(unknown()),
@@ -80,10 +89,10 @@ impl Credential {
             }
             None if secret.starts_with(TOKEN_PREFIX) => {
                 let mut session = server.ledger()?.session().await?;
-                let found =
+                let (found, is_off) =
                     connections::by_token(&mut session, name, &digest::of(&[secret])).await?.ok_or_else(unknown)?;
                 let caller = Caller::new(found.id, found.tenant, found.person);
-                Identity { caller, ceiling: Some(found.permissions), limits: found.limits }
+                Identity { caller, ceiling: Some(found.permissions), limits: found.limits, switched_off: Some(is_off) }
             }
             None => foreign(authority.caller(secret, self.tenant.as_deref()).await?.ok_or_else(unknown)?, None),
         };

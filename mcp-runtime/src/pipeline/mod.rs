@@ -23,7 +23,7 @@ mod write;
 
 use std::{sync::Arc, time::Duration};
 
-pub(crate) use access::Access;
+pub(crate) use access::{Access, Looks};
 pub(crate) use client::{Capability, Client, Notice};
 pub(crate) use confirm::Confirming;
 pub(crate) use contain::{contain, quiet_handler_panics};
@@ -118,7 +118,7 @@ pub(crate) async fn list(server: &Core, visitor: &Visitor, kind: Kind) -> Result
 }
 
 /// Who presents this credential, and what they may do.
-pub(crate) async fn identify(server: &Core, credential: &Credential) -> Result<Access, Refusal> {
+pub(crate) async fn identify(server: &Core, credential: &Credential) -> Result<Arc<Access>, Refusal> {
     contain(server, Access::establish(server, credential)).await.map_err(|error| plain(server, "", error))
 }
 
@@ -131,7 +131,7 @@ pub(crate) async fn peek(
     entity: &str,
     handle: &str,
 ) -> Result<Option<(Value, String)>> {
-    let access = Arc::new(Access::establish(server, credential).await?);
+    let access = Access::establish(server, credential).await?;
     Call::new(server.clone(), access, tool, Arc::default()).look_up(entity, handle).await
 }
 

@@ -174,7 +174,7 @@ impl Watch {
 
     async fn access(&self) -> Result<Arc<Access>, Refusal> {
         let credential = self.credential.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        pipeline::identify(&self.server, &credential).await.map(Arc::new)
+        pipeline::identify(&self.server, &credential).await
     }
 
     async fn state(&self, topic: &Topic, access: &Arc<Access>) -> Result<String, Refusal> {

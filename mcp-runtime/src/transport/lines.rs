@@ -140,7 +140,7 @@ impl<Input: AsyncRead + Unpin> Lines<Input> {
             return Ok(None);
         }
         let weight = message::weigh(line, &self.capacity)?;
-        let parsed = serde_json::from_slice(line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line));
+        let parsed = message::parse(line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line));
         parsed.map(|message| Some((message, weight))).map_err(|error| match error.is_data() {
             true => ErrorData::invalid_request("This is no JSON-RPC message.", None),
             false => ErrorData::parse_error(format!("Parse error: {error}"), None),

@@ -1,8 +1,8 @@
-//! Holds a message to the limits before anything is built from it.
+//! Holds a message to the limits before anything is built from it, and then reads it.
 
 use rmcp::{
     ErrorData,
-    model::{RequestId, ServerJsonRpcMessage},
+    model::{CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientJsonRpcMessage, JsonObject, JsonRpcVersion2_0, RequestId, RequestMetaObject, ServerJsonRpcMessage},
 };
 use serde::Deserialize;
 
@@ -45,4 +45,39 @@ pub(super) fn refuse(message: &[u8], error: ErrorData) -> ServerJsonRpcMessage {
         id: RequestId,
     }
     ServerJsonRpcMessage::error(error, serde_json::from_slice(message).ok().map(|Identified { id }| id))
+}
+
+/// rmcp buffers a message several times over and tries each kind in turn, which costs more than all the
+/// guards. So a plain call is read here, and anything else is left to it.
+pub(super) fn parse(message: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Call {
+        #[serde(rename = "jsonrpc")]
+        _version: JsonRpcVersion2_0,
+        #[serde(rename = "method")]
+        _method: CallToolRequestMethod,
+        id: RequestId,
+        params: Parameters,
+    }
+
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Parameters {
+        name: String,
+        arguments: Option<JsonObject>,
+        #[serde(rename = "_meta")]
+        meta: Option<RequestMetaObject>,
+    }
+
+    // Serde would also take an array for a struct.
+    let Some(Ok(Call { id, params, .. })) = message.starts_with(b"{").then(|| serde_json::from_slice(message)) else {
+        return serde_json::from_slice(message);
+    };
+    let mut call = CallToolRequest::new(CallToolRequestParams::new(params.name));
+    call.params.arguments = params.arguments;
+    if let Some(meta) = params.meta {
+        call.extensions.insert(meta);
+    }
+    Ok(ClientJsonRpcMessage::request(call.into(), id))
 }

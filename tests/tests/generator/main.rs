@@ -6,6 +6,9 @@ mod diff_git;
 mod diff_schemas;
 mod faults;
 mod formats;
+#[path = "../fuzz/mod.rs"]
+mod fuzz;
+mod fuzzed;
 mod import;
 mod import_live;
 mod import_openapi;

@@ -125,3 +125,28 @@ fn a_specs_text_stays_text_in_rust_and_markdown() {
     assert_mentions(&files["README.md"], r"\# Not a heading");
     assert_mentions(&files["src/tools/mod_.rs"], "`code`");
 }
+
+#[test]
+fn the_error_branch_costs_a_tool_at_most_80_tokens() {
+    let contracts = files_in(&repository().join("generated/booking/tools"));
+    for contract in contracts.values().map(|text| serde_json::from_str::<serde_json::Value>(text).unwrap()) {
+        let branch = contract["tool"]["outputSchema"]["anyOf"][1].to_string();
+        assert_mentions(&branch, "retry_allowed");
+        assert!(tiktoken_rs::o200k_base_singleton().encode_ordinary(&branch).len() <= 80, "{branch}");
+    }
+    assert!(contracts.len() > 10);
+}
+
+#[test]
+fn a_local_server_of_reads_builds_no_database_or_http_crate() {
+    let manifest = "[package]\nname = 'reads'\nedition = '2024'\n[dependencies]\nreads-tools.path = 'generated/reads'\n";
+    let workspace = Workspace::new("reads", manifest);
+    write(&workspace.0.join("src/lib.rs"), "");
+    write(&workspace.0.join("specs/reads.yaml"), "spec: 1\nserver: reads\ntools: {ping: {effect: read}}");
+    run_in(&workspace.0, &[]).exits(0);
+    let crates = workspace.cargo(&["tree", "--prefix", "none"]).exits(0).text();
+    assert_mentions(&crates, "\nrmcp ");
+    for heavy in ["sqlx", "libsqlite3", "axum", "hyper", "jsonwebtoken", "rustls"] {
+        assert!(!crates.lines().any(|line| line.starts_with(heavy)), "{heavy} is in {crates}");
+    }
+}

@@ -9,6 +9,9 @@ mod database;
 #[cfg(target_os = "linux")]
 mod deployment;
 mod failures;
+#[path = "../fuzz/mod.rs"]
+mod fuzz;
+mod fuzzed;
 mod http;
 mod identity;
 mod limits;

@@ -6,9 +6,9 @@ use crate::model::{Approval, Effect, HEADER, Kind, Role, Server, Subject, Tool, 
 
 /// Written out, not formatted, so that each test has a line of its own in a diff.
 pub fn file(server: &Server) -> String {
-    let mut tools = String::new();
+    let (mut tools, has_ledger) = (String::new(), server.needs_ledger());
     for tool in server.only_tools() {
-        let tests: String = tests(server, tool).iter().map(|test| format!("        {test:?},\n")).collect();
+        let tests: String = tests(server, tool, has_ledger).iter().map(|test| format!("        {test:?},\n")).collect();
         write!(tools, "    ({:?}, &[\n{tests}    ]),\n", tool.name.as_str()).ok();
     }
     format!(
@@ -31,7 +31,7 @@ pub const DECLARED: &[(&str, &[&str])] = &[
     )
 }
 
-fn tests(server: &Server, tool: &Tool) -> Vec<String> {
+fn tests(server: &Server, tool: &Tool, has_ledger: bool) -> Vec<String> {
     let has_tenants = !server.permissions.is_empty();
     let (is_read, is_two_step) = (tool.effect == Effect::Read, tool.approval.is_some());
     let has_key = matches!(tool.subject, Subject::Create { duplicate: Some(_), .. });
@@ -51,7 +51,7 @@ fn tests(server: &Server, tool: &Tool) -> Vec<String> {
         ("shows_no_foreign_record", has_tenants && !server.entities.is_empty()),
         ("needs_its_permission", has_tenants),
         ("lost_role_is_refused", has_tenants),
-        ("kill_switch_stops_it", server.needs_ledger()),
+        ("kill_switch_stops_it", has_ledger),
         ("changes_nothing", is_read),
         ("sends_nothing", !tool.sends()),
         ("preview_changes_nothing", is_two_step),

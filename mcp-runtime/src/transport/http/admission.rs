@@ -111,7 +111,7 @@ impl Admission {
         };
         let access = pipeline::identify(server, &credential).await.map_err(|refusal| self.refuse(&refusal, secret))?;
         access.require_switched_on().map_err(|error| Reply::unavailable(&error.to_string(), SWITCHED_OFF_SECONDS))?;
-        Ok((Arc::new(credential), Arc::new(access)))
+        Ok((Arc::new(credential), access))
     }
 
     fn refuse(&self, refusal: &Refusal, secret: Option<&str>) -> Reply {

@@ -1,0 +1,64 @@
+//! The read and a write, behind a token, the kill switch and permissions that are looked up in SQLite.
+
+use mcp_runtime::{Authority, Caller, Grant, Result, SharedStorage, mcp_tool};
+use sqlx::{Sqlite, SqlitePool};
+use generated::*;
+
+const SCHEMA: &str = "
+    CREATE TABLE IF NOT EXISTS bookings (id INTEGER PRIMARY KEY, guest TEXT);
+    CREATE TABLE IF NOT EXISTS members (tenant TEXT, person TEXT, permission TEXT, PRIMARY KEY (tenant, person));
+    INSERT OR IGNORE INTO members VALUES ('acme', 'owner', 'bookings')";
+
+struct App(SqlitePool);
+
+impl SharedStorage for App {
+    type Database = Sqlite;
+
+    fn pool(&self) -> &SqlitePool {
+        &self.0
+    }
+}
+
+impl Authority for App {
+    type Actor = ();
+
+    async fn authorize(&self, caller: &Caller) -> Result<Option<Grant<()>>> {
+        let query = sqlx::query_scalar("SELECT permission FROM members WHERE tenant = $1 AND person = $2");
+        let found: Option<String> = query.bind(&caller.tenant).bind(&caller.person).fetch_optional(&self.0).await?;
+        Ok(found.map(|permission| Grant::new((), [permission])))
+    }
+}
+
+#[mcp_tool]
+impl App {
+    async fn find(&self, input: FindBookings0) -> Result<FindBookings0Output> {
+        let rows = (1..=input.limit.min(10)).map(|id| Row {
+            id,
+            guest: format!("Guest {id}"),
+            status: input.status,
+            nights: id % 7 + 1,
+            total_cents: id * 12_500,
+        });
+        Ok(FindBookings0Output { rows: rows.collect() })
+    }
+
+    // if shared
+    async fn add(&self, cx: mcp_runtime::Write<'_, (), sqlx::SqliteConnection>, input: AddBooking) -> Result<AddBookingOutput> {
+        let added = sqlx::query("INSERT INTO bookings (guest) VALUES ($1)").bind(input.guest).execute(cx.db).await?;
+        Ok(AddBookingOutput { id: added.last_insert_rowid() })
+    }
+    // end
+}
+
+#[derive(clap::Parser)]
+struct Cli {
+    #[command(subcommand)]
+    command: mcp_runtime::operator::Command,
+}
+
+#[tokio::main]
+async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let pool = mcp_runtime::connect(&std::env::var("DATABASE_URL")?).await?;
+    sqlx::raw_sql(SCHEMA).execute(&pool).await?;
+    Ok(<Cli as clap::Parser>::parse().command.run(server(App(pool))).await?)
+}

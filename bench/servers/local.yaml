@@ -1,0 +1,23 @@
+spec: 1
+server: {name: local}
+
+types:
+  Status: {enum: [pending, confirmed, cancelled]}
+  # each tool
+  Bookings0Row:
+    type: object
+    properties: {id: integer, guest: string, status: Status, nights: integer, total_cents: integer}
+  # end
+
+tools:
+  # each tool
+  find_bookings_0:
+    description: Finds bookings by status and text.
+    effect: read
+    input:
+      status: Status
+      limit: {type: integer, minimum: 1, maximum: 100}
+      query: string
+    output:
+      rows: {type: array, items: Bookings0Row}
+  # end
