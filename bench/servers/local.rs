@@ -9,7 +9,7 @@ struct App;
 impl App {
     // each tool
     async fn find_bookings_0(&self, input: FindBookings0) -> Result<FindBookings0Output> {
-        let rows = (1..=input.limit.min(10)).map(|id| Bookings0Row {
+        let rows = (1..=input.limit.min(10)).map(|id| tools::find_bookings_0::RowsItem {
             id,
             guest: format!("Guest {id}"),
             status: input.status,

@@ -3,11 +3,6 @@ server: {name: local}
 
 types:
   Status: {enum: [pending, confirmed, cancelled]}
-  # each tool
-  Bookings0Row:
-    type: object
-    properties: {id: integer, guest: string, status: Status, nights: integer, total_cents: integer}
-  # end
 
 tools:
   # each tool
@@ -19,5 +14,6 @@ tools:
       limit: {type: integer, minimum: 1, maximum: 100}
       query: string
     output:
-      rows: {type: array, items: Bookings0Row}
+      rows:
+        items: {properties: {id: integer, guest: string, status: Status, nights: integer, total_cents: integer}}
   # end

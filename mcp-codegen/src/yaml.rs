@@ -8,7 +8,10 @@ use serde::{
     de::{MapAccess, SeqAccess, Visitor},
 };
 use serde_json::Number;
-use serde_saphyr::{Budget, DuplicateKeyPolicy, Location, Options, Spanned, budget::{BudgetBreach, EnforcingPolicy, check_yaml_budget}};
+use serde_saphyr::{
+    Budget, DuplicateKeyPolicy, Location, Options, Spanned,
+    budget::{BudgetBreach, EnforcingPolicy, check_yaml_budget},
+};
 
 use crate::{
     diagnostic::Diagnostics,
@@ -85,7 +88,10 @@ pub fn parse(file: FileId, source: &Source, diagnostics: &mut Diagnostics) -> Ve
 fn has_too_many_values(text: &str) -> bool {
     let separators = text.bytes().filter(|byte| b",:-[{?\n".contains(byte)).count();
     let counted = || check_yaml_budget(text, budget(), EnforcingPolicy::AllContent);
-    2 * separators > MAX_NODES && counted().is_ok_and(|report| matches!(report.breached, Some(BudgetBreach::Nodes { .. } | BudgetBreach::Events { .. })))
+    2 * separators > MAX_NODES
+        && counted().is_ok_and(|report| {
+            matches!(report.breached, Some(BudgetBreach::Nodes { .. } | BudgetBreach::Events { .. }))
+        })
 }
 
 fn budget() -> Budget {

@@ -94,6 +94,12 @@ impl Authority for Lab {
 
     async fn authorize(&self, caller: &Caller) -> Result<Option<Grant<()>>> {
         let grant = Grant::new((), ["use"]);
+        if caller.tenant == "slow" {
+            let has_left = !self.items.lock().unwrap().contains_key("it_1");
+            self.loads.lock().unwrap().push(0);
+            self.gate.acquire().await?.forget();
+            return Ok((!has_left).then_some(grant));
+        }
         Ok(Some(if caller.tenant == "free" { grant.withhold::<Quote>("The free plan has no quotes.") } else { grant }))
     }
 

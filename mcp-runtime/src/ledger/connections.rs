@@ -88,7 +88,11 @@ pub(crate) async fn insert(
 }
 
 /// With whether the server is switched off for it, since every call needs both.
-pub(crate) async fn by_token(session: &mut Session, server: &str, token_hash: &str) -> Result<Option<(Connection, bool)>> {
+pub(crate) async fn by_token(
+    session: &mut Session,
+    server: &str,
+    token_hash: &str,
+) -> Result<Option<(Connection, bool)>> {
     let sql = "SELECT c.*, (SELECT COUNT(*) FROM mcp_switches s WHERE s.server = $2 AND s.tenant IN ('', c.tenant)) AS switches
         FROM mcp_connections c WHERE c.token_hash = $1 AND c.server = $2 AND c.revoked = 0";
     session.first(sql, bind![token_hash, server], |row| Ok((read(row)?, row.integer("switches")? > 0))).await

@@ -3,9 +3,9 @@
 use std::{io::Write, path::PathBuf, process::ExitCode};
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
-use tokio::runtime::Runtime;
 use serde::Serialize;
 use serde_json::json;
+use tokio::runtime::Runtime;
 
 use super::{Limits, NewToken, Operator, serve::Serve};
 use crate::{Builder, Effect, ServerError};
@@ -252,7 +252,10 @@ pub(crate) fn main(builder: Builder) -> ExitCode {
     )
 }
 
-pub(super) fn block_on(runtime: std::io::Result<Runtime>, work: impl Future<Output = Result<(), ServerError>>) -> Result<(), ServerError> {
+pub(super) fn block_on(
+    runtime: std::io::Result<Runtime>,
+    work: impl Future<Output = Result<(), ServerError>>,
+) -> Result<(), ServerError> {
     let runtime = runtime.map_err(|error| ServerError(error.to_string()))?;
     let outcome = runtime.block_on(work);
     // A thread may still be blocked on stdin.

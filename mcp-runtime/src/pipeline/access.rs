@@ -2,7 +2,10 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    sync::{Arc, atomic::{AtomicU64, Ordering}},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
     time::Duration,
 };
 
@@ -72,7 +75,10 @@ impl Access {
         access.switched_off = match switched_off {
             Some(known) => known,
             None if !server.manifest.ledger => false,
-            None => switches::is_off(&mut server.ledger()?.session().await?, &server.manifest.name, &access.caller.tenant).await?,
+            None => {
+                switches::is_off(&mut server.ledger()?.session().await?, &server.manifest.name, &access.caller.tenant)
+                    .await?
+            }
         };
         Ok(access)
     }
@@ -86,7 +92,11 @@ impl Access {
     }
 
     /// With the kill switch, if that came with the token.
-    async fn of_credential(server: &Core, authority: &dyn AnyAuthority, credential: &Credential) -> Result<(Self, Option<bool>)> {
+    async fn of_credential(
+        server: &Core,
+        authority: &dyn AnyAuthority,
+        credential: &Credential,
+    ) -> Result<(Self, Option<bool>)> {
         let Identity { caller, ceiling, limits, switched_off } = credential.identify(server, authority).await?;
         let grant = authority.grant(&caller).await?.ok_or_else(|| credential.without_grant())?;
         let (actor, granted, withheld) = (grant.actor, grant.permissions, grant.withheld);

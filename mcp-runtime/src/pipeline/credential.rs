@@ -68,7 +68,8 @@ impl Credential {
     /// Equal only for the same secret in the same tenant. A delegation follows from its secret.
     pub(super) fn digest(&self) -> String {
         let [secret, tenant] = [&self.secret, &self.tenant].map(Option::as_deref);
-        let shape = [secret, tenant, self.delegation.as_ref().map(|_| "")].map(|part| if part.is_some() { "+" } else { "-" });
+        let shape =
+            [secret, tenant, self.delegation.as_ref().map(|_| "")].map(|part| if part.is_some() { "+" } else { "-" });
         digest::of(&[&shape.concat(), secret.unwrap_or_default(), tenant.unwrap_or_default()])
     }
 

@@ -62,6 +62,8 @@ pub(crate) struct Compiled {
     pub name: &'static str,
     pub contract: Contract,
     pub steps: Steps,
+    #[cfg(feature = "http")]
+    names_headers: bool,
     checker: OnceLock<Checker>,
     output: OnceLock<Validator>,
     result: OnceLock<Validator>,
@@ -131,7 +133,17 @@ impl Registry {
             let contract =
                 serde_json::from_str(entry.contract).map_err(|error| unreadable(&format!("{name}.json"), &error))?;
             let (checker, output, result) = Default::default();
-            Ok(Arc::new(Compiled { kind: entry.kind, name, contract, steps: entry.steps, checker, output, result }))
+            Ok(Arc::new(Compiled {
+                kind: entry.kind,
+                name,
+                contract,
+                steps: entry.steps,
+                #[cfg(feature = "http")]
+                names_headers: entry.contract.contains("x-mcp-header"),
+                checker,
+                output,
+                result,
+            }))
         };
         once(&entry.compiled, compile).cloned()
     }
@@ -151,6 +163,12 @@ impl Compiled {
     /// Whether a call of it can end in a question to the client.
     pub fn may_ask(&self) -> bool {
         matches!(self.steps, Steps::ConfirmAction) || !self.contract.asks.is_empty() || !self.contract.uses.is_empty()
+    }
+
+    /// Whether a call of it is one request and one reply, with no argument repeated in a header.
+    #[cfg(feature = "http")]
+    pub fn is_plain_read(&self) -> bool {
+        self.contract.effect == crate::Effect::Read && !self.may_ask() && !self.contract.task && !self.names_headers
     }
 
     pub fn checker(&self) -> Result<&Checker> {

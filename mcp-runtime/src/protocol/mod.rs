@@ -24,7 +24,7 @@ use watch::{SessionWatch, Topic};
 use crate::{
     contract::Offer,
     error::Refusal,
-    pipeline::{self, Compiled, Kind, Outcome, Visitor},
+    pipeline::{self, Compiled, Kind, Visitor},
     server::Core,
 };
 
@@ -78,6 +78,14 @@ impl Protocol {
     fn failure(&self, error: crate::Error) -> ErrorData {
         results::error(pipeline::plain(&self.server, "", error))
     }
+}
+
+/// For a call that needs nothing of its client.
+#[cfg(feature = "http")]
+pub(crate) async fn plain_read(server: &Arc<Core>, request: pipeline::Request) -> Answer<ServerResult> {
+    let client = request.client.clone();
+    let outcome = pipeline::answer(server, request).await;
+    results::of_call(outcome, client.swap_blocks(Vec::new())).map(Into::into)
 }
 
 /// What the transport put with the request.
@@ -145,12 +153,7 @@ impl ServerHandler for Protocol {
         self.require::<CallToolRequestMethod>(Offer::Tools)?;
         let (tool, resumption) = (self.named(Kind::Tool, &call.name)?, (call.input_responses, call.request_state));
         let (outcome, blocks) = self.exchange(tool, call.arguments.unwrap_or_default(), resumption, &context).await?;
-        Ok(match outcome {
-            Outcome::Answer(Ok(result)) => results::success(result, blocks)?.into(),
-            Outcome::Answer(Err(refusal)) => results::failure(json!({"error": refusal})).into(),
-            Outcome::Questions { requests, state } => results::questions(requests, state)?.into(),
-            Outcome::Task(task) => CreateTaskResult::new(results::task(&task)).into(),
-        })
+        results::of_call(outcome, blocks)
     }
 
     async fn get_prompt(&self, get: GetPromptRequestParams, context: Context) -> Answer<GetPromptResponse> {

@@ -3,8 +3,8 @@
 use rmcp::{
     ErrorData,
     model::{
-        self, CallToolResult, ContentBlock, DetailedTask, ErrorCode, InputRequiredResult, ReadResourceResult,
-        TaskPayload, TaskStatus,
+        self, CallToolResponse, CallToolResult, ContentBlock, CreateTaskResult, DetailedTask, ErrorCode,
+        InputRequiredResult, ReadResourceResult, TaskPayload, TaskStatus,
     },
 };
 use serde::{Serialize, de::DeserializeOwned};
@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::Answer;
 use crate::{
-    JsonObject,
+    Block, JsonObject,
     error::Refusal,
     ledger::tasks::{State, Task},
     pipeline::{CAPABILITY_MISSING, Compiled, INVALID_STATE, Outcome},
@@ -27,7 +27,16 @@ pub(super) fn typed<T: DeserializeOwned>(json: Value) -> Answer<T> {
     })
 }
 
-pub(super) fn success(result: Value, blocks: Vec<impl Serialize>) -> Answer<CallToolResult> {
+pub(super) fn of_call(outcome: Outcome, blocks: Vec<Block>) -> Answer<CallToolResponse> {
+    Ok(match outcome {
+        Outcome::Answer(Ok(result)) => success(result, blocks)?.into(),
+        Outcome::Answer(Err(refusal)) => failure(json!({"error": refusal})).into(),
+        Outcome::Questions { requests, state } => questions(requests, state)?.into(),
+        Outcome::Task(begun) => CreateTaskResult::new(task(&begun)).into(),
+    })
+}
+
+fn success(result: Value, blocks: Vec<impl Serialize>) -> Answer<CallToolResult> {
     let text = ContentBlock::text(result.to_string());
     let content = [Ok(text)].into_iter().chain(blocks.iter().map(|block| typed(json!(block))));
     let mut whole = CallToolResult::success(content.collect::<Answer<_>>()?);
@@ -36,7 +45,7 @@ pub(super) fn success(result: Value, blocks: Vec<impl Serialize>) -> Answer<Call
 }
 
 /// `answer` is `{error}`.
-pub(super) fn failure(answer: Value) -> CallToolResult {
+fn failure(answer: Value) -> CallToolResult {
     let [message, hint] = ["message", "hint"].map(|part| answer["error"][part].as_str().unwrap_or_default());
     let mut whole = CallToolResult::error(vec![ContentBlock::text(format!("Error: {message}\n{hint}\n{answer}"))]);
     whole.structured_content = Some(answer);
@@ -72,7 +81,7 @@ pub(super) fn resource_error(refusal: Refusal, uri: &str) -> ErrorData {
     error
 }
 
-pub(super) fn questions(requests: JsonObject, state: String) -> Answer<InputRequiredResult> {
+fn questions(requests: JsonObject, state: String) -> Answer<InputRequiredResult> {
     Ok(InputRequiredResult::new(Some(typed(requests.into())?), Some(state)))
 }
 
@@ -99,7 +108,7 @@ pub(super) fn contents(resource: &Compiled, uri: &str, read: Value) -> Answer<Re
     typed(json!({"contents": [contents], "ttlMs": contract.cache_ms}))
 }
 
-pub(super) fn task(task: &Task) -> model::Task {
+fn task(task: &Task) -> model::Task {
     let mut shown = model::Task::new(&task.id, TaskStatus::Working, task.created.to_string(), task.updated.to_string());
     shown.status_message = task.status.clone();
     shown.with_ttl_ms(task.expires.abs_diff(task.created.as_millisecond())).with_poll_interval_ms(POLL_MILLISECONDS)

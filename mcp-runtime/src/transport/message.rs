@@ -2,7 +2,10 @@
 
 use rmcp::{
     ErrorData,
-    model::{CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientJsonRpcMessage, JsonObject, JsonRpcVersion2_0, RequestId, RequestMetaObject, ServerJsonRpcMessage},
+    model::{
+        CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientJsonRpcMessage, JsonObject,
+        JsonRpcVersion2_0, RequestId, RequestMetaObject, ServerJsonRpcMessage,
+    },
 };
 use serde::Deserialize;
 

@@ -3,10 +3,12 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
+#[rustfmt::skip]
 const AWKWARD: &[&str] = &[
-    "", " ", "null", "true", "[]", "{}", "[1]", "-1", "0", "3.0", "1e400", "9007199254740993", "99999999999999999999",
-    "Self", "'{'", "*a", "&a", "!x", "''", "\"", "r#x", "_", "-", "+", ".", ":", "#", "[", "]", "/", "\\", "\n", "\t",
-    "\0", "\u{202E}", "\u{FEFF}", "東京", "é", "😀", "٣", "Z", "object", "array", "integer", "#/components",
+    "", " ", "null", "true", "[]", "{}", "[1]", "-1", "0", "3.0", "1e400", "9007199254740993", "99999999999999999999", "Self",
+    "'{'", "*a", "&a", "!x", "''", "\"", "r#x", "_", "-", "+", ".", ":", "#", "[",
+    "]", "/", "\\", "\n", "\t", "\0", "\u{202E}", "\u{FEFF}", "東京", "é", "😀", "٣", "Z", "object",
+    "array", "integer", "#/components",
 ];
 
 pub struct Fuzzer(pub Rng);
@@ -24,8 +26,8 @@ impl Fuzzer {
         Self(Rng::with_seed(setting("FUZZ_SEED")))
     }
 
-    pub fn pick<'a, T>(&mut self, all: &'a [T]) -> &'a T {
-        &all[self.0.usize(..all.len())]
+    fn pick<T: Clone>(&mut self, all: &[T]) -> T {
+        all[self.0.usize(..all.len())].clone()
     }
 
     /// Swaps a word or two for another of its words or for an awkward one, or changes a character.
@@ -34,19 +36,22 @@ impl Fuzzer {
         let pieces = text.split_inclusive(|character| !is_word(character));
         let pieces = pieces.map(|piece| piece.split_at(piece.trim_end_matches(|character| !is_word(character)).len()));
         let mut pieces: Vec<_> = pieces.filter(|piece| *piece != ("", "")).chain([("", "")]).collect();
-        let words: Vec<_> = (0..pieces.len()).filter(|&at| !pieces[at].0.is_empty()).chain([pieces.len() - 1]).collect();
+        let words: Vec<_> =
+            (0..pieces.len()).filter(|&at| !pieces[at].0.is_empty()).chain([pieces.len() - 1]).collect();
         let mut digits = None;
         for _ in 0..self.0.usize(1..3) {
-            let at = *self.pick(&words);
+            let at = self.pick(&words);
             match self.0.u8(..8) {
                 0 => pieces[at].1 = self.pick(AWKWARD),
                 1 | 2 => pieces[at].0 = self.pick(AWKWARD),
                 3 | 4 => digits = Some(at),
-                _ => pieces[at].0 = pieces[*self.pick(&words)].0,
+                _ => pieces[at].0 = pieces[self.pick(&words)].0,
             }
         }
         let word = |(at, (word, rest)): (usize, (&str, &str))| {
-            let redrawn = |character: char| if digits == Some(at) && character.is_ascii_digit() { self.0.digit(10) } else { character };
+            let redrawn = |character: char| {
+                if digits == Some(at) && character.is_ascii_digit() { self.0.digit(10) } else { character }
+            };
             word.chars().map(redrawn).chain(rest.chars()).collect::<String>()
         };
         pieces.into_iter().enumerate().map(word).collect()
@@ -59,17 +64,18 @@ impl Fuzzer {
             match document.pointer(&at).unwrap() {
                 Value::Array(items) => pointers.extend((0..items.len()).map(|index| format!("{at}/{index}"))),
                 Value::Object(fields) => {
-                    pointers.extend(fields.keys().map(|key| format!("{at}/{}", key.replace('~', "~0").replace('/', "~1"))));
+                    pointers
+                        .extend(fields.keys().map(|key| format!("{at}/{}", key.replace('~', "~0").replace('/', "~1"))));
                 }
                 _ => {}
             }
             next += 1;
         }
         let mut mutated = document.clone();
-        let (other, value) = (self.pick(&pointers), mutated.pointer_mut(self.pick(&pointers[1..])).unwrap());
-        let odd = *self.pick(AWKWARD);
+        let (other, value) = (self.pick(&pointers), mutated.pointer_mut(&self.pick(&pointers[1..])).unwrap());
+        let odd = self.pick(AWKWARD);
         *value = match (self.0.u8(..7), &*value) {
-            (0, _) => document.pointer(other).unwrap().clone(),
+            (0, _) => document.pointer(&other).unwrap().clone(),
             (1, _) => value.to_string().into(),
             (2, _) => json!([value]),
             (3, Value::Object(_)) => json!({"$ref": format!("#{other}")}),

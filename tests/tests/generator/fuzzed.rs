@@ -6,7 +6,8 @@ use crate::{fuzz::*, support::*};
 
 #[test]
 fn a_damaged_spec_gets_a_diagnostic_or_a_crate() {
-    let (mut fuzzer, originals) = (Fuzzer::new(), Vec::from_iter(files_in(&repository().join("tests/specs")).into_values()));
+    let (mut fuzzer, originals) =
+        (Fuzzer::new(), Vec::from_iter(files_in(&repository().join("tests/specs")).into_values()));
     let mut sound = 0;
     for _ in cases(5) {
         let project = Project::new();
@@ -16,7 +17,8 @@ fn a_damaged_spec_gets_a_diagnostic_or_a_crate() {
             project.write(&path(number), fuzzer.text(&format!("{head}name: n{number}{rest}")));
         }
         // One fault keeps all of them from the emitters, so the faulty ones go first.
-        for diagnostic in project.run(&["lint", "--format", "json"]).exits(1).json()["diagnostics"].as_array().unwrap() {
+        for diagnostic in project.run(&["lint", "--format", "json"]).exits(1).json()["diagnostics"].as_array().unwrap()
+        {
             if diagnostic["severity"] == "error" {
                 std::fs::remove_file(project.path(diagnostic["file"].as_str().unwrap())).ok();
             }
@@ -30,8 +32,9 @@ fn a_damaged_spec_gets_a_diagnostic_or_a_crate() {
 
 #[test]
 fn a_damaged_document_is_refused_or_gives_a_sound_spec() {
-    let read = |text| json!(serde_yaml::from_str::<serde_yaml::Value>(text).unwrap());
-    let originals: [Value; 2] = [include_str!("../../cases/tools_list.json"), include_str!("../../cases/openapi.yaml")].map(read);
+    let api: serde_yaml::Value = serde_yaml::from_str(include_str!("../../cases/openapi.yaml")).unwrap();
+    let originals: [Value; 2] =
+        [serde_json::from_str(include_str!("../../cases/tools_list.json")).unwrap(), json!(api)];
     let (mut fuzzer, mut imported, mut unsound) = (Fuzzer::new(), 0, Vec::new());
     for case in cases(150) {
         let (project, document) = (Project::new(), (0..3).fold(originals[case % 2].clone(), |it, _| fuzzer.json(&it)));

@@ -139,7 +139,8 @@ fn the_error_branch_costs_a_tool_at_most_80_tokens() {
 
 #[test]
 fn a_local_server_of_reads_builds_no_database_or_http_crate() {
-    let manifest = "[package]\nname = 'reads'\nedition = '2024'\n[dependencies]\nreads-tools.path = 'generated/reads'\n";
+    let manifest =
+        "[package]\nname = 'reads'\nedition = '2024'\n[dependencies]\nreads-tools.path = 'generated/reads'\n";
     let workspace = Workspace::new("reads", manifest);
     write(&workspace.0.join("src/lib.rs"), "");
     write(&workspace.0.join("specs/reads.yaml"), "spec: 1\nserver: reads\ntools: {ping: {effect: read}}");

@@ -34,7 +34,13 @@ fn times() {
 
 #[test]
 fn money() {
-    normal_form_is_stable::<Money>(&["120.00 EUR", "-0.001 KWD", "5 JPY", "92233720368547758.07 USD", "-92233720368547758.08 USD"]);
+    normal_form_is_stable::<Money>(&[
+        "120.00 EUR",
+        "-0.001 KWD",
+        "5 JPY",
+        "92233720368547758.07 USD",
+        "-92233720368547758.08 USD",
+    ]);
 }
 
 #[tokio::test]

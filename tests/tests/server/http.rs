@@ -181,3 +181,19 @@ async fn loopback_is_no_excuse_from_a_credential() {
     let (_server, site, _) = Site::spawn(&mut notes(&["--allow-anonymous"]), "").await;
     assert_eq!(status(site.holding(None).list()).await, 200);
 }
+
+#[tokio::test]
+async fn a_plain_read_is_answered_as_any_other_call_is() {
+    let (_shop, _agent, site) = open(Http::new()).await;
+    for arguments in [json!({"minutes": 90}), json!({"minutes": 1})] {
+        let plain = stateless("tools/call", json!({"name": "quote_visit", "arguments": arguments}));
+        // Asking for progress takes it the long way.
+        let mut watched = plain.clone();
+        watched["params"]["_meta"]["progressToken"] = 1.into();
+        let answer = body(site.post(&plain).send().await.unwrap()).await;
+        assert_eq!(answer["result"]["isError"], arguments["minutes"] == 1);
+        assert_eq!(answer, body(site.post(&watched).send().await.unwrap()).await);
+    }
+    let other = stateless("tools/call", json!({"name": "find_bookings"})).to_string();
+    assert_eq!(status(site.call("quote_visit", json!({})).body(other)).await, 400);
+}

@@ -156,3 +156,23 @@ async fn a_products_own_credential_is_a_connection_in_each_tenant() {
     assert_eq!(bench.runs(), 2);
     assert!(Client::connect(&bench.server, Some("other"), Era::Session).await.is_err());
 }
+
+#[tokio::test]
+async fn no_call_takes_rights_that_were_read_before_it_arrived() {
+    let (bench, _) = Bench::open().await;
+    let lab = &bench.lab;
+    lab.gate.add_permits(1);
+    let client = mcp_runtime::testing::Client::connect(&bench.server, Some("key-slow"), Era::Stateless).await.unwrap();
+    let after_leaving = async {
+        until(async || lab.loads.lock().unwrap().len() == 2).await;
+        lab.items.lock().unwrap().clear();
+        let release = async {
+            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+            lab.gate.add_permits(2);
+        };
+        tokio::join!(client.call("echo", json!({})), release).0
+    };
+    let (before, after) = tokio::join!(client.call("echo", json!({})), after_leaving);
+    before.ok();
+    after.expect("permission_denied");
+}

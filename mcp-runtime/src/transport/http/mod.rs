@@ -9,6 +9,7 @@ mod oauth;
 mod reply;
 mod service;
 mod sessions;
+mod shortcut;
 
 #[cfg(feature = "oauth")]
 pub use oauth::OAuth;

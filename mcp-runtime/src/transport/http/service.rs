@@ -22,7 +22,7 @@ use tokio::{sync::OwnedSemaphorePermit, time::timeout};
 use tower::{Layer, Service, ServiceExt};
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
-use super::{Http, absolute, admission::Admission, reply::Reply, sessions::Sessions};
+use super::{Http, absolute, admission::Admission, reply::Reply, sessions::Sessions, shortcut};
 use crate::{
     Server, ServerError,
     pipeline::Visitor,
@@ -171,8 +171,12 @@ impl Routes {
         if let Some((oauth, delegation)) = self.admission.oauth.as_ref().zip(credential.delegation.as_ref()) {
             oauth.require_scope(&self.server, delegation, &access, &body)?;
         }
+        let visitor = Visitor { credential, access: Some(access.clone()) };
+        if let Some(answer) = shortcut::answer(&self.server, &request, &body, &visitor).await {
+            return Ok(Reply::json(StatusCode::OK, answer).into_response());
+        }
         request.extensions.insert(Slot::new(permit));
-        request.extensions.insert(Visitor { credential, access: Some(access.clone()) });
+        request.extensions.insert(visitor);
         let ends_session = request.method == Method::DELETE;
         let mut response = self.rmcp.handle(Request::from_parts(request, Body::from(body))).await.map(Body::new);
         if ends_session && response.status().is_success() {
