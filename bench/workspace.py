@@ -30,7 +30,16 @@ sqlx = { version = "0.9", default-features = false }
 }
 DEPENDENCIES["shared"] = DEPENDENCIES["guarded"]
 DEPENDENCIES["full"] = DEPENDENCIES["guarded"].replace('"http"', '"oauth", "postgres"')
-SERVERS = [("peer", 1), ("peer", 200), ("local", 1), ("local", 200), ("local", 1000), ("guarded", 1), ("shared", 1), ("full", 1)]
+SERVERS = [
+    ("peer", 1),
+    ("peer", 200),
+    ("local", 1),
+    ("local", 200),
+    ("local", 1000),
+    ("guarded", 1),
+    ("shared", 1),
+    ("full", 1),
+]
 
 
 def template(name: str, tools: int, is_shared: bool = False) -> str:

@@ -212,7 +212,7 @@ pub fn take_constraints(source: &mut JsonObject, kind: &str) -> JsonObject {
             // `uint32` and its like name a width in the server's language.
             "format" if kind != "string" => None,
             "format" if !FORMATS.contains(&text) => continue,
-            "pattern" if check_pattern(text).is_err() => continue,
+            "pattern" if !value.is_string() || check_pattern(text).is_err() => continue,
             "const" if !is_of(kind, value) => continue,
             "enum" => {
                 let mut values: Vec<_> =
@@ -224,6 +224,14 @@ pub fn take_constraints(source: &mut JsonObject, kind: &str) -> JsonObject {
                 }
                 Some(values.into())
             }
+            "minLength" | "maxLength" | "minItems" | "maxItems"
+                if whole(value).as_u64().is_none_or(|count| count > u32::MAX.into()) =>
+            {
+                continue;
+            }
+            "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" if !value.is_number() => continue,
+            "multipleOf" if value.as_f64().is_none_or(|step| step <= 0.0) => continue,
+            "uniqueItems" if !value.is_boolean() => continue,
             _ if is_past_integers => continue,
             _ => Some(whole(value)),
         };
