@@ -60,7 +60,8 @@ fn normalise_within(schema: &Value, document: &Value, hops: usize) -> JsonObject
         source.insert("anyOf".to_owned(), branches);
     }
     for (keyword, null) in [("type", json!("null")), ("enum", Value::Null), ("anyOf", json!({"type": "null"}))] {
-        let is_null = |choice: &Value| *choice == null || (null.is_object() && choice["type"] == "null");
+        let has_null_type = |choice: &Value| choice["type"] == "null" || choice["type"] == json!(["null"]);
+        let is_null = |choice: &Value| *choice == null || (null.is_object() && has_null_type(choice));
         if let Some(Value::Array(choices)) =
             source.get_mut(keyword).filter(|choices| choices.as_array().is_some_and(|all| all.len() > 1))
             && choices.iter().any(is_null)
