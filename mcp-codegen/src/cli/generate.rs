@@ -7,11 +7,8 @@ use crate::{Failure, disk, lint::Selection, plan::Plan, project::Project, text::
 const FILES_LISTED: usize = 12;
 
 pub fn generate(folders: &Folders) -> Result<Report, Failure> {
-    tokens::prepare();
     let progress = Progress::default();
-    progress.show("Reading the specs");
-    let mut project = Project::load(disk::specs(&folders.specs)?);
-    progress.show(&format!("Generating {}", served(&project)));
+    let mut project = load(folders, &progress)?;
     let mut plan = plan(&mut project, folders)?;
     project.lint(Selection::Lost);
     let (errors, served) = (project.diagnostics.errors(), served(&project));
@@ -39,17 +36,22 @@ pub fn generate(folders: &Folders) -> Result<Report, Failure> {
 }
 
 pub fn check(folders: &Folders) -> Result<Report, Failure> {
-    tokens::prepare();
     let progress = Progress::default();
-    progress.show("Reading the specs");
-    let mut project = Project::load(disk::specs(&folders.specs)?);
-    progress.show(&format!("Generating {}", served(&project)));
+    let mut project = load(folders, &progress)?;
     plan(&mut project, folders)?.report_as_stale(&folders.out.display().to_string(), &mut project);
     project.lint(Selection::Denied);
     let served = served(&project);
     let report = Report::of(project);
     let summary = if report.errors() > 0 { count(report.errors(), "error") } else { format!("{served}: up to date") };
     Ok(report.line(summary))
+}
+
+fn load(folders: &Folders, progress: &Progress) -> Result<Project, Failure> {
+    tokens::prepare();
+    progress.show("Reading the specs");
+    let project = Project::load(disk::specs(&folders.specs)?);
+    progress.show(&format!("Generating {}", served(&project)));
+    Ok(project)
 }
 
 /// Empty while a spec is faulty, since its files would all look orphaned.

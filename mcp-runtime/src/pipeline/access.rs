@@ -13,12 +13,7 @@ use serde_json::json;
 
 use super::{Compiled, Credential, Kind, Steps, credential::Identity, timed_out};
 use crate::{
-    Caller, Result,
-    declare::erased::{AnyAuthority, AnyValue},
-    error::Refusal,
-    ledger::switches,
-    operator::Limits,
-    server::Core,
+    Caller, Result, declare::erased::AnyValue, error::Refusal, ledger::switches, operator::Limits, server::Core,
     turns::Turns,
 };
 
@@ -68,19 +63,14 @@ impl Access {
     }
 
     async fn look(server: &Core, credential: &Credential) -> Result<Self> {
-        let (mut access, switched_off) = match &server.registry.authority {
-            Some(authority) => Self::of_credential(server, &**authority, credential).await?,
-            None => (Self::of_local_user(server), None),
+        let Some(authority) = &server.registry.authority else {
+            let access = Self::of_local_user(server);
+            return Ok(Self { switched_off: is_switched_off(server, &access.caller).await?, ..access });
         };
-        access.switched_off = match switched_off {
-            Some(known) => known,
-            None if !server.manifest.ledger => false,
-            None => {
-                switches::is_off(&mut server.ledger()?.session().await?, &server.manifest.name, &access.caller.tenant)
-                    .await?
-            }
-        };
-        Ok(access)
+        let Identity { caller, ceiling, limits, switched_off } = credential.identify(server, &**authority).await?;
+        let grant = authority.grant(&caller).await?.ok_or_else(|| credential.without_grant())?;
+        let (actor, granted, withheld) = (grant.actor, grant.permissions, grant.withheld);
+        Ok(Self { caller, actor, granted, ceiling, limits, withheld, switched_off })
     }
 
     fn of_local_user(server: &Core) -> Self {
@@ -89,18 +79,6 @@ impl Access {
         let granted = server.manifest.permissions.keys().cloned().collect();
         let (limits, withheld) = Default::default();
         Self { caller, actor: Box::new(()), granted, ceiling: None, limits, withheld, switched_off: false }
-    }
-
-    /// With the kill switch, if that came with the token.
-    async fn of_credential(
-        server: &Core,
-        authority: &dyn AnyAuthority,
-        credential: &Credential,
-    ) -> Result<(Self, Option<bool>)> {
-        let Identity { caller, ceiling, limits, switched_off } = credential.identify(server, authority).await?;
-        let grant = authority.grant(&caller).await?.ok_or_else(|| credential.without_grant())?;
-        let (actor, granted, withheld) = (grant.actor, grant.permissions, grant.withheld);
-        Ok((Self { caller, actor, granted, ceiling, limits, withheld, switched_off: false }, switched_off))
     }
 
     /// Whether the person has the permission, and only the credential lacks it.
@@ -161,4 +139,9 @@ impl Access {
         }
         Ok(tools)
     }
+}
+
+pub(super) async fn is_switched_off(server: &Core, caller: &Caller) -> Result<bool> {
+    Ok(server.manifest.ledger
+        && switches::is_off(&mut server.ledger()?.session().await?, &server.manifest.name, &caller.tenant).await?)
 }

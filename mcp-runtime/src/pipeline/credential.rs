@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use serde_json::json;
 
-use super::Access;
+use super::{Access, access::is_switched_off};
 use crate::{
     Caller, Error, Result, declare::erased::AnyAuthority, digest, error::Refusal, ledger::connections,
     operator::Limits, server::Core,
@@ -47,8 +47,17 @@ pub(super) struct Identity {
     /// The most that the credential may do.
     pub ceiling: Option<BTreeSet<String>>,
     pub limits: Limits,
-    /// Where the same query has told.
-    pub switched_off: Option<bool>,
+    pub switched_off: bool,
+}
+
+impl Identity {
+    /// An id from outside may serve several tenants, or look like one of the ledger's own.
+    async fn foreign(server: &Core, caller: Caller, ceiling: Option<BTreeSet<String>>) -> Result<Self> {
+        let connection =
+            format!("{}@{}", caller.connection, &digest::of(&[&server.manifest.name, &caller.tenant])[..16]);
+        let switched_off = is_switched_off(server, &caller).await?;
+        Ok(Self { caller: Caller { connection, ..caller }, ceiling, limits: Limits::default(), switched_off })
+    }
 }
 
 impl Visitor {
@@ -77,25 +86,23 @@ impl Credential {
         let unknown = || invalid("The credential is not valid for this server, or has been revoked.");
         let secret = self.secret.as_deref().ok_or_else(|| invalid("This server needs a credential."))?;
         let name = &server.manifest.name;
-        // An id from outside may serve several tenants, or look like one of the ledger's own.
-        let foreign = |caller: Caller, ceiling| {
-            let connection = format!("{}@{}", caller.connection, &digest::of(&[name, &caller.tenant])[..16]);
-            Identity { caller: Caller { connection, ..caller }, ceiling, limits: Limits::default(), switched_off: None }
-        };
         let identity = match &self.delegation {
             Some(delegation) if delegation.expires <= server.now().as_second() => return Err(unknown()),
             Some(delegation) => {
                 let caller = Caller::new(&delegation.connection, self.tenant_of(delegation)?, &delegation.person);
-                foreign(caller, Some(delegation.permissions.clone()))
+                Identity::foreign(server, caller, Some(delegation.permissions.clone())).await?
             }
             None if secret.starts_with(TOKEN_PREFIX) => {
                 let mut session = server.ledger()?.session().await?;
-                let (found, is_off) =
+                let (found, switched_off) =
                     connections::by_token(&mut session, name, &digest::of(&[secret])).await?.ok_or_else(unknown)?;
                 let caller = Caller::new(found.id, found.tenant, found.person);
-                Identity { caller, ceiling: Some(found.permissions), limits: found.limits, switched_off: Some(is_off) }
+                Identity { caller, ceiling: Some(found.permissions), limits: found.limits, switched_off }
             }
-            None => foreign(authority.caller(secret, self.tenant.as_deref()).await?.ok_or_else(unknown)?, None),
+            None => {
+                let caller = authority.caller(secret, self.tenant.as_deref()).await?.ok_or_else(unknown)?;
+                Identity::foreign(server, caller, None).await?
+            }
         };
         if self.tenant.as_ref().is_some_and(|named| *named != identity.caller.tenant) {
             return Err(elsewhere());
