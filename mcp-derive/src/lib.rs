@@ -1,6 +1,7 @@
-//! `#[mcp_tool]`. Use it as `mcp_runtime::mcp_tool`.
+//! `#[mcp_tool]`, and the derives of generated structs. Use them through `mcp_runtime`.
 
 mod expand;
+mod fields;
 mod handler;
 
 use proc_macro::TokenStream;
@@ -23,4 +24,17 @@ use proc_macro::TokenStream;
 #[proc_macro_attribute]
 pub fn mcp_tool(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand::attribute(arguments.into(), item.into()).into()
+}
+
+/// For generated structs: serde's `Serialize`, but quicker to compile. Of its options, it knows only
+/// `rename` and `skip_serializing_if` on a field.
+#[proc_macro_derive(SerializeFields, attributes(serde))]
+pub fn serialize_fields(item: TokenStream) -> TokenStream {
+    fields::serialize(item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// As [`SerializeFields`], for `Deserialize`. It reads a map, and never a sequence.
+#[proc_macro_derive(DeserializeFields, attributes(serde))]
+pub fn deserialize_fields(item: TokenStream) -> TokenStream {
+    fields::deserialize(item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }

@@ -5,6 +5,8 @@ pub(crate) mod erased;
 #[doc(hidden)]
 pub mod expansion;
 mod fields;
+#[doc(hidden)]
+pub mod object;
 mod setup;
 mod shapes;
 mod steps;
@@ -13,6 +15,7 @@ mod wiring;
 use serde::{Serialize, de::DeserializeOwned};
 
 pub use fields::{Branch, MaybeSecret, any_of, error, present, withheld};
+pub use mcp_derive::{DeserializeFields, SerializeFields};
 pub use setup::{
     Access, Callers, Credentialed, Local, Own, OwnWrite, ReadOnly, Reading, Setup, Shared, SharedWrite, Storage,
     Writing,

@@ -3,17 +3,19 @@
 use std::collections::BTreeMap;
 
 use mcp_runtime::Untrusted;
-use mcp_runtime::declare::{Nothing, OneStep, Output, ReadOnly, Tool};
+use mcp_runtime::declare::{
+    DeserializeFields, Nothing, OneStep, Output, ReadOnly, SerializeFields, Tool,
+};
 use serde::{Deserialize, Serialize};
 
 /// One collected file, as it was when it was collected.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, SerializeFields, DeserializeFields)]
 pub struct Source {
     pub name: String,
 }
 
 /// What `source` returns.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, SerializeFields)]
 pub struct SourceOutput {
     pub text: Untrusted,
 }
@@ -29,7 +31,7 @@ impl Tool for Source {
 }
 
 /// Asks for the values of an argument of `source`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, SerializeFields, DeserializeFields)]
 pub struct SourceCompletion {
     /// The one to complete.
     pub argument: Argument,

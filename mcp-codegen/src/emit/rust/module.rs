@@ -18,6 +18,7 @@ const OUTSIDE: &[(&str, &[&str])] = &[
     ("mcp_runtime", &["Date", "Error", "Handle", "Json", "JsonObject", "Money", "Presented", "RootedPath"]),
     ("mcp_runtime", &["Secret", "ServerError", "Time", "Untrusted", "Version", "Contents", "Messages"]),
     ("mcp_runtime::declare", &["Entity", "Form", "Tool", "Wiring", "ReadOnly", "OwnWrite", "SharedWrite"]),
+    ("mcp_runtime::declare", &["DeserializeFields", "SerializeFields"]),
     ("mcp_runtime::declare", &["OneStep", "Previewed", "NoPreview", "MayPrepare"]),
     ("mcp_runtime::declare", &["Nothing", "One", "Many", "Paged", "Each", "EachDeleted", "Output"]),
 ];

@@ -10,6 +10,9 @@ use crate::{
     names,
 };
 
+const SERDE: [&str; 2] = ["Serialize", "Deserialize"];
+const FIELDS: [&str; 2] = ["SerializeFields", "DeserializeFields"];
+
 /// Where a type is written.
 #[derive(Clone, Copy)]
 pub struct Site<'a> {
@@ -35,7 +38,7 @@ impl Module<'_> {
             let (doc, inner) = (doc(about(ty)), this.bare(ty, "", Site { cycle: None, ..site }));
             // An alias cannot name itself.
             if reach.cycle.is_some() && ty.kind.reference().is_none() {
-                let derives = this.derives(site.is_read);
+                let derives = this.derives(SERDE, site);
                 return quote!(#doc #[derive(Clone, Debug, PartialEq, #derives)] pub struct #ident(pub #inner););
             }
             quote!(#doc pub type #ident = #inner;)
@@ -94,7 +97,10 @@ impl Module<'_> {
                 let (other, map) = (ident(&other), this.map(rest, "", site));
                 members.push(quote!(#[serde(flatten)] pub #other: #map));
             }
-            let (doc, derives) = (doc(about), this.derives(site.is_read));
+            // The runtime's derives compile much faster than serde's, and know fewer options.
+            let is_plain = rest.is_none() && !fields.clone().any(|field| this.tells_null_from_absent(field, site));
+            let derives = if is_plain { this.derives(FIELDS, site) } else { this.derives(SERDE, site) };
+            let doc = doc(about);
             quote!(#doc #[derive(Clone, Debug, PartialEq, #derives)] pub struct #name { #(#members),* })
         });
     }
@@ -109,7 +115,7 @@ impl Module<'_> {
             let option = self.import("Option");
             ty = quote!(#option<#ty>);
             absent.get_or_insert(format!("{option}::is_none").replace(' ', ""));
-            if site.is_read && (field.ty.nullable || matches!(kind, Kind::Json | Kind::AnyOf(_))) {
+            if self.tells_null_from_absent(field, site) {
                 options.push(quote!(default, deserialize_with = "mcp_runtime::declare::present"));
             }
         }
@@ -117,6 +123,11 @@ impl Module<'_> {
         let options = (!options.is_empty()).then(|| quote!(#[serde(#(#options),*)]));
         let (doc, name) = (doc(about(&field.ty)), ident(&field.rust_name));
         quote!(#doc #options #visibility #name: #ty)
+    }
+
+    fn tells_null_from_absent(&self, field: &Field, site: Site<'_>) -> bool {
+        let takes_null = matches!(self.server.underlying(&field.ty).kind, Kind::Json | Kind::AnyOf(_));
+        site.is_read && field.optional && (field.ty.nullable || takes_null)
     }
 
     /// `hint` names an inline type.
@@ -197,7 +208,7 @@ impl Module<'_> {
             Kind::Enum(values) => self.define(site.owner, |this, name| {
                 let (rename_all, variants) = variant_heads(&values.iter().map(String::as_str).collect::<Vec<_>>());
                 let (rename_all, variants) = (rename_all.into_iter(), variants.into_iter().map(|(head, _)| head));
-                let (doc, derives) = (doc(about), this.derives(site.is_read));
+                let (doc, derives) = (doc(about), this.derives(SERDE, site));
                 quote! {
                     #doc
                     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, #derives)]
@@ -234,9 +245,9 @@ impl Module<'_> {
         }
     }
 
-    fn derives(&mut self, is_read: bool) -> TokenStream {
+    fn derives(&mut self, [serialize, deserialize]: [&str; 2], site: Site<'_>) -> TokenStream {
         let (serialize, deserialize) =
-            (self.import("Serialize"), is_read.then(|| self.import("Deserialize")).into_iter());
+            (self.import(serialize), site.is_read.then(|| self.import(deserialize)).into_iter());
         quote!(#serialize #(, #deserialize)*)
     }
 }

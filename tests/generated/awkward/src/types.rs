@@ -2,6 +2,7 @@
 #![cfg_attr(rustfmt, rustfmt::skip)]
 use std::collections::BTreeMap;
 
+use mcp_runtime::declare::{DeserializeFields, SerializeFields};
 use serde::Deserializer;
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -109,18 +110,18 @@ impl<'de> serde::Deserialize<'de> for Result {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, SerializeFields, DeserializeFields)]
 pub struct Self_ {
     #[serde(skip_serializing_if = "std::prelude::v1::Option::is_none")]
     pub next: std::prelude::v1::Option<std::prelude::v1::Box<Self_>>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, SerializeFields, DeserializeFields)]
 pub struct Serialize {
     pub pair: std::prelude::v1::Option<std::prelude::v1::Box<Deserialize>>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, SerializeFields, DeserializeFields)]
 pub struct SnakeCase {}
 
 pub type String = std::prelude::v1::String;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use mcp_runtime::{Date, Handle, Json, Money, Time};
+use mcp_runtime::declare::{DeserializeFields, SerializeFields};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Item;
@@ -24,7 +25,7 @@ pub enum Behaviour {
     Print,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, SerializeFields, DeserializeFields)]
 pub struct Tree {
     pub label: String,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -2,11 +2,13 @@
 #![cfg_attr(rustfmt, rustfmt::skip)]
 use std::collections::BTreeMap;
 
-use mcp_runtime::declare::{Nothing, OneStep, Output, ReadOnly, Tool};
+use mcp_runtime::declare::{
+    DeserializeFields, Nothing, OneStep, Output, ReadOnly, SerializeFields, Tool,
+};
 use serde::{Deserialize, Serialize};
 
 /// Asks for the values of an argument of `test_prompt_with_arguments`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, SerializeFields, DeserializeFields)]
 pub struct TestPromptWithArgumentsCompletion {
     /// The one to complete.
     pub argument: Argument,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use mcp_runtime::{Date, Json, Money, Time};
-use mcp_runtime::declare::{Nothing, OneStep, Output, ReadOnly, Tool};
+use mcp_runtime::declare::{Nothing, OneStep, Output, ReadOnly, SerializeFields, Tool};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{Tree, Values};
@@ -121,7 +121,7 @@ impl<'de> Deserialize<'de> for Either {
 }
 
 /// What `echo` returns.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, SerializeFields)]
 pub struct EchoOutput {
     pub values: Values,
     pub seen: String,

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use mcp_runtime::{Handle, Presented};
-use mcp_runtime::declare::{Nothing, One, OneStep, Output, ReadOnly, Tool};
+use mcp_runtime::declare::{
+    DeserializeFields, Nothing, One, OneStep, Output, ReadOnly, SerializeFields, Tool,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::Item;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, SerializeFields, DeserializeFields)]
 pub struct ItemSheet {
     /// Which item.
     pub id: Handle<Item>,
@@ -25,7 +27,7 @@ impl Tool for ItemSheet {
 }
 
 /// Asks for the values of an argument of `item_sheet`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, SerializeFields, DeserializeFields)]
 pub struct ItemSheetCompletion {
     /// The one to complete.
     pub argument: Argument,
