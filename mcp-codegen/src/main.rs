@@ -1,3 +1,7 @@
+/// A large spec is millions of small values, and glibc's allocator slows down as they add up.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     mcp_codegen::main()
 }
