@@ -94,7 +94,7 @@ impl Builder {
         Self { clock: Box::new(now), ..self }
     }
 
-    /// For tests: the source of ids and tokens. It must never repeat.
+    /// For tests: the source of ids and tokens. Its low 80 bits must never repeat.
     pub fn ids(self, next: impl Fn() -> u128 + Send + Sync + 'static) -> Self {
         Self { ids: Box::new(next), ..self }
     }

@@ -175,6 +175,11 @@ impl Core {
         format!("{prefix}_{:032x}", (self.ids)())
     }
 
+    /// Begins with the time, so that new rows meet on one page of each index.
+    pub fn operation_id(&self) -> String {
+        format!("op_{:012x}{:020x}", self.now().as_millisecond().unsigned_abs(), (self.ids)() % (1 << 80))
+    }
+
     pub fn ledger(&self) -> Result<&Ledger> {
         self.ledger
             .as_ref()

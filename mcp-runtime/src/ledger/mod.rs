@@ -4,6 +4,7 @@ pub(crate) mod audit;
 pub(crate) mod connections;
 #[cfg(feature = "sqlite")]
 mod driver;
+mod group;
 mod migrations;
 pub(crate) mod operations;
 pub(crate) mod pending;
@@ -16,6 +17,8 @@ pub(crate) mod tasks;
 
 use std::{path::Path, sync::Arc, time::Duration};
 
+pub(crate) use group::Member;
+use group::{Group, Turn};
 #[cfg(feature = "sqlite")]
 pub use pools::{Backend, SharedStorage, connect};
 pub use session::Database;
@@ -30,13 +33,16 @@ pub(crate) const DAY: i64 = 24 * 60 * MINUTE;
 /// The scope of transactions that are no tenant's.
 pub(crate) const HOUSEKEEPING: &str = "";
 
+/// The scope of every transaction on SQLite, which has one lock for all.
+const EVERYONE: &str = "";
+
 /// How long a write waits behind this process's other writes.
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub(crate) struct Ledger {
     database: Arc<dyn Database>,
     /// Writes queue here in order, by scope, so that those that wait hold no pooled connection.
-    turns: Turns<()>,
+    turns: Turns<Option<Group>>,
     /// Signs cursors, in every process that shares the ledger.
     pub secret: String,
 }
@@ -66,17 +72,23 @@ impl Ledger {
     /// A transaction that runs alone among those of its `scope`, in every process.
     ///
     /// A tenant's writes all take the tenant as their scope. With one lock each they cannot deadlock,
-    /// and what a guard or a service has checked still holds when it writes. SQLite has one lock for all.
+    /// and what a guard or a service has checked still holds when it writes.
     pub async fn transaction(&self, scope: &str) -> Result<Session> {
-        let turn = self.turns.take(if self.is_postgres() { scope } else { "" });
-        let turn = tokio::time::timeout(QUEUE_TIMEOUT, turn).await;
-        let turn = turn.map_err(|_| failure("other writes have held it for too long"))?;
+        let mut turn = self.turn(if self.is_postgres() { scope } else { EVERYONE }).await?;
+        if let Some(group) = turn.take() {
+            group.commit().await;
+        }
         let mut transaction = Session::new(self.database.begin(Begin::Write).await?, Some(turn));
         if self.is_postgres() {
             let lock = "SELECT pg_advisory_xact_lock(hashtextextended(concat('mcp ', current_schema(), ' ', $1), 0))";
             transaction.execute(lock, bind![scope]).await?;
         }
         Ok(transaction)
+    }
+
+    async fn turn(&self, scope: &str) -> Result<Turn> {
+        let turn = tokio::time::timeout(QUEUE_TIMEOUT, self.turns.take(scope)).await;
+        turn.map_err(|_| failure("other writes have held it for too long"))
     }
 
     pub async fn purge(&self, now: i64) -> Result<()> {

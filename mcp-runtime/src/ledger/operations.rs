@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{
     Session,
-    session::{Row, bind},
+    session::{Row, bind, failure},
 };
 use crate::{Result, values::Seen};
 
@@ -102,6 +102,7 @@ pub(crate) async fn abandon(session: &mut Session, silent: &Operation) -> Result
     session.execute(sql, bind![&silent.id, silent.heartbeats]).await.map(drop)
 }
 
+/// Fails if the claim is gone, as when SQLite has rolled back under a handler that ignored the error.
 pub(crate) async fn finish(
     session: &mut Session,
     id: &str,
@@ -112,7 +113,10 @@ pub(crate) async fn finish(
 ) -> Result<()> {
     let sql = "UPDATE mcp_operations SET state = 'done', outcome = $2, records = $3, updated = $4, expires = $5 WHERE id = $1";
     let (result, records) = (result.to_string(), serde_json::to_string(records)?);
-    session.execute(sql, bind![id, &result, &records, now, expires]).await.map(drop)
+    match session.execute(sql, bind![id, &result, &records, now, expires]).await? {
+        0 => Err(failure("the claim on this write is gone")),
+        _ => Ok(()),
+    }
 }
 
 pub(crate) async fn doubt(session: &mut Session, id: &str, error: &Value) -> Result<()> {

@@ -3,8 +3,8 @@
 use std::any::Any;
 
 use serde::de::DeserializeOwned;
-use tokio::sync::OwnedMutexGuard;
 
+use super::group::Turn;
 use crate::{Error, Result, declare::erased::Pending, error::Cause};
 
 pub trait Database: Send + Sync {
@@ -94,12 +94,12 @@ pub(super) use bind;
 #[derive(Default)]
 pub(crate) struct Session {
     connection: Option<Box<dyn Connection>>,
-    _turn: Option<OwnedMutexGuard<()>>,
+    _turn: Option<Turn>,
     no_database: (),
 }
 
 impl Session {
-    pub(super) fn new(connection: Box<dyn Connection>, turn: Option<OwnedMutexGuard<()>>) -> Self {
+    pub(super) fn new(connection: Box<dyn Connection>, turn: Option<Turn>) -> Self {
         Self { connection: Some(connection), _turn: turn, no_database: () }
     }
 
@@ -117,14 +117,15 @@ impl Session {
 
     /// Whatever is written from here to [`discard`](Self::discard) is undone.
     pub async fn checkpoint(&mut self) -> Result<()> {
-        self.unless_unconnected("SAVEPOINT mcp_checkpoint").await
+        self.savepoint("SAVEPOINT mcp_checkpoint").await
     }
 
     pub async fn discard(&mut self) -> Result<()> {
-        self.unless_unconnected("ROLLBACK TO SAVEPOINT mcp_checkpoint").await
+        self.savepoint("ROLLBACK TO SAVEPOINT mcp_checkpoint").await
     }
 
-    async fn unless_unconnected(&mut self, sql: &'static str) -> Result<()> {
+    /// Without a connection there is nothing to undo, so this does nothing.
+    pub(super) async fn savepoint(&mut self, sql: &'static str) -> Result<()> {
         if self.connection.is_some() {
             self.execute(sql, &[]).await?;
         }

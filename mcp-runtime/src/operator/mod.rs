@@ -109,7 +109,7 @@ impl Operator<'_> {
     async fn commit(self, mut transaction: Session, action: &str, entry: AuditEntry) -> Result<(), ServerError> {
         let (channel, tool, outcome) = ("operator".to_owned(), action.to_owned(), "ok".to_owned());
         let entry = AuditEntry { at: self.0.now(), channel, tool, outcome, ..entry };
-        audit::write(&mut transaction, self.server(), &self.0.id("op"), &entry).await?;
+        audit::write(&mut transaction, self.server(), &self.0.operation_id(), &entry).await?;
         transaction.commit().await?;
         self.0.announce_change(entry.tenant.as_deref());
         Ok(())

@@ -89,7 +89,7 @@ async fn settle(confirmation: &Call, action: &PendingAction, question: &str, cho
         handles: vec![action.id.clone()],
         ..confirmation.audit_entry("ok")
     };
-    audit::write(&mut transaction, &server.manifest.name, &server.id("op"), &entry).await?;
+    audit::write(&mut transaction, &server.manifest.name, &server.operation_id(), &entry).await?;
     transaction.commit().await.and(outcome)
 }
 

@@ -38,8 +38,12 @@ pub(super) async fn confirm(confirmation: &Call) -> Result<Value> {
 
         let (id, fingerprint) = (action.id.clone(), action.fingerprint.clone());
         let name = id.replacen("act_", "op_", 1);
-        let claim =
-            Claim { id: server.id("op"), name, fingerprint: fingerprint.clone(), claim: Some(fingerprint.clone()) };
+        let claim = Claim {
+            id: server.operation_id(),
+            name,
+            fingerprint: fingerprint.clone(),
+            claim: Some(fingerprint.clone()),
+        };
         let kind = Kind::Confirmed { action: Box::new(action), prepare, execute };
         let running = server.confirming.enter(fingerprint);
         let attempt = Write { call: call.clone(), claim, kept_for: DAY, kind }.attempt().await?;

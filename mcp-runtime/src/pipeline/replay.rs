@@ -49,7 +49,7 @@ pub(super) async fn write_once(call: &Arc<Call>, handle: HandleFn) -> Result<Val
 
 impl Sameness<'_> {
     fn write(&self, call: &Arc<Call>, handle: HandleFn) -> Write {
-        let id = call.server.id("op");
+        let id = call.server.operation_id();
         let (name, claim, kept_for) = match (&self.key, self.key_argument) {
             (Some(key), _) => (format!("op_{}", &key[..32]), Some(key.clone()), DAY),
             (None, Some(_)) => (id.clone(), Some(self.fingerprint.clone()), WINDOW),

@@ -12,7 +12,7 @@ use crate::{
     error::{Cause, Refusal},
     handler::Scope,
     ledger::{
-        Session, audit,
+        Member, Session, audit,
         operations::{self, Claim},
         pending,
     },
@@ -59,16 +59,33 @@ impl Write {
     }
 
     async fn in_transaction(self) -> Result<Attempt> {
+        let ledger = self.call.server.ledger()?;
+        if !ledger.is_postgres() {
+            let mut member = Member::join(ledger).await?;
+            let attempt = self.claim_and_run(member.session()).await;
+            let stands = if has_written(&attempt) { member.keep().await } else { member.undo().await };
+            if stands {
+                return attempt;
+            }
+            // One write can spoil its whole group, as by breaking a deferred constraint. Alone, it fails alone.
+        }
         let mut transaction = self.call.transaction().await?;
-        if !self.take_claim(&mut transaction).await? {
+        let attempt = self.claim_and_run(&mut transaction).await;
+        if has_written(&attempt) {
+            transaction.commit().await?;
+        }
+        attempt
+    }
+
+    async fn claim_and_run(&self, transaction: &mut Session) -> Result<Attempt> {
+        if !self.take_claim(transaction).await? {
             return Ok(Attempt::Beaten);
         }
-        let (scope, rendered) = match self.call.in_time(self.stage_and_run(&mut transaction)).await {
+        let (scope, rendered) = match self.call.in_time(self.stage_and_run(transaction)).await {
             Ok(ran) => ran,
             Err(error) => return Ok(Attempt::Ran(Err(error))),
         };
-        self.record_result(&mut transaction, &scope, &rendered).await?;
-        transaction.commit().await?;
+        self.record_result(transaction, &scope, &rendered).await?;
         Ok(Attempt::Ran(Ok(rendered.into_shown())))
     }
 
@@ -244,6 +261,10 @@ impl Write {
         };
         audit::write(transaction, &call.server.manifest.name, &self.claim.id, &entry).await
     }
+}
+
+fn has_written(attempt: &Result<Attempt>) -> bool {
+    matches!(attempt, Ok(Attempt::Ran(Ok(_))))
 }
 
 impl Call {

@@ -9,9 +9,11 @@ mod database;
 #[cfg(target_os = "linux")]
 mod deployment;
 mod failures;
+mod fields;
 #[path = "../fuzz/mod.rs"]
 mod fuzz;
 mod fuzzed;
+mod groups;
 mod http;
 mod identity;
 mod limits;

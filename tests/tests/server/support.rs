@@ -211,9 +211,13 @@ impl Bench {
     }
 
     pub async fn configured(configure: impl FnOnce(Builder) -> Builder) -> (Self, Client) {
-        let (folder, clock) = (TempDir::new().unwrap(), Clock::default());
+        let folder = TempDir::new().unwrap();
+        Self::at(&new_database(folder.path()).await.unwrap(), folder, configure).await
+    }
+
+    pub async fn at(url: &str, folder: TempDir, configure: impl FnOnce(Builder) -> Builder) -> (Self, Client) {
         std::fs::create_dir(folder.path().join("root")).unwrap();
-        let lab = Lab::open(&new_database(folder.path()).await.unwrap()).await;
+        let (lab, clock) = (Lab::open(url).await, Clock::default());
         let server = configure(clock.drive(lab_tools::server(lab.clone())))
             .root(folder.path().join("root"))
             .start()

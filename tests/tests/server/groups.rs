@@ -1,0 +1,83 @@
+//! Writes that share a SQLite transaction succeed and fail as if each were alone.
+
+use futures_util::future::join_all;
+use mcp_runtime::{Bucket, testing::Client};
+use serde_json::json;
+use tempfile::TempDir;
+
+use crate::support::*;
+
+/// Two ways for one statement to end more than its own savepoint.
+const SPOILERS: &str = "
+    CREATE TABLE parents (id INTEGER PRIMARY KEY);
+    CREATE TABLE children (parent REFERENCES parents DEFERRABLE INITIALLY DEFERRED);
+    CREATE TRIGGER orphan AFTER INSERT ON marks WHEN new.word LIKE '% orphan' BEGIN INSERT INTO children VALUES (1); END;
+    CREATE TRIGGER undo AFTER INSERT ON marks WHEN new.word LIKE '% roll back%' BEGIN SELECT RAISE(ROLLBACK, 'no'); END";
+
+async fn open() -> (Bench, Client) {
+    let folder = TempDir::new().unwrap();
+    let url = sqlite_url(folder.path());
+    let (bench, client) = Bench::at(&url, folder, |builder| builder.rate_limit(Bucket::Writes, u32::MAX)).await;
+    sqlx::raw_sql(SPOILERS).execute(&bench.lab.pool).await.unwrap();
+    (bench, client)
+}
+
+/// Sends one odd write amid good ones, each of which is sent twice. Returns how often a handler ran again.
+async fn round(bench: &Bench, client: &Client, round: usize, [how, word, outcome]: [&str; 3]) -> usize {
+    let runs = bench.runs();
+    let mut calls: Vec<_> = (0..8).map(|number| ("succeed", format!("{round} {}", number / 2), "ok")).collect();
+    calls.insert(round % 9, (how, format!("{round} {word}"), outcome));
+    let answers = calls.iter().map(|(how, word, _)| client.call("shared_write", json!({"how": how, "word": word})));
+    let (mut acknowledged, mut overdue) = (Vec::new(), 0);
+    for ((_, word, outcome), answer) in calls.iter().zip(join_all(answers).await) {
+        // The lab's time-out is short enough for a busy machine to reach.
+        overdue += usize::from(answer.outcome() == "timeout");
+        assert!([outcome, "timeout"].contains(&answer.outcome()), "{word}: {answer:?}");
+        acknowledged.extend((answer.outcome() == "ok" && answer["replayed"] != true).then(|| word.clone()));
+    }
+    let mut marks = bench.marks().await;
+    assert_eq!(bench.server.operator().audit(None, u32::MAX).await.unwrap().len(), marks.len());
+    marks.retain(|word| word.starts_with(&format!("{round} ")));
+    marks.sort();
+    assert_eq!(marks, acknowledged);
+    (bench.runs() - runs).saturating_sub(5 + overdue)
+}
+
+#[tokio::test]
+async fn a_write_that_fails_is_undone_alone() {
+    let (bench, client) = open().await;
+    let odd = [["refuse", "odd", "refused"], ["panic", "odd", "internal"], ["break_schema", "odd", "internal"]];
+    for number in 0..12 {
+        assert_eq!(round(&bench, &client, number, odd[number % 3]).await, 0, "a handler ran again");
+    }
+}
+
+#[tokio::test]
+async fn a_write_that_spoils_the_transaction_fails_alone() {
+    for [word, outcome] in
+        [["orphan", "unavailable"], ["roll back", "internal"], ["roll back and go on", "unavailable"]]
+    {
+        let (bench, client) = open().await;
+        let (mut number, mut spoiled) = (0, 0);
+        // Which writes meet is a matter of timing. The spoiler itself may run again; any more is a good write.
+        until(async || {
+            number += 1;
+            spoiled += usize::from(round(&bench, &client, number, ["succeed", word, outcome]).await > 1);
+            spoiled == 3
+        })
+        .await;
+    }
+}
+
+#[tokio::test]
+async fn no_write_is_answered_before_it_is_committed() {
+    let (bench, client) = open().await;
+    let write = async |number: usize| {
+        let (word, how) = (number.to_string(), if number % 4 == 3 { "wait" } else { "succeed" });
+        let answer = client.call("shared_write", json!({"how": how, "word": word})).await;
+        assert_eq!(bench.marks().await.contains(&word), answer.outcome() == "ok", "{answer:?}");
+        answer.outcome().to_owned()
+    };
+    let outcomes = join_all((0..12).map(write)).await;
+    assert!(outcomes.contains(&"ok".to_owned()) && outcomes[3] == "timeout", "{outcomes:?}");
+}
