@@ -5,15 +5,19 @@
 
 use std::time::{Duration, Instant};
 
-use tokio::sync::{OwnedMutexGuard, watch};
+use tokio::sync::watch;
 
-use super::{EVERYONE, Ledger, Session, session::Begin};
-use crate::Result;
+use super::{
+    Ledger, Session,
+    queue::{EVERYONE, Turn},
+    session::failure,
+};
+use crate::{Error, Result};
 
 /// An older group is committed without waiting for more members.
 const GATHERING: Duration = Duration::from_millis(10);
 
-/// A handler that timed out may have left a statement running, which the others do not wait for.
+/// A handler that timed out may have left a statement running, which could hold up every answer for ever.
 const UNDO_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Dropped, it is rolled back, and its members are told.
@@ -24,31 +28,43 @@ pub(super) struct Group {
     committed: watch::Sender<()>,
 }
 
-/// The right to write, with the group that the last holder left open.
-pub(super) type Turn = OwnedMutexGuard<Option<Group>>;
-
 /// One write's part in a group.
 pub(crate) struct Member {
     group: Group,
     turn: Turn,
 }
 
+/// What became of all that a member wrote and read.
+pub(crate) enum Fate {
+    Stands,
+    /// The group was rolled back, perhaps through another's fault.
+    Lost,
+    /// This member has ended the group's transaction.
+    Spoiled(Error),
+}
+
 impl Group {
-    /// Its members hear of a failure by not hearing of the commit.
+    /// In a task of its own: were the caller dropped midway, the members would take a commit for a rollback.
     pub async fn commit(self) {
-        if self.session.commit().await.is_ok() {
-            self.committed.send_replace(());
-        }
+        let committing = tokio::spawn(async move {
+            match self.session.commit().await {
+                Ok(()) => self.committed.send_replace(()),
+                Err(error) => {
+                    tracing::warn!(%error, writes = self.members, "a commit failed; each write runs again alone")
+                }
+            }
+        });
+        committing.await.ok();
     }
 }
 
 impl Member {
     pub async fn join(ledger: &Ledger) -> Result<Self> {
         let mut turn = ledger.turn(EVERYONE).await?;
-        let mut group = match turn.take() {
+        let mut group = match turn.open.take() {
             Some(group) => group,
             None => {
-                let session = Session::new(ledger.database.begin(Begin::Write).await?, None);
+                let session = Session::new(ledger.begin_writing(&mut turn).await?, None);
                 Group { session, began: Instant::now(), members: 0, committed: Default::default() }
             }
         };
@@ -66,32 +82,34 @@ impl Member {
         &mut self.group.session
     }
 
-    /// Whether the group was committed. If not, what this member wrote is gone, and what it read may never have been.
-    pub async fn keep(self) -> bool {
+    pub async fn keep(self) -> Fate {
         let Self { group, mut turn } = self;
         let (mut committed, is_gathering) = (group.committed.subscribe(), group.began.elapsed() < GATHERING);
-        *turn = Some(group);
+        let fate = |heard: Result<(), _>| heard.map_or(Fate::Lost, |()| Fate::Stands);
+        turn.open = Some(group);
         if is_gathering {
             let queue = Turn::mutex(&turn).clone();
             drop(turn);
             turn = tokio::select! {
                 biased;
-                outcome = committed.changed() => return outcome.is_ok(),
+                heard = committed.changed() => return fate(heard),
                 turn = queue.lock_owned() => turn,
             };
         }
-        if let Some(group) = turn.take() {
+        if let Some(group) = turn.open.take() {
             group.commit().await;
         }
-        committed.changed().await.is_ok()
+        fate(committed.changed().await)
     }
 
-    /// Undoes what this member wrote, and says whether what it read stands.
-    pub async fn undo(mut self) -> bool {
+    /// It still waits for the commit, since a refusal may rest on what the others wrote.
+    pub async fn undo(mut self) -> Fate {
         if self.group.members == 1 {
-            return true;
+            return Fate::Stands;
         }
-        let undone = tokio::time::timeout(UNDO_TIMEOUT, self.session().savepoint("ROLLBACK TO mcp_member")).await;
-        matches!(undone, Ok(Ok(()))) && self.keep().await
+        match tokio::time::timeout(UNDO_TIMEOUT, self.session().savepoint("ROLLBACK TO mcp_member")).await {
+            Ok(Ok(())) => self.keep().await,
+            _ => Fate::Spoiled(failure("a statement ended the transaction")),
+        }
     }
 }

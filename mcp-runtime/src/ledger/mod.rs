@@ -10,20 +10,21 @@ pub(crate) mod operations;
 pub(crate) mod pending;
 #[cfg(feature = "sqlite")]
 mod pools;
+mod queue;
 pub(crate) mod rates;
 mod session;
 pub(crate) mod switches;
 pub(crate) mod tasks;
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{path::Path, sync::Arc};
 
-pub(crate) use group::Member;
-use group::{Group, Turn};
+pub(crate) use group::{Fate, Member};
 #[cfg(feature = "sqlite")]
 pub use pools::{Backend, SharedStorage, connect};
+use queue::Queue;
 pub use session::Database;
 pub(crate) use session::Session;
-use session::{Begin, bind, failure};
+use session::{Begin, bind};
 
 use crate::{Error, Result, ServerError, turns::Turns};
 
@@ -33,16 +34,9 @@ pub(crate) const DAY: i64 = 24 * 60 * MINUTE;
 /// The scope of transactions that are no tenant's.
 pub(crate) const HOUSEKEEPING: &str = "";
 
-/// The scope of every transaction on SQLite, which has one lock for all.
-const EVERYONE: &str = "";
-
-/// How long a write waits behind this process's other writes.
-const QUEUE_TIMEOUT: Duration = Duration::from_secs(15);
-
 pub(crate) struct Ledger {
     database: Arc<dyn Database>,
-    /// Writes queue here in order, by scope, so that those that wait hold no pooled connection.
-    turns: Turns<Option<Group>>,
+    turns: Turns<Queue>,
     /// Signs cursors, in every process that shares the ledger.
     pub secret: String,
 }
@@ -74,21 +68,13 @@ impl Ledger {
     /// A tenant's writes all take the tenant as their scope. With one lock each they cannot deadlock,
     /// and what a guard or a service has checked still holds when it writes.
     pub async fn transaction(&self, scope: &str) -> Result<Session> {
-        let mut turn = self.turn(if self.is_postgres() { scope } else { EVERYONE }).await?;
-        if let Some(group) = turn.take() {
-            group.commit().await;
-        }
-        let mut transaction = Session::new(self.database.begin(Begin::Write).await?, Some(turn));
+        let mut turn = self.turn(scope).await?;
+        let mut transaction = Session::new(self.begin_writing(&mut turn).await?, Some(turn));
         if self.is_postgres() {
             let lock = "SELECT pg_advisory_xact_lock(hashtextextended(concat('mcp ', current_schema(), ' ', $1), 0))";
             transaction.execute(lock, bind![scope]).await?;
         }
         Ok(transaction)
-    }
-
-    async fn turn(&self, scope: &str) -> Result<Turn> {
-        let turn = tokio::time::timeout(QUEUE_TIMEOUT, self.turns.take(scope)).await;
-        turn.map_err(|_| failure("other writes have held it for too long"))
     }
 
     pub async fn purge(&self, now: i64) -> Result<()> {
@@ -116,7 +102,7 @@ pub(crate) fn at(place: Option<&Path>, server: &str) -> Result<Arc<dyn Database>
 /// A service's own query fails in the same ways as the ledger's, and deserves the same answer.
 pub(crate) fn recognise_outage(error: &(dyn std::error::Error + 'static)) -> Option<Error> {
     #[cfg(feature = "sqlite")]
-    return driver::outage(error).map(failure);
+    return driver::outage(error).map(session::failure);
     #[cfg(not(feature = "sqlite"))]
     {
         let _ = error;

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use serde::de::DeserializeOwned;
 
-use super::group::Turn;
+use super::queue::Turn;
 use crate::{Error, Result, declare::erased::Pending, error::Cause};
 
 pub trait Database: Send + Sync {

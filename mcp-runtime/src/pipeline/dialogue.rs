@@ -128,6 +128,13 @@ impl Dialogue {
         self.open().clear();
     }
 
+    /// Forgets a run that was rolled back.
+    pub fn start_over(&self) {
+        self.has_begun_writing.store(false, Ordering::Relaxed);
+        self.open().clear();
+        self.client.swap_blocks(Vec::new());
+    }
+
     pub fn has_questions(&self) -> bool {
         !self.open().is_empty()
     }

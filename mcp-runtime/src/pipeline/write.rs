@@ -1,6 +1,6 @@
 //! Runs a write's handler under a claim: exactly once with `shared` storage, at most once with `own`.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use serde_json::{Value, json};
 
@@ -12,7 +12,7 @@ use crate::{
     error::{Cause, Refusal},
     handler::Scope,
     ledger::{
-        Member, Session, audit,
+        Fate, Member, Session, audit,
         operations::{self, Claim},
         pending,
     },
@@ -50,6 +50,9 @@ pub(super) enum Attempt {
 /// How often a call looks again after losing a claim whose holder has since let it go.
 pub(super) const MAX_ATTEMPTS: usize = 8;
 
+/// A tool with a longer time-out commits alone, since the others' answers would wait for its handler.
+const LONGEST_IN_A_GROUP: Duration = Duration::from_secs(60);
+
 impl Write {
     pub async fn attempt(self) -> Result<Attempt> {
         let call = self.call.clone();
@@ -59,15 +62,15 @@ impl Write {
     }
 
     async fn in_transaction(self) -> Result<Attempt> {
-        let ledger = self.call.server.ledger()?;
-        if !ledger.is_postgres() {
+        let (call, ledger) = (&self.call, self.call.server.ledger()?);
+        if !ledger.is_postgres() && call.contract().timeout() <= LONGEST_IN_A_GROUP {
             let mut member = Member::join(ledger).await?;
             let attempt = self.claim_and_run(member.session()).await;
-            let stands = if has_written(&attempt) { member.keep().await } else { member.undo().await };
-            if stands {
-                return attempt;
+            match if has_written(&attempt) { member.keep().await } else { member.undo().await } {
+                Fate::Stands => return attempt,
+                Fate::Spoiled(spoiled) => return Ok(Attempt::Ran(Err(self.own_failure(attempt).unwrap_or(spoiled)))),
+                Fate::Lost => call.dialogue.start_over(),
             }
-            // One write can spoil its whole group, as by breaking a deferred constraint. Alone, it fails alone.
         }
         let mut transaction = self.call.transaction().await?;
         let attempt = self.claim_and_run(&mut transaction).await;
@@ -75,6 +78,13 @@ impl Write {
             transaction.commit().await?;
         }
         attempt
+    }
+
+    /// Never a refusal, which may rest on what others wrote and has been rolled back.
+    fn own_failure(&self, attempt: Result<Attempt>) -> Option<Error> {
+        let (Err(error) | Ok(Attempt::Ran(Err(error)))) = attempt else { return None };
+        let is_timeout = matches!(&*error.cause, Cause::Refusal(refusal) if refusal.code == "timeout");
+        (is_timeout || self.call.doubt(&error).is_some()).then_some(error)
     }
 
     async fn claim_and_run(&self, transaction: &mut Session) -> Result<Attempt> {

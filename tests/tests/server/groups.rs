@@ -3,6 +3,7 @@
 use futures_util::future::join_all;
 use mcp_runtime::{Bucket, testing::Client};
 use serde_json::json;
+use sqlx::{ConnectOptions, sqlite::SqliteConnectOptions};
 use tempfile::TempDir;
 
 use crate::support::*;
@@ -59,7 +60,7 @@ async fn a_write_that_spoils_the_transaction_fails_alone() {
     {
         let (bench, client) = open().await;
         let (mut number, mut spoiled) = (0, 0);
-        // Which writes meet is a matter of timing. The spoiler itself may run again; any more is a good write.
+        // Which writes meet is a matter of timing. The spoiler of a commit runs again too.
         until(async || {
             number += 1;
             spoiled += usize::from(round(&bench, &client, number, ["succeed", word, outcome]).await > 1);
@@ -80,4 +81,61 @@ async fn no_write_is_answered_before_it_is_committed() {
     };
     let outcomes = join_all((0..12).map(write)).await;
     assert!(outcomes.contains(&"ok".to_owned()) && outcomes[3] == "timeout", "{outcomes:?}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn other_transactions_pass_between_groups() {
+    let (bench, client) = open().await;
+    let write = async |number: usize| {
+        let (tool, word) = (["shared_write", "own_write", "shared_write", "send"][number % 4], number.to_string());
+        let answer = client.call(tool, json!({"how": "succeed", "word": word})).await;
+        let answer = if answer.is_preview() { client.confirm(&answer).await } else { answer };
+        assert!(["ok", "timeout", "outcome_unknown"].contains(&answer.outcome()), "{answer:?}");
+        tool == "shared_write" && answer.outcome() == "ok"
+    };
+    let written = join_all((0..24).map(write)).await.into_iter().filter(|is_written| *is_written).count();
+    assert!(written > 0);
+    assert_eq!(bench.marks().await.len(), written);
+    assert!(bench.runs() <= 24, "a handler ran again");
+}
+
+#[tokio::test]
+async fn a_refusal_never_names_a_record_that_was_rolled_back() {
+    let folder = TempDir::new().unwrap();
+    let url = sqlite_url(folder.path());
+    let (shop, agent) = Shop::at(&url, folder, |builder| builder.rate_limit(Bucket::Writes, u32::MAX)).await;
+    shop.sql(
+        "CREATE TABLE parents (id INTEGER PRIMARY KEY);
+        CREATE TABLE children (parent REFERENCES parents DEFERRABLE INITIALLY DEFERRED);
+        CREATE TRIGGER orphan AFTER INSERT ON bookings BEGIN INSERT INTO children VALUES (1); END",
+    )
+    .await;
+    for round in 0..20 {
+        let create = |key: usize| with(agent.draft(round), json!({"idempotency_key": format!("{round} {key}")}));
+        for answer in join_all((0..4).map(|key| agent.call("create_booking", create(key)))).await {
+            answer.expect("unavailable");
+        }
+    }
+    shop.sql("DROP TRIGGER orphan").await;
+    agent.call("create_booking", agent.draft(0)).await.ok();
+}
+
+#[tokio::test]
+async fn a_busy_server_leaves_the_lock_free_now_and_then() {
+    let (bench, client) = open().await;
+    let writer = async |number: usize| {
+        for word in 0.. {
+            client.call("shared_write", json!({"how": "wait", "word": format!("{number} {word}")})).await;
+        }
+    };
+    let outsider = async {
+        until(async || bench.runs() > 0).await;
+        let options = sqlite_url(bench.folder.path()).parse::<SqliteConnectOptions>().unwrap();
+        let mut database = options.connect().await.unwrap();
+        sqlx::query("INSERT INTO marks VALUES ('outsider')").execute(&mut database).await.unwrap();
+    };
+    tokio::select! {
+        _ = join_all((0..3).map(writer)) => unreachable!(),
+        () = outsider => assert_eq!(bench.marks().await, ["outsider"]),
+    }
 }

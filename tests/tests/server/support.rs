@@ -152,7 +152,7 @@ impl Shop {
         Self::at(&sqlite_url(folder.path()), folder, |builder| builder).await
     }
 
-    async fn at(url: &str, folder: TempDir, configure: impl FnOnce(Builder) -> Builder) -> (Self, Agent) {
+    pub async fn at(url: &str, folder: TempDir, configure: impl FnOnce(Builder) -> Builder) -> (Self, Agent) {
         let (app, clock) = (booking::App::open(url).await.unwrap(), Clock::default());
         let pool = app.pool.clone();
         let mut transaction = pool.begin().await.unwrap();
