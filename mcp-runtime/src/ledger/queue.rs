@@ -20,7 +20,7 @@ const QUEUE_TIMEOUT: Duration = Duration::from_secs(15);
 /// Other writers of a SQLite file, such as an operator at the kill switch, try its lock every 100 ms and give
 /// up after 5 s. A queue that never empties would starve them, so after each stretch it pauses.
 const STRETCH: Duration = Duration::from_secs(3);
-const PAUSE: Duration = Duration::from_millis(110);
+const PAUSE: Duration = Duration::from_millis(150);
 
 /// Lasts until no writer of its scope is left.
 pub(super) struct Queue {

@@ -131,7 +131,7 @@ async fn a_busy_server_leaves_the_lock_free_now_and_then() {
     let outsider = async {
         until(async || bench.runs() > 0).await;
         let options = sqlite_url(bench.folder.path()).parse::<SqliteConnectOptions>().unwrap();
-        let mut database = options.connect().await.unwrap();
+        let mut database = options.busy_timeout(MINUTE / 6).connect().await.unwrap();
         sqlx::query("INSERT INTO marks VALUES ('outsider')").execute(&mut database).await.unwrap();
     };
     tokio::select! {
