@@ -29,6 +29,9 @@ pub struct Diff {
     /// Compare with the merge base of HEAD and this [default: origin/HEAD, main or master]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
+    /// Exit 1 on a risky change too, such as a tool that loses its confirm step
+    #[arg(long)]
+    deny_risky: bool,
 }
 
 enum Version {
@@ -57,7 +60,7 @@ impl Diff {
             Version::Specs(project) => &project.sources,
             Version::List(..) => &Sources::default(),
         };
-        Ok(report(&comparisons, sources, base))
+        Ok(report(&comparisons, sources, base, if self.deny_risky { Level::Error } else { Level::Warning }))
     }
 }
 
@@ -99,7 +102,7 @@ impl Version {
     }
 }
 
-fn report(comparisons: &[Comparison], sources: &Sources, base: Option<String>) -> Report {
+fn report(comparisons: &[Comparison], sources: &Sources, base: Option<String>, risky: Level) -> Report {
     let mut changes: Vec<_> =
         comparisons.iter().flat_map(|of| of.changes.iter().map(move |change| (of, change))).collect();
     changes.sort_by_key(|(_, change)| change.severity);
@@ -118,10 +121,11 @@ fn report(comparisons: &[Comparison], sources: &Sources, base: Option<String>) -
         .field("changes", changes.iter().map(as_json).collect::<Value>())
         .field("servers", comparisons.iter().map(server).collect::<Value>());
     let changed: Vec<_> = comparisons.iter().filter(|of| !of.changes.is_empty()).collect();
+    let is_denied = risky == Level::Error && changes.iter().any(|(_, change)| change.severity == Severity::Risky);
     for (of, change) in changes {
         let (heading, level) = match change.severity {
             Severity::Breaking => ("breaking", if of.unowned.is_some() { Level::Error } else { Level::Warning }),
-            Severity::Risky => ("risky", Level::Warning),
+            Severity::Risky => ("risky", risky),
             Severity::Safe => ("safe", Level::Note),
         };
         let names = [(changed.len() > 1 || change.tool.is_empty()).then_some(&*of.server), Some(&*change.tool)];
@@ -141,7 +145,9 @@ fn report(comparisons: &[Comparison], sources: &Sources, base: Option<String>) -
     }
     let since = base.map(|base| format!(" since {base}")).unwrap_or_default();
     let total = changed.iter().map(|of| of.changes.len()).sum();
-    report.line(format!("{}{since}", count(total, "change"))).failing(changed.iter().any(|of| of.unowned.is_some()))
+    report
+        .line(format!("{}{since}", count(total, "change")))
+        .failing(is_denied || changed.iter().any(|of| of.unowned.is_some()))
 }
 
 fn summary(of: &Comparison) -> Vec<String> {
