@@ -106,8 +106,12 @@ impl Importer {
             );
         }
         self.note(server, "a 5xx is not declared as an error, since a declared error says that nothing happened");
-        let heads: Vec<_> =
-            operations.iter().map(|it| self.name_tool(&json!({"name": it.id.to_snake_case()}))).collect();
+        // Of an id in another script, a tool's name could keep nothing.
+        let name = |it: &Operation<'_>| match it.id.contains(|character: char| character.is_ascii_alphabetic()) {
+            true => it.id.to_snake_case(),
+            false => format!("{} {}", it.method, it.path).to_snake_case(),
+        };
+        let heads: Vec<_> = operations.iter().map(|it| self.name_tool(&json!({"name": name(it)}))).collect();
         let tool = |(operation, (name, rust_name)): (&Operation<'_>, (String, _))| {
             let tool = self.operation(operation, &name, rust_name);
             (name, tool)
