@@ -25,7 +25,10 @@ pub fn failed(action: &str, path: &Path, cause: impl Display) -> Failure {
 
 pub fn specs(folder: &Path) -> Result<Vec<SpecFile>, Failure> {
     if !folder.is_dir() {
-        return Err(Failure(format!("there is no folder {}; name the specs' folder with --specs", folder.display())));
+        return Err(Failure(format!(
+            "there is no folder {}; run this in the project's root, or name it with --specs",
+            folder.display()
+        )));
     }
     let mut files = Vec::new();
     for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible) {

@@ -45,8 +45,10 @@ impl Stubs {
             |file: &Written| inputs.iter().filter_map(|input| file.handlers.get(input)).cloned().collect::<Vec<_>>();
         let chosen = match self.into {
             Some(_) => files.last(),
+            // A file whose tools have all left the spec is still the place for handlers.
             None => {
-                files.iter().rev().filter(|(.., file)| !own(file).is_empty()).max_by_key(|(.., file)| own(file).len())
+                let with_handlers = files.iter().rev().filter(|(.., file)| !file.handlers.is_empty());
+                with_handlers.max_by_key(|(.., file)| (own(file).len(), file.handlers.len()))
             }
         };
         let (path, has_crlf, file) = chosen.ok_or_else(|| {
@@ -56,7 +58,13 @@ impl Stubs {
                 server.name
             ))
         })?;
-        let app = self.app.clone().or(own(file).pop()).or(own(&all).pop()).unwrap_or("App".to_owned());
+        let app = self
+            .app
+            .clone()
+            .or(own(file).pop())
+            .or(own(&all).pop())
+            .or(file.handlers.values().next().cloned())
+            .unwrap_or("App".to_owned());
         let stubs = stubs::write(server, &app, &all, file);
         disk::append(path, &stubs.text.replace('\n', if *has_crlf { "\r\n" } else { "\n" }))?;
 

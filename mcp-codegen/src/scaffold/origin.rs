@@ -48,7 +48,11 @@ impl Origin {
     pub fn install(&self) -> String {
         match self {
             Self::Git { url, commit } => format!("--git {} --rev {commit} mcp-codegen", shell(url)),
-            Self::Registry | Self::Folder(_) => format!("mcp-codegen@{VERSION}"),
+            Self::Registry => format!("mcp-codegen@{VERSION}"),
+            // A registry's crate of this name need not be this program.
+            Self::Folder(_) => {
+                r#"--git "${MCP_CODEGEN_GIT:?write the git URL of mcp-codegen here}" mcp-codegen"#.to_owned()
+            }
         }
     }
 

@@ -52,14 +52,11 @@ impl Writer<'_> {
     fn handlers(&self, tool: &Tool) -> Vec<String> {
         let (name, input) = (tool.module.trim_end_matches('_'), self.generated(&tool.rust_name));
         let lacks = |ty: &str| !self.all.handlers.contains_key(ty);
-        let (given, returns) = (self.given(tool), self.returns(tool));
+        let (context, returns) = (self.context(tool), self.returns(tool));
+        let before_input = || context.iter().cloned().chain(self.given(tool));
         let mut functions = Vec::new();
         if tool.approval.is_none() && tool.text.is_none() && lacks(&tool.rust_name) {
-            functions.push(self.function(
-                &tool.module,
-                given.iter().cloned().chain([format!("_input: {input}")]),
-                &returns,
-            ));
+            functions.push(self.function(&tool.module, before_input().chain([format!("_input: {input}")]), &returns));
         }
         if tool.approval.is_some() {
             let written = self.all.contents.get(&tool.rust_name).cloned();
@@ -69,11 +66,7 @@ impl Writer<'_> {
                 .or_else(|| tool.sends().then(|| "()".to_owned()))
                 .filter(|content| !content.is_empty());
             if let Some(content) = content.as_ref().filter(|_| !self.all.prepared.contains(&tool.rust_name)) {
-                let borrowed =
-                    given.iter().map(|given| match given.split_once(&format!(": {}<", self.standard("Vec"))) {
-                        Some((name, item)) => format!("{name}: &[{}]", &item[..item.len() - 1]),
-                        None => given.replacen(": ", ": &", 1),
-                    });
+                let borrowed = context.iter().map(|_| self.read_context()).chain(self.lent(tool));
                 let plan = format!("{}<{content}>", self.runtime("Plan"));
                 functions.push(self.function(
                     &format!("plan_{name}"),
@@ -84,7 +77,7 @@ impl Writer<'_> {
             if lacks(&tool.rust_name) {
                 let content = content.map(|content| format!(", {content}")).unwrap_or_default();
                 let confirmed = format!("_confirmed: {}<{input}{content}>", self.runtime("Confirmed"));
-                functions.push(self.function(&tool.module, given.into_iter().chain([confirmed]), &returns));
+                functions.push(self.function(&tool.module, before_input().chain([confirmed]), &returns));
             }
         }
         let helpers = [
@@ -95,9 +88,33 @@ impl Writer<'_> {
             helpers.into_iter().flatten().filter(|(_, suffix, _)| lacks(&emit::suffixed(tool, suffix)))
         {
             let input = format!("_input: {}", self.generated(&emit::suffixed(tool, suffix)));
-            functions.push(self.function(&format!("{verb}_{name}"), [input].into_iter(), &returns));
+            functions.push(self.function(
+                &format!("{verb}_{name}"),
+                context.iter().map(|_| self.read_context()).chain([input]),
+                &returns,
+            ));
         }
         functions
+    }
+
+    /// Only where it holds an actor or a database.
+    fn context(&self, tool: &Tool) -> Option<String> {
+        let of_write =
+            || format!("_cx: mcp_runtime::declare::ContextOf<'_, Self, {}>", self.generated(&tool.rust_name));
+        (!self.server.permissions.is_empty() || self.server.shares_storage())
+            .then(|| if tool.effect == Effect::Read { self.read_context() } else { of_write() })
+    }
+
+    fn read_context(&self) -> String {
+        format!("_cx: mcp_runtime::declare::ReadOf<'_, Self, {}::tools::Setup>", self.package)
+    }
+
+    /// What a first step borrows.
+    fn lent(&self, tool: &Tool) -> Option<String> {
+        match tool.subject {
+            Subject::Batch { .. } => Some(format!("_records: &[{}]", self.record(tool))),
+            _ => self.given(tool).map(|given| given.replacen(": ", ": &", 1)),
+        }
     }
 
     fn given(&self, tool: &Tool) -> Option<String> {
@@ -147,8 +164,7 @@ impl Writer<'_> {
     fn records(&self, entity: &str, app: &str) -> String {
         let [records, presented, handle] =
             ["Records", "Presented", "Handle"].map(|wrapper| self.of_entity(wrapper, entity));
-        let context = format!("_cx: mcp_runtime::declare::ReadOf<'_, Self, {}::tools::Setup>", self.package);
-        let parameters = [context, format!("_handles: &[{handle}]")].into_iter();
+        let parameters = [self.read_context(), format!("_handles: &[{handle}]")].into_iter();
         let load = self.signature("async fn load", parameters, &self.list("Self::Record"));
         let present = self.signature("fn present", ["record: &Self::Record".to_owned()].into_iter(), &presented);
         let (record, body, ok) = (format!("    type Record = {presented};"), self.body(), self.standard("Ok"));

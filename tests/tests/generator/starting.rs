@@ -20,7 +20,8 @@ fn a_new_project_passes_check_and_lint() {
     }
     let files = files_in(&project.path("my-shop"));
     let workflow: serde_yaml::Value = serde_yaml::from_str(&files[".github/workflows/mcp.yml"]).unwrap();
-    assert_mentions(workflow["jobs"]["check"]["steps"][1]["run"].as_str().unwrap(), "mcp-codegen check");
+    let script = workflow["jobs"]["check"]["steps"][1]["run"].as_str().unwrap();
+    assert!(script.contains("mcp-codegen check") && script.contains("cargo install --locked --git"), "{script}");
 
     assert_mentions(project.run(&["init", "my-shop"]).exits(2).text(), "nothing is overwritten");
     for name in ["std", "fn", "../out", "1st", ""] {
@@ -65,6 +66,11 @@ fn stubs_are_added_once_and_touch_nothing_else() {
     let [old, new] = [&mut before, &mut after].map(|files| files.remove("src/lib.rs").unwrap());
     insta::assert_snapshot!(new.strip_prefix(&old).unwrap());
     assert!(before == after);
+
+    project.write("shop/src/lib.rs", old.replace("App", "Shop"));
+    project.write("shop/specs/shop.yaml", before["specs/shop.yaml"].replace("greet:", "hail:"));
+    assert_eq!(run_in(&shop, &["stubs", "--format", "json"]).exits(0).json()["stubs"], json!(["hail", "wave"]));
+    assert!(!files_in(&shop)["src/lib.rs"].contains("impl App"));
 
     project.write("shop/src/lib.rs", "impl App {");
     assert_mentions(run_in(&shop, &["stubs"]).exits(2).text(), "not Rust yet");
