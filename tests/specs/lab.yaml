@@ -170,7 +170,7 @@ tools:
     effect: silent_write
     permission: use
     updates: Item
-    input: {name: string}
+    input: {name: {type: string, optional: true}}
     deprecated: {use: shout_items, removal: 3.0.0}
 
   shout_items:

@@ -193,9 +193,10 @@ impl Lab {
         page.slice(self.items.lock().unwrap().clone())
     }
 
-    async fn rename_item(&self, (id, _): (String, String), input: RenameItem) -> Result<(String, String)> {
-        self.items.lock().unwrap().insert(id.clone(), input.name.clone());
-        Ok((id, input.name))
+    async fn rename_item(&self, (id, old): (String, String), input: RenameItem) -> Result<(String, String)> {
+        let name = input.name.unwrap_or(old);
+        self.items.lock().unwrap().insert(id.clone(), name.clone());
+        Ok((id, name))
     }
 
     async fn shout_items(&self, items: Vec<(String, String)>, _: ShoutItems) -> Result<Vec<Result<(String, String)>>> {

@@ -44,7 +44,8 @@ pub fn check_handlers(folder: &Path, forbidden: &[impl AsRef<str>]) -> Result<us
     if findings.is_empty() {
         return Ok(files);
     }
-    let cause = "likely:  The handler does a service's work. Move it into a service, in a file of its own.";
+    let cause = "likely:  The handler does a service's work. Move it into a service, in a file of its own. \
+        If the line only names a type, such as the app's pool, move the handlers to a file of their own.";
     Err(format!("promise: A handler only calls the product's services.\n{}\n{cause}", findings.join("\n")).into())
 }
 

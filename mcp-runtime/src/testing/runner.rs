@@ -44,7 +44,10 @@ pub fn run(
     package: &'static str,
     fixture: impl AsyncFn(&Kit) -> Result<Fixture> + Send + Sync + 'static,
 ) -> ExitCode {
-    let fixture = Arc::new(fixture);
+    let (fixture, arguments) = (Arc::new(fixture), Arguments::from_args());
+    let is_strict = arguments.include_ignored;
+    let unsupported =
+        move |reason: &str| if is_strict { Err(reason.into()) } else { Ok(Completion::ignored_with(reason)) };
     let mut trials = Vec::new();
     for (tool, name) in declared.iter().flat_map(|&(tool, names)| names.iter().map(move |&name| (tool, name))) {
         let fixture = fixture.clone();
@@ -57,19 +60,25 @@ pub fn run(
             };
             let case = Case { tool, example, log: Log::default(), fixture: Box::new(make) };
             let _capturing = case.log.capture();
-            conclude(check, block_on((check.run)(&case))?, &case.log)
+            match block_on((check.run)(&case))? {
+                Ok(()) => Ok(Completion::Completed),
+                Err(Stop::Unsupported(reason)) => unsupported(&reason),
+                Err(Stop::Broken { finding, cause, exchange }) => {
+                    Err(failure(check, &finding, cause, exchange, &case.log))
+                }
+            }
         }));
     }
     trials.push(Trial::ignorable_test("handlers_are_thin", move || {
         let kit = Kit::new()?;
         let parts = block_on(async { fixture(&kit).await.map(|fixture| fixture.parts) })??;
         let folder = Path::new(package).join(parts.handlers.unwrap_or("src".into()));
-        Ok(match architecture::check_handlers(&folder, &parts.forbidden)? {
-            0 => Completion::ignored_with("no file with #[mcp_tool] was found; name their folder with `handlers_in`"),
-            _ => Completion::Completed,
-        })
+        match architecture::check_handlers(&folder, &parts.forbidden)? {
+            0 => unsupported("no file with #[mcp_tool] was found; name their folder with `handlers_in`"),
+            _ => Ok(Completion::Completed),
+        }
     }));
-    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+    libtest_mimic::run(&arguments, trials).exit_code()
 }
 
 /// On this thread alone, so that all of the test's log is captured.
@@ -77,24 +86,19 @@ fn block_on<T>(work: impl Future<Output = T>) -> std::io::Result<T> {
     Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work))
 }
 
-fn conclude(check: &Check, verdict: Verdict, log: &Log) -> Result<Completion, Failed> {
-    let (finding, cause, exchange) = match verdict {
-        Ok(()) => return Ok(Completion::Completed),
-        Err(Stop::Unsupported(reason)) => return Ok(Completion::ignored_with(reason)),
-        Err(Stop::Broken { finding, cause, exchange }) => (finding, cause.unwrap_or(check.cause), exchange),
-    };
+fn failure(check: &Check, finding: &str, cause: Option<&str>, exchange: Option<Box<Answer>>, log: &Log) -> Failed {
     let exchange = exchange.map(|answer| format!("{answer:?}")).unwrap_or_default();
     let mut lines = vec![format!("promise: {}", check.promise), format!("broken:  {finding}")];
     lines.extend(exchange.lines().map(str::to_owned));
     lines.extend(
         log.text().lines().filter(|line| line.starts_with("ERROR")).take(3).map(|line| format!("log:     {line}")),
     );
-    lines.push(format!("likely:  {cause}"));
+    lines.push(format!("likely:  {}", cause.unwrap_or(check.cause)));
     let shorten = |line: &String| match line.char_indices().nth(SHOWN_LENGTH) {
         Some((at, _)) => format!("{}…", &line[..at]),
         None => line.clone(),
     };
-    Err(lines.iter().map(shorten).collect::<Vec<_>>().join("\n").into())
+    lines.iter().map(shorten).collect::<Vec<_>>().join("\n").into()
 }
 
 impl Stop {

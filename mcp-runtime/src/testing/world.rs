@@ -21,6 +21,9 @@ use crate::{
 const NO_SOUND_CALL: &str = "This test needs a call that succeeds. If the arguments do not suit the service, give the \
     tool `examples`; otherwise mend what the reply or the log shows.";
 
+const NOT_GRANTED: &str =
+    "The fixture's person needs every permission. `authorize` leaves this one out, or misspells it.";
+
 /// A list that has not ended by then never will.
 const MAX_PAGES: usize = 500;
 
@@ -292,5 +295,6 @@ impl Agent<'_> {
 
 /// For a call that a check builds on.
 pub(super) fn sound(answer: Answer) -> Verdict<Answer> {
-    require_outcome(&answer, "ok").map_err(|stop| stop.because(NO_SOUND_CALL)).map(|()| answer)
+    let likely = if answer["error"]["details"]["reason"] == "permission" { NOT_GRANTED } else { NO_SOUND_CALL };
+    require_outcome(&answer, "ok").map_err(|stop| stop.because(likely)).map(|()| answer)
 }

@@ -58,11 +58,20 @@ fn a_check_that_the_fixture_cannot_support_is_ignored_with_its_reason() {
         ("echo::constraints_hold_at_their_bounds", "ok"),
         ("echo::answers_fit_the_schema", "ok"),
         ("read_file::made_up_arguments_succeed", "ok"),
+        ("rename_item::version_follows_a_change", "ok"),
         ("sign::approval_is_required", "ok"),
         ("shout_items::retry_is_replayed", "ok"),
         ("list_items::pages_hold_each_record_once", "ok"),
     ] {
         assert_mentions(String::from_utf8(run(test).stdout).unwrap(), &format!("{test} ... {verdict}"));
+    }
+}
+
+#[test]
+fn with_include_ignored_such_a_check_fails() {
+    for (test, passes) in [("quote::changes_nothing", false), ("echo::answers_fit_the_schema", true)] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_test-lab-contracts"));
+        assert_eq!(command.args(["--include-ignored", "--exact", test]).output().unwrap().status.success(), passes);
     }
 }
 

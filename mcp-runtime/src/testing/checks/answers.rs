@@ -39,7 +39,7 @@ checks! {
         RUNTIME;
     pages_hold_each_record_once:
         "Paging through a list gives each of its records once.",
-        "The query's order is not unique, or is not that of the cursor's key; or it does not start after the cursor.";
+        "The query's order is not unique, or is not that of the cursor's key; or it does not start after the cursor; or it fetches `page.limit()` records and not `page.fetch()`.";
 }
 
 async fn made_up_arguments_succeed(case: &Case) -> Verdict {

@@ -100,15 +100,39 @@ async fn stale_version_conflicts(case: &Case) -> Verdict {
 async fn version_follows_a_change(case: &Case) -> Verdict {
     let world = case.world().await?;
     let agent = world.agent().await?;
-    let before = agent.peek(&agent.usual().await?).await?;
-    let (arguments, answer) = agent.succeed().await?;
-    match before.zip(agent.peek(&arguments).await?) {
-        Some((before, after)) if before != after => {
-            require(before.1 != after.1, format!("the version is still {}", after.1), &answer)
+    let (mut has_changed, sampler) = (false, agent.sampler());
+    let is_target = |name: &str| world.contract().guards.target.as_ref().is_some_and(|target| target.handle == name);
+    let mut places = sampler.places();
+    places.retain(|place| {
+        place.route.len() == 1 && !is_target(place.argument()) && !world.is_guards_own(place.argument())
+    });
+    // An update's arguments are mostly optional, so the usual call may change nothing.
+    let others =
+        places.iter().flat_map(|place| rivals(place.schema).into_iter().map(|value| Some((&place.route, value))));
+    for way in [None].into_iter().chain(others) {
+        let arguments = match agent.usual_but(way.as_ref().map(|(route, value)| (&route[..], value.as_ref()))).await {
+            Err(Stop::Unsupported(_)) if way.is_some() => continue,
+            arguments => arguments?,
+        };
+        let (before, answer) = (agent.peek(&arguments).await?, agent.carry_out(&arguments).await?);
+        let answer = if way.is_none() { sound(answer)? } else { answer };
+        if let Some((before, after)) =
+            before.zip(agent.peek(&arguments).await?).filter(|(before, after)| before != after)
+        {
+            require(before.1 != after.1, format!("the version is still {}", after.1), &answer)?;
+            has_changed = true;
         }
-        _ => Err(Stop::Unsupported(
-            "the call changes nothing that is shown; give the tool an example that does".to_owned(),
-        )),
+    }
+    let unseen = "no call changes anything that is shown; give the tool an example that does";
+    if has_changed { Ok(()) } else { Err(Stop::Unsupported(unseen.to_owned())) }
+}
+
+/// Values of which a record cannot already have all. `None` is one that is made up.
+fn rivals(schema: &Value) -> Vec<Option<Value>> {
+    match schema["enum"].as_array() {
+        Some(values) => values.iter().take(2).cloned().map(Some).collect(),
+        None if schema["type"] == "boolean" => vec![Some(true.into()), Some(false.into())],
+        None => vec![None],
     }
 }
 

@@ -14,7 +14,8 @@ pub struct RenameItem {
     pub id: Handle<Item>,
     /// The item's `etag` when it was last read.
     pub etag: Version,
-    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
 }
 
 impl Tool for RenameItem {
