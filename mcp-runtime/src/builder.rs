@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// A server that has not started.
-#[must_use = "nothing runs until `main` or `start` is called"]
+#[must_use = "nothing runs until `main`, `run` or `start` is called"]
 pub struct Builder {
     pub(crate) registry: Registry,
     explainers: Vec<Explainer>,
@@ -34,7 +34,7 @@ impl Builder {
         Self {
             registry,
             explainers: Vec::new(),
-            clock: Box::new(Timestamp::now),
+            clock: Box::new(now),
             ids: Box::new(random_id),
             ledger: None,
             root: None,
@@ -100,9 +100,14 @@ impl Builder {
     }
 
     /// A whole program: serves stdio, or runs the operator's command on the command line. It makes
-    /// its own async runtime; inside one, use [`operator::Command`] or [`start`](Self::start).
+    /// its own async runtime; inside one, use [`run`](Self::run).
     pub fn main(self) -> ExitCode {
-        operator::main(self)
+        operator::program::main(self)
+    }
+
+    /// [`main`](Self::main) for an `async fn main`, such as one that opens a database first.
+    pub async fn run(self) -> ExitCode {
+        operator::program::run(self).await
     }
 
     /// Opens and migrates the ledger, if the spec needs one.
@@ -158,6 +163,12 @@ impl Builder {
     pub(crate) fn manifest(&self) -> Result<crate::contract::Manifest, ServerError> {
         Ok(self.registry.read_manifest()?)
     }
+}
+
+/// Finer digits would only cost a model tokens.
+fn now() -> Timestamp {
+    let now = Timestamp::now();
+    now.round(jiff::TimestampRound::new().smallest(jiff::Unit::Millisecond).mode(jiff::RoundMode::Trunc)).unwrap_or(now)
 }
 
 fn random_id() -> u128 {

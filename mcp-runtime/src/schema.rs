@@ -1,6 +1,6 @@
 //! Compiles the schemas of a contract.
 
-use jsonschema::{Draft, PatternOptions, Validator};
+use jsonschema::{Draft, PatternOptions, ValidationError, Validator, error::ValidationErrorKind};
 use serde_json::Value;
 
 use crate::{Error, Result};
@@ -25,9 +25,16 @@ pub fn validator(mut schema: Value) -> Result<Validator, String> {
 
 /// Refuses a value that its schema does not allow, naming the rule but never the value.
 pub(crate) fn uphold(validator: &Validator, value: &Value) -> Result<()> {
-    validator
-        .validate(value)
-        .map_err(|error| Error::defect(format!("the answer breaks its schema at {}", error.schema_path())))
+    validator.validate(value).map_err(|error| {
+        Error::defect(format!("the answer breaks its schema at {}", within_sole_branch(&error).schema_path()))
+    })
+}
+
+fn within_sole_branch<'a, 'i>(error: &'a ValidationError<'i>) -> &'a ValidationError<'i> {
+    match error.kind() {
+        ValidationErrorKind::AnyOf { context } if context.len() == 1 => context[0].first().unwrap_or(error),
+        _ => error,
+    }
 }
 
 /// Every integer has these bounds, so advertising them would only cost tokens.

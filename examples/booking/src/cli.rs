@@ -43,15 +43,9 @@ enum Command {
     Operator(operator::Command),
 }
 
-pub fn main() -> ExitCode {
-    let cli = Cli::parse();
-    let outcome = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
-        let outcome = runtime.block_on(run(cli));
-        // A thread may still be blocked on stdin.
-        runtime.shutdown_background();
-        outcome
-    });
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
+#[tokio::main]
+pub async fn main() -> ExitCode {
+    let Err(error) = run(Cli::parse()).await else { return ExitCode::SUCCESS };
     eprintln!("error: {error}");
     ExitCode::from(2)
 }

@@ -113,7 +113,10 @@ fn describe(error: &ValidationError<'_>, schema: &Value, values: &Value) -> Vec<
 
 /// Never quotes the value, which may be huge.
 fn reason(error: &ValidationError<'_>) -> String {
-    error.masked_with("the value").to_string()
+    match error.kind() {
+        Kind::Format { format } => format!("the value does not have the format `{format}`"),
+        _ => error.masked_with("the value").to_string(),
+    }
 }
 
 /// The rules of implied arguments that a schema without a root `anyOf` cannot state.

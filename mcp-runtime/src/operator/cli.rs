@@ -1,13 +1,12 @@
 //! The command line of a generated server.
 
-use std::{io::Write, path::PathBuf, process::ExitCode};
+use std::{io::Write, path::PathBuf};
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Args, Subcommand};
 use serde::Serialize;
 use serde_json::json;
-use tokio::runtime::Runtime;
 
-use super::{Limits, NewToken, Operator, serve::Serve};
+use super::{Connection, Limits, NewToken, Operator, serve::Serve};
 use crate::{Builder, Effect, ServerError};
 
 /// `serve`, `token`, `switch`, `pending` and `audit`. Put it in a subcommand enum of your own with
@@ -180,7 +179,10 @@ impl Token {
                 let issued = operator
                     .create_token(NewToken { tenant, person, label, permissions, limits: limited(limits) })
                     .await?;
-                eprintln!("Made the connection {}. Its token is shown only now:", issued.connection.id);
+                let Connection { id, permissions, .. } = &issued.connection;
+                eprintln!(
+                    "Made the connection {id}, with the permissions {permissions:?}. Its token is shown only now:"
+                );
                 print(&issued.token)
             }
             Self::List(only) => print_json(operator.connections(only.tenant.as_deref()).await?),
@@ -193,8 +195,19 @@ impl Token {
 impl Switch {
     async fn run(self, operator: Operator<'_>) -> Result<(), ServerError> {
         match self {
-            Self::Off(turn) => operator.switch_off(turn.only.tenant.as_deref(), turn.reason.as_deref()).await,
-            Self::On(turn) => operator.switch_on(turn.only.tenant.as_deref(), turn.reason.as_deref()).await,
+            Self::Off(Turn { only: Tenant { tenant }, reason }) => {
+                operator.switch_off(tenant.as_deref(), reason.as_deref()).await?;
+                if let Some(tenant) = tenant
+                    && operator.connections(Some(&tenant)).await?.is_empty()
+                {
+                    eprintln!("No token was ever made for {tenant:?}, so check its spelling.");
+                }
+                say_what_is_off(operator).await
+            }
+            Self::On(Turn { only: Tenant { tenant }, reason }) => {
+                operator.switch_on(tenant.as_deref(), reason.as_deref()).await?;
+                say_what_is_off(operator).await
+            }
             Self::Status => {
                 let off = operator.switched_off().await?;
                 print_json(
@@ -203,6 +216,13 @@ impl Switch {
             }
         }
     }
+}
+
+async fn say_what_is_off(operator: Operator<'_>) -> Result<(), ServerError> {
+    let name = |tenant: Option<String>| tenant.map_or("the whole server".to_owned(), |tenant| format!("{tenant:?}"));
+    let off: Vec<_> = operator.switched_off().await?.into_iter().map(name).collect();
+    eprintln!("Switched off now: {}.", if off.is_empty() { "nothing".to_owned() } else { off.join(", ") });
+    Ok(())
 }
 
 impl Pending {
@@ -221,44 +241,4 @@ fn print_json(value: impl Serialize) -> Result<(), ServerError> {
 
 fn print(text: &str) -> Result<(), ServerError> {
     writeln!(std::io::stdout(), "{text}").map_err(|error| ServerError(format!("cannot write to stdout: {error}")))
-}
-
-/// An MCP server. With no command it serves stdio.
-#[derive(Parser)]
-#[command(args_conflicts_with_subcommands = true)]
-struct Program {
-    #[command(subcommand)]
-    action: Option<Action>,
-    #[command(flatten)]
-    serve: Serve,
-}
-
-pub(crate) fn main(builder: Builder) -> ExitCode {
-    let run = || {
-        let manifest = builder.manifest()?;
-        let matches = Program::command().name(manifest.name).version(manifest.version).get_matches();
-        let Program { action, serve } = Program::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-        match action.unwrap_or(Action::Serve(serve.into())) {
-            Action::Serve(serve) => serve.main(builder),
-            action => block_on(Runtime::new(), Command::Runtime(action).run(builder)),
-        }
-    };
-    run().map_or_else(
-        |error| {
-            eprintln!("error: {error}");
-            ExitCode::from(2)
-        },
-        |()| ExitCode::SUCCESS,
-    )
-}
-
-pub(super) fn block_on(
-    runtime: std::io::Result<Runtime>,
-    work: impl Future<Output = Result<(), ServerError>>,
-) -> Result<(), ServerError> {
-    let runtime = runtime.map_err(|error| ServerError(error.to_string()))?;
-    let outcome = runtime.block_on(work);
-    // A thread may still be blocked on stdin.
-    runtime.shutdown_background();
-    outcome
 }

@@ -3,11 +3,11 @@
 mod cli;
 #[cfg(feature = "http")]
 mod http_flags;
+pub(crate) mod program;
 mod serve;
 mod tokens;
 
 pub use cli::Command;
-pub(crate) use cli::main;
 #[doc(hidden)]
 pub use serve::Serve;
 pub use tokens::{IssuedToken, NewToken, is_mcp_token};
@@ -90,7 +90,7 @@ impl Operator<'_> {
     async fn open_action(self, session: &mut Session, id: &str) -> Result<PendingAction, ServerError> {
         let mut open = pending::open(session, self.server(), None, Some(id), self.0.now().as_millisecond()).await?;
         open.pop().ok_or_else(|| {
-            ServerError(format!("no action `{id}` is pending; it may have run, expired or been rejected"))
+            ServerError("no such action is pending; `pending list` shows the ids of those that are".to_owned())
         })
     }
 

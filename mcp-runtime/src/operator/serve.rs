@@ -51,7 +51,7 @@ impl Serve {
         if self.http.is_none() && !builder.manifest()?.ledger {
             runtime.worker_threads(1);
         }
-        super::cli::block_on(runtime.enable_all().build(), self.run(builder))
+        super::program::block_on(runtime.enable_all().build(), self.run(builder))
     }
 
     pub(super) async fn run(self, builder: Builder) -> Result<(), ServerError> {

@@ -68,7 +68,9 @@ impl Operator<'_> {
         self.check_limits(&limits)?;
         let id = self.0.id("con");
         let grant = authority.grant(&Caller::new(&id, &tenant, &person)).await?;
-        let held = grant.ok_or_else(|| ServerError(format!("`{person}` has no access to `{tenant}`")))?.permissions;
+        let held = grant
+            .ok_or_else(|| ServerError(format!("`{person}` has no access to `{tenant}`, says the app's `authorize`")))?
+            .permissions;
         let permissions = match permissions {
             Some(asked) => BTreeSet::from_iter(asked),
             None => held.iter().filter(|held| declared.contains_key(*held)).cloned().collect(),

@@ -89,7 +89,9 @@ impl Access {
     pub fn require_switched_on(&self) -> Result<()> {
         if self.switched_off {
             let hint = "Tell the user. Calls work again once it is switched back on.";
-            return Err(Refusal::new("unavailable", "An operator has switched this server off.", hint).retry().into());
+            return Err(Refusal::new("unavailable", "An operator has switched access to this server off.", hint)
+                .retry()
+                .into());
         }
         Ok(())
     }

@@ -34,7 +34,12 @@ pub(crate) fn claim() -> io::Result<(Input, Output)> {
     let input: Input = match input.metadata()?.file_type() {
         kind if kind.is_fifo() => Box::new(pipe::Receiver::from_file(input)?),
         kind if kind.is_socket() => Box::new(socket(input)?),
-        _ => Box::new(tokio::io::stdin()),
+        // Tokio's own stdin would keep its runtime from ending until a terminal sent a line.
+        _ => {
+            let (reader, mut writer) = io::pipe()?;
+            std::thread::spawn(move || io::copy(&mut &input, &mut writer));
+            Box::new(pipe::Receiver::from_owned_fd(reader.into())?)
+        }
     };
     let output: Output = match output.metadata()?.file_type() {
         kind if kind.is_fifo() => Box::new(pipe::Sender::from_file(output)?),

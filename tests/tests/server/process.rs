@@ -126,3 +126,20 @@ async fn settings_are_checked_at_start_typed_and_never_printed() {
     let expected = "Env { lab_key: Secret(..), lab_benches: 2, lab_mode: Some(Wild) }, a key of 7 bytes\n";
     assert_eq!(String::from_utf8(shown).unwrap(), expected);
 }
+
+#[tokio::test]
+async fn the_switch_says_what_is_off_and_doubts_an_unknown_tenant() {
+    let program = Program::install().await;
+    let said = async |arguments: &[&str]| String::from_utf8(program.run(arguments).await.stderr).unwrap();
+    assert_eq!(said(&["switch", "off", "--tenant", "acme"]).await, "Switched off now: \"acme\".\n");
+    assert_mentions(said(&["switch", "off", "--tenant", "acmee"]).await, "check its spelling");
+    assert_eq!(said(&["switch", "on"]).await, "Switched off now: \"acme\", \"acmee\".\n");
+}
+
+#[tokio::test]
+async fn main_inside_a_runtime_names_the_remedy() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let output = lab_command(folder.path()).env("CALL_MAIN", "1").arg("audit").output().await.unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert_mentions(String::from_utf8_lossy(&output.stderr), "`.run().await`");
+}
