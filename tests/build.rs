@@ -29,6 +29,7 @@ fn main() {
     let fixture = fs::read_to_string(example.join("tests/contract.rs")).unwrap();
     let fixture = fixture.replacen("use booking::{", "use self::product::{", 1);
     let product = "mod product { pub use crate::{services, tools::App}; }";
+    // The example itself is linted. This copy has no command line to use all of it, and its faults are no good style.
     let root = format!("#[allow(unused, clippy::all)] pub mod services;\nmod tools;\n{product}\n{fixture}");
     fs::write(out.join("booking.rs"), root).unwrap();
 }

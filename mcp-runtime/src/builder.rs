@@ -168,7 +168,7 @@ impl Builder {
 /// Finer digits would only cost a model tokens.
 fn now() -> Timestamp {
     let now = Timestamp::now();
-    now.round(jiff::TimestampRound::new().smallest(jiff::Unit::Millisecond).mode(jiff::RoundMode::Trunc)).unwrap_or(now)
+    Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now)
 }
 
 fn random_id() -> u128 {

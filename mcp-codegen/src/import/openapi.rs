@@ -65,6 +65,11 @@ impl Selection {
     }
 }
 
+/// The name of an operation that has none of its own.
+fn unnamed(method: &str, path: &str) -> String {
+    format!("{method} {path}").to_snake_case()
+}
+
 /// What a `$ref` at the top of `value` leads to, or else `value`.
 pub fn followed<'a>(value: &'a Value, document: &'a Value) -> &'a Value {
     let hops = std::iter::successors(Some(value), |value| dialect::target(value["$ref"].as_str()?, document));
@@ -89,9 +94,7 @@ impl Importer {
                 self.note(path, format!("left out, since it is in `{elsewhere}`; bundle the document into one file"));
             }
             for (method, written) in METHODS.into_iter().filter_map(|method| Some((method, item.get(method)?))) {
-                let id = written["operationId"]
-                    .as_str()
-                    .map_or_else(|| format!("{method} {path}").to_snake_case(), str::to_owned);
+                let id = written["operationId"].as_str().map_or_else(|| unnamed(method, path), str::to_owned);
                 operations.push(Operation { id, method, path, item, written, document });
             }
         }
@@ -109,7 +112,7 @@ impl Importer {
         // Of an id in another script, a tool's name could keep nothing.
         let name = |it: &Operation<'_>| match it.id.contains(|character: char| character.is_ascii_alphabetic()) {
             true => it.id.to_snake_case(),
-            false => format!("{} {}", it.method, it.path).to_snake_case(),
+            false => unnamed(it.method, it.path),
         };
         let heads: Vec<_> = operations.iter().map(|it| self.name_tool(&json!({"name": name(it)}))).collect();
         let tool = |(operation, (name, rust_name)): (&Operation<'_>, (String, _))| {

@@ -53,6 +53,7 @@ impl Writer<'_> {
         let (name, input) = (tool.module.trim_end_matches('_'), self.generated(&tool.rust_name));
         let lacks = |ty: &str| !self.all.handlers.contains_key(ty);
         let (context, returns) = (self.context(tool), self.returns(tool));
+        let reading = || context.iter().map(|_| self.read_context());
         let before_input = || context.iter().cloned().chain(self.given(tool));
         let mut functions = Vec::new();
         if tool.approval.is_none() && tool.text.is_none() && lacks(&tool.rust_name) {
@@ -66,7 +67,7 @@ impl Writer<'_> {
                 .or_else(|| tool.sends().then(|| "()".to_owned()))
                 .filter(|content| !content.is_empty());
             if let Some(content) = content.as_ref().filter(|_| !self.all.prepared.contains(&tool.rust_name)) {
-                let borrowed = context.iter().map(|_| self.read_context()).chain(self.lent(tool));
+                let borrowed = reading().chain(self.lent(tool));
                 let plan = format!("{}<{content}>", self.runtime("Plan"));
                 functions.push(self.function(
                     &format!("plan_{name}"),
@@ -88,11 +89,7 @@ impl Writer<'_> {
             helpers.into_iter().flatten().filter(|(_, suffix, _)| lacks(&emit::suffixed(tool, suffix)))
         {
             let input = format!("_input: {}", self.generated(&emit::suffixed(tool, suffix)));
-            functions.push(self.function(
-                &format!("{verb}_{name}"),
-                context.iter().map(|_| self.read_context()).chain([input]),
-                &returns,
-            ));
+            functions.push(self.function(&format!("{verb}_{name}"), reading().chain([input]), &returns));
         }
         functions
     }
