@@ -44,7 +44,8 @@ impl Deployment {
     async fn start(limits: &str) -> Self {
         setting("MCP_TEST_POSTGRES");
         let folder = TempDir::new().unwrap();
-        let empty = Program { url: new_database(folder.path()).await.unwrap(), folder, token: String::new() };
+        let url = new_database(folder.path()).await.unwrap();
+        let empty = Program { path: BOOKING.into(), url, folder, token: String::new() };
         let mut replicas = join_all(["a", "b", "c"].map(|name| replica(&empty, name, "0", limits))).await;
         let program = Program::at(empty.url, empty.folder).await;
         replicas.iter_mut().for_each(|(_, site)| site.token = Some(program.token.clone()));

@@ -24,6 +24,7 @@ mod parts;
 mod process;
 mod protocol;
 mod races;
+mod releases;
 #[cfg(unix)]
 mod shutdown;
 mod support;

@@ -20,6 +20,7 @@ use sqlx::AnyPool;
 use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
+pub const BOOKING: &str = env!("CARGO_BIN_EXE_test-booking");
 pub const MINUTE: Duration = Duration::from_secs(60);
 pub const DAY: Duration = Duration::from_secs(24 * 3600);
 pub const NO_RATE_LIMITS: &str = "reads=1000000,writes=1000000,previews=1000000";
@@ -243,6 +244,7 @@ impl Bench {
 
 /// The `booking` program, on a database with the demo records.
 pub struct Program {
+    pub path: String,
     pub folder: TempDir,
     pub url: String,
     pub token: String,
@@ -255,13 +257,17 @@ impl Program {
     }
 
     pub async fn at(url: String, folder: TempDir) -> Self {
-        let mut program = Self { folder, url, token: String::new() };
+        Self::built_as(BOOKING.into(), url, folder).await
+    }
+
+    pub async fn built_as(path: String, url: String, folder: TempDir) -> Self {
+        let mut program = Self { path, folder, url, token: String::new() };
         program.token = program.json(&["demo"]).await["acme"].as_str().unwrap().to_owned();
         program
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_test-booking"));
+        let mut command = Command::new(&self.path);
         command.args(arguments).env("DATABASE_URL", &self.url).env("MCP_TOKEN", &self.token);
         command.env("MCP_RATE_LIMITS", NO_RATE_LIMITS).stdin(Stdio::null());
         command
