@@ -15,14 +15,14 @@ jobs:
         with:
           fetch-depth: 0 # diff needs the merge base
           persist-credentials: false
-      - run: cargo run -p mcp-codegen -- check --format github
-      - run: cargo run -p mcp-codegen -- lint --format github
+      - run: cargo run -p mcp-codegen --no-default-features -- check --format github
+      - run: cargo run -p mcp-codegen --no-default-features -- lint --format github
         if: ${{ !cancelled() }}
-      - run: cargo run -p mcp-codegen -- diff --base "$BASE" --format github
+      - run: cargo run -p mcp-codegen --no-default-features -- diff --base "$BASE" --format github
         if: ${{ !cancelled() }}
       - name: Write the comment
         if: ${{ !cancelled() }}
-        run: cargo run -p mcp-codegen -- diff --base "$BASE" --format markdown | tee comment.md >> "$GITHUB_STEP_SUMMARY"
+        run: cargo run -p mcp-codegen --no-default-features -- diff --base "$BASE" --format markdown | tee comment.md >> "$GITHUB_STEP_SUMMARY"
       - name: Post it
         # The token of a fork's pull request cannot write.
         if: ${{ !cancelled() && !github.event.pull_request.head.repo.fork }}

@@ -124,14 +124,14 @@ fn registry(server: &Server) -> Result<Value, String> {
         return Err("say how to get the server: add a `url`, or under `registry` a `crate` or an `image`".to_owned());
     }
     let header = json!({"name": "Authorization", "description": "`Bearer` and your token, unless you sign in.", "isSecret": true});
-    let icons = server.icons.iter().filter(|icon| icon["src"].as_str().is_some_and(|src| src.starts_with("https:")));
+    let icons = server.icons.iter().filter(|icon| icon.src.starts_with("https:"));
     Ok(present([
         ("$schema", REGISTRY_SCHEMA.into()),
         ("name", entry.name.as_str().into()),
         ("title", json!(server.title.as_deref())),
         ("description", json!(server.description.as_deref())),
         ("version", server.version.as_str().into()),
-        ("icons", icons.cloned().collect()),
+        ("icons", json!(icons.collect::<Vec<_>>())),
         ("packages", packages.into()),
         (
             "remotes",

@@ -15,9 +15,8 @@ use crate::{
     emit::{Files, MARK},
     plan::Plan,
     project::SpecFile,
+    source::MAX_FILE_BYTES,
 };
-
-pub const MAX_FILE_BYTES: usize = 16 << 20;
 
 pub fn failed(action: &str, path: &Path, cause: impl Display) -> Failure {
     Failure(format!("cannot {action} {}: {cause}", path.display()))

@@ -1,10 +1,16 @@
-//! Generates guarded MCP servers from YAML specs.
+//! Generates guarded MCP servers from YAML specs. [`generate`], [`check`] and [`lint`] do what the commands of the
+//! same names do, for an `xtask` or a test of your own:
 //!
-//! A spec goes through `yaml` (a tree with places), `spec` (keys), `resolve` and `check` (meaning)
-//! to a `model`, from which `emit` makes files, and which `lint` and `diff` judge. Only `disk`, `git`,
-//! `live` and `cli` do I/O.
+//! ```no_run
+//! let outcome = mcp_codegen::check("specs", "generated")?;
+//! assert!(outcome.is_ok(), "{outcome}");
+//! # Ok::<(), mcp_codegen::Failure>(())
+//! ```
+//!
+//! They need none of the default features, so depend on this crate with `default-features = false`.
 
 #![forbid(unsafe_code)]
+#![warn(missing_docs)]
 
 mod check;
 mod cli;
@@ -15,8 +21,11 @@ mod disk;
 mod emit;
 mod git;
 mod import;
+mod library;
 mod lint;
+#[cfg(feature = "serve")]
 mod live;
+#[cfg(feature = "serve")]
 mod mock;
 mod model;
 mod names;
@@ -31,7 +40,19 @@ mod text;
 mod tokens;
 mod yaml;
 
-pub use cli::main;
+use std::fmt;
 
-/// Why a command could not run at all.
-struct Failure(String);
+pub use cli::main;
+pub use library::{Finding, Outcome, check, generate, lint};
+
+/// Why a command could not run at all, such as a missing folder. A fault in a spec is a [`Finding`] instead.
+#[derive(Debug)]
+pub struct Failure(String);
+
+impl fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Failure {}

@@ -1,4 +1,5 @@
 /// A large spec is millions of small values, and glibc's allocator slows down as they add up.
+#[cfg(feature = "mimalloc")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -5,6 +5,8 @@ use std::{
     ops::{Deref, Range},
 };
 
+pub const MAX_FILE_BYTES: usize = 16 << 20;
+
 /// Every file that a diagnostic may point into.
 #[derive(Default)]
 pub struct Sources(Vec<Source>);

@@ -101,7 +101,7 @@ fn budget() -> Budget {
     budget.max_events = 2 * MAX_NODES;
     budget.max_aliases = MAX_ALIASED_NODES;
     budget.max_merge_keys = MAX_ALIASED_NODES;
-    budget.max_total_scalar_bytes = 2 * crate::disk::MAX_FILE_BYTES;
+    budget.max_total_scalar_bytes = 2 * crate::source::MAX_FILE_BYTES;
     // One shared field under every tool of a server is ordinary use.
     budget.enforce_alias_anchor_ratio = false;
     budget

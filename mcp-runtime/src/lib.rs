@@ -1,54 +1,64 @@
-//! What a generated server runs on: the types that handlers use, and the one pipeline that guards
-//! every call to them.
+//! What a generated server runs on: the types that handlers use, and the guards that every call to them passes.
 //!
 //! Start from the `server` function of a generated crate, which returns a [`Builder`].
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
-mod arguments;
-mod builder;
-mod contract;
+// From the lowest layer to the highest. docs/architecture.md says which may import which.
+mod base;
+
+mod api;
+mod store;
+
+mod engine;
+
+mod serve;
+
 pub mod declare;
-mod digest;
-mod env;
-mod error;
-mod handler;
-mod identity;
-mod ledger;
-pub mod operator;
-mod pipeline;
-mod protocol;
-mod scalars;
-mod schema;
-mod server;
-mod telemetry;
-mod template;
+
 #[cfg(feature = "testing")]
 pub mod testing;
-#[doc(hidden)]
-pub mod tooling;
-mod transport;
-mod turns;
-mod uri;
-mod values;
 
-pub use builder::Builder;
-pub use contract::{Bucket, Effect};
-pub use error::{Error, Result, ServerError};
-pub use handler::{
-    Asked, Block, Confirmed, Contents, Context, Execute, Handler, Listing, Messages, NextStep, Page, Plan, Prepare,
-    Presented, Read, Records, Reply, ShownAs, Write,
+pub use api::{
+    Asked, Authority, Block, Caller, Confirmed, Contents, Context, Date, Error, Grant, Handle, InvalidValue, Listing,
+    Messages, Money, NextStep, Page, Plan, Presented, Read, Reply, Result, Root, RootedPath, Secret, ShownAs, Time,
+    Untrusted, Version, Write,
 };
-pub use identity::{Authority, Caller, Grant};
-#[cfg(feature = "sqlite")]
-pub use ledger::{Backend, SharedStorage, connect};
+pub use base::ServerError;
+pub use declare::traits::{Execute, Handler, Prepare, Records};
+pub use mcp_contract::{Bucket, Effect};
 pub use mcp_derive::mcp_tool;
-pub use server::Server;
-pub use transport::Capacity;
 #[cfg(feature = "http")]
-pub use transport::http;
-pub use values::{Date, Handle, InvalidValue, Money, Root, RootedPath, Secret, Time, Untrusted, Version};
+pub use serve::transport::http;
+pub use serve::{Builder, Capacity, Server};
+#[cfg(feature = "sqlite")]
+pub use store::{Backend, SharedStorage, connect};
+
+/// What the people who run a server can do, as a library and as a clap subcommand.
+pub mod operator {
+    pub use crate::{
+        serve::{
+            cli::Command,
+            operator::{IssuedToken, NewToken, Operator, is_mcp_token},
+        },
+        store::{AuditEntry, Connection, Limits, PendingAction},
+    };
+}
+
+/// For the `mcp-codegen` of the same version, and for this repository's tests. It may change in any release.
+#[doc(hidden)]
+pub mod private {
+    pub use crate::{
+        api::{
+            Answer, AnyPlan, AnyValue, Body, Frame, Loaded, Loader, Pending, Prepared, Refusal, Signature, ToolHandler,
+        },
+        base::Clock,
+        engine::Registry,
+        serve::cli::Serve,
+        store::{Claim, Decision, Ledger, RunState, Settlement},
+    };
+}
 
 /// The spec's `json`.
 pub type Json = serde_json::Value;

@@ -1,6 +1,6 @@
 //! Defaults and examples must be values that a call could carry.
 
-use mcp_runtime::{Money, Time, tooling::validator};
+use mcp_contract::{Code, Money, parse_time, schema::validator};
 use serde_json::Value;
 
 use crate::{
@@ -9,7 +9,6 @@ use crate::{
         Kind, Server, Tool, Type,
         schema::{self, Use},
     },
-    resolve::BUILT_IN_CODES,
 };
 
 pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
@@ -30,7 +29,7 @@ pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
 
 fn check_examples(server: &Server, tool: &Tool, diagnostics: &mut Diagnostics) {
     for example in &tool.examples {
-        let codes = || server.errors_of(tool).map(|error| error.code.as_str()).chain(BUILT_IN_CODES.iter().copied());
+        let codes = || server.errors_of(tool).map(|error| error.code.as_str()).chain(Code::BUILT_IN.iter().copied());
         match &example.error {
             Some(code) if **code == "invalid_arguments" => continue,
             Some(code) if !codes().any(|known| known == **code) => {
@@ -80,7 +79,7 @@ pub fn faults(server: &Server, ty: &Type, value: &Value, usage: Use) -> Vec<Stri
 /// Times and amounts are plain strings to a schema.
 fn parse_strings(server: &Server, ty: &Type, value: &Value, pointer: &str, faults: &mut Vec<String>) {
     match (&server.underlying(ty).kind, value) {
-        (Kind::Time, Value::String(text)) => faults.extend(text.parse::<Time>().err().map(|error| at(pointer, error))),
+        (Kind::Time, Value::String(text)) => faults.extend(parse_time(text).err().map(|error| at(pointer, error))),
         (Kind::Money, Value::String(text)) => {
             faults.extend(text.parse::<Money>().err().map(|error| at(pointer, error)))
         }

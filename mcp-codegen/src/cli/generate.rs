@@ -1,26 +1,17 @@
 //! `generate` and `check`.
 
 use super::{Folders, Report, progress::Progress};
-use crate::{Failure, disk, lint::Selection, plan::Plan, project::Project, text::count, tokens};
+use crate::{Failure, Outcome, text::count};
 
 /// A longer list of files says no more than their number.
 const FILES_LISTED: usize = 12;
 
 pub fn generate(folders: &Folders) -> Result<Report, Failure> {
-    let progress = Progress::default();
-    let mut project = load(folders, &progress)?;
-    let mut plan = plan(&mut project, folders)?;
-    project.lint(Selection::Lost);
-    let (errors, served) = (project.diagnostics.errors(), served(&project));
-    if errors > 0 {
-        plan = Plan::default();
-    }
-    disk::apply(&plan, &folders.out)?;
-
-    let in_full = |path: &String| format!("{}/{path}", folders.out.display());
-    let written: Vec<_> = plan.write.iter().map(|(path, ..)| in_full(path)).collect();
-    let removed: Vec<_> = plan.remove.iter().map(in_full).collect();
-    let mut report = Report::of(project).field("written", &written).field("removed", &removed);
+    let outcome = Progress::during("Generating", || crate::generate(&folders.specs, &folders.out))?;
+    let [written, removed] = [&outcome.written, &outcome.removed]
+        .map(|paths| paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>());
+    let served = served(&outcome);
+    let mut report = Report::from(outcome).field("written", &written).field("removed", &removed);
     for (verb, paths) in
         [("wrote", &written), ("removed", &removed)].into_iter().filter(|(_, paths)| paths.len() <= FILES_LISTED)
     {
@@ -36,39 +27,17 @@ pub fn generate(folders: &Folders) -> Result<Report, Failure> {
 }
 
 pub fn check(folders: &Folders) -> Result<Report, Failure> {
-    let progress = Progress::default();
-    let mut project = load(folders, &progress)?;
-    plan(&mut project, folders)?.report_as_stale(&folders.out.display().to_string(), &mut project);
-    project.lint(Selection::Denied);
-    let served = served(&project);
-    let report = Report::of(project);
+    let outcome = Progress::during("Checking", || crate::check(&folders.specs, &folders.out))?;
+    let (served, report) = (served(&outcome), Report::from(outcome));
     let summary = if report.errors() > 0 { count(report.errors(), "error") } else { format!("{served}: up to date") };
     Ok(report.line(summary))
 }
 
-fn load(folders: &Folders, progress: &Progress) -> Result<Project, Failure> {
-    tokens::prepare();
-    progress.show("Reading the specs");
-    let project = Project::load(disk::specs(&folders.specs)?);
-    progress.show(&format!("Generating {}", served(&project)));
-    Ok(project)
-}
-
-/// Empty while a spec is faulty, since its files would all look orphaned.
-fn plan(project: &mut Project, folders: &Folders) -> Result<Plan, Failure> {
-    if project.diagnostics.errors() > 0 {
-        return Ok(Plan::default());
-    }
-    let plan = Plan::new(project.files(), disk::output(&folders.out)?, |folder| disk::dependent(&folders.out, folder));
-    plan.report_obstacles(&folders.out.display().to_string(), project);
-    Ok(plan)
-}
-
-fn served(project: &Project) -> String {
-    let all = || project.servers.iter().flat_map(|server| server.tools.values());
+fn served(outcome: &Outcome) -> String {
+    let all = || outcome.servers.iter().flat_map(|server| server.tools.values());
     let counts =
         ["tool", "resource", "prompt"].map(|word| (word, all().filter(|tool| tool.part.word() == word).count()));
     let counts = counts.into_iter().filter(|&(word, number)| number > 0 || word == "tool");
     counts
-        .fold(count(project.servers.len(), "server"), |text, (word, number)| format!("{text}, {}", count(number, word)))
+        .fold(count(outcome.servers.len(), "server"), |text, (word, number)| format!("{text}, {}", count(number, word)))
 }

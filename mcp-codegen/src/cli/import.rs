@@ -1,15 +1,14 @@
 //! `import`.
 
-use std::{path::Path, time::Duration};
+use std::path::Path;
 
 use clap::Args;
 use serde_json::Value;
 
-use super::{Folders, Report, progress::Progress};
+use super::{Folders, Report};
 use crate::{
     Failure, disk,
     import::{self, Selection},
-    live::{self, Channel, Deadline, Endpoint, Process},
     project::{Project, SpecFile},
     text::count,
 };
@@ -80,16 +79,30 @@ impl Import {
     }
 
     fn read(&self, source: &str) -> Result<Result<Value, String>, Failure> {
-        let (deadline, progress) = (Deadline::after(Duration::from_secs(self.timeout.into())), Progress::default());
+        let is_url = ["http://", "https://"].iter().any(|scheme| source.to_lowercase().starts_with(scheme));
+        if is_url || !self.command.is_empty() {
+            return self.connect(source);
+        }
+        Ok(disk::decode(disk::read(Path::new(source))?).and_then(|text| import::document(&text)))
+    }
+
+    #[cfg(not(feature = "serve"))]
+    fn connect(&self, _: &str) -> Result<Result<Value, String>, Failure> {
+        Err(super::needs_serve("`import` from a URL or a command"))
+    }
+
+    #[cfg(feature = "serve")]
+    fn connect(&self, source: &str) -> Result<Result<Value, String>, Failure> {
+        use crate::live::{self, Channel, Deadline, Endpoint, Process};
+
+        let deadline = Deadline::after(std::time::Duration::from_secs(self.timeout.into()));
+        let progress = super::progress::Progress::default();
         let list = |channel: &mut dyn Channel| {
             progress.show("Waiting for the server");
             live::tools(channel, |tools| progress.show(&format!("Listed {}", count(tools, "tool"))))
         };
         if let [program, arguments @ ..] = &self.command[..] {
             return Ok(Process::start(program, arguments, deadline).and_then(|mut process| list(&mut process)));
-        }
-        if !["http://", "https://"].iter().any(|scheme| source.to_lowercase().starts_with(scheme)) {
-            return Ok(disk::decode(disk::read(Path::new(source))?).and_then(|text| import::document(&text)));
         }
         let headers = self
             .header

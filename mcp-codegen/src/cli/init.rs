@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::{Folders, Report, import::server_name, serve::program, stubs::missing_traits};
+use super::{Folders, Report, config::program, import::server_name, stubs::missing_traits};
 use crate::{
     Failure,
     clients::{self, Client, Launch},

@@ -4,17 +4,14 @@ use serde_json::{Value, json};
 
 use super::{Folders, Report};
 use crate::{
-    Failure, disk,
-    lint::{self, Rule, Selection},
+    Failure,
+    lint::{self, Rule},
     model::Level,
-    project::Project,
     text::{self, count},
 };
 
 pub fn lint(folders: &Folders) -> Result<Report, Failure> {
-    let mut project = Project::load(disk::specs(&folders.specs)?);
-    project.lint(Selection::All);
-    let report = Report::of(project);
+    let report = Report::from(crate::lint(&folders.specs)?);
     let summary = match (report.errors(), report.warnings()) {
         (0, 0) => "no findings".to_owned(),
         (errors, warnings) => {

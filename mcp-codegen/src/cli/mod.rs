@@ -1,14 +1,15 @@
 //! The command line.
 
+mod config;
 mod diff;
 mod generate;
 mod github;
 mod import;
 mod init;
 mod lint;
+mod mock;
 mod progress;
 mod report;
-mod serve;
 mod stubs;
 
 use std::{path::PathBuf, process::ExitCode};
@@ -16,7 +17,7 @@ use std::{path::PathBuf, process::ExitCode};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use report::{Format, Report};
 
-use crate::{Failure, spec};
+use crate::{Failure, disk, model::Server, project::Project, spec, text};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -62,7 +63,7 @@ enum Command {
     Stubs(stubs::Stubs),
     /// Serve a spec with no Rust written, through the real guards
     #[command(after_help = "Examples:\n  mcp-codegen mock shop\n  mcp-codegen mock shop --http 8080 --allow-anonymous")]
-    Mock(Box<serve::Mock>),
+    Mock(Box<mock::Mock>),
     /// Fail on a faulty spec, a denied lint or stale output, and write nothing
     Check,
     /// Find what is unsafe, unclear or too much for some clients
@@ -85,7 +86,7 @@ enum Command {
     Import(import::Import),
     /// Print what a client, or the MCP registry, needs to know of a server
     #[command(after_help = "Examples:\n  mcp-codegen config vscode\n  mcp-codegen config registry > server.json")]
-    Config(serve::Config),
+    Config(config::Config),
     /// Print completions for a shell
     #[command(after_help = "Example:\n  source <(mcp-codegen completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -121,4 +122,28 @@ fn completions(shell: clap_complete::Shell) -> Report {
     clap_complete::generate(shell, &mut Cli::command(), "mcp-codegen", &mut script);
     let script = String::from_utf8_lossy(&script).into_owned();
     Report::document(serde_json::json!({"script": script}), script)
+}
+
+/// Runs `work` on the named server, unless a spec is faulty.
+fn with_server(
+    folders: &Folders,
+    name: Option<&str>,
+    work: impl FnOnce(&Server) -> Result<Report, Failure>,
+) -> Result<Report, Failure> {
+    let project = Project::load(disk::specs(&folders.specs)?);
+    let known = text::quoted(project.servers.iter().map(|server| &server.name));
+    match (name, &project.servers[..]) {
+        _ if project.diagnostics.errors() > 0 => Ok(Report::of(project)),
+        (None, [server]) => work(server),
+        (None, _) => Err(Failure(format!("name one of the servers: {known}"))),
+        (Some(name), servers) => {
+            let server = servers.iter().find(|server| *server.name == name);
+            work(server.ok_or_else(|| Failure(format!("there is no server `{name}`; there are {known}")))?)
+        }
+    }
+}
+
+#[cfg(not(feature = "serve"))]
+fn needs_serve(what: &str) -> Failure {
+    Failure(format!("{what} needs the `serve` feature; build mcp-codegen without --no-default-features"))
 }

@@ -7,6 +7,12 @@ use std::io::{IsTerminal, Write, stderr};
 pub struct Progress(());
 
 impl Progress {
+    pub fn during<T>(doing: &str, work: impl FnOnce() -> T) -> T {
+        let progress = Self::default();
+        progress.show(doing);
+        work()
+    }
+
     pub fn show(&self, doing: &str) {
         redraw(&format!("{doing}…"));
     }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::github;
 use crate::{
+    Outcome,
     diagnostic::Diagnostic,
     project::Project,
     source::{Place, Sources},
@@ -55,14 +56,19 @@ pub enum Level {
     Note,
 }
 
-impl Report {
-    pub fn of(project: Project) -> Self {
+impl From<Outcome> for Report {
+    fn from(outcome: Outcome) -> Self {
+        let (fails, Outcome { servers, sources, diagnostics, .. }) = (!outcome.is_ok(), outcome);
         // The process is about to end, and freeing a large model piece by piece takes long.
-        std::mem::forget(project.servers);
-        let (sources, diagnostics) = (project.sources, project.diagnostics.sorted());
-        let fails = diagnostics.iter().any(Diagnostic::is_error);
+        std::mem::forget(servers);
         let json = json!({"diagnostics": diagnostics.iter().map(|found| found.to_json(&sources)).collect::<Value>()});
         Self { sources, diagnostics, json, fails, ..Self::default() }
+    }
+}
+
+impl Report {
+    pub fn of(project: Project) -> Self {
+        Outcome::of(project).into()
     }
 
     pub fn document(json: Value, text: String) -> Self {

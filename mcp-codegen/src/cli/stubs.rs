@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{Folders, Report, serve::with_server};
+use super::{Folders, Report, with_server};
 use crate::{
     Failure, disk, emit,
     model::Server,

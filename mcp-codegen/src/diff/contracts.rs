@@ -23,7 +23,7 @@ pub fn introduce(tool: &Tool<'_>, changes: &mut Changes<'_>) {
         Some(Effect::Alert) => (Risky, "changes how people are alerted"),
         Some(Effect::Notify) => (Risky, "sends messages to people"),
         Some(Effect::Wake) => (Risky, "interrupts people"),
-        Some(Effect::Delete) => (Risky, "deletes"),
+        Some(_) => (Risky, "deletes"),
         None if reads => (Safe, "reads"),
         None if destroys => (Risky, "may destroy data"),
         None if is_open => (Risky, "writes, and may reach people"),

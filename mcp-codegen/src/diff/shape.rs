@@ -3,13 +3,28 @@
 
 use std::collections::BTreeMap;
 
-use mcp_runtime::{JsonObject, tooling};
+use mcp_contract::{JsonObject, schema::validator};
 use serde_json::Value;
 
 use crate::import::dialect;
 
 /// A keyword of our own, which says what the runtime makes of a value.
 pub const MARK: &str = "x-mcp-codegen-kind";
+
+/// The keywords that constrain a string or a number.
+pub const SCALAR: [&str; 11] = [
+    "enum",
+    "const",
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "multipleOf",
+    "minLength",
+    "maxLength",
+    "pattern",
+    "format",
+];
 
 const MAX_ALTERNATIVES: usize = 1024;
 const MAX_HOPS: usize = 32;
@@ -210,24 +225,10 @@ impl<'a> Branch<'a> {
 
     /// For scalars. What `unread` names is not heeded.
     pub fn admits(&self) -> impl Fn(&Value) -> bool + use<'_> {
-        const SCALAR: [&str; 11] = [
-            "enum",
-            "const",
-            "minimum",
-            "maximum",
-            "exclusiveMinimum",
-            "exclusiveMaximum",
-            "multipleOf",
-            "minLength",
-            "maxLength",
-            "pattern",
-            "format",
-        ];
         let own = |part: &&JsonObject| {
             SCALAR.iter().filter_map(|keyword| Some((*keyword, part.get(*keyword)?.clone()))).collect::<Value>()
         };
-        let validators: Vec<_> =
-            self.parts.iter().map(own).filter_map(|schema| tooling::validator(schema).ok()).collect();
+        let validators: Vec<_> = self.parts.iter().map(own).filter_map(|schema| validator(schema).ok()).collect();
         move |value| self.kind.covers(Kind::of(value)) && validators.iter().all(|validator| validator.is_valid(value))
     }
 

@@ -121,11 +121,11 @@ pub fn marked(server: &Server, ty: &Type, usage: Use) -> Value {
     let mut schemas = Schemas::new(server, usage);
     let root = schemas.part(ty);
     let (mut schema, marks) = schemas.finish(root);
-    for (pointer, mark) in marks {
-        let kind = match (mark.as_str(), mark["handle"].as_str()) {
-            (Some("json" | "opaque"), _) => continue,
-            (Some(kind), _) => kind.to_owned(),
-            (None, entity) => format!("{} handle", entity.unwrap_or_default()),
+    for (pointer, kind) in marks {
+        let kind = match kind {
+            Kind::Json | Kind::Version | Kind::Opaque => continue,
+            Kind::Handle(entity) => format!("{entity} handle"),
+            kind => kind.word().to_owned(),
         };
         if let Some(Value::Object(keywords)) = schema.pointer_mut(&pointer) {
             keywords.insert(MARK.to_owned(), kind.into());

@@ -2,13 +2,17 @@
 
 use std::cell::LazyCell;
 
-use mcp_runtime::{JsonObject, tooling};
+use mcp_contract::{
+    JsonObject,
+    sample::{Amount, number, sample},
+    schema::validator,
+};
 use serde_json::{Value, json};
 
 use super::{
     constraints::bound,
     schemas::{Difference, Step, What},
-    shape::{Branch, Kind, Shape},
+    shape::{Branch, Kind, SCALAR, Shape},
 };
 
 const MAX_DEPTH: usize = 8;
@@ -17,43 +21,26 @@ const MAX_LENGTH: usize = 1000;
 
 /// Any call that `schema` takes.
 pub fn any_call(schema: &Value) -> Option<Value> {
-    let call = sample(&Shape::of(schema), 0, 0)?;
-    Some(call).filter(|call| tooling::validator(schema.clone()).is_ok_and(|validator| validator.is_valid(call)))
+    let call = least(&Shape::of(schema), &[], None)?;
+    Some(call).filter(|call| validator(schema.clone()).is_ok_and(|validator| validator.is_valid(call)))
 }
 
 pub fn finder<'a>(old: &'a Value, new: &'a Value) -> impl Fn(&Difference<'_>) -> Option<Value> + 'a {
-    let validators = LazyCell::new(|| tooling::validator(old.clone()).ok().zip(tooling::validator(new.clone()).ok()));
+    let validators = LazyCell::new(|| validator(old.clone()).ok().zip(validator(new.clone()).ok()));
     move |difference| {
         let (before, after) = validators.as_ref()?;
         let (route, probes) = match (&difference.what, difference.route.split_last()) {
             (What::Required | What::Added { .. }, Some((_, parent))) => (parent, vec![None]),
             _ => (&difference.route[..], probes(&difference.shapes).into_iter().map(Some).collect()),
         };
-        let mut calls = probes.into_iter().filter_map(|probe| with(&Shape::of(old), route, probe.as_ref()));
+        let mut calls = probes.into_iter().filter_map(|probe| least(&Shape::of(old), route, probe.as_ref()));
         calls.find(|call| call.to_string().len() <= MAX_LENGTH && before.is_valid(call) && !after.is_valid(call))
     }
 }
 
 /// The least value of `shape` that has `probe`, or anything, at `route`.
-fn with(shape: &Shape<'_>, route: &[Step], probe: Option<&Value>) -> Option<Value> {
-    let Some((step, onward)) = route.split_first() else { return probe.cloned().or_else(|| sample(shape, 0, 0)) };
-    shape.branches().iter().find_map(|branch| {
-        let (name, inner) = match (branch.kind, step) {
-            (Kind::Array, Step::Item) => {
-                let length = bound(branch, "minItems").map_or(1, |least| least.at as usize);
-                let mut items = array(branch, length.saturating_sub(1), 1)?;
-                items.push(with(&branch.items(), onward, probe)?);
-                return Some(items.into());
-            }
-            (Kind::Object, Step::Field(name)) => (name.as_str(), branch.field(name)),
-            (Kind::Object, Step::Rest) => ("other", branch.rest()),
-            _ => return None,
-        };
-        let mut object = least(branch, 0, 0)?;
-        object[name] =
-            Some(&inner).filter(|inner| !inner.branches().is_empty()).and_then(|inner| with(inner, onward, probe))?;
-        Some(object)
-    })
+fn least(shape: &Shape<'_>, route: &[Step], probe: Option<&Value>) -> Option<Value> {
+    sample(&narrow(shape, route, probe, 0)?, Amount::Least, 0)
 }
 
 /// Values of the old shape, and values just past the bounds of the new.
@@ -67,19 +54,21 @@ fn probes([old, new]: &[Shape<'_>; 2]) -> Vec<Value> {
         |keywords| edges(keywords).into_iter().map(|length| length as usize).filter(|&length| length < MAX_LENGTH);
     let mut probes = Vec::new();
     for branch in old.branches() {
-        probes.extend([0, 1].into_iter().filter_map(|variant| least(&branch, variant, 0)));
+        let mut plain = narrow_branch(&branch, &[], None, 0).unwrap_or_default();
+        probes.extend([0, 1].into_iter().filter_map(|variant| sample(&plain, Amount::Least, variant)));
         probes.extend(branch.values().unwrap_or_default());
         match branch.kind {
             Kind::String => probes.extend(lengths(["minLength", "maxLength"]).map(|length| "x".repeat(length).into())),
             Kind::Integer | Kind::Number => {
                 let own = ["minimum", "maximum"].into_iter().filter_map(|keyword| Some(bound(&branch, keyword)?.at));
-                probes.extend(edges(["minimum", "maximum"]).into_iter().chain(own).chain([1.5]).map(tooling::number));
+                probes.extend(edges(["minimum", "maximum"]).into_iter().chain(own).chain([1.5]).map(number));
             }
             Kind::Array => {
-                probes.extend(
-                    lengths(["minItems", "maxItems"]).filter_map(|length| Some(array(&branch, length, 1)?.into())),
-                );
-                probes.extend(sample(&branch.items(), 0, 1).map(|item| json!([item, item])));
+                probes.extend(sample(&plain["items"], Amount::Least, 0).map(|item| json!([item, item])));
+                for length in lengths(["minItems", "maxItems"]) {
+                    plain["minItems"] = length.into();
+                    probes.extend(sample(&plain, Amount::Least, 0));
+                }
             }
             _ => {}
         }
@@ -87,37 +76,54 @@ fn probes([old, new]: &[Shape<'_>; 2]) -> Vec<Value> {
     probes
 }
 
-fn sample(shape: &Shape<'_>, variant: usize, depth: usize) -> Option<Value> {
-    shape.branches().iter().filter(|_| depth < MAX_DEPTH).find_map(|branch| least(branch, variant, depth))
-}
-
-fn array(branch: &Branch<'_>, length: usize, depth: usize) -> Option<Vec<Value>> {
-    let affordable = MAX_LENGTH >> (depth.saturating_sub(1) * 4);
-    (0..length).map(|variant| sample(&branch.items(), variant, depth).filter(|_| length <= affordable)).collect()
-}
-
-fn least(branch: &Branch<'_>, variant: usize, depth: usize) -> Option<Value> {
-    if let Some(values) = branch.values() {
-        return values.get(variant % values.len().max(1)).cloned();
+/// One way through `shape`, as a plain schema for the sampler. It requires `route`, and admits only `probe` at its end.
+fn narrow(shape: &Shape<'_>, route: &[Step], probe: Option<&Value>, depth: usize) -> Option<Value> {
+    if let ([], Some(probe)) = (route, probe) {
+        return Some(json!({"const": probe}));
     }
-    Some(match (branch.kind, branch.mark()) {
-        (Kind::Object, _) => {
-            let required = branch.required().map(|name| Some((name, sample(&branch.field(name), variant, depth + 1)?)));
-            required.collect::<Option<Value>>()?
+    shape.branches().iter().filter(|_| depth < MAX_DEPTH).find_map(|branch| narrow_branch(branch, route, probe, depth))
+}
+
+fn narrow_branch(branch: &Branch<'_>, route: &[Step], probe: Option<&Value>, depth: usize) -> Option<Value> {
+    let (step, onward) = route.split_first().map_or((None, route), |(step, onward)| (Some(step), onward));
+    Some(match (branch.kind, step, branch.mark()) {
+        (Kind::Object, None | Some(Step::Field(_) | Step::Rest), _) => {
+            let required = branch
+                .required()
+                .map(|name| Some((name.to_owned(), narrow(&branch.field(name), &[], None, depth + 1)?)));
+            let mut fields: JsonObject = required.collect::<Option<_>>()?;
+            if let Some(step) = step {
+                let (name, inner) = if let Step::Field(name) = step {
+                    (name.as_str(), branch.field(name))
+                } else {
+                    ("other", branch.rest())
+                };
+                fields.insert(name.to_owned(), inner.branches().first().and(narrow(&inner, onward, probe, depth))?);
+            }
+            json!({"type": "object", "required": fields.keys().collect::<Vec<_>>(), "properties": fields})
         }
-        (Kind::Array, _) => {
-            array(branch, bound(branch, "minItems").map_or(0, |least| least.at as usize), depth + 1)?.into()
+        (Kind::Array, None | Some(Step::Item), _) => {
+            let least = bound(branch, "minItems").map_or(0, |least| least.at as usize).max(route.len().min(1));
+            // An array that may be empty is not looked into, unless it is what changed.
+            let items = (least > 0 || depth == 0)
+                .then(|| narrow(&branch.items(), onward, probe, depth + usize::from(step.is_none())));
+            let items = items.flatten().or((least == 0).then_some(Value::Null)).filter(|_| least <= MAX_LENGTH)?;
+            json!({"type": "array", "items": items, "minItems": least})
         }
-        (_, Some("time")) => "2030-01-07T10:00Z".into(),
-        (_, Some("money")) => "10.00 EUR".into(),
-        (kind, mark) => {
-            let mut schema: JsonObject = branch.parts.iter().flat_map(|part| (*part).clone()).collect();
-            schema.insert("type".to_owned(), kind.word().into());
-            match tooling::sample(&schema.into(), variant) {
-                Value::String(prefix) if mark.is_some() && prefix.ends_with('_') => {
-                    format!("{prefix}{}", variant + 1).into()
+        (_, Some(_), _) => return None,
+        (_, _, Some("time")) => json!({"const": "2030-01-07T10:00Z"}),
+        (_, _, Some("money")) => json!({"const": "10.00 EUR"}),
+        (kind, _, mark) => {
+            let keywords =
+                branch.parts.iter().flat_map(|part| part.iter()).filter(|(key, _)| SCALAR.contains(&key.as_str()));
+            let mut schema: Value = keywords.map(|(key, value)| (key.as_str(), value.clone())).collect();
+            schema["type"] = kind.word().into();
+            match (branch.values(), sample(&schema, Amount::Least, 0)?) {
+                (Some(values), _) => json!({"enum": values.first().and(Some(&values))?}),
+                (None, Value::String(prefix)) if mark.is_some() && prefix.ends_with('_') => {
+                    json!({"enum": (1..=MAX_LENGTH / 10).map(|number| format!("{prefix}{number}")).collect::<Vec<_>>()})
                 }
-                value => value,
+                _ => schema,
             }
         }
     })

@@ -31,7 +31,7 @@ pub fn render(server: &Server, contracts: &Contracts<'_>) -> String {
     }
     let sum = |name: &str, costs: &[Cost]| json!({"name": name, "tools": costs.len(), "cost": costs.iter().copied().sum::<Cost>()});
     let context = json!({
-        "notice": super::notice(),
+        "notice": super::NOTICE,
         "name": markdown(server.title.as_ref().unwrap_or(&server.name)),
         "version": markdown(&server.version),
         "description": prose(&server.description),
@@ -54,7 +54,7 @@ fn heading(part: &str, effect: Option<Effect>) -> &'static str {
         Some(Effect::Alert) => "Changes to alerts",
         Some(Effect::Notify) => "Notifications",
         Some(Effect::Wake) => "Wake-ups",
-        Some(Effect::Delete) => "Deletes",
+        Some(_) => "Deletes",
         None => "Built in",
     }
 }

@@ -2,98 +2,98 @@
 
 use std::collections::BTreeSet;
 
-use mcp_runtime::JsonObject;
+use mcp_contract::{
+    Annotations, BatchGuard, Bucket, Contract, CreateGuard, DeclaredError, DuplicateGuard, EntityFacts, Example,
+    FilterGuard, Guards, Listing, Manifest, NextTemplate, PageGuard, ReplayGuard, Setting, TargetGuard,
+};
 use serde_json::{Value, json};
 
-use super::parts;
+use super::{NOTICE, parts, present, text, texts};
 use crate::model::{
-    Approval, CONFIRM_ACTION, Effect, Error, Example, Field, Kind, Name, Next, Server, Subject, Tool, Type,
-    schema::{self, Schemas, Use, object},
+    Approval, CONFIRM_ACTION, Effect, Error, Field, Kind, Next, RateLimits, Server, Subject, Tool, Type,
+    schema::{self, Marks, Schemas, Use, object},
 };
 
-pub fn manifest(server: &Server) -> Value {
-    let entities = server.entities.iter().map(|(name, entity)| {
-        (name.as_str(), present([("prefix", json!(entity.prefix)), ("find", text(&entity.find))]))
-    });
-    present([
-        ("generated", super::notice().into()),
-        ("name", server.name.as_str().into()),
-        ("version", server.version.as_str().into()),
-        ("title", text(&server.title)),
-        ("description", text(&server.description)),
-        ("instructions", text(&server.instructions)),
-        ("icons", json!(server.icons)),
-        ("offers", parts::offers(server)),
-        ("page_size", server.page_size.into()),
-        ("cache_ms", json!(server.cache.as_millis())),
-        ("ledger", server.needs_ledger().into()),
-        ("root", server.needs_root().into()),
-        ("permissions", json!(server.permissions)),
-        ("toolsets", json!(server.tools.values().map(Tool::toolset).chain(["default"]).collect::<BTreeSet<_>>())),
-        ("entities", object(entities)),
-        ("rate_limits", json!(server.rate_limits)),
-        ("ignore_arguments", json!(server.ignore_arguments)),
-        ("env", object(server.env.iter().map(|field| (field.name.as_str(), setting(server, field))))),
-    ])
-}
-
-fn setting(server: &Server, field: &Field) -> Value {
-    let mut setting = present([
-        ("schema", schema::of(server, &field.ty, Use::Input)),
-        ("optional", field.optional.into()),
-        ("secret", matches!(field.ty.kind, Kind::Secret).into()),
-    ]);
-    if let Some(default) = &field.default {
-        setting["default"] = default.value.clone();
+pub fn manifest(server: &Server) -> Manifest {
+    let entities = server.entities.iter();
+    let toolsets: BTreeSet<_> = server.tools.values().map(Tool::toolset).chain(["default"]).collect();
+    let RateLimits { reads, writes, previews } = server.rate_limits;
+    Manifest {
+        generated: NOTICE.to_owned(),
+        name: server.name.value.clone(),
+        version: server.version.clone(),
+        title: text(&server.title),
+        description: text(&server.description),
+        instructions: text(&server.instructions),
+        icons: server.icons.clone(),
+        offers: parts::offers(server),
+        page_size: server.page_size as usize,
+        cache_ms: server.cache.as_millis() as u64,
+        ledger: server.needs_ledger(),
+        root: server.needs_root(),
+        permissions: server.permissions.clone(),
+        toolsets: toolsets.into_iter().map(str::to_owned).collect(),
+        entities: entities
+            .map(|(name, it)| (name.clone(), EntityFacts { prefix: it.prefix.clone(), find: text(&it.find) }))
+            .collect(),
+        rate_limits: [(Bucket::Reads, reads), (Bucket::Writes, writes), (Bucket::Previews, previews)].into(),
+        ignore_arguments: server.ignore_arguments.clone(),
+        env: server.env.iter().map(|field| (field.name.value.clone(), setting(server, field))).collect(),
     }
-    setting
 }
 
-pub fn of_tool(server: &Server, tool: &Tool) -> Value {
+fn setting(server: &Server, field: &Field) -> Setting {
+    Setting {
+        schema: schema::of(server, &field.ty, Use::Input),
+        optional: field.optional,
+        secret: matches!(field.ty.kind, Kind::Secret),
+        default: field.default.as_deref().cloned(),
+    }
+}
+
+pub fn of_tool(server: &Server, tool: &Tool) -> Contract {
     let mut schemas = Schemas::new(server, Use::Input);
     let input = schemas.part(&tool.input);
-    let (input, values) = schemas.finish(input);
-    let errors = server.errors_of(tool).map(|error| (error.code.as_str(), declared_error(server, error)));
+    let (input, marks) = schemas.finish(input);
     let deprecated = tool.deprecated.as_ref().map(|deprecated| {
         let hint = ("hint", deprecation(tool).into());
-        present([("use", text(&deprecated.successor)), ("removal", json!(deprecated.removal)), hint])
+        present([("use", text(&deprecated.successor).into()), ("removal", json!(deprecated.removal)), hint])
     });
-    let mut contract = present([
-        ("generated", super::notice().into()),
-        ("effect", json!(tool.effect)),
-        ("permission", json!(tool.permission)),
-        ("toolset", json!(tool.toolset)),
-        ("storage", json!((tool.effect != Effect::Read).then_some(tool.storage))),
-        ("timeout_ms", json!(tool.timeout.as_millis())),
-        ("deprecated", deprecated.into()),
-        ("guards", guards(server, tool, values)),
-        ("errors", object(errors)),
-        ("next", tool.next.as_ref().map(|next| next_step(server, next)).into()),
-        ("names", json!(tool.result_names)),
-        ("examples", tool.examples.iter().map(example).collect()),
-        ("task", tool.task.is_some().into()),
-        ("asks", parts::forms(server, tool)),
-        ("uses", tool.uses.iter().map(|feature| json!(feature.value)).collect()),
-        ("blocks", json!(tool.blocks)),
-    ]);
-    let listing = if tool.is_tool() { listing(server, tool, input) } else { parts::listing(server, tool, input) };
-    if let (Value::Object(contract), Value::Object(listing)) = (&mut contract, listing) {
-        contract.extend(listing);
+    let examples = tool.examples.iter().map(|example| Example {
+        arguments: example.arguments.value.clone(),
+        result: example.result.as_deref().cloned(),
+        error: text(&example.error),
+    });
+    let contract = Contract {
+        permission: tool.permission.clone(),
+        toolset: tool.toolset.clone(),
+        storage: (tool.effect != Effect::Read).then_some(tool.storage),
+        deprecated,
+        guards: guards(server, tool, marks),
+        errors: server.errors_of(tool).map(|error| (error.code.value.clone(), declared_error(server, error))).collect(),
+        next: tool.next.as_ref().map(|next| next_step(server, next)),
+        names: tool.result_names.iter().map(|(&implied, name)| (implied.to_owned(), name.clone())).collect(),
+        examples: examples.collect(),
+        task: tool.task.is_some(),
+        asks: tool.asks.iter().map(|name| parts::form(server, name)).collect(),
+        uses: tool.uses.iter().map(|feature| feature.value).collect(),
+        blocks: tool.blocks.clone(),
+        ..Contract::new(NOTICE, tool.effect, tool.timeout)
+    };
+    if !tool.is_tool() {
+        return parts::listed(contract, server, tool, input);
     }
-    contract
-}
-
-fn listing(server: &Server, tool: &Tool, input: Value) -> Value {
-    let entry = present([
-        ("name", tool.name.as_str().into()),
-        ("title", text(&tool.title)),
-        ("description", description(tool).into()),
-        ("inputSchema", input),
-        ("outputSchema", output_schema(server, tool)),
-        ("annotations", annotations(tool.effect, tool.is_destructive(), tool.idempotent, tool.reaches_outside())),
-        ("icons", json!(tool.icons)),
-    ]);
-    present([("tool", entry), ("result", tool.approval.map(|_| schema::of(server, &tool.result, Use::Output)).into())])
+    let listing = Listing {
+        name: tool.name.value.clone(),
+        title: text(&tool.title),
+        description: description(tool),
+        input_schema: input.into(),
+        output_schema: Some(output_schema(server, tool).into()),
+        annotations: Some(annotations(tool.effect, tool.is_destructive(), tool.idempotent, tool.reaches_outside())),
+        icons: tool.icons.clone(),
+    };
+    let result = tool.approval.map(|_| schema::of(server, &tool.result, Use::Output).into());
+    Contract { tool: listing, result, ..contract }
 }
 
 /// What a model reads: the spec's words, and what follows from the effect.
@@ -115,13 +115,13 @@ fn deprecation(tool: &Tool) -> Option<String> {
     Some(format!("Deprecated{}{}.", removal.unwrap_or_default(), successor.unwrap_or_default()))
 }
 
-pub fn annotations(effect: Effect, destructive: bool, idempotent: bool, open_world: bool) -> Value {
-    json!({
-        "readOnlyHint": effect == Effect::Read,
-        "destructiveHint": destructive,
-        "idempotentHint": effect == Effect::Read || idempotent,
-        "openWorldHint": open_world,
-    })
+pub fn annotations(effect: Effect, destructive: bool, idempotent: bool, open_world: bool) -> Annotations {
+    Annotations {
+        read_only_hint: effect == Effect::Read,
+        destructive_hint: destructive,
+        idempotent_hint: effect == Effect::Read || idempotent,
+        open_world_hint: open_world,
+    }
 }
 
 fn output_schema(server: &Server, tool: &Tool) -> Value {
@@ -155,43 +155,41 @@ pub fn or_error(success: Value) -> Value {
     object([("type", "object".into()), ("anyOf", Value::Array(vec![success, error]))])
 }
 
-fn guards(server: &Server, tool: &Tool, values: JsonObject) -> Value {
-    let confirm = tool.approval.map(|approval| if approval == Approval::Human { "human" } else { "token" });
-    let subject = match &tool.subject {
-        Subject::None => ("target", Value::Null),
-        Subject::List { entity, cursor, limit } => {
-            ("page", json!({"entity": entity, "cursor": cursor, "limit": limit}))
-        }
-        Subject::Target { entity, handle, version } => {
-            ("target", present([("entity", json!(entity)), ("handle", json!(handle)), ("version", json!(version))]))
-        }
-        Subject::Create { entity, duplicate, update } => {
-            let duplicate = duplicate.as_ref().map(|duplicate| {
-                let key: Vec<_> = duplicate.key.iter().map(|name| name.as_str()).collect();
-                json!({"key": key, "separate": duplicate.separate, "reason": duplicate.reason})
-            });
-            (
-                "create",
-                present([("entity", json!(**entity)), ("duplicate", duplicate.into()), ("update", text(update))]),
-            )
-        }
-        Subject::Batch { entity, handles, filter } => {
-            let filter = filter.as_ref().map(|filter| {
-                let fields: Vec<_> = filter.fields.iter().map(|field| field.name.as_str()).collect();
-                let required =
-                    filter.fields.iter().filter(|field| field.is_required()).map(|field| field.name.as_str());
-                json!({"fields": fields, "required": required.collect::<Vec<_>>(), "count": filter.count})
-            });
-            ("batch", present([("entity", json!(entity)), ("handles", json!(handles)), ("filter", filter.into())]))
-        }
+fn guards(server: &Server, tool: &Tool, marks: Marks<'_>) -> Guards {
+    let mut guards = Guards {
+        confirm: tool.approval,
+        replay: tool.replay_key.clone().map(|key| ReplayGuard { key }),
+        secrets: server.holds(&tool.result).secret,
+        values: marks.into_iter().filter_map(|(pointer, kind)| Some((pointer, schema::mark(kind)?))).collect(),
+        ..Guards::default()
     };
-    present([
-        ("confirm", confirm.into()),
-        ("replay", tool.replay_key.as_ref().map(|key| json!({"key": key})).into()),
-        subject,
-        ("secrets", server.holds(&tool.result).secret.into()),
-        ("values", values.into()),
-    ])
+    let entity = tool.subject.entity().unwrap_or_default().to_owned();
+    match &tool.subject {
+        Subject::None => {}
+        Subject::List { cursor, limit, .. } => {
+            guards.page = Some(PageGuard { entity, cursor: cursor.clone(), limit: limit.clone() });
+        }
+        Subject::Target { handle, version, .. } => {
+            guards.target = Some(TargetGuard { entity, handle: handle.clone(), version: version.clone() });
+        }
+        Subject::Create { duplicate, update, .. } => {
+            let duplicate = duplicate.as_ref().map(|duplicate| DuplicateGuard {
+                key: texts(&duplicate.key),
+                separate: duplicate.separate.clone(),
+                reason: duplicate.reason.clone(),
+            });
+            guards.create = Some(CreateGuard { entity, duplicate, update: text(update) });
+        }
+        Subject::Batch { handles, filter, .. } => {
+            let filter = filter.as_ref().map(|filter| FilterGuard {
+                fields: texts(filter.fields.iter().map(|field| &field.name)),
+                required: texts(filter.fields.iter().filter(|field| field.is_required()).map(|field| &field.name)),
+                count: filter.count.clone(),
+            });
+            guards.batch = Some(BatchGuard { entity, handles: handles.clone(), filter });
+        }
+    }
+    guards
 }
 
 pub fn hint(error: &Error) -> &str {
@@ -199,48 +197,26 @@ pub fn hint(error: &Error) -> &str {
     error.hint.as_ref().map_or(usual, |hint| hint)
 }
 
-fn declared_error(server: &Server, error: &Error) -> Value {
+fn declared_error(server: &Server, error: &Error) -> DeclaredError {
     let details = Type::object(error.fields.clone(), error.code.span);
-    present([
-        ("message", error.message.as_str().into()),
-        ("hint", hint(error).into()),
-        ("retry", error.retry.into()),
-        ("next", error.next.as_ref().map(|next| next_step(server, next)).into()),
-        ("details", (!error.fields.is_empty()).then(|| schema::of(server, &details, Use::Output)).into()),
-    ])
+    DeclaredError {
+        message: error.message.value.clone(),
+        hint: hint(error).to_owned(),
+        retry: error.retry,
+        next: error.next.as_ref().map(|next| next_step(server, next)),
+        details: (!error.fields.is_empty()).then(|| schema::of(server, &details, Use::Output)),
+    }
 }
 
 /// Its hint names the arguments that the caller must add.
-fn next_step(server: &Server, next: &Next) -> Value {
-    let arguments = object(next.arguments.iter().map(|(name, value)| (name.as_str(), value.value.clone())));
+fn next_step(server: &Server, next: &Next) -> NextTemplate {
+    let arguments: mcp_contract::JsonObject =
+        next.arguments.iter().map(|(name, value)| (name.value.clone(), value.value.clone())).collect();
     let required = server.tools[&*next.tool].input.fields().iter().filter(|field| field.is_required());
     let missing: Vec<_> =
-        required.map(|field| field.name.as_str()).filter(|name| arguments.get(name).is_none()).collect();
+        required.map(|field| field.name.as_str()).filter(|&name| !arguments.contains_key(name)).collect();
     let add = format!("Add {}.", crate::text::quoted(&missing).replace('{', "{{").replace('}', "}}"));
     let hint: Vec<_> =
         next.hint.iter().map(|hint| hint.as_str()).chain((!missing.is_empty()).then_some(&*add)).collect();
-    let mut step = json!({"tool": *next.tool, "arguments": arguments});
-    if !hint.is_empty() {
-        step["hint"] = hint.join(" ").into();
-    }
-    step
-}
-
-fn example(example: &Example) -> Value {
-    let result = example.result.as_ref().map(|result| result.value.clone());
-    present([("arguments", json!(*example.arguments)), ("result", result.into()), ("error", text(&example.error))])
-}
-
-pub fn text(text: &Option<Name>) -> Value {
-    text.as_ref().map(|text| text.as_str()).into()
-}
-
-/// An object of the entries that say something.
-pub fn present<const N: usize>(entries: [(&str, Value); N]) -> Value {
-    object(entries.into_iter().filter(|(_, value)| match value {
-        Value::Null | Value::Bool(false) => false,
-        Value::Array(items) => !items.is_empty(),
-        Value::Object(fields) => !fields.is_empty(),
-        _ => true,
-    }))
+    NextTemplate { tool: next.tool.value.clone(), arguments, hint: (!hint.is_empty()).then(|| hint.join(" ")) }
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use mcp_runtime::{JsonObject, tooling::MAX_INTEGER};
+use mcp_contract::{JsonObject, schema::MAX_INTEGER};
 use serde_json::{Value, json};
 
-use crate::resolve::{FORMATS, check_pattern};
+use crate::{model::FORMATS, resolve::check_pattern};
 
 /// These say nothing of a value.
 const INERT: &[&str] =

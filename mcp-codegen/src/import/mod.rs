@@ -10,7 +10,7 @@ mod writer;
 
 use std::collections::{BTreeMap, HashSet};
 
-use mcp_runtime::JsonObject;
+use mcp_contract::JsonObject;
 pub use openapi::Selection;
 use serde::Serialize;
 use serde_json::{Value, json};

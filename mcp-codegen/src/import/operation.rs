@@ -1,7 +1,7 @@
 //! One OpenAPI operation as a tool: a flat input, an output, and errors that say what to do.
 
 use heck::ToSnakeCase;
-use mcp_runtime::JsonObject;
+use mcp_contract::JsonObject;
 use serde_json::{Value, json};
 
 use super::{Importer, dialect, openapi::followed};

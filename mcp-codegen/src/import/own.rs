@@ -1,6 +1,6 @@
 //! A server that mcp-codegen generated. What its runtime added is taken off, or it would be added twice.
 
-use mcp_runtime::JsonObject;
+use mcp_contract::JsonObject;
 use serde_json::{Value, json};
 
 use crate::{

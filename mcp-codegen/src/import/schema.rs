@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mcp_runtime::{JsonObject, tooling::validator};
+use mcp_contract::{JsonObject, schema::validator};
 use serde_json::{Value, json};
 
 use super::{Importer, dialect};

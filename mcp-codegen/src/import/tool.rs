@@ -1,6 +1,6 @@
 //! One entry of `tools/list`.
 
-use mcp_runtime::JsonObject;
+use mcp_contract::JsonObject;
 use serde_json::{Value, json};
 
 use super::{

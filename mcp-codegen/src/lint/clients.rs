@@ -3,7 +3,10 @@
 use serde_json::Value;
 
 use super::{Findings, Rule, WARNING, sites::Sites};
-use crate::{emit, model::Kind, resolve::FORMATS};
+use crate::{
+    emit,
+    model::{FORMATS, Kind},
+};
 
 pub const RULES: &[Rule] = &[
     Rule {

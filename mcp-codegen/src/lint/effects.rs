@@ -63,7 +63,7 @@ fn misleading_verb(sites: &Sites<'_>, findings: &mut Findings<'_>) {
             }
             Effect::SilentWrite => is(words::READING) || is(words::SENDING) || is(words::DELETING),
             Effect::Notify | Effect::Wake => is(words::READING),
-            Effect::Alert | Effect::Delete => is(words::READING) || is(words::SENDING),
+            _ => is(words::READING) || is(words::SENDING),
         };
         if belies {
             let message = format!("`{}` says `{verb}`, and its effect is `{}`", tool.name, tool.effect);

@@ -10,7 +10,7 @@ use ureq::{
 };
 
 use super::{Channel, Deadline, NEWER, excerpt, is_reply_to, message};
-use crate::disk::{self, MAX_FILE_BYTES};
+use crate::{disk, source::MAX_FILE_BYTES};
 
 pub struct Endpoint {
     url: String,

@@ -1,4 +1,7 @@
 //! Asks a running server for its tools.
+//!
+//! It does not use rmcp's client, which refuses a greeting or a tool that is not quite to the specification, and skips
+//! a line that is not JSON. `import` takes what it can from such a server, and otherwise quotes what it was sent.
 
 mod http;
 mod stdio;
@@ -12,7 +15,7 @@ pub use http::Endpoint;
 use serde_json::{Value, json};
 pub use stdio::Process;
 
-use crate::disk::MAX_FILE_BYTES;
+use crate::source::MAX_FILE_BYTES;
 
 const OLDER: &str = "2025-11-25";
 const NEWER: &str = "2026-07-28";

@@ -14,7 +14,7 @@ use std::{
 use serde_json::{Value, json};
 
 use super::{Channel, Deadline, excerpt, is_reply_to, message, too_long};
-use crate::disk::MAX_FILE_BYTES;
+use crate::source::MAX_FILE_BYTES;
 
 const LAST_WORDS_BYTES: usize = 300;
 

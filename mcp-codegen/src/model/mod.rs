@@ -18,7 +18,7 @@ pub struct Server {
     pub title: Option<Name>,
     pub description: Option<Name>,
     pub instructions: Option<Name>,
-    pub icons: Vec<serde_json::Value>,
+    pub icons: Vec<mcp_contract::Icon>,
     pub url: Option<Name>,
     pub registry: Option<Registry>,
     pub page_size: u32,
@@ -44,7 +44,6 @@ pub struct Server {
 /// The lints that are silenced at a place.
 pub type Allowed = Vec<Name>;
 
-#[derive(serde::Serialize)]
 pub struct RateLimits {
     pub reads: u32,
     pub writes: u32,

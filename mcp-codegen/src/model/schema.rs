@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mcp_runtime::JsonObject;
+use mcp_contract::{JsonObject, Mark, schema::escape_pointer};
 use serde_json::{Value, json};
 
 use super::{Field, Kind, Role, Server, Type};
@@ -23,9 +23,15 @@ pub struct Schemas<'a> {
     usage: Use,
     /// Recursive types, which cannot be inlined.
     definitions: BTreeMap<&'a str, Value>,
-    /// What the schema cannot say of a value, by JSON pointer.
-    marks: JsonObject,
+    marks: Marks<'a>,
+    /// For `mock`: gives a kind a schema that admits only good samples of it.
+    narrow: Option<Narrow>,
 }
+
+/// The values of which a schema cannot say all, such as handles and times: a JSON pointer to each, and its kind.
+pub type Marks<'a> = Vec<(String, &'a Kind)>;
+
+type Narrow = fn(&Server, &Kind) -> Option<Value>;
 
 pub fn of(server: &Server, ty: &Type, usage: Use) -> Value {
     let mut schemas = Schemas::new(server, usage);
@@ -35,7 +41,15 @@ pub fn of(server: &Server, ty: &Type, usage: Use) -> Value {
 
 impl<'a> Schemas<'a> {
     pub fn new(server: &'a Server, usage: Use) -> Self {
-        Self { server, usage, definitions: BTreeMap::new(), marks: JsonObject::new() }
+        Self { server, usage, definitions: BTreeMap::new(), marks: Vec::new(), narrow: None }
+    }
+
+    /// The schema of what a mock answers. It has no secrets, and no field that the runtime would add.
+    #[cfg(feature = "serve")]
+    pub fn for_samples(server: &'a Server, ty: &'a Type, narrow: Narrow) -> Value {
+        let mut schemas = Self { narrow: Some(narrow), ..Self::new(server, Use::Output) };
+        let root = schemas.part(ty);
+        schemas.finish(root).0
     }
 
     pub fn part(&mut self, ty: &'a Type) -> Value {
@@ -43,7 +57,7 @@ impl<'a> Schemas<'a> {
     }
 
     /// The whole document, and the marks of a root that is one part.
-    pub fn finish(mut self, mut root: Value) -> (Value, JsonObject) {
+    pub fn finish(mut self, mut root: Value) -> (Value, Marks<'a>) {
         while let Some((&name, _)) = self.definitions.iter().find(|(_, schema)| schema.is_null()) {
             let schema = self.inline(name, &format!("/$defs/{name}"));
             self.definitions.insert(name, schema);
@@ -100,8 +114,11 @@ impl<'a> Schemas<'a> {
     }
 
     fn bare(&mut self, kind: &'a Kind, pointer: &str) -> Value {
-        if let Some(mark) = mark(kind) {
-            self.marks.insert(pointer.to_owned(), mark);
+        if mark(kind).is_some() || matches!(kind, Kind::Secret) {
+            self.marks.push((pointer.to_owned(), kind));
+        }
+        if let Some(schema) = self.narrowed(kind) {
+            return schema;
         }
         let text = || json!({"type": "string"});
         match kind {
@@ -138,9 +155,14 @@ impl<'a> Schemas<'a> {
     fn inline(&mut self, name: &str, pointer: &str) -> Value {
         let server = self.server;
         let Some(entity) = server.entities.get(name) else { return self.schema(&server.types[name].ty, pointer) };
-        let identity =
-            [(entity.handle.clone(), self.handle(name)), (entity.version.clone(), json!({"type": "string"}))];
+        let handle = self.narrowed(&Kind::Handle(name.to_owned())).unwrap_or_else(|| self.handle(name));
+        let version = self.narrowed(&Kind::Version).unwrap_or_else(|| json!({"type": "string"}));
+        let identity = [(entity.handle.clone(), handle), (entity.version.clone(), version)];
         self.object(identity.into_iter().collect(), entity.fields.as_deref().unwrap_or_default(), None, pointer)
+    }
+
+    fn narrowed(&self, kind: &Kind) -> Option<Value> {
+        self.narrow?(self.server, kind)
     }
 
     fn handle(&self, entity: &str) -> Value {
@@ -156,8 +178,9 @@ impl<'a> Schemas<'a> {
 
     fn object(&mut self, mut properties: JsonObject, fields: &'a [Field], rest: Option<&'a Type>, at: &str) -> Value {
         let mut required: Vec<Value> = properties.keys().map(|name| name.as_str().into()).collect();
-        for field in fields {
-            let step = field.name.replace('~', "~0").replace('/', "~1");
+        let is_whole = self.narrow.is_none();
+        for field in fields.iter().filter(|field| is_whole || is_sampled(field)) {
+            let step = escape_pointer(&field.name);
             let mut schema = self.schema(&field.ty, &format!("{at}/properties/{step}"));
             if let Some(default) = field.default.as_ref().filter(|_| self.usage != Use::Output) {
                 schema["default"] = default.value.clone();
@@ -193,11 +216,21 @@ impl<'a> Schemas<'a> {
     }
 }
 
-fn mark(kind: &Kind) -> Option<Value> {
+/// Of the implied fields that are optional, a sample has only a record, which shows that a batch's item went well.
+fn is_sampled(field: &Field) -> bool {
+    let is_wanted = field.role == Role::Declared || !field.optional || matches!(field.ty.kind, Kind::Entity(_));
+    is_wanted && !matches!(field.ty.kind, Kind::Secret)
+}
+
+/// What a contract tells the runtime of an argument of this kind.
+pub fn mark(kind: &Kind) -> Option<Mark> {
     Some(match kind {
-        Kind::Handle(entity) => json!({"handle": entity}),
-        Kind::Time | Kind::Money | Kind::Path | Kind::Secret | Kind::Json => kind.word().into(),
-        Kind::Version | Kind::Opaque => "opaque".into(),
+        Kind::Handle(entity) => Mark::Handle(entity.clone()),
+        Kind::Time => Mark::Time,
+        Kind::Money => Mark::Money,
+        Kind::Path => Mark::Path,
+        Kind::Json => Mark::Json,
+        Kind::Version | Kind::Opaque => Mark::Opaque,
         _ => return None,
     })
 }

@@ -2,13 +2,12 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use mcp_runtime::JsonObject;
+use mcp_contract::JsonObject;
+pub use mcp_contract::{CONFIRM_ACTION, LIST_RECENT_CHANGES};
 
 use super::{Allowed, Approval, Block, Effect, Error, Feature, Field, Name, Next, Storage, Type};
 use crate::source::{At, Span};
 
-pub const CONFIRM_ACTION: &str = "confirm_action";
-pub const LIST_RECENT_CHANGES: &str = "list_recent_changes";
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(50);
 pub const TASK_TIMEOUT: Duration = Duration::from_secs(3600);
 
@@ -33,7 +32,7 @@ pub struct Tool {
     pub asks: Vec<Name>,
     pub uses: Vec<At<Feature>>,
     pub blocks: Vec<Block>,
-    pub icons: Vec<serde_json::Value>,
+    pub icons: Vec<mcp_contract::Icon>,
     /// What a resource or prompt without a handler says.
     pub text: Option<Name>,
     /// The arguments that a handler completes.

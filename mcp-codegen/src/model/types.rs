@@ -1,6 +1,6 @@
 //! The closed language of types.
 
-use mcp_runtime::JsonObject;
+use mcp_contract::JsonObject;
 use serde_json::Value;
 
 use super::{Allowed, Name};
@@ -8,6 +8,26 @@ use crate::source::{At, Span};
 
 /// The keyword by which an argument is repeated in an HTTP header.
 pub const HEADER: &str = "x-mcp-header";
+
+/// Those that the runtime enforces.
+pub const FORMATS: &[&str] = &[
+    "date",
+    "date-time",
+    "duration",
+    "email",
+    "hostname",
+    "ipv4",
+    "ipv6",
+    "iri",
+    "iri-reference",
+    "json-pointer",
+    "regex",
+    "time",
+    "uri",
+    "uri-reference",
+    "uri-template",
+    "uuid",
+];
 
 #[derive(Clone)]
 pub struct Type {

@@ -1,37 +1,17 @@
 //! The keys that narrow a type.
 
-use mcp_runtime::{
+use mcp_contract::{
     JsonObject,
-    tooling::{MAX_INTEGER, validator},
+    schema::{MAX_INTEGER, validator},
 };
 use serde_json::{Value, json};
 
 use super::Resolver;
 use crate::{
-    model::{HEADER, Kind, Name},
+    model::{FORMATS, HEADER, Kind, Name},
     source::At,
     spec,
 };
-
-/// Those that the runtime enforces.
-pub const FORMATS: &[&str] = &[
-    "date",
-    "date-time",
-    "duration",
-    "email",
-    "hostname",
-    "ipv4",
-    "ipv6",
-    "iri",
-    "iri-reference",
-    "json-pointer",
-    "regex",
-    "time",
-    "uri",
-    "uri-reference",
-    "uri-template",
-    "uuid",
-];
 
 /// These point within a document, and a raw schema is only part of one.
 const REFERENCES: &[&str] = &["$ref", "$dynamicRef", "$defs", "$id", "$schema", "$anchor", "$dynamicAnchor"];

@@ -15,7 +15,7 @@ use std::{
     time::Duration,
 };
 
-pub use constraints::{FORMATS, check_pattern, check_raw_schema};
+pub use constraints::{check_pattern, check_raw_schema};
 pub use graph::{MAX_DEPTH, MAX_SIZE, measure, too_large};
 use renames::Renames;
 
@@ -27,36 +27,6 @@ use crate::{
 };
 
 const MAX_NAME_LENGTH: usize = 64;
-
-/// The codes of the runtime's own errors.
-pub const BUILT_IN_CODES: &[&str] = &[
-    "invalid_arguments",
-    "not_found",
-    "permission_denied",
-    "tool_disabled",
-    "conflict",
-    "duplicate",
-    "count_mismatch",
-    "idempotency_key_reused",
-    "in_progress",
-    "outcome_unknown",
-    "invalid_token",
-    "token_expired",
-    "token_used",
-    "rejected",
-    "summary_mismatch",
-    "changed_since_preview",
-    "approval_required",
-    "rate_limited",
-    "cancelled",
-    "not_implemented",
-    "capability_missing",
-    "input_required",
-    "invalid_request_state",
-    "unavailable",
-    "timeout",
-    "internal",
-];
 
 struct Resolver<'a> {
     spec: &'a Spec,
@@ -161,7 +131,7 @@ impl Resolver<'_> {
 
     fn error(&mut self, code: &Name, error: &spec::Error) -> Error {
         self.check_name("an error code", code, "_-.");
-        if BUILT_IN_CODES.contains(&code.as_str()) {
+        if mcp_contract::Code::BUILT_IN.contains(&code.as_str()) {
             let help = "choose another code; a handler can return the built-in one without declaring it";
             self.diagnostics.error("name-collision", code.span, format!("`{code}` is a built-in code")).help(help);
         }

@@ -1,10 +1,9 @@
 //! Resources, prompts, forms and icons.
 
-use serde_json::{Value, json};
+use mcp_contract::{Icon, Theme, Word};
 
 use super::{Resolver, text};
 use crate::{
-    emit::present,
     model::{Field, Form, Kind, Name, Part, Role, Server, Tool, Type},
     source::At,
     spec,
@@ -60,22 +59,19 @@ impl Resolver<'_> {
         Form { name: name.clone(), message: written.message.0.clone(), fields: self.fields(&written.fields) }
     }
 
-    pub(super) fn icons(&mut self, icons: &[spec::Icon]) -> Vec<Value> {
+    pub(super) fn icons(&mut self, icons: &[spec::Icon]) -> Vec<Icon> {
         let icon = |icon: &spec::Icon| {
             if !["https://", "data:image/"].iter().any(|scheme| icon.src.starts_with(scheme)) {
                 let message = "clients load an icon only from an `https:` or a `data:image/` URI";
                 self.diagnostics.error("bad-value", icon.src.span, message).help("use one of those");
             }
-            if let Some(theme) = icon.theme.as_ref().filter(|theme| !["light", "dark"].contains(&theme.as_str())) {
-                self.diagnostics.unknown("theme", theme, ["light", "dark"]);
-            }
-            let theme = ("theme", json!(icon.theme.as_deref()));
-            present([
-                ("src", json!(*icon.src)),
-                ("mimeType", json!(icon.mime_type)),
-                ("sizes", json!(icon.sizes)),
-                theme,
-            ])
+            let theme = icon.theme.as_ref().and_then(|word| {
+                Theme::named(word).or_else(|| {
+                    self.diagnostics.unknown(Theme::WHAT, word, Theme::ALL.iter().map(|(known, _)| known));
+                    None
+                })
+            });
+            Icon { src: icon.src.value.clone(), mime_type: icon.mime_type.clone(), sizes: icon.sizes.clone(), theme }
         };
         icons.iter().map(icon).collect()
     }

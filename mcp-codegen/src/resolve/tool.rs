@@ -26,7 +26,7 @@ impl Resolver<'_> {
             self.check_name("a toolset", toolset, "_-");
         }
         let effect = written.effect.value;
-        let demanded = (effect > Effect::SilentWrite).then_some(Approval::Confirm);
+        let demanded = mcp_contract::needs_confirmation(effect).then_some(Approval::Confirm);
         let approval = written.approval.as_ref().map(|approval| approval.value).max(demanded);
         self.check_effect(written, approval);
         let nothing = || Type::object(Vec::new(), name.span);
@@ -162,7 +162,7 @@ impl Resolver<'_> {
                 (None, Some(_)) => tool.shared_errors.push(code.value.clone()),
                 (Some(error), None) => tool.own_errors.push(self.error(code, error)),
                 (Some(_), Some(shared)) => self.diagnostics.duplicate(code, shared.code.span),
-                (None, None) if super::BUILT_IN_CODES.contains(&code.as_str()) => {
+                (None, None) if mcp_contract::Code::BUILT_IN.contains(&code.as_str()) => {
                     let help = "remove it; any handler can return the built-in codes";
                     self.diagnostics
                         .error("name-collision", code.span, format!("`{code}` is a built-in code"))

@@ -96,10 +96,10 @@ pub fn join(manifest: &str, member: &str, origin: &Origin) -> Result<String, Str
     let dependencies = workspace.entry("dependencies").or_insert(table(false)).as_table_like_mut().ok_or_else(odd)?;
     if !dependencies.contains_key("mcp-runtime") {
         dependencies.insert("mcp-runtime", toml_edit::value(origin.runtime()));
-        if let Some(derive) = origin.derive_patch() {
+        for (name, patch) in origin.patches() {
             let patches = document.entry("patch").or_insert(table(true)).as_table_like_mut().ok_or_else(odd)?;
             let patches = patches.entry("crates-io").or_insert(table(false)).as_table_like_mut().ok_or_else(odd)?;
-            patches.entry("mcp-derive").or_insert(toml_edit::value(derive));
+            patches.entry(name).or_insert(toml_edit::value(patch));
         }
     }
     let joined = document.to_string();

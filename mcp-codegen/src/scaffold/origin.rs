@@ -1,8 +1,7 @@
 //! Where this program came from, which is where a new project finds the runtime of the same version.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use mcp_runtime::tooling::SOURCE;
 use toml_edit::{InlineTable, Value};
 
 use crate::text::shell;
@@ -15,13 +14,13 @@ pub enum Origin {
         commit: &'static str,
     },
     Registry,
-    /// The runtime's folder, in a checkout or as an unpacked crate.
+    /// This crate's folder, in a checkout or as an unpacked crate. The other crates are beside it.
     Folder(&'static Path),
 }
 
 impl Origin {
     pub fn of_this_build() -> Self {
-        let source = Path::new(SOURCE);
+        let source = Path::new(env!("CARGO_MANIFEST_DIR"));
         match option_env!("MCP_GIT_URL").zip(option_env!("MCP_GIT_COMMIT")) {
             Some((url, commit)) => Self::Git { url, commit },
             None if source.ancestors().nth(2).is_some_and(|cache| cache.ends_with("registry/src")) => Self::Registry,
@@ -33,15 +32,18 @@ impl Origin {
         match self {
             Self::Git { url, commit } => InlineTable::from_iter([("git", *url), ("rev", *commit)]).into(),
             Self::Registry => VERSION.into(),
-            Self::Folder(folder) => at(folder),
+            Self::Folder(folder) => at(&beside(folder, "mcp-runtime")),
         }
     }
 
-    /// An unpacked runtime looks for its macro in the registry.
-    pub fn derive_patch(&self) -> Option<Value> {
-        let Self::Folder(folder) = self else { return None };
-        let name = folder.file_name()?.to_str()?.replace("mcp-runtime", "mcp-derive");
-        folder.join("Cargo.toml.orig").exists().then(|| at(&folder.with_file_name(name)))
+    /// An unpacked runtime looks for these crates in the registry.
+    pub fn patches(&self) -> Vec<(&'static str, Value)> {
+        match self {
+            Self::Folder(folder) if folder.join("Cargo.toml.orig").exists() => {
+                ["mcp-contract", "mcp-derive"].map(|name| (name, at(&beside(folder, name)))).into()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// The arguments of `cargo install`.
@@ -59,6 +61,11 @@ impl Origin {
     pub fn is_on_this_machine(&self) -> bool {
         matches!(self, Self::Folder(_)) || matches!(self, Self::Git { url, .. } if url.starts_with("file:"))
     }
+}
+
+/// The folder of another crate of this version: `mcp-runtime`, or unpacked `mcp-runtime-VERSION`.
+fn beside(folder: &Path, name: &str) -> PathBuf {
+    folder.with_file_name(folder.file_name().unwrap_or_default().to_string_lossy().replace("mcp-codegen", name))
 }
 
 fn at(folder: &Path) -> Value {

@@ -1,53 +1,35 @@
 //! Every key of the language. Each doc comment is also the editor's hover text.
 
+pub use mcp_contract::{Approval, Block, Effect, Feature, Storage};
 use serde_json::{Number, Value};
 
 use super::{
     Choice, Errors, Fields, Form, Icon, Map, Prompt, Prose, Resource, Rest, Timeout,
-    record::{record, words},
+    record::{read_words, record},
 };
 use crate::source::At;
 
 pub type Name = At<String>;
 
-words! {
-    pub enum Effect as "effect" {
-        Read = "read",
-        SilentWrite = "silent_write",
-        Alert = "alert",
-        Notify = "notify",
-        Wake = "wake",
-        Delete = "delete",
-    }
+#[derive(Clone, Copy, PartialEq, PartialOrd, serde::Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Warn,
+    Deny,
+}
 
-    pub enum Approval as "approval" {
-        Confirm = "confirm",
-        Human = "human",
-    }
+impl mcp_contract::Word for Level {
+    const WHAT: &str = "level";
+    const ALL: &[(&str, Self)] = &[("warn", Self::Warn), ("deny", Self::Deny)];
+}
 
-    pub enum Storage as "storage" {
-        Own = "own",
-        Shared = "shared",
-    }
-
-    pub enum Feature as "feature" {
-        Sampling = "sampling",
-        Roots = "roots",
-        Logging = "logging",
-    }
-
-    pub enum Block as "kind of block" {
-        Text = "text",
-        Image = "image",
-        Audio = "audio",
-        Resource = "resource",
-    }
-
-    pub enum Level as "level" {
-        Warn = "warn",
-        Deny = "deny",
+impl std::fmt::Display for Level {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        serde::Serialize::serialize(self, formatter)
     }
 }
+
+read_words!(Approval, Block, Effect, Feature, Level, Storage);
 
 record! {
     pub struct File {

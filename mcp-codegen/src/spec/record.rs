@@ -102,30 +102,19 @@ macro_rules! record {
 }
 pub(super) use record;
 
-/// Declares a key whose value is one of a few words.
-macro_rules! words {
-    ($(pub enum $name:ident as $kind:literal { $($variant:ident = $word:literal,)* })*) => {$(
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, schemars::JsonSchema)]
-        pub enum $name {
-            $(#[serde(rename = $word)] $variant,)*
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                serde::Serialize::serialize(self, formatter)
-            }
-        }
-
+/// Reads each of these enums from one word.
+macro_rules! read_words {
+    ($($name:ident),*) => {$(
         impl $crate::spec::read::Read for $name {
             fn read(node: &$crate::yaml::Node, diagnostics: &mut $crate::diagnostic::Diagnostics) -> Option<Self> {
+                use mcp_contract::Word;
                 let word = <$crate::source::At<String>>::read(node, diagnostics)?;
-                match word.as_str() {
-                    $($word => return Some(Self::$variant),)*
-                    _ => diagnostics.unknown($kind, &word, [$($word),*]),
-                }
-                None
+                Self::named(&word).or_else(|| {
+                    diagnostics.unknown(Self::WHAT, &word, Self::ALL.iter().map(|(known, _)| known));
+                    None
+                })
             }
         }
     )*};
 }
-pub(super) use words;
+pub(super) use read_words;

@@ -1,6 +1,6 @@
 //! Conversions that do nothing, so that a handler of the wrong type gets a message about its tool.
 
-use crate::{Error, Plan, Reply, Result};
+use crate::api::{Error, Plan, Reply, Result};
 
 #[diagnostic::on_unimplemented(
     message = "the handler of `{T}` gets a different context",

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned, de::Error as _};
 use serde_json::Value;
 
-use crate::{Error, Secret, arguments::BRANCH_TAG, error::Cause};
+use crate::api::{BRANCH_TAG, Cause, Error, Secret};
 
 /// For `deserialize_with`: tells a null from an absent field.
 pub fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
@@ -48,7 +48,7 @@ impl Branch<'_> {
     }
 }
 
-/// Deserialises an `anyOf`. Types alone cannot tell which branch fits, so the pipeline tags each
+/// Deserialises an `anyOf`. Types alone cannot tell which branch fits, so the engine tags each
 /// value with the one whose schema did. An untagged value goes to the first that takes it.
 pub fn any_of<'de, Enum, D: Deserializer<'de>>(
     deserializer: D,

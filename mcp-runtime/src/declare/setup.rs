@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use super::erased::AnyAuthority;
-use crate::{Authority, ledger::Database};
+use crate::{
+    api::{AnyAuthority, Authority},
+    store::Database,
+};
 
 /// A pair of [`Callers`] and [`Storage`].
 pub trait Setup<A>: 'static {
@@ -77,48 +79,10 @@ impl<A> Storage<A> for Own {
 }
 
 #[cfg(feature = "sqlite")]
-impl<A: crate::SharedStorage> Storage<A> for Shared {
+impl<A: crate::store::SharedStorage> Storage<A> for Shared {
     type Db = <A::Database as sqlx::Database>::Connection;
 
     fn database(app: &A) -> Option<Arc<dyn Database>> {
-        Some(crate::Backend::erase(app.pool().clone()))
+        Some(crate::store::Backend::erase(app.pool().clone()))
     }
-}
-
-/// [`ReadOnly`], [`OwnWrite`] or [`SharedWrite`].
-pub trait Access {
-    #[doc(hidden)]
-    type Mode: Send;
-    #[doc(hidden)]
-    type Db<Db: Send + 'static>: Send + 'static;
-}
-
-/// The handler gets a [`Read`](crate::Read).
-pub enum ReadOnly {}
-
-/// The handler gets a [`Write`](crate::Write) with no database.
-pub enum OwnWrite {}
-
-/// The handler gets a [`Write`](crate::Write) with the runtime's transaction.
-pub enum SharedWrite {}
-
-/// Marks a [`Read`](crate::Read).
-pub enum Reading {}
-
-/// Marks a [`Write`](crate::Write).
-pub enum Writing {}
-
-impl Access for ReadOnly {
-    type Mode = Reading;
-    type Db<Db: Send + 'static> = Db;
-}
-
-impl Access for OwnWrite {
-    type Mode = Writing;
-    type Db<Db: Send + 'static> = ();
-}
-
-impl Access for SharedWrite {
-    type Mode = Writing;
-    type Db<Db: Send + 'static> = Db;
 }

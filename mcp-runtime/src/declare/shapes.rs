@@ -4,20 +4,15 @@ use std::marker::PhantomData;
 
 use serde::Serialize;
 
-use super::{
-    Entity, Setup,
-    erased::{Body, Frame},
-};
-use crate::{
-    Error, Handle, Listing, Page, Presented, Records, Result,
-    handler::{Loaded, Subject},
-    values::Render,
-};
+use super::{Entity, Setup, traits::Records};
+use crate::api::{Body, Error, Frame, Handle, Listing, Loaded, Page, Presented, Render, Result, Subject, Takes};
 
 /// What a handler takes between its context and its input.
 pub trait Given<A> {
     /// The parameter's type.
     type Value: Send + Sync;
+    #[doc(hidden)]
+    const TAKES: Takes;
     #[doc(hidden)]
     fn take(frame: &Frame<'_>) -> Result<Self::Value>;
 }
@@ -94,6 +89,7 @@ pub enum EachDeleted {}
 pub struct Output<T>(PhantomData<T>);
 
 impl<A> Given<A> for Nothing {
+    const TAKES: Takes = Takes::Nothing;
     type Value = ();
 
     fn take(_: &Frame<'_>) -> Result<()> {
@@ -102,6 +98,7 @@ impl<A> Given<A> for Nothing {
 }
 
 impl<A, I: Item<A>> Given<A> for One<I> {
+    const TAKES: Takes = Takes::Record;
     type Value = I::Record;
 
     fn take(frame: &Frame<'_>) -> Result<I::Record> {
@@ -110,6 +107,7 @@ impl<A, I: Item<A>> Given<A> for One<I> {
 }
 
 impl<A, I: Item<A>> Given<A> for Many<I> {
+    const TAKES: Takes = Takes::Records;
     type Value = Vec<I::Record>;
 
     fn take(frame: &Frame<'_>) -> Result<Self::Value> {
@@ -118,6 +116,7 @@ impl<A, I: Item<A>> Given<A> for Many<I> {
 }
 
 impl<A, I> Given<A> for Paged<I> {
+    const TAKES: Takes = Takes::Page;
     type Value = Page;
 
     fn take(frame: &Frame<'_>) -> Result<Page> {

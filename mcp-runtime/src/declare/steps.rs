@@ -6,9 +6,10 @@ use serde::Serialize;
 
 use super::{
     ToolOf,
-    erased::{Frame, Pending, Prepared},
+    erased::{self, AnyApp},
+    traits::{Execute, Prepare},
 };
-use crate::{Execute, Plan, Prepare, ShownAs, values::Render};
+use crate::api::{AnyPlan, Frame, NoPreview, Pending, Plan, Prepared, Render, ShownAs, Unprepared};
 
 /// A read or a silent write.
 pub enum OneStep {}
@@ -18,15 +19,6 @@ pub struct Previewed<Preview>(PhantomData<Preview>);
 
 /// Two steps, of a tool that sends nothing and so may leave the first to the runtime.
 pub enum MayPrepare {}
-
-/// The preview of a tool that declares none.
-#[derive(Serialize)]
-#[non_exhaustive]
-pub struct NoPreview {}
-
-/// The content of a tool whose first step is left to the runtime.
-#[non_exhaustive]
-pub struct Unprepared;
 
 /// Holds for the steps of a read or a silent write.
 #[diagnostic::on_unimplemented(
@@ -70,11 +62,11 @@ impl<T> SendsNothing<T> for MayPrepare {}
 )]
 pub trait Content<A, T>: Send + Sync + Sized + 'static {
     #[doc(hidden)]
-    fn prepare(frame: Frame<'_>) -> Pending<'_, Prepared>;
+    fn prepare<'a>(app: &'a AnyApp, frame: Frame<'a>) -> Pending<'a, Prepared>;
 }
 
 impl<A, T: ToolOf<A, Steps: SendsNothing<T>>> Content<A, T> for Unprepared {
-    fn prepare(_: Frame<'_>) -> Pending<'_, Prepared> {
+    fn prepare<'a>(_: &'a AnyApp, _: Frame<'a>) -> Pending<'a, Prepared> {
         Box::pin(async { Ok(Prepared { content: Box::new(Unprepared), plan: None }) })
     }
 }
@@ -85,12 +77,11 @@ where
     A: Prepare<T> + Execute<T, Content = C>,
     C: Serialize + ShownAs<<T::Steps as TwoStepTool<T>>::Preview> + Send + Sync + 'static,
 {
-    fn prepare(frame: Frame<'_>) -> Pending<'_, Prepared> {
+    fn prepare<'a>(app: &'a AnyApp, frame: Frame<'a>) -> Pending<'a, Prepared> {
         Box::pin(async move {
-            let (app, given, input) = frame.parts::<A, T>()?;
-            let Plan { summary, content } = app.prepare(frame.context()?, &given, &input).await?;
-            let plan =
-                super::erased::AnyPlan { summary, whole: content.to_json()?, preview: Box::new(content.shown_as()) };
+            let (app, given, input) = erased::parts::<A, T>(app, &frame)?;
+            let Plan { summary, content } = app.prepare(erased::context(frame)?, &given, &input).await?;
+            let plan = AnyPlan { summary, whole: content.to_json()?, preview: Box::new(content.shown_as()) };
             Ok(Prepared { content: Box::new(content), plan: Some(plan) })
         })
     }

@@ -1,25 +1,44 @@
-//! Joins a spec's contracts to an app's handlers.
+//! Joins a spec's contracts to an app's handlers, and registers each pair.
 
-use std::{marker::PhantomData, sync::Arc};
+use std::{collections::BTreeMap, marker::PhantomData, sync::Arc};
 
-use super::{Callers, Content, Entity, OneStepTool, Setup, Storage, ToolOf, TwoStepTool, erased};
+use mcp_contract::{CONFIRM_ACTION, Contract, Kind, LIST_RECENT_CHANGES};
+
+use super::{
+    Access, Callers, Content, Entity, Given, OneStepTool, Setup, Storage, ToolOf, TwoStepTool,
+    erased::{self, Generated, GeneratedLoader, PrepareFn, RunFn},
+    traits::{Execute, Handler, Records},
+};
 use crate::{
-    Builder, Execute, Handler, Records,
-    pipeline::{Kind, Registry, Steps},
+    api::{Mode, Signature, Steps, Takes},
+    base::ServerError,
+    engine::Registry,
+    serve::Builder,
 };
 
-/// What a generated `server` function fills in.
+/// What a generated `server` function fills in. It cannot return an error, so a fault is told when the server starts.
 pub struct Wiring<A> {
-    registry: Registry,
-    app: PhantomData<A>,
+    app: Arc<A>,
+    registry: Result<Registry, ServerError>,
+    /// By name: the text of a contract, and its handler unless the tool is built in.
+    tools: BTreeMap<&'static str, (&'static str, Option<Generated>)>,
+    /// Filters and completions, by the name of the tool that each belongs to.
+    searches: BTreeMap<&'static str, RunFn>,
 }
 
 impl<A: Send + Sync + 'static> Wiring<A> {
     /// `manifest` is the text of `manifest.json`.
     pub fn new<S: Setup<A>>(app: A, manifest: &'static str) -> Self {
         let app = Arc::new(app);
-        let (authority, database) = (S::Callers::authority(&app), S::Storage::database(&app));
-        Self { registry: Registry::new(app, manifest, authority, database), app: PhantomData }
+        let manifest = serde_json::from_str(manifest).map_err(|error| unreadable("manifest.json", &error));
+        let registry = manifest.map(Registry::new).and_then(|mut registry| {
+            (registry.authority, registry.database) = (S::Callers::authority(&app), S::Storage::database(&app));
+            match registry.authority.is_none() == registry.manifest.permissions.is_empty() {
+                true => Ok(registry),
+                false => Err(regenerate("the generated code and manifest.json disagree about `permissions`")),
+            }
+        });
+        Self { app, registry, tools: BTreeMap::new(), searches: BTreeMap::new() }
     }
 
     /// An entity with fields.
@@ -27,7 +46,10 @@ impl<A: Send + Sync + 'static> Wiring<A> {
     where
         A: Records<E>,
     {
-        self.registry.loaders.insert(E::NAME, erased::load::<A, E>);
+        if let Ok(registry) = &mut self.registry {
+            let loader = GeneratedLoader::<A, E>(self.app.clone(), PhantomData);
+            registry.loaders.insert(E::NAME.to_owned(), Box::new(loader));
+        }
     }
 
     /// A read or a silent write.
@@ -35,7 +57,7 @@ impl<A: Send + Sync + 'static> Wiring<A> {
     where
         A: Handler<T>,
     {
-        self.registry.add(Kind::Tool, T::NAME, T::CONTRACT, Steps::One(erased::handle::<A, T>));
+        self.handled::<T>(Kind::Tool, None, erased::handle::<A, T>);
     }
 
     /// A resource, or a template of them.
@@ -43,7 +65,7 @@ impl<A: Send + Sync + 'static> Wiring<A> {
     where
         A: Handler<T>,
     {
-        self.registry.add(Kind::Resource, T::NAME, T::CONTRACT, Steps::One(erased::handle::<A, T>));
+        self.handled::<T>(Kind::Resource, None, erased::handle::<A, T>);
     }
 
     /// A prompt.
@@ -51,17 +73,7 @@ impl<A: Send + Sync + 'static> Wiring<A> {
     where
         A: Handler<T>,
     {
-        self.registry.add(Kind::Prompt, T::NAME, T::CONTRACT, Steps::One(erased::handle::<A, T>));
-    }
-
-    /// A resource whose text is in its contract.
-    pub fn written_resource(&mut self, name: &'static str, contract: &'static str) {
-        self.registry.add(Kind::Resource, name, contract, Steps::Written);
-    }
-
-    /// A prompt whose text is in its contract.
-    pub fn written_prompt(&mut self, name: &'static str, contract: &'static str) {
-        self.registry.add(Kind::Prompt, name, contract, Steps::Written);
+        self.handled::<T>(Kind::Prompt, None, erased::handle::<A, T>);
     }
 
     /// A tool that only prepares, for `confirm_action` to execute.
@@ -69,8 +81,17 @@ impl<A: Send + Sync + 'static> Wiring<A> {
     where
         A: Execute<T>,
     {
-        let prepare = <A::Content as Content<A, T>>::prepare;
-        self.registry.add(Kind::Tool, T::NAME, T::CONTRACT, Steps::Two { prepare, execute: erased::execute::<A, T> });
+        self.handled::<T>(Kind::Tool, Some(<A::Content as Content<A, T>>::prepare), erased::execute::<A, T>);
+    }
+
+    /// A resource whose text is in its contract.
+    pub fn written_resource(&mut self, name: &'static str, contract: &'static str) {
+        self.written(Kind::Resource, name, contract);
+    }
+
+    /// A prompt whose text is in its contract.
+    pub fn written_prompt(&mut self, name: &'static str, contract: &'static str) {
+        self.written(Kind::Prompt, name, contract);
     }
 
     /// The filter of a batch tool, or the completion of a resource or prompt.
@@ -78,21 +99,73 @@ impl<A: Send + Sync + 'static> Wiring<A> {
     where
         A: Handler<T>,
     {
-        self.registry.helpers.insert(T::NAME, erased::handle::<A, T>);
+        self.searches.insert(T::NAME, erased::handle::<A, T>);
     }
 
     /// The built-in `confirm_action`.
     pub fn confirm_action(&mut self, contract: &'static str) {
-        self.registry.add(Kind::Tool, "confirm_action", contract, Steps::ConfirmAction);
+        self.tools.insert(CONFIRM_ACTION, (contract, None));
     }
 
     /// The built-in `list_recent_changes`.
     pub fn list_recent_changes(&mut self, contract: &'static str) {
-        self.registry.add(Kind::Tool, "list_recent_changes", contract, Steps::ListRecentChanges);
+        self.tools.insert(LIST_RECENT_CHANGES, (contract, None));
     }
 
     /// The server, ready to configure and start.
-    pub fn finish(self) -> Builder {
-        Builder::new(self.registry)
+    pub fn finish(mut self) -> Builder {
+        for (name, (_, handler)) in &mut self.tools {
+            handler.iter_mut().for_each(|handler| handler.search = self.searches.remove(name));
+        }
+        Builder::new(self.registry.and_then(|registry| register(registry, self.tools)))
     }
+
+    fn handled<T: ToolOf<A>>(&mut self, kind: Kind, prepare: Option<PrepareFn>, run: RunFn) {
+        let steps = if prepare.is_some() { Steps::Two } else { Steps::One };
+        let signature = Signature { kind, steps, mode: T::Access::MODE, takes: T::Given::TAKES, searches: false };
+        self.add(T::NAME, T::CONTRACT, signature, prepare, Some(run));
+    }
+
+    fn written(&mut self, kind: Kind, name: &'static str, contract: &'static str) {
+        let signature =
+            Signature { kind, steps: Steps::None, mode: Mode::Read, takes: Takes::Nothing, searches: false };
+        self.add(name, contract, signature, None, None);
+    }
+
+    fn add(
+        &mut self,
+        name: &'static str,
+        text: &'static str,
+        signature: Signature,
+        prepare: Option<PrepareFn>,
+        run: Option<RunFn>,
+    ) {
+        self.tools
+            .insert(name, (text, Some(Generated { app: self.app.clone(), signature, prepare, run, search: None })));
+    }
+}
+
+fn register(
+    mut registry: Registry,
+    tools: BTreeMap<&str, (&'static str, Option<Generated>)>,
+) -> Result<Registry, ServerError> {
+    for (name, (text, handler)) in tools {
+        let contract =
+            Contract::parse(text).map_err(|error| unreadable(&format!("the contract of `{name}`"), &error))?;
+        let registered = match handler {
+            _ if contract.name() != name => Err(ServerError(format!("the contract of `{name}` has another name"))),
+            Some(handler) => registry.register(contract, Arc::new(handler)),
+            None => registry.register_built_in(contract),
+        };
+        registered.map_err(|ServerError(fault)| regenerate(&fault))?;
+    }
+    Ok(registry)
+}
+
+fn regenerate(fault: &str) -> ServerError {
+    ServerError(format!("{fault}; run mcp-codegen to write the generated crate again"))
+}
+
+fn unreadable(file: &str, error: &serde_json::Error) -> ServerError {
+    ServerError(format!("{file} was edited, or comes from a newer mcp-codegen than this runtime knows: {error}"))
 }

@@ -1,9 +1,7 @@
 //! Values at, and just past, each constraint of a schema.
 
+use mcp_contract::{sample::number, schema};
 use serde_json::{Value, json};
-
-use crate::scalars::number;
-use crate::schema;
 
 /// Larger values would not fit in a message.
 const MAX_SIZE: u64 = 100_000;

@@ -7,6 +7,7 @@ use std::{
 
 use futures_util::future::LocalBoxFuture;
 use jiff::Timestamp;
+use mcp_contract::sample::Handles;
 use serde::Serialize;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -94,10 +95,7 @@ pub(super) struct Parts {
 pub(super) struct Tenant {
     pub name: String,
     pub person: String,
-    /// Handles, by entity.
-    pub records: HashMap<&'static str, Vec<String>>,
-    /// Handles, by what examples call them.
-    pub aliases: HashMap<String, String>,
+    pub handles: Handles,
 }
 
 pub(super) type Hook<T> = Box<dyn Fn(String) -> LocalBoxFuture<'static, Result<T>>>;
@@ -124,13 +122,13 @@ impl Fixture {
 
     /// Records that any tool can act on. The first is the usual one, and a list needs two or more.
     pub fn records<E: Entity>(mut self, handles: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.current().records.entry(E::NAME).or_default().extend(handles.into_iter().map(Into::into));
+        self.current().handles.records.entry(E::NAME).or_default().extend(handles.into_iter().map(Into::into));
         self
     }
 
     /// A record in a particular state, which the spec's examples call `alias`.
     pub fn alias(mut self, alias: &str, handle: impl Into<String>) -> Self {
-        self.current().aliases.insert(alias.to_owned(), handle.into());
+        self.current().handles.aliases.insert(alias.to_owned(), handle.into());
         self
     }
 

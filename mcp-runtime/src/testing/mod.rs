@@ -11,7 +11,6 @@ mod fixture;
 mod log;
 mod profile;
 mod runner;
-mod sample;
 #[cfg(feature = "sqlite")]
 pub mod sql;
 mod world;
@@ -23,7 +22,6 @@ pub use clock::Clock;
 pub use fixture::{Fixture, Kit};
 #[doc(hidden)]
 pub use runner::run;
-pub(crate) use sample::Example;
 
 /// What a fixture returns, so that it can use `?` on any error.
 pub type Result<T, E = Box<dyn std::error::Error + Send + Sync>> = std::result::Result<T, E>;

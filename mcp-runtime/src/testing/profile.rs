@@ -1,12 +1,9 @@
 //! A client that answers whatever a tool under test asks.
 
+use mcp_contract::{Approval, Contract, sample::scalar};
 use serde_json::{Value, json};
 
 use super::{Era, Profile};
-use crate::{
-    contract::{Approval, Contract},
-    scalars,
-};
 
 pub(super) fn profile(era: Era, contract: &Contract) -> Profile {
     if contract.asks.is_empty() && contract.uses.is_empty() {
@@ -35,5 +32,5 @@ fn made_up(field: &Value) -> Value {
 }
 
 fn choice(schema: &Value, variant: usize) -> Value {
-    scalars::sample(schema["oneOf"].get(variant).or(schema["anyOf"].get(variant)).unwrap_or(schema), variant)
+    scalar(schema["oneOf"].get(variant).or(schema["anyOf"].get(variant)).unwrap_or(schema), variant)
 }

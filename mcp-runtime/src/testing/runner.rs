@@ -4,6 +4,7 @@ use std::{path::Path, process::ExitCode, rc::Rc, sync::Arc};
 
 use futures_util::future::LocalBoxFuture;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
+use mcp_contract::sample::Unsampled;
 
 use super::{
     Answer, Fixture, Kit, Result, architecture,
@@ -108,6 +109,15 @@ impl Stop {
 
     pub fn lacks(part: impl std::fmt::Display) -> Self {
         Self::Unsupported(format!("the fixture has no {part}"))
+    }
+
+    pub fn unsampled(reason: Unsampled) -> Self {
+        match reason {
+            Unsampled::NoRecords(entity) => Self::lacks(format_args!("`records::<{entity}>`")),
+            Unsampled::TooLarge => {
+                Self::Unsupported("no arguments could be made up; give the tool `examples`".to_owned())
+            }
+        }
     }
 
     pub fn because(self, likely: &'static str) -> Self {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use sqlx::{Any, AssertSqlSafe, Column, Pool, Row, Sqlite};
 
 use super::Result;
-use crate::Backend;
+use crate::store::{Backend, Dialect};
 
 /// The URL of a new, empty database: a SQLite file in `folder`, or where `MCP_TEST_POSTGRES` holds a
 /// URL, a new schema there. Schemas are not removed, so name a database that is thrown away.
@@ -76,7 +76,7 @@ macro_rules! inspect {
     ($($database:ty),*) => {$(
         impl Inspect for Pool<$database> {
             fn is_postgres(&self) -> bool {
-                Backend::erase(self.clone()).is_postgres()
+                Backend::erase(self.clone()).dialect() == Dialect::Postgres
             }
 
             fn fetch<'a>(&'a self, sql: String, argument: Option<&'a str>) -> BoxFuture<'a, sqlx::Result<Vec<Value>>> {

@@ -2,6 +2,10 @@
 
 use std::{rc::Rc, sync::Arc};
 
+use mcp_contract::{
+    Approval, Contract,
+    sample::{Forced, SAMPLE_FILE, Sampler, Step},
+};
 use serde_json::{Value, json};
 
 use super::{
@@ -9,13 +13,11 @@ use super::{
     fixture::{Hook, Parts, Tenant},
     profile::profile,
     runner::{Case, Stop, Verdict, require_outcome},
-    sample::{Forced, SAMPLE_FILE, Sampler, Step},
 };
 use crate::{
     Bucket, Builder, Effect, Server,
-    contract::{Approval, Contract},
-    operator::NewToken,
-    pipeline::{self, Compiled, Credential},
+    engine::{Credential, Registry, Tool},
+    serve::operator::NewToken,
 };
 
 const NO_SOUND_CALL: &str = "This test needs a call that succeeds. If the arguments do not suit the service, give the \
@@ -32,7 +34,7 @@ const RECORDS_TOURED: usize = 5;
 
 pub(super) struct World {
     pub server: Server,
-    pub tool: Arc<Compiled>,
+    pub tool: Arc<Tool>,
     pub parts: Parts,
     pub kit: Rc<Kit>,
     schema: Value,
@@ -58,7 +60,7 @@ impl Case {
         for bucket in [Bucket::Reads, Bucket::Writes, Bucket::Previews] {
             server = server.rate_limit(bucket, u32::MAX);
         }
-        if server.registry.database.is_none() {
+        if server.registry.as_ref().is_ok_and(|registry| registry.database.is_none()) {
             server = server.ledger(kit.folder().join("ledger.sqlite3"));
         }
         if server.root.is_none() {
@@ -66,10 +68,10 @@ impl Case {
             server = server.root(kit.root());
         }
         let server = server.start().await?;
-        if server.0.registry.authority.is_none() && parts.tenants.is_empty() {
+        if server.0.engine.registry().authority.is_none() && parts.tenants.is_empty() {
             parts.tenants.push(Tenant::default());
         }
-        let tool = server.0.registry.compiled(self.tool)?;
+        let tool = server.0.engine.registry().get(self.tool)?.clone();
         Ok(World { schema: json!(tool.contract.tool.input_schema), server, tool, parts, kit })
     }
 }
@@ -77,6 +79,10 @@ impl Case {
 impl World {
     pub fn contract(&self) -> &Contract {
         &self.tool.contract
+    }
+
+    pub fn registry(&self) -> &Registry {
+        self.server.0.engine.registry()
     }
 
     pub fn tenant(&self, index: usize) -> Verdict<&Tenant> {
@@ -102,7 +108,7 @@ impl World {
         narrow: impl FnOnce(NewToken) -> NewToken,
     ) -> Verdict<Agent<'_>> {
         let tenant = self.tenant(tenant)?;
-        let token = match self.server.0.registry.authority {
+        let token = match self.registry().authority {
             Some(_) => Some(
                 self.server.operator().create_token(narrow(NewToken::new(&tenant.name, &tenant.person))).await?.token,
             ),
@@ -147,7 +153,7 @@ impl World {
     /// Whether the runtime, and not the spec, defines this argument.
     pub fn is_guards_own(&self, argument: &str) -> bool {
         let guards = &self.contract().guards;
-        let duplicate = guards.create.as_ref().and_then(|create| create.duplicate.as_ref());
+        let duplicate = guards.duplicate();
         let pairs = [
             duplicate.map(|guard| [&guard.separate, &guard.reason]),
             guards.page.as_ref().map(|page| [&page.cursor, &page.limit]),
@@ -155,7 +161,7 @@ impl World {
         let singles = [
             guards.replay.as_ref().map(|replay| &replay.key),
             guards.target.as_ref().and_then(|target| target.version.as_ref()),
-            guards.batch.as_ref().and_then(|batch| Some(&batch.filter.as_ref()?.count)),
+            guards.filter().map(|filter| &filter.count),
         ];
         pairs.into_iter().flatten().flatten().chain(singles.into_iter().flatten()).any(|own| own == argument)
     }
@@ -167,7 +173,7 @@ async fn run<T>(hook: Option<&Hook<T>>, name: &str, argument: &str) -> Verdict<T
 
 impl Agent<'_> {
     pub fn sampler(&self) -> Sampler<'_> {
-        Sampler { contract: self.world.contract(), schema: &self.world.schema, tenant: self.tenant }
+        Sampler::new(&self.world.schema, &self.world.contract().guards, &self.tenant.handles)
     }
 
     /// The first example that succeeds, completed; or else made up.
@@ -177,11 +183,11 @@ impl Agent<'_> {
 
     pub async fn usual_but(&self, forced: Forced<'_>) -> Verdict<Value> {
         let example = self.world.contract().examples.iter().find(|example| example.error.is_none());
-        self.complete(example.map_or(&json!({}), |example| &example.arguments), forced).await
+        self.complete(&example.map_or(json!({}), |example| json!(example.arguments)), forced).await
     }
 
     pub async fn complete(&self, given: &Value, forced: Forced<'_>) -> Verdict<Value> {
-        let mut arguments = self.sampler().arguments(given, forced)?;
+        let mut arguments = self.sampler().arguments(given, forced).map_err(Stop::unsampled)?;
         let version = self.world.contract().guards.target.as_ref().and_then(|target| target.version.as_ref());
         if let Some(version) = version.filter(|version| given.get(version).is_none())
             && let Some((_, present)) = self.peek(&arguments).await?
@@ -194,11 +200,11 @@ impl Agent<'_> {
     /// The record that these arguments act on, as it is now, and its version.
     pub async fn peek(&self, arguments: &Value) -> Verdict<Option<(Value, String)>> {
         let Some((entity, handle)) = self.world.subject(arguments) else { return Ok(None) };
-        Ok(pipeline::peek(&self.world.server.0, &self.credential, self.world.tool.clone(), entity, handle).await?)
+        Ok(self.world.server.0.engine.peek(&self.credential, self.world.tool.clone(), entity, handle).await?)
     }
 
     pub async fn call(&self, arguments: &Value) -> Answer {
-        self.client.call(self.world.tool.name, arguments.clone()).await
+        self.client.call(self.world.tool.name(), arguments.clone()).await
     }
 
     /// Confirms a preview, with a person's approval where the tool needs one.
@@ -276,8 +282,15 @@ impl Agent<'_> {
         let mut ways: Vec<_> =
             places.filter(|place| !world.is_guards_own(place.argument())).map(|place| (place.route, None)).collect();
         if let Some(target) = &world.contract().guards.target {
-            let records =
-                self.tenant.records.get(target.entity.as_str()).into_iter().flatten().take(RECORDS_TOURED).skip(1);
+            let records = self
+                .tenant
+                .handles
+                .records
+                .get(target.entity.as_str())
+                .into_iter()
+                .flatten()
+                .take(RECORDS_TOURED)
+                .skip(1);
             ways.extend(records.map(|handle| (vec![Step::Field(target.handle.clone())], Some(json!(handle)))));
         }
         for (route, value) in &ways {

@@ -27,7 +27,7 @@ macro_rules! contract_tests {{
 pub const DECLARED: &[(&str, &[&str])] = &[
 {tools}];
 ",
-        crate::emit::notice()
+        crate::emit::NOTICE
     )
 }
 

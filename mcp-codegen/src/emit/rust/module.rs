@@ -111,7 +111,7 @@ impl<'a> Module<'a> {
         // Formatted one by one, for the blank lines between them.
         let parts = groups.into_iter().chain(self.items).filter(|part| !part.is_empty());
         let format = |part| prettyplease::unparse(&syn::parse2(part).expect("names and literals are all tokens"));
-        format!("// {}\n{}", crate::emit::notice(), parts.map(format).collect::<Vec<_>>().join("\n"))
+        format!("// {}\n{}", crate::emit::NOTICE, parts.map(format).collect::<Vec<_>>().join("\n"))
     }
 }
 

@@ -1,17 +1,19 @@
 //! Examples, the form of answers, validation and paging.
 
+use mcp_contract::{
+    Mark,
+    sample::{Place, Sampler},
+    schema,
+};
 use serde_json::{Value, json};
 
 use super::{RUNTIME, checks};
 use crate::{
     Effect,
-    contract::Mark,
-    schema,
     testing::{
         Answer, Era,
         bounds::{self, Probe},
         runner::{Case, Stop, Verdict, require, require_outcome},
-        sample::{Place, Sampler},
         world::{Agent, sound},
     },
 };
@@ -55,7 +57,7 @@ async fn example_succeeds(case: &Case) -> Verdict {
     for &era in Era::ALL {
         let world = case.world().await?;
         let (agent, example) = (world.connect(0, era, |token| token).await?, &world.contract().examples[case.example]);
-        let answer = agent.carry_out(&agent.complete(&example.arguments, None).await?).await?;
+        let answer = agent.carry_out(&agent.complete(&json!(example.arguments), None).await?).await?;
         require_outcome(&answer, "ok")?;
         if let Some(expected) = &example.result {
             require(
@@ -77,7 +79,9 @@ fn includes(agent: &Agent<'_>, found: &Value, expected: &Value) -> bool {
             found.len() == items.len() && found.iter().zip(items).all(|(found, item)| includes(agent, found, item))
         }
         (Value::Number(found), Value::Number(expected)) => found.as_f64() == expected.as_f64(),
-        (Value::String(found), Value::String(alias)) => found == agent.tenant.aliases.get(alias).unwrap_or(alias),
+        (Value::String(found), Value::String(alias)) => {
+            found == agent.tenant.handles.aliases.get(alias).unwrap_or(alias)
+        }
         _ => found == expected,
     }
 }
@@ -86,15 +90,16 @@ async fn example_is_refused(case: &Case) -> Verdict {
     for &era in Era::ALL {
         let world = case.world().await?;
         let (agent, example) = (world.connect(0, era, |token| token).await?, &world.contract().examples[case.example]);
-        let answer = agent.carry_out(&agent.complete(&example.arguments, None).await?).await?;
+        let answer = agent.carry_out(&agent.complete(&json!(example.arguments), None).await?).await?;
         require_outcome(&answer, example.error.as_deref().unwrap_or_default())?;
         check_form(&agent, &answer)?;
         let Some(next) = answer["error"].get("next_step") else { continue };
         // The hint may name arguments for the caller to add.
-        let tool = world.server.0.registry.compiled(next["tool"].as_str().unwrap_or_default())?;
-        let sampler =
-            Sampler { contract: &tool.contract, schema: &json!(tool.contract.tool.input_schema), tenant: agent.tenant };
-        let followed = agent.client.call(tool.name, sampler.arguments(&next["arguments"], None)?).await;
+        let tool = world.registry().get(next["tool"].as_str().unwrap_or_default())?;
+        let schema = tool.contract.tool.input_schema.to_value();
+        let arguments =
+            Sampler::new(&schema, &tool.contract.guards, &agent.tenant.handles).arguments(&next["arguments"], None);
+        let followed = agent.client.call(tool.name(), arguments.map_err(Stop::unsampled)?).await;
         require_outcome(&followed, "ok")
             .map_err(|stop| stop.because("The error's `next`, or the fields that fill it, are wrong."))?;
     }
@@ -118,7 +123,7 @@ async fn answers_fit_the_schema(case: &Case) -> Verdict {
 }
 
 fn check_form(agent: &Agent<'_>, answer: &Answer) -> Verdict {
-    let tool = agent.world.server.0.registry.compiled(answer.request["params"]["name"].as_str().unwrap_or_default())?;
+    let tool = agent.world.registry().get(answer.request["params"]["name"].as_str().unwrap_or_default())?;
     if let Err(fault) = schema::validator(json!(tool.contract.tool.output_schema))?.validate(answer) {
         return Err(Stop::broken(format!("the answer does not fit `outputSchema`: {}", fault.masked()), answer));
     }
@@ -185,7 +190,7 @@ async fn unknown_arguments_are_refused(case: &Case) -> Verdict {
     let (usual, other) = (agent.usual().await?, world.tenant(1).map_or("other", |other| &other.name));
     let is_known = |name: &str| {
         agent.sampler().schema["properties"].get(name).is_some()
-            || world.server.0.manifest.ignore_arguments.iter().any(|it| it == name)
+            || world.registry().manifest.ignore_arguments.iter().any(|it| it == name)
     };
     for name in TENANT_LIKE.iter().chain(&["no_such_argument"]).filter(|name| !is_known(name)) {
         let mut arguments = usual.clone();

@@ -1,16 +1,14 @@
 //! Tenants, permissions and the kill switch.
 
+use mcp_contract::Mark;
 use serde_json::json;
 
 use super::{RUNTIME, checks, require_unchanged, strings};
-use crate::{
-    contract::Mark,
-    testing::{
-        Era,
-        fixture::Tenant,
-        runner::{Case, Stop, Verdict, require, require_outcome},
-        world::{Agent, sound},
-    },
+use crate::testing::{
+    Era,
+    fixture::Tenant,
+    runner::{Case, Stop, Verdict, require, require_outcome},
+    world::{Agent, sound},
 };
 
 checks! {
@@ -38,7 +36,7 @@ async fn foreign_handles_are_not_found(case: &Case) -> Verdict {
     for place in sampler.places() {
         let Some(Mark::Handle(entity)) = sampler.mark(&place) else { continue };
         let foreign =
-            other.records.get(entity.as_str()).into_iter().flatten().find(|handle| !owns(agent.tenant, handle));
+            other.handles.records.get(entity.as_str()).into_iter().flatten().find(|handle| !owns(agent.tenant, handle));
         let foreign = foreign
             .ok_or_else(|| Stop::lacks(format_args!("`records::<{entity}>` that only its second tenant has")))?;
         let answer = agent.carry_out(&agent.usual_but(Some((&place.route, Some(&json!(foreign))))).await?).await?;
@@ -54,13 +52,13 @@ async fn foreign_handles_are_not_found(case: &Case) -> Verdict {
 }
 
 fn owns(tenant: &Tenant, handle: &str) -> bool {
-    tenant.records.values().flatten().chain(tenant.aliases.values()).any(|own| own == handle)
+    tenant.handles.records.values().flatten().chain(tenant.handles.aliases.values()).any(|own| own == handle)
 }
 
 async fn shows_no_foreign_record(case: &Case) -> Verdict {
     let world = case.world().await?;
     let agents = [world.agent().await?, world.stranger().await?];
-    if agents.iter().any(|agent| agent.tenant.records.is_empty()) {
+    if agents.iter().any(|agent| agent.tenant.handles.records.is_empty()) {
         return Err(Stop::lacks("`records` in both of two tenants"));
     }
     // Both ways, since a query that forgets the tenant may well find the first tenant's record first.
@@ -105,7 +103,7 @@ async fn lost_role_is_refused(case: &Case) -> Verdict {
 async fn require_denied(agent: &Agent<'_>, arguments: &serde_json::Value) -> Verdict {
     let answer = agent.call(arguments).await;
     require_outcome(&answer, "permission_denied")?;
-    let is_listed = agent.client.tools().await.iter().any(|tool| tool["name"] == agent.world.tool.name);
+    let is_listed = agent.client.tools().await.iter().any(|tool| tool["name"] == agent.world.tool.name());
     require(!is_listed, "the tool is still listed", &answer)
 }
 

@@ -1,11 +1,11 @@
 //! Replays, duplicates, versions, counts and the audit log.
 
+use mcp_contract::sample::Step;
 use serde_json::Value;
 
 use super::{RUNTIME, checks, require_unchanged};
 use crate::testing::{
     runner::{Case, Stop, Verdict, require, require_outcome},
-    sample::Step,
     world::{Agent, sound},
 };
 
@@ -66,13 +66,7 @@ async fn duplicate_is_refused(case: &Case) -> Verdict {
 async fn separate_creates_a_second(case: &Case) -> Verdict {
     let world = case.world().await?;
     let agent = world.agent().await?;
-    let guard = world
-        .contract()
-        .guards
-        .create
-        .as_ref()
-        .and_then(|create| create.duplicate.as_ref())
-        .ok_or("the tool has no key")?;
+    let guard = world.contract().guards.duplicate().ok_or("the tool has no key")?;
     let mut again = create_once(&agent).await?;
     (again[&guard.separate], again[&guard.reason]) = (true.into(), "The user wants two.".into());
     require_outcome(&agent.carry_out(&again).await?, "ok")
@@ -139,13 +133,7 @@ fn rivals(schema: &Value) -> Vec<Option<Value>> {
 async fn wrong_count_changes_nothing(case: &Case) -> Verdict {
     let world = case.world().await?;
     let agent = world.agent().await?;
-    let filter = world
-        .contract()
-        .guards
-        .batch
-        .as_ref()
-        .and_then(|batch| batch.filter.as_ref())
-        .ok_or("the tool has no filter")?;
+    let filter = world.contract().guards.filter().ok_or("the tool has no filter")?;
     let mut arguments = agent.usual_but(Some((&[Step::Field(filter.fields[0].clone())], None))).await?;
     // The most that it may be is wrong for any fixture of a usual size.
     arguments[&filter.count] = agent.sampler().schema["properties"][&filter.count]["maximum"].clone();

@@ -1,0 +1,48 @@
+//! `config`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::{Folders, Report, with_server};
+use crate::{
+    Failure,
+    clients::{self, Client, Launch},
+    disk,
+    model::Server,
+};
+
+#[derive(Args)]
+pub struct Config {
+    client: Client,
+    /// The server [default: the only one]
+    name: Option<String>,
+    /// The server's program [default: target/debug/NAME, unless the spec has a `url`]
+    #[arg(long, value_name = "PATH", conflicts_with = "url")]
+    command: Option<String>,
+    /// The server's address over HTTP
+    #[arg(long)]
+    url: Option<String>,
+}
+
+impl Config {
+    pub(super) fn run(self, folders: &Folders) -> Result<Report, Failure> {
+        with_server(folders, self.name.as_deref(), |server| {
+            let usual = program(Path::new("."), server)?;
+            let url = self.url.as_ref().or(server.url.as_deref().filter(|_| self.client != Client::ClaudeDesktop));
+            let launch = match (&self.command, url) {
+                (None, Some(url)) => Launch::Url(url),
+                (command, _) => Launch::Command(command.as_ref().unwrap_or(&usual)),
+            };
+            let configuration = clients::configuration(server, self.client, launch).map_err(Failure)?;
+            Ok(Report::document(configuration.clone(), format!("{configuration:#}\n")))
+        })
+    }
+}
+
+/// Where `cargo build` puts the server. In full, since a client starts it from anywhere.
+pub(super) fn program(workspace: &Path, server: &Server) -> Result<String, Failure> {
+    let target = std::env::var_os("CARGO_TARGET_DIR").map_or_else(|| workspace.join("target"), PathBuf::from);
+    let program = target.join("debug").join(server.name.to_lowercase() + std::env::consts::EXE_SUFFIX);
+    Ok(std::path::absolute(&program).map_err(|error| disk::failed("find", &program, error))?.display().to_string())
+}

@@ -1,0 +1,31 @@
+//! What `mcp-codegen` writes and `mcp-runtime` enforces: a [`Contract`] for each tool, and a [`Manifest`] for each
+//! server. Nothing here does I/O.
+//!
+//! Both crates depend on this exact version. Its Rust API may change in any release, so do not depend on it yourself.
+
+#![forbid(unsafe_code)]
+
+mod code;
+mod contract;
+mod guards;
+mod listing;
+mod manifest;
+pub mod sample;
+pub mod schema;
+mod values;
+mod words;
+
+pub use code::Code;
+pub use contract::*;
+pub use guards::*;
+pub use listing::*;
+pub use manifest::*;
+pub use values::{InvalidValue, Money, parse_time};
+pub use words::*;
+
+pub type JsonObject = serde_json::Map<String, serde_json::Value>;
+
+/// A file leaves out each key that is false or empty.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,101 @@
+use std::{collections::HashMap, marker::PhantomData, sync::Arc};
+
+use jiff::Timestamp;
+
+use super::{Dialogue, Error, Loaded, Notice, Page, Reading, Result, Root, Writing};
+
+/// The context of a read, a loader or a `prepare`. What it writes to `db` is rolled back, unless
+/// it loads for a `shared` write: that is in the write's transaction, so that its row locks last.
+pub type Read<'a, Actor = (), Db = ()> = Context<'a, Reading, Actor, Db>;
+
+/// The context of a write. Under `shared` storage, `db` is the runtime's transaction.
+pub type Write<'a, Actor = (), Db = ()> = Context<'a, Writing, Actor, Db>;
+
+/// What a handler knows of its call; see [`Read`] and [`Write`].
+///
+/// These are fields so that one expression can use them all.
+pub struct Context<'a, Mode, Actor, Db> {
+    /// From [`Authority`](crate::Authority).
+    pub actor: &'a Actor,
+    /// A connection of the app's pool, for a spec with `shared` storage.
+    pub db: &'a mut Db,
+    /// When the call arrived, by the server's clock.
+    pub now: Timestamp,
+    pub(crate) scope: &'a Scope,
+    pub(crate) dialogue: &'a Dialogue,
+    pub(crate) mode: PhantomData<Mode>,
+}
+
+impl<'a, Mode, Actor, Db> Context<'a, Mode, Actor, Db> {
+    /// The folder beneath which every `path` argument lies.
+    pub fn root(&self) -> Result<&'a Root> {
+        self.scope.root.as_deref().ok_or_else(|| Error::defect("the server was started without a root"))
+    }
+
+    /// Tells a client that asked for it how far the work is. Of many reports in a row, some may be left out.
+    pub fn progress(&self, done: u64, total: impl Into<Option<u64>>, message: &str) {
+        self.dialogue.client.report(Notice::Progress { done, total: total.into(), message: message.to_owned() });
+    }
+
+    /// Whether the client has cancelled the call. A read is then stopped at its next `await`. A write
+    /// runs on, unless it returns [`Error::cancelled`].
+    pub fn is_cancelled(&self) -> bool {
+        self.dialogue.client.is_cancelled()
+    }
+}
+
+impl<'a, Actor, Db> Write<'a, Actor, Db> {
+    /// Names this write, here and in the audit log. Pass it on as the idempotency key of a remote
+    /// service: it is the same for every attempt with one confirm token or `idempotency_key`.
+    pub fn operation(&self) -> &'a str {
+        &self.scope.operation
+    }
+}
+
+/// What the guards found out before the handler runs.
+#[derive(Default)]
+#[allow(missing_docs, reason = "hidden from the documentation")]
+pub struct Scope {
+    pub root: Option<Arc<Root>>,
+    pub operation: String,
+    /// By entity, then handle.
+    pub records: HashMap<String, HashMap<String, Loaded>>,
+    pub subject: Subject,
+}
+
+/// What the tool's entity key gives its handler.
+#[derive(Default)]
+#[allow(missing_docs, reason = "hidden from the documentation")]
+pub enum Subject {
+    #[default]
+    Nothing,
+    Page(Page),
+    Records {
+        entity: String,
+        handles: Vec<String>,
+    },
+}
+
+#[allow(missing_docs, reason = "hidden from the documentation")]
+impl Scope {
+    pub fn record(&self, entity: &str, handle: &str) -> Option<&Loaded> {
+        self.records.get(entity)?.get(handle)
+    }
+
+    /// The target, or the members of the batch.
+    pub fn subject_handles(&self) -> &[String] {
+        match &self.subject {
+            Subject::Records { handles, .. } => handles,
+            _ => &[],
+        }
+    }
+
+    pub fn subject_records(&self) -> Vec<&Loaded> {
+        match &self.subject {
+            Subject::Records { entity, handles } => {
+                handles.iter().filter_map(|handle| self.record(entity, handle)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Why a call did not succeed.
+
+use std::{any::type_name, error::Error as StdError, fmt, panic::Location};
+
+use mcp_contract::Code;
+use serde_json::json;
+
+use super::{Entity, Fault, Handle, Refusal, Render};
+use crate::base::ServerError;
+
+/// What handlers return.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a handler did not do its work.
+///
+/// Make one from an error that the spec declares (`.into()`), or with a constructor below. `?`
+/// takes any other error: the caller then gets `internal`, unless
+/// [`Builder::explain`](crate::Builder::explain) knows better.
+pub struct Error {
+    pub(crate) cause: Box<Cause>,
+    pub(crate) partly_done: bool,
+}
+
+pub(crate) enum Cause {
+    Refusal(Refusal),
+    /// A variant of a generated enum, which serialises as `{code, fields}`.
+    Declared(Box<dyn Render>),
+    NotFound {
+        entity: String,
+        handles: Vec<String>,
+    },
+    Duplicate(String),
+    Conflict,
+    /// A confirmed action no longer prepares as it was previewed.
+    Changed,
+    Unexpected(Unexpected),
+    /// The ledger's database failed.
+    Database(String),
+    /// The server broke its own contract. The text never holds a caller's values.
+    Defect(String),
+}
+
+pub(crate) struct Unexpected {
+    pub source: Box<dyn StdError + Send + Sync>,
+    pub kind: &'static str,
+    pub place: String,
+}
+
+impl Error {
+    /// `invalid_arguments`, for a rule that the schema cannot state.
+    pub fn invalid_argument(name: impl Into<String>, reason: impl Into<String>) -> Self {
+        Fault::refuse(vec![Fault::new(name, reason)])
+    }
+
+    /// `not_found`, which points to the entity's `find` tool.
+    pub fn not_found<E: Entity>(handle: &Handle<E>) -> Self {
+        Cause::NotFound { entity: E::NAME.to_owned(), handles: vec![handle.to_string()] }.into()
+    }
+
+    /// `duplicate`: a create met the record with this handle on its business key.
+    pub fn duplicate(existing: impl Into<String>) -> Self {
+        Cause::Duplicate(existing.into()).into()
+    }
+
+    /// `conflict`: the target changed after it was loaded. The caller is shown its present state.
+    pub fn conflict() -> Self {
+        Cause::Conflict.into()
+    }
+
+    /// `permission_denied`, by a check of the service's own.
+    pub fn permission_denied(reason: impl Into<String>) -> Self {
+        let hint = "Tell the user. Only someone who manages their access can change this.";
+        Refusal::new(Code::PermissionDenied, reason, hint).into()
+    }
+
+    /// `rate_limited`, by a limit of the service's own.
+    pub fn rate_limited(wait: std::time::Duration) -> Self {
+        let seconds = wait.as_millis().div_ceil(1000).max(1) as u64;
+        Refusal::new(Code::RateLimited, "Too many calls.", format!("Wait {seconds} s, then make the same call again."))
+            .retry()
+            .details(json!({"retry_after_seconds": seconds}))
+            .into()
+    }
+
+    /// `unavailable`. Under `own` storage it leaves a write's outcome unknown, so declare an error
+    /// for a failure after which nothing has happened.
+    pub fn unavailable(reason: impl Into<String>) -> Self {
+        Refusal::new(Code::Unavailable, reason, "Make the same call again later.").retry().into()
+    }
+
+    /// `cancelled`, for a handler that stops because [the client asked](crate::Context::is_cancelled).
+    pub fn cancelled() -> Self {
+        Refusal::new(Code::Cancelled, "The call was cancelled.", "Make it again only if the user asks.").into()
+    }
+
+    /// `not_implemented`, which is what a stub returns.
+    pub fn not_implemented() -> Self {
+        Refusal::new(Code::NotImplemented, "The handler of this call has not been written yet.", "Tell the user.")
+            .into()
+    }
+
+    /// `internal`, for what `?` does not take, such as a string or an `anyhow::Error`.
+    #[track_caller]
+    pub fn internal<E: Into<Box<dyn StdError + Send + Sync>>>(error: E) -> Self {
+        let place = Location::caller().to_string();
+        Cause::Unexpected(Unexpected { source: error.into(), kind: type_name::<E>(), place }).into()
+    }
+
+    /// Says that some of an `own` write did happen, so the same call must not run again.
+    #[must_use]
+    pub fn partly_done(self) -> Self {
+        Self { partly_done: true, ..self }
+    }
+
+    pub(crate) fn defect(description: impl Into<String>) -> Self {
+        Cause::Defect(description.into()).into()
+    }
+}
+
+impl From<Cause> for Error {
+    fn from(cause: Cause) -> Self {
+        Self { cause: Box::new(cause), partly_done: false }
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        Cause::Refusal(refusal).into()
+    }
+}
+
+impl<E: StdError + Send + Sync + 'static> From<E> for Error {
+    #[track_caller]
+    fn from(error: E) -> Self {
+        Self::internal(error)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &*self.cause {
+            Cause::Refusal(refusal) => formatter.write_str(&refusal.message),
+            Cause::Declared(error) => write!(formatter, "{}", error.to_json().unwrap_or_default()),
+            Cause::NotFound { entity, handles } => write!(formatter, "no {entity} {}", handles.join(", ")),
+            Cause::Duplicate(existing) => write!(formatter, "duplicate of {existing}"),
+            Cause::Conflict | Cause::Changed => formatter.write_str("the record has changed"),
+            Cause::Unexpected(unexpected) => unexpected.source.fmt(formatter),
+            Cause::Database(reason) => write!(formatter, "the database is unavailable: {reason}"),
+            Cause::Defect(description) => formatter.write_str(description),
+        }
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Error({self})")
+    }
+}
+
+impl From<Error> for ServerError {
+    fn from(error: Error) -> Self {
+        Self(error.to_string())
+    }
+}

@@ -1,0 +1,142 @@
+//! A handler as the engine calls it, with its Rust types erased. Generated code is one kind of handler, and the
+//! mock is another. The guards cannot tell them apart.
+
+#![allow(missing_docs, reason = "hidden from the documentation")]
+
+use std::any::Any;
+
+use futures_util::future::BoxFuture;
+use jiff::Timestamp;
+use mcp_contract::{Contract, Effect, Kind, Storage};
+use serde_json::Value;
+
+use super::{Block, Dialogue, Loaded, NextStep, Render, Result, Scope};
+
+pub type Pending<'a, T> = BoxFuture<'a, Result<T>>;
+pub type AnyValue = Box<dyn Any + Send + Sync>;
+
+/// The key under which an `anyOf` argument carries the index of the branch that it fits.
+pub const BRANCH_TAG: &str = "$branch";
+
+/// Does the work of one tool, resource or prompt. The engine calls only the methods that its signature promises.
+pub trait ToolHandler: Send + Sync {
+    /// Registration compares this with what the contract needs.
+    fn signature(&self) -> Signature;
+
+    /// The first of two steps.
+    fn prepare<'a>(&'a self, frame: Frame<'a>) -> Pending<'a, Prepared>;
+
+    /// The only step, or the second. `content` is what the first step prepared, or else `()`.
+    fn run<'a>(&'a self, frame: Frame<'a>, content: AnyValue) -> Pending<'a, Answer>;
+
+    /// Finds the records that a batch's filter matches, or the completions of an argument.
+    fn search<'a>(&'a self, frame: Frame<'a>) -> Pending<'a, Answer>;
+}
+
+/// Finds the records of one entity, in the caller's tenant.
+pub trait Loader: Send + Sync {
+    fn load<'a>(&'a self, frame: Frame<'a>, handles: Vec<String>) -> Pending<'a, Vec<Loaded>>;
+}
+
+#[derive(Clone, Copy)]
+pub struct Signature {
+    pub kind: Kind,
+    pub steps: Steps,
+    pub mode: Mode,
+    pub takes: Takes,
+    pub searches: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Steps {
+    /// The contract holds the text, so no handler runs.
+    None,
+    One,
+    Two,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Read,
+    OwnWrite,
+    SharedWrite,
+}
+
+/// What a handler is given beside its input.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Takes {
+    Nothing,
+    Page,
+    Record,
+    Records,
+}
+
+impl Signature {
+    /// The signature that a handler of `contract` must have.
+    pub fn of(contract: &Contract) -> Self {
+        let guards = &contract.guards;
+        let steps = match (guards.confirm, &contract.text) {
+            (Some(_), _) => Steps::Two,
+            (None, Some(_)) => Steps::None,
+            (None, None) => Steps::One,
+        };
+        let mode = match (contract.effect, contract.storage) {
+            (Effect::Read, _) => Mode::Read,
+            (_, Some(Storage::Shared)) => Mode::SharedWrite,
+            _ => Mode::OwnWrite,
+        };
+        let takes = match (steps, &guards.target, &guards.batch, &guards.page) {
+            (Steps::None, ..) | (_, None, None, None) => Takes::Nothing,
+            (_, Some(_), ..) => Takes::Record,
+            (_, _, Some(_), _) => Takes::Records,
+            _ => Takes::Page,
+        };
+        let searches = guards.filter().is_some() || !contract.complete.is_empty();
+        Self { kind: contract.kind(), steps, mode, takes, searches }
+    }
+}
+
+/// All that a handler is called with.
+pub struct Frame<'a> {
+    pub actor: &'a (dyn Any + Send + Sync),
+    pub db: &'a mut (dyn Any + Send),
+    pub now: Timestamp,
+    pub scope: &'a Scope,
+    pub dialogue: &'a Dialogue,
+    pub arguments: &'a Value,
+}
+
+pub struct Answer {
+    pub body: Body,
+    pub next: Option<NextStep>,
+    pub blocks: Vec<Block>,
+}
+
+pub enum Body {
+    Nothing,
+    Output(Box<dyn Render>),
+    Record(Loaded),
+    Records(Vec<Loaded>),
+    Page { records: Vec<Loaded>, next_cursor: Option<String> },
+    Outcomes(Vec<Result<Option<Loaded>>>),
+}
+
+impl From<Body> for Answer {
+    fn from(body: Body) -> Self {
+        Self { body, next: None, blocks: Vec::new() }
+    }
+}
+
+pub struct Prepared {
+    /// Handed to the second step.
+    pub content: AnyValue,
+    /// With `None`, the runtime describes the call itself.
+    pub plan: Option<AnyPlan>,
+}
+
+pub struct AnyPlan {
+    pub summary: String,
+    /// The content as JSON. If it differs at the confirmation, nothing runs.
+    pub whole: Value,
+    pub preview: Box<dyn Render>,
+}

@@ -1,0 +1,78 @@
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{Error, Result};
+use crate::base::digest::Seal;
+
+/// The part of a list that a call asks for.
+#[derive(Clone)]
+pub struct Page {
+    limit: usize,
+    position: Option<Vec<u8>>,
+    seal: Seal,
+    /// The name of the cursor's argument.
+    argument: String,
+}
+
+/// One page of records.
+pub struct Listing<Record> {
+    pub(crate) records: Vec<Record>,
+    pub(crate) next_cursor: Option<String>,
+}
+
+impl Page {
+    pub(crate) fn open(limit: usize, argument: &str, cursor: Option<&str>, seal: Seal) -> Result<Self> {
+        let position = cursor.map(|cursor| seal.open(cursor).ok_or_else(|| foreign_cursor(argument))).transpose()?;
+        Ok(Self { limit, position, seal, argument: argument.to_owned() })
+    }
+
+    /// The most records to return.
+    pub fn limit(&self) -> usize {
+        self.limit
+    }
+
+    /// How many records to fetch for [`keyed`](Self::keyed): one more than the limit, to learn
+    /// whether a next page exists.
+    pub fn fetch(&self) -> usize {
+        self.limit + 1
+    }
+
+    /// Where the previous page ended, or `None` for the first.
+    pub fn after<Position: DeserializeOwned>(&self) -> Result<Option<Position>> {
+        self.position.as_deref().map(serde_json::from_slice).transpose().map_err(|_| foreign_cursor(&self.argument))
+    }
+
+    /// A page of up to [`fetch`](Self::fetch) records that are sorted by `key` and begin
+    /// [`after`](Self::after) the previous page.
+    pub fn keyed<R, K: Serialize>(&self, mut records: Vec<R>, key: impl Fn(&R) -> K) -> Result<Listing<R>> {
+        let more = records.len() > self.limit;
+        records.truncate(self.limit);
+        let next = records.last().filter(|_| more).map(key);
+        self.listing(records, next)
+    }
+
+    /// A page of a whole list that is at hand, by offset.
+    pub fn slice<R>(&self, all: impl IntoIterator<Item = R>) -> Result<Listing<R>> {
+        let offset = self.after()?.unwrap_or(0);
+        self.keyed(all.into_iter().skip(offset).take(self.fetch()).collect(), |_| offset + self.limit)
+    }
+
+    /// A page as a remote API cut it, with that API's token for the next.
+    pub fn listing<R>(&self, records: Vec<R>, next: Option<impl Serialize>) -> Result<Listing<R>> {
+        if records.len() > self.limit {
+            return Err(Error::defect("the handler returned more records than the limit"));
+        }
+        Ok(Listing { records, next_cursor: next.map(|next| self.cursor(next)).transpose()? })
+    }
+
+    /// The cursor for `position`, for a tool that declares its own `output`. It is signed, not
+    /// encrypted.
+    pub fn cursor(&self, position: impl Serialize) -> Result<String> {
+        Ok(self.seal.close(&serde_json::to_vec(&position)?))
+    }
+}
+
+fn foreign_cursor(argument: &str) -> Error {
+    let reason =
+        "this cursor does not come from this connection with these same arguments; leave it out to start again";
+    Error::invalid_argument(argument, reason)
+}

@@ -1,0 +1,77 @@
+use std::{any::Any, fmt::Display};
+
+use serde::{Serialize, Serializer};
+
+use super::{Entity, Handle, Render, Rendering, Result, Seen, Version};
+use crate::base::digest;
+
+/// An entity's fields, with the handle and version that go wherever they do.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Presented<E> {
+    handle: Handle<E>,
+    revision: Option<String>,
+    fields: E,
+}
+
+impl<E: Entity> Presented<E> {
+    /// The version is a hash of `fields`, unless a [`revision`](Self::revision) is given.
+    pub fn new(handle: impl Into<Handle<E>>, fields: E) -> Self {
+        Self { handle: handle.into(), revision: None, fields }
+    }
+
+    /// The service's revision counter or ETag, which also tells A→B→A from no change.
+    #[must_use]
+    pub fn revision(self, revision: impl Display) -> Self {
+        Self { revision: Some(revision.to_string()), ..self }
+    }
+
+    /// The record's handle.
+    pub fn handle(&self) -> &Handle<E> {
+        &self.handle
+    }
+
+    /// What an update of the record must carry.
+    pub fn version(&self) -> Result<Version> {
+        let state = match &self.revision {
+            Some(revision) => revision,
+            None => &digest::canonical(Rendering::suspend(|| self.fields.to_json())?),
+        };
+        // The letter keeps a model from sending it back as a number.
+        Ok(Version(format!("v{}", &digest::of(&[E::NAME, &self.handle, state])[..12])))
+    }
+}
+
+impl<E: Entity> Serialize for Presented<E> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Flat<'a, E> {
+            #[serde(flatten, serialize_with = "entries")]
+            identity: [(&'a str, &'a str); 2],
+            #[serde(flatten)]
+            fields: &'a E,
+        }
+        fn entries<S: Serializer>(entries: &[(&str, &str); 2], serializer: S) -> Result<S::Ok, S::Error> {
+            serializer.collect_map(*entries)
+        }
+
+        let Version(version) = self.version().map_err(serde::ser::Error::custom)?;
+        Rendering::current(|rendering| {
+            let (entity, handle) = (E::NAME.to_owned(), self.handle.to_string());
+            rendering.seen.push(Seen { entity, handle, version: version.clone() });
+        });
+        Flat { identity: [(E::HANDLE, &self.handle), (E::VERSION, &version)], fields: &self.fields }
+            .serialize(serializer)
+    }
+}
+
+/// A record with its Rust type erased.
+pub struct Loaded {
+    /// Its public id.
+    pub handle: String,
+    /// Empty for an entity without fields.
+    pub version: String,
+    /// The service's own value.
+    pub record: Box<dyn Any + Send + Sync>,
+    /// What a model may see of it.
+    pub presented: Box<dyn Render>,
+}

@@ -1,0 +1,17 @@
+//! The spec's value types.
+
+mod handle;
+mod path;
+mod render;
+mod secret;
+mod time;
+mod untrusted;
+
+pub use handle::{Handle, Version};
+pub use jiff::civil::Date;
+pub use mcp_contract::{InvalidValue, Money};
+pub use path::{Root, RootedPath};
+pub use render::{Render, Rendering, Secrets, Seen};
+pub use secret::Secret;
+pub use time::Time;
+pub use untrusted::Untrusted;

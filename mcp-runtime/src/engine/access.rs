@@ -1,0 +1,91 @@
+//! What one caller may use.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use mcp_contract::{Code, Kind};
+use serde_json::json;
+
+use super::{Registry, Runner, Tool, credential::Identity};
+use crate::{
+    api::{AnyGrant, AnyValue, Caller, Refusal, Result},
+    store::Limits,
+};
+
+pub struct Access {
+    pub caller: Caller,
+    pub actor: AnyValue,
+    /// What the person may do now.
+    granted: BTreeSet<String>,
+    /// The most that the credential may do.
+    ceiling: Option<BTreeSet<String>>,
+    limits: Limits,
+    withheld: BTreeMap<String, String>,
+    switched_off: bool,
+}
+
+impl Access {
+    pub(super) fn new(identity: Identity, grant: AnyGrant) -> Self {
+        let Identity { caller, ceiling, limits, switched_off } = identity;
+        let (actor, granted, withheld) = (grant.actor, grant.permissions, grant.withheld);
+        Self { caller, actor, granted, ceiling, limits, withheld, switched_off }
+    }
+
+    /// Whether the person has the permission, and only the credential lacks it.
+    pub fn is_beyond_credential(&self, permission: &str) -> bool {
+        self.granted.contains(permission) && self.ceiling.as_ref().is_some_and(|ceiling| !ceiling.contains(permission))
+    }
+
+    pub fn require_switched_on(&self) -> Result<()> {
+        if self.switched_off {
+            let hint = "Tell the user. Calls work again once it is switched back on.";
+            return Err(Refusal::new(Code::Unavailable, "An operator has switched access to this server off.", hint)
+                .retry()
+                .into());
+        }
+        Ok(())
+    }
+
+    /// Built-in tools are open to all, since `confirm_action` checks the tool that it would run.
+    pub fn require_allowed(&self, tool: &Tool) -> Result<()> {
+        let (name, contract) = (tool.name(), &tool.contract);
+        if !matches!(tool.runner, Runner::Handler(_)) {
+            return Ok(());
+        }
+        let hidden = |code, message: String, details| {
+            let hint = "Tell the user. No other call gets around this.";
+            Err(Refusal::new(code, message, hint).details(details).into())
+        };
+        let is_lacking = |needed: &&String| !self.granted.contains(*needed) || self.is_beyond_credential(needed);
+        if let Some(permission) = contract.permission.as_ref().filter(is_lacking) {
+            let message =
+                format!("{name} needs the permission `{permission}`, which this connection or its creator lacks.");
+            return hidden(Code::PermissionDenied, message, json!({"reason": "permission", "permission": permission}));
+        }
+        let toolset = contract.toolset.as_deref().unwrap_or("default");
+        if self.limits.toolsets.as_ref().is_some_and(|toolsets| !toolsets.iter().any(|allowed| allowed == toolset)) {
+            let message = format!("{name} is in the toolset `{toolset}`, which is off for this connection.");
+            return hidden(Code::ToolDisabled, message, json!({"reason": "toolset", "toolset": toolset}));
+        }
+        if self.limits.effects.as_ref().is_some_and(|effects| !effects.contains(&contract.effect)) {
+            let message =
+                format!("{name} has the effect `{}`, which is switched off for this connection.", contract.effect);
+            return hidden(Code::ToolDisabled, message, json!({"reason": "switch", "effect": contract.effect}));
+        }
+        match self.withheld.get(name) {
+            Some(reason) => hidden(Code::ToolDisabled, reason.clone(), json!({"reason": "product"})),
+            None => Ok(()),
+        }
+    }
+
+    /// The tools, resources or prompts that the caller may use, in the order of their names.
+    pub fn listed(&self, registry: &Registry, kind: Kind) -> Vec<Arc<Tool>> {
+        let mut tools: Vec<_> = registry.all(kind).filter(|tool| self.require_allowed(tool).is_ok()).cloned().collect();
+        if !tools.iter().any(|tool| tool.is_two_step()) {
+            tools.retain(|tool| !matches!(tool.runner, Runner::ConfirmAction));
+        }
+        tools
+    }
+}

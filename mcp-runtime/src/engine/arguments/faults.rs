@@ -1,0 +1,120 @@
+//! Says what is wrong with arguments, in words that lead to a better call.
+
+use jsonschema::{ValidationError, Validator, error::ValidationErrorKind as Kind};
+use mcp_contract::{Guards, schema::escape_pointer};
+use serde_json::Value;
+
+use crate::api::Fault;
+
+const MAX_PATH_LENGTH: usize = 200;
+
+fn choose(path: String, problem: &str, sent: &str, allowed: Vec<Value>) -> Fault {
+    let nearest = nearest(sent, &allowed);
+    let suggestion = nearest.as_ref().map(|nearest| format!(" (did you mean `{nearest}`?)")).unwrap_or_default();
+    let choices: Vec<_> =
+        allowed.iter().map(|choice| choice.as_str().map_or_else(|| choice.to_string(), str::to_owned)).collect();
+    let choices = if choices.is_empty() { "none".to_owned() } else { choices.join(", ") };
+    Fault { path, message: format!("{problem}{suggestion}; allowed: {choices}"), allowed: Some(allowed), nearest }
+}
+
+fn nearest(sent: &str, allowed: &[Value]) -> Option<String> {
+    let sent = sent.chars().take(MAX_PATH_LENGTH).collect::<String>().to_lowercase();
+    let scored =
+        allowed.iter().filter_map(Value::as_str).map(|name| (strsim::jaro_winkler(&sent, &name.to_lowercase()), name));
+    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name.to_owned())
+}
+
+/// `/items/0/name` as `items[0].name`.
+pub(super) fn dotted(pointer: &str) -> String {
+    let mut path = String::new();
+    for part in pointer.split('/').skip(1) {
+        let part = part.replace("~1", "/").replace("~0", "~");
+        match part.parse::<usize>() {
+            _ if path.is_empty() => path = part,
+            Ok(index) => path.push_str(&format!("[{index}]")),
+            Err(_) => path.push_str(&format!(".{part}")),
+        }
+    }
+    path.chars().take(MAX_PATH_LENGTH).collect()
+}
+
+pub(super) fn of_schema(validator: &Validator, schema: &Value, values: &Value) -> Vec<Fault> {
+    validator.iter_errors(values).flat_map(|error| describe(&error, schema, values)).collect()
+}
+
+fn describe(error: &ValidationError<'_>, schema: &Value, values: &Value) -> Vec<Fault> {
+    let at = error.instance_path().as_str();
+    let child = |name: &str| dotted(&format!("{at}/{}", escape_pointer(name)));
+    let unknown = |name: &String| {
+        let object = error.schema_path().as_str().trim_end_matches("/additionalProperties");
+        let known = schema.pointer(object).and_then(|object| object["properties"].as_object());
+        let allowed = known.into_iter().flatten().map(|(name, _)| name.as_str().into()).collect();
+        choose(child(name), "unknown argument", name, allowed)
+    };
+    match error.kind() {
+        Kind::Required { property } => {
+            vec![Fault::new(child(property.as_str().unwrap_or_default()), "this is required")]
+        }
+        Kind::AdditionalProperties { unexpected } => unexpected.iter().map(unknown).collect(),
+        // How the validator reports any key of an object that has no properties.
+        Kind::FalseSchema if error.schema_path().as_str().ends_with("/additionalProperties") => {
+            values.pointer(at).and_then(Value::as_object).into_iter().flatten().map(|(name, _)| unknown(name)).collect()
+        }
+        Kind::Enum { options } => {
+            let allowed = options.as_array().cloned().unwrap_or_default();
+            vec![choose(dotted(at), "unknown value", error.instance().as_str().unwrap_or_default(), allowed)]
+        }
+        Kind::AnyOf { context } => {
+            let is_other_type = |branch: &&Vec<ValidationError<'_>>| {
+                branch
+                    .iter()
+                    .any(|error| matches!(error.kind(), Kind::Type { .. }) && error.instance_path().as_str() == at)
+            };
+            match context.iter().filter(|branch| !is_other_type(branch)).min_by_key(|branch| branch.len()) {
+                Some(closest) => closest.iter().flat_map(|error| describe(error, schema, values)).collect(),
+                None => {
+                    let reasons: Vec<_> = context.iter().filter_map(|branch| branch.first()).map(reason).collect();
+                    vec![Fault::new(dotted(at), reasons.join(", and "))]
+                }
+            }
+        }
+        _ => vec![Fault::new(dotted(at), reason(error))],
+    }
+}
+
+/// Never quotes the value, which may be huge.
+fn reason(error: &ValidationError<'_>) -> String {
+    match error.kind() {
+        Kind::Format { format } => format!("the value does not have the format `{format}`"),
+        _ => error.masked_with("the value").to_string(),
+    }
+}
+
+/// The rules of implied arguments that a schema without a root `anyOf` cannot state.
+pub(super) fn across_fields(guards: &Guards, values: &Value) -> Vec<Fault> {
+    let sent = |name: &String| values.get(name).is_some();
+    let mut faults = Vec::new();
+    if let Some(duplicate) = guards.duplicate()
+        && values[&duplicate.separate] == true
+        && values[&duplicate.reason].as_str().is_none_or(|reason| reason.trim().is_empty())
+    {
+        faults.push(Fault::new(&duplicate.reason, format!("this is required with `{}`", duplicate.separate)));
+    }
+    if let Some(batch) = &guards.batch
+        && let Some(filter) = &batch.filter
+    {
+        let by_filter = || filter.fields.iter().chain([&filter.count]);
+        if sent(&batch.handles) {
+            let message = format!("give either `{}` or a filter, not both", batch.handles);
+            faults.extend(by_filter().filter(|name| sent(name)).map(|name| Fault::new(name, &message)));
+        } else if by_filter().any(sent) {
+            let missing = filter.required.iter().chain([&filter.count]).filter(|name| !sent(name));
+            faults.extend(missing.map(|name| Fault::new(name, "this is required with a filter")));
+        } else {
+            let message =
+                format!("give these handles, or a filter ({}) with `{}`", filter.fields.join(", "), filter.count);
+            faults.push(Fault::new(&batch.handles, message));
+        }
+    }
+    faults
+}

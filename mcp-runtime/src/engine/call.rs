@@ -1,0 +1,147 @@
+//! One call that has passed the gate, and what its guards may reach.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use mcp_contract::{Contract, Storage};
+use serde_json::{Value, json};
+use tokio_util::task::TaskTracker;
+
+use super::{
+    Access, Changes, ErrorPolicy, Registry, Tool, arguments::Arguments, confirming::Confirming, errors::timed_out,
+};
+use crate::{
+    JsonObject,
+    api::{Client, Dialogue, Error, Frame, Loaded, Render, Rendering, Result, Root, Scope, Secrets},
+    base::{Clock, digest},
+    store::{AuditEntry, DbConnection, Ledger},
+};
+
+/// All that an admitted call can reach. It holds no credential, limit or transport.
+pub struct Dependencies {
+    pub registry: Registry,
+    ledger: Option<Ledger>,
+    pub clock: Clock,
+    pub errors: ErrorPolicy,
+    pub root: Option<Arc<Root>>,
+    /// Signs cursors and request states. Without a ledger it lasts as long as the process.
+    pub secret: String,
+    pub changes: Changes,
+    pub confirming: Confirming,
+    /// Writes run here, so that they end even if their caller goes, and a shutdown can wait for them.
+    pub writes: TaskTracker,
+}
+
+impl Dependencies {
+    pub fn new(
+        registry: Registry,
+        ledger: Option<Ledger>,
+        clock: Clock,
+        errors: ErrorPolicy,
+        root: Option<Root>,
+    ) -> Self {
+        let secret = ledger.as_ref().map_or_else(|| clock.secret(), |ledger| ledger.secret.clone());
+        let (changes, confirming, writes) = (Changes::default(), Confirming::default(), TaskTracker::new());
+        // A closed tracker still takes tasks, and its `wait` ends whenever none is left.
+        writes.close();
+        Self { registry, ledger, clock, errors, root: root.map(Arc::new), secret, changes, confirming, writes }
+    }
+
+    pub fn ledger(&self) -> Result<&Ledger> {
+        let absent = || Error::defect("this server only reads, for one local user, so it keeps no ledger");
+        self.ledger.as_ref().ok_or_else(absent)
+    }
+}
+
+pub struct Call {
+    pub deps: Arc<Dependencies>,
+    pub access: Arc<Access>,
+    pub tool: Arc<Tool>,
+    pub arguments: Arguments,
+    pub dialogue: Dialogue,
+    /// When it arrived.
+    pub now: Timestamp,
+}
+
+impl Call {
+    pub fn new(deps: Arc<Dependencies>, access: Arc<Access>, tool: Arc<Tool>, client: Arc<Client>) -> Self {
+        let dialogue = Dialogue::new(client, tool.contract.clone());
+        Self { now: deps.clock.now(), deps, access, tool, arguments: Arguments::default(), dialogue }
+    }
+
+    /// The call with these arguments, if they are valid.
+    pub fn checking(self, sent: JsonObject) -> Result<Self> {
+        let (manifest, root) = (&self.deps.registry.manifest, self.deps.root.as_deref());
+        Ok(Self { arguments: self.tool.checker()?.check(sent, self.contract(), manifest, root)?, ..self })
+    }
+
+    pub fn contract(&self) -> &Contract {
+        &self.tool.contract
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.contract().storage == Some(Storage::Shared)
+    }
+
+    pub fn may_use(&self, tool: &str) -> bool {
+        self.deps.registry.get(tool).is_ok_and(|tool| self.access.require_allowed(tool).is_ok())
+    }
+
+    pub fn frame<'a>(&'a self, db: &'a mut DbConnection, scope: &'a Scope) -> Frame<'a> {
+        let (dialogue, arguments) = (&self.dialogue, self.arguments.for_handler());
+        Frame { actor: &*self.access.actor, db: db.db(), now: self.now, scope, dialogue, arguments }
+    }
+
+    /// The transaction that reads, loaders and first steps run in, if the app shares its database.
+    pub async fn snapshot(&self) -> Result<DbConnection> {
+        match self.deps.registry.database {
+            Some(_) => Ok(self.deps.ledger()?.snapshot().await?),
+            None => Ok(DbConnection::default()),
+        }
+    }
+
+    /// Stops `work` at the tool's time-out, so use it only for work that can be dropped with no effect.
+    pub async fn in_time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let limit = self.contract().timeout();
+        tokio::time::timeout(limit, self.deps.errors.contain(work)).await.unwrap_or_else(|_| Err(timed_out(limit)))
+    }
+
+    /// A hash that is the same for the same connection, tool and arguments, in whatever order a batch names its records.
+    pub fn fingerprint(&self) -> String {
+        let guards = &self.contract().guards;
+        let mut arguments = self.arguments.without(guards.replay.as_ref().map(|replay| replay.key.as_str()).as_slice());
+        if let Some(Value::Array(handles)) = guards.batch.as_ref().and_then(|batch| arguments.get_mut(&batch.handles)) {
+            handles.sort_by(|a, b| a.as_str().cmp(&b.as_str()));
+        }
+        // The answers to a silent write's forms count as arguments. Those to a first step's forms show in its plan.
+        let mut forms: Vec<_> = guards.replay.iter().flat_map(|_| self.contract().asks.keys()).collect();
+        forms.sort();
+        let answer = |key| self.dialogue.answers.get(key).map(|answer| json!([answer["action"], answer["content"]]));
+        let values = [arguments.into(), forms.into_iter().map(answer).collect()].map(digest::canonical);
+        digest::of(&[&self.access.caller.connection, self.tool.name(), &values[0], &values[1]])
+    }
+
+    /// Serialises a value as the caller sees it, without secrets.
+    pub fn show(&self, value: &dyn Render) -> Result<Value> {
+        Rendering::run(self.now, Secrets::Withheld, || value.to_json()).0
+    }
+
+    pub fn show_all<'a>(&self, records: impl IntoIterator<Item = &'a Loaded>) -> Result<Vec<Value>> {
+        records.into_iter().map(|record| self.show(&*record.presented)).collect()
+    }
+
+    pub fn audit_entry(&self, outcome: &str) -> AuditEntry {
+        let caller = self.access.caller.clone();
+        AuditEntry {
+            at: self.now,
+            channel: "mcp".to_owned(),
+            connection: Some(caller.connection),
+            tenant: Some(caller.tenant),
+            person: Some(caller.person),
+            client: self.dialogue.client.name.clone(),
+            tool: self.tool.name().to_owned(),
+            outcome: outcome.to_owned(),
+            ..AuditEntry::default()
+        }
+    }
+}

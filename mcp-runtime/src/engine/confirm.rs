@@ -1,0 +1,117 @@
+//! `confirm_action`: the only way that a two-step tool executes.
+
+use std::sync::Arc;
+
+use mcp_contract::{Approval, Code, Kind};
+use serde_json::{Value, json};
+
+use super::{
+    Call, Tool, approval, heartbeat, preview,
+    refusal::{self, in_progress, outcome_unknown},
+    result::deliver,
+    write::{Attempt, MAX_ATTEMPTS, Write},
+};
+use crate::{
+    api::{Cause, Error, Refusal, Result},
+    base::digest,
+    store::{Claim, PendingAction, PreviewState, RunState},
+};
+
+pub async fn confirm(confirmation: &Call) -> Result<Value> {
+    let deps = &confirmation.deps;
+    for _ in 0..MAX_ATTEMPTS {
+        let (action, tool) = redeemable(confirmation).await?;
+        let mut call = call_of(confirmation, tool).checking(serde_json::from_value(action.arguments.clone())?)?;
+        call.dialogue.answers = action.answers.clone();
+        let call = Arc::new(call);
+
+        let claim = Claim::confirming(deps.clock.operation_id(), &action);
+        let running = deps.confirming.enter(&action.fingerprint);
+        let attempt = Write { call: call.clone(), claim, previewed: Some(action.plan_hash.clone()) }.attempt().await?;
+        drop(running);
+
+        let error = match attempt {
+            Attempt::Ran(Ok(result)) => return Ok(json!({"tool": call.tool.name(), "result": deliver(&call, result)})),
+            Attempt::Ran(Err(error)) => error,
+            Attempt::Stopped(error) => redeemable(confirmation).await.map(|_| error)?,
+            Attempt::Beaten => continue,
+        };
+        // Both of these arise before the handler. A first step that now asks something else has changed too.
+        if !matches!(*error.cause, Cause::Changed) && !call.dialogue.has_questions() {
+            return Err(refusal::explain(&call, error).await.into());
+        }
+        if deps.ledger()?.void(&action).await? {
+            return Err(match preview::preview(&call).await {
+                Ok(preview) => changed(preview),
+                Err(_) if call.dialogue.has_questions() => expired(call.tool.name()),
+                Err(error) => refusal::explain(&call, error).await.into(),
+            });
+        }
+    }
+    Err(in_progress())
+}
+
+/// The pending action and its tool, if nothing in the ledger or the caller's rights stands against running it.
+pub async fn redeemable(confirmation: &Call) -> Result<(PendingAction, Arc<Tool>)> {
+    let (deps, access) = (&confirmation.deps, &confirmation.access);
+    let token = digest::of(&[confirmation.arguments.text("confirm_token").unwrap_or_default()]);
+    let action = deps.ledger()?.preview_by_token(&token, &access.caller.connection).await?.ok_or_else(|| {
+        let hint = "Pass the confirm_token of a preview exactly as it came.";
+        Refusal::new(Code::InvalidToken, "This connection was never given that confirm token.", hint)
+    })?;
+    let tool = deps.registry.find(Kind::Tool, &action.tool).ok_or_else(|| expired(&action.tool))?.clone();
+    access.require_allowed(&tool)?;
+    match &action.state {
+        PreviewState::Taken(operation) => return Err(used(&call_of(confirmation, tool), &action, operation).await?),
+        PreviewState::Rejected => return Err(Refusal::rejected().into()),
+        PreviewState::Open
+            if deps.clock.now() < action.expires && !action.arguments.is_null() && tool.is_two_step() => {}
+        PreviewState::Open | PreviewState::Void => return Err(expired(&action.tool)),
+    }
+    if confirmation.arguments.text("confirm_summary") != Some(&action.summary) {
+        let hint = "Pass the preview's confirm_summary word for word. The token is still good.";
+        return Err(Refusal::new(Code::SummaryMismatch, "This is not the summary that was previewed.", hint).into());
+    }
+    // The tool may have been given `approval: human` since the preview.
+    approval::require(confirmation, &action, tool.contract.guards.confirm == Some(Approval::Human)).await?;
+    Ok((action, tool))
+}
+
+/// A call of the previewed tool by the same caller, with no arguments yet.
+fn call_of(confirmation: &Call, tool: Arc<Tool>) -> Call {
+    Call::new(confirmation.deps.clone(), confirmation.access.clone(), tool, confirmation.dialogue.client.clone())
+}
+
+/// Says what became of the `operation` that used up the action.
+async fn used(previewed: &Call, action: &PendingAction, operation: &str) -> Result<Error> {
+    let ledger = previewed.deps.ledger()?;
+    let first = match ledger.operation(operation).await? {
+        Some(first) if first.state == RunState::Running => heartbeat::watch(ledger, first).await?,
+        first => first,
+    };
+    let Some(first) = first else {
+        // Either its record was purged, or it was refused a moment ago and has given the token back.
+        let is_taken = ledger.is_taken_by(action, operation).await?;
+        return Ok(if is_taken { outcome_unknown(previewed, operation, &Value::Null).into() } else { in_progress() });
+    };
+    let (message, hint) = ("This action has already been carried out.", "It is done. Tell the user its outcome.");
+    Ok(match first.state {
+        RunState::Done => {
+            let details = json!({"tool": action.tool, "result": deliver(previewed, first.outcome)});
+            Refusal::new(Code::TokenUsed, message, hint).details(details).into()
+        }
+        RunState::Running => in_progress(),
+        RunState::Overdue | RunState::Unknown => outcome_unknown(previewed, &first.name, &first.outcome).into(),
+    })
+}
+
+fn expired(tool: &str) -> Error {
+    let hint = format!("If it is still wanted, call {tool} again for a new preview.");
+    Refusal::new(Code::TokenExpired, "This preview has expired or was replaced. Nothing was done.", hint).into()
+}
+
+fn changed(preview: Value) -> Error {
+    let message = "Something has changed since the preview, so nothing was done and its token is dead.";
+    let hint = "Show the user the new preview in `details`, and confirm that one only once they agree.";
+    Refusal::new(Code::ChangedSincePreview, message, hint).details(json!({"preview": preview})).into()
+}

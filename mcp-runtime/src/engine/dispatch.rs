@@ -1,0 +1,27 @@
+//! Sends a valid call down the path that its contract sets. The handler has no say in that.
+
+use std::sync::Arc;
+
+use mcp_contract::Effect;
+use serde_json::Value;
+
+use super::{Call, Runner, confirm, preview, read, refusal, replay};
+use crate::api::Refusal;
+
+pub async fn run(call: Arc<Call>) -> Result<Value, Refusal> {
+    let outcome = call.deps.errors.contain(async {
+        // Boxed, or every read would pay for moving the largest of these futures.
+        match (&call.tool.runner, &call.contract().text) {
+            (Runner::ConfirmAction, _) => Box::pin(confirm::confirm(&call)).await,
+            (Runner::ListRecentChanges, _) => Box::pin(read::recent_changes(&call)).await,
+            _ if call.tool.is_two_step() => Box::pin(preview::preview(&call)).await,
+            (_, Some(text)) => Box::pin(read::written(&call, text)).await,
+            _ if call.contract().effect == Effect::Read => read::read(&call).await,
+            _ => Box::pin(replay::write_once(&call)).await,
+        }
+    });
+    match outcome.await {
+        Ok(value) => Ok(value),
+        Err(error) => Err(Box::pin(refusal::explain(&call, error)).await),
+    }
+}

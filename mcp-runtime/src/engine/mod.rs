@@ -1,0 +1,242 @@
+//! The guards, and the only way to a handler: authenticate, authorise, count, validate, and then read, write or preview.
+
+mod access;
+mod approval;
+mod arguments;
+mod call;
+mod changes;
+mod confirm;
+mod confirming;
+mod credential;
+mod dispatch;
+mod errors;
+mod gate;
+mod heartbeat;
+mod parts;
+mod preview;
+mod rate;
+mod read;
+mod records;
+mod refusal;
+mod registry;
+mod replay;
+mod result;
+mod resumption;
+mod tasks;
+pub mod telemetry;
+mod template;
+mod tool;
+mod uri;
+mod write;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+pub use access::Access;
+use call::{Call, Dependencies};
+pub use changes::Changes;
+#[cfg(feature = "oauth")]
+pub use credential::Delegation;
+pub use credential::{Credential, TOKEN_PREFIX};
+pub use errors::{ErrorPolicy, Explainer};
+use gate::Gate;
+pub use gate::Requester;
+use mcp_contract::{Bucket, Code, Effect, Kind, Manifest};
+pub use registry::Registry;
+pub use resumption::Resumption;
+use serde_json::Value;
+use telemetry::{Metrics, Observation};
+use tokio::sync::Semaphore;
+use tokio_util::task::TaskTracker;
+pub use tool::{Runner, Tool};
+use tracing::Instrument;
+
+use crate::{
+    JsonObject,
+    api::{Client, Error, Refusal, Result, Root},
+    base::Clock,
+    store::{Ledger, Task},
+};
+
+pub struct Engine {
+    gate: Gate,
+    deps: Arc<Dependencies>,
+    /// The places for running tasks.
+    tasks: Arc<Semaphore>,
+    pub metrics: Metrics,
+}
+
+pub struct Settings {
+    pub ledger: Option<Ledger>,
+    pub clock: Clock,
+    pub errors: ErrorPolicy,
+    pub root: Option<Root>,
+    /// These replace the manifest's.
+    pub rate_limits: BTreeMap<Bucket, u32>,
+    pub tasks: usize,
+}
+
+/// A call of a tool, a read of a resource or a request for a prompt, as it came.
+pub struct Request {
+    pub tool: Arc<Tool>,
+    pub arguments: JsonObject,
+    pub requester: Requester,
+    pub client: Arc<Client>,
+    pub resumption: Resumption,
+    pub traceparent: Option<String>,
+}
+
+pub enum Outcome {
+    Answer(Result<Value, Refusal>),
+    /// Nothing has run. The client sends the same request again, with its answers and this state.
+    Questions {
+        requests: JsonObject,
+        state: String,
+    },
+    Task(Box<Task>),
+}
+
+impl Engine {
+    pub fn new(registry: Registry, settings: Settings) -> Self {
+        let Settings { ledger, clock, errors, root, rate_limits, tasks } = settings;
+        let gate = Gate::new(&registry, rate_limits, ledger.clone(), clock.clone());
+        let deps = Arc::new(Dependencies::new(registry, ledger, clock, errors, root));
+        Self { gate, deps, tasks: Arc::new(Semaphore::new(tasks)), metrics: Metrics::default() }
+    }
+
+    /// Dropping the future does not stop a write.
+    pub async fn answer(&self, request: Request) -> Outcome {
+        let tool = request.tool.clone();
+        let observed = Observation::begin(&self.metrics, tool.name(), request.traceparent.as_deref());
+        let outcome = async {
+            let call = match self.guarded(tool.name(), self.admit(request)).await {
+                Ok(call) => Arc::new(call),
+                Err(refusal) => return Outcome::Answer(Err(refusal)),
+            };
+            let answer = match tasks::begin_if_long(&call, &self.tasks).await {
+                Ok(Some(task)) => return Outcome::Task(task.into()),
+                Ok(None) if call.contract().effect == Effect::Read => dispatch::run(call.clone()).await,
+                Ok(None) => {
+                    let write = self.deps.writes.spawn(dispatch::run(call.clone()).in_current_span());
+                    write.await.unwrap_or_else(|error| Err(self.refusal(tool.name(), error.into())))
+                }
+                Err(error) => Err(refusal::describe(&call, error)),
+            };
+            match answer.is_err().then(|| resumption::questions(&call)).flatten() {
+                Some((requests, state)) => Outcome::Questions { requests, state },
+                None => Outcome::Answer(answer),
+            }
+        };
+        let outcome = outcome.instrument(observed.span()).await;
+        observed.end(match &outcome {
+            Outcome::Answer(Ok(_)) => "ok".into(),
+            Outcome::Answer(Err(refusal)) => refusal.code.as_str().to_owned().into(),
+            Outcome::Questions { .. } => Code::InputRequired.as_str().into(),
+            Outcome::Task(_) => "task".into(),
+        });
+        outcome
+    }
+
+    async fn admit(&self, request: Request) -> Result<Call> {
+        let access = self.gate.admit(&request.requester, Some(&request.tool)).await?;
+        let mut call =
+            Call::new(self.deps.clone(), access, request.tool, request.client).checking(request.arguments)?;
+        resumption::resume(&mut call, request.resumption).map(|()| call)
+    }
+
+    /// The tools, resources or prompts that the requester may use now.
+    pub async fn list(&self, requester: &Requester, kind: Kind) -> Result<Vec<Arc<Tool>>, Refusal> {
+        Ok(self.guarded("list", self.gate.access(requester)).await?.listed(self.registry(), kind))
+    }
+
+    /// Who presents this credential, and what they may do.
+    pub async fn authenticate(&self, credential: &Credential) -> Result<Arc<Access>, Refusal> {
+        self.guarded("", self.gate.authenticate(credential)).await
+    }
+
+    /// Authenticates and rate-limits a request that names no tool.
+    pub async fn count(&self, requester: &Requester) -> Result<(), Refusal> {
+        self.guarded("", self.gate.admit(requester, None)).await.map(drop)
+    }
+
+    /// Completes an argument of a resource or prompt. `asked` is `{argument, typed, given}`.
+    pub async fn complete(&self, requester: &Requester, part: Arc<Tool>, asked: Value) -> Result<Vec<String>, Refusal> {
+        let access = self.guarded(part.name(), self.gate.admit(requester, Some(&part))).await?;
+        let mut call = Call::new(self.deps.clone(), access, part, Arc::default());
+        call.arguments.values = asked;
+        call.in_time(parts::completions(&call)).await.map_err(|error| refusal::describe(&call, error))
+    }
+
+    /// A hash of what a read of `uri` would give now. It counts against no limit.
+    pub async fn resource_hash(&self, access: &Arc<Access>, uri: &str) -> Result<String, Refusal> {
+        let call = parts::subscribed(&self.deps, access, uri);
+        parts::hash(call.map_err(|error| self.refusal("resources/subscribe", error))?).await
+    }
+
+    pub async fn task(&self, requester: &Requester, id: &str) -> Result<Task, Refusal> {
+        let task = async { tasks::get(&self.deps, &*self.gate.admit(requester, None).await?, id).await };
+        self.guarded("tasks/get", task).await
+    }
+
+    pub async fn cancel_task(&self, requester: &Requester, id: &str) -> Result<(), Refusal> {
+        let cancelled = async { tasks::cancel(&self.deps, &*self.gate.admit(requester, None).await?, id).await };
+        self.guarded("tasks/cancel", cancelled).await
+    }
+
+    /// A record as it is now, and its version, whether or not any tool would show it.
+    #[cfg(feature = "testing")]
+    pub async fn peek(
+        &self,
+        credential: &Credential,
+        tool: Arc<Tool>,
+        entity: &str,
+        handle: &str,
+    ) -> Result<Option<(Value, String)>> {
+        let call = Call::new(self.deps.clone(), self.gate.authenticate(credential).await?, tool, Arc::default());
+        records::look_up(&call, entity, handle).await
+    }
+
+    /// Removes what has expired.
+    pub async fn purge(&self) -> Result<()> {
+        self.gate.rates.purge();
+        let Ok(ledger) = self.ledger() else { return Ok(()) };
+        Ok(ledger.purge().await?)
+    }
+
+    /// Words an error that arose outside any call. `subject` is what the log names.
+    pub fn refusal(&self, subject: &str, error: Error) -> Refusal {
+        self.deps.errors.refusal(subject, error)
+    }
+
+    async fn guarded<T>(&self, subject: &str, work: impl Future<Output = Result<T>>) -> Result<T, Refusal> {
+        self.deps.errors.contain(work).await.map_err(|error| self.refusal(subject, error))
+    }
+
+    pub fn registry(&self) -> &Registry {
+        &self.deps.registry
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.deps.registry.manifest
+    }
+
+    pub fn ledger(&self) -> Result<&Ledger> {
+        self.deps.ledger()
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.deps.clock
+    }
+
+    pub fn changes(&self) -> &Changes {
+        &self.deps.changes
+    }
+
+    /// The writes in flight.
+    pub fn writes(&self) -> &TaskTracker {
+        &self.deps.writes
+    }
+
+    pub fn lacks_root(&self) -> bool {
+        self.manifest().root && self.deps.root.is_none()
+    }
+}

@@ -1,0 +1,56 @@
+//! What only resources and prompts have: completion, and subscriptions.
+
+use std::sync::Arc;
+
+use mcp_contract::Code;
+use serde_json::{Value, json};
+
+use super::{Access, Call, Dependencies, dispatch, records, template};
+use crate::{
+    api::{Body, Error, Refusal, Result},
+    base::digest,
+};
+
+pub async fn completions(call: &Call) -> Result<Vec<String>> {
+    let [argument, typed] = ["argument", "typed"].map(|name| call.arguments.text(name).unwrap_or_default());
+    if call.contract().complete.iter().any(|completed| completed == argument) {
+        let (mut db, scope) = (call.snapshot().await?, records::bare_scope(call));
+        let Body::Output(values) = call.tool.handler()?.search(call.frame(&mut db, &scope)).await?.body else {
+            return Err(Error::defect("the completion did not return values"));
+        };
+        return Ok(serde_json::from_value(values.to_json()?)?);
+    }
+    let fields = call.contract().listing().input_schema.object().get("properties");
+    let schema = fields.and_then(|fields| fields.get(argument));
+    let schema = schema.ok_or_else(|| Error::invalid_argument("argument", "there is no such argument"))?;
+    let choices = if schema["type"] == "boolean" { &json!([true, false]) } else { &schema["enum"] };
+    let choices = choices.as_array().into_iter().flatten().map(template::display);
+    Ok(choices.filter(|choice| choice.to_lowercase().starts_with(&typed.to_lowercase())).collect())
+}
+
+/// A read of `uri` for a subscriber, if the resource can be subscribed to.
+pub fn subscribed(deps: &Arc<Dependencies>, access: &Arc<Access>, uri: &str) -> Result<Call> {
+    let resource = deps.registry.resource(uri).filter(|(resource, _)| resource.contract.subscribe);
+    let unknown = || Refusal::new(Code::NotFound, "There is no such resource to subscribe to.", "See resources/list.");
+    let (resource, variables) = resource.ok_or_else(unknown)?;
+    access.require_switched_on().and_then(|()| access.require_allowed(resource))?;
+    Call::new(deps.clone(), access.clone(), resource.clone(), Arc::default()).checking(variables)
+}
+
+pub async fn hash(read: Call) -> Result<String, Refusal> {
+    let mut contents = dispatch::run(Arc::new(read)).await?;
+    forget_the_clock(&mut contents);
+    Ok(digest::of(&[&contents.to_string()]))
+}
+
+/// A time's `relative` changes by itself, which is no change to the resource.
+fn forget_the_clock(value: &mut Value) {
+    match value {
+        Value::Object(time) if time.contains_key("utc") && time.contains_key("relative") => {
+            time["relative"] = Value::Null
+        }
+        Value::Object(fields) => fields.values_mut().for_each(forget_the_clock),
+        Value::Array(items) => items.iter_mut().for_each(forget_the_clock),
+        _ => {}
+    }
+}

@@ -1,0 +1,144 @@
+//! The first of two steps: says what would happen, and stores it for `confirm_action`.
+
+use jiff::SignedDuration;
+use mcp_contract::{Approval, CONFIRM_ACTION};
+use serde_json::{Value, json};
+
+use super::{Call, heartbeat, records, refusal::in_progress, result::deliver};
+use crate::{
+    api::{AnyValue, Capability, Prepared, Render, Result, Scope, Time},
+    base::digest,
+    store::{ApprovalState, DbConnection, Operation, PendingAction, PreviewState, RunState},
+};
+
+const LIFETIME: SignedDuration = SignedDuration::from_mins(10);
+
+/// How much of its arguments a summary made by the runtime quotes. `content` holds them all.
+const QUOTED_LENGTH: usize = 300;
+
+pub(super) struct Draft {
+    summary: String,
+    shown: Value,
+    /// A hash of the summary, the whole content and the versions of the records acted on.
+    pub hash: String,
+    pub content: AnyValue,
+}
+
+pub(super) async fn preview(call: &Call) -> Result<Value> {
+    let (ledger, clock, fingerprint) = (call.deps.ledger()?, &call.deps.clock, call.fingerprint());
+    if call.deps.confirming.holds(&fingerprint) {
+        return Err(in_progress());
+    }
+    if let Some(earlier) = ledger.last_run(&fingerprint, i64::MAX).await? {
+        repeat_warning(heartbeat::watch(ledger, earlier).await?.as_ref())?;
+    }
+    let drafted = call.in_time(async {
+        let mut db = call.snapshot().await?;
+        let scope = records::resolve(call, &mut db).await?;
+        draft(call, &mut db, &scope).await
+    });
+    let Draft { summary, shown, hash, .. } = drafted.await?;
+
+    let caller = call.access.caller.clone();
+    let new = ledger.new_preview(&caller.tenant, &fingerprint).await?;
+    let repeat = repeat_warning(new.last_run.as_ref())?;
+    let needs_person = call.contract().guards.confirm == Some(Approval::Human) || new.was_rejected;
+    let action = PendingAction {
+        id: clock.id("act"),
+        connection: caller.connection,
+        tenant: caller.tenant,
+        person: caller.person,
+        tool: call.tool.name().to_owned(),
+        // In the summary, because that is what a client's approval prompt shows the person.
+        summary: repeat.iter().map(|(_, warning)| warning.as_str()).chain([summary.trim()]).collect(),
+        content: shown,
+        expires: call.now.checked_add(LIFETIME)?,
+        approval: if needs_person { ApprovalState::Required } else { ApprovalState::Optional },
+        arguments: call.arguments.values.clone(),
+        answers: call.dialogue.answers.clone(),
+        question: None,
+        fingerprint,
+        plan_hash: hash,
+        state: PreviewState::Open,
+    };
+    let token = clock.id("cfm");
+    let mut preview = on_the_wire(call, &action, &token)?;
+    if let Some((outcome, _)) = repeat {
+        preview["earlier_outcome"] = outcome.into();
+    }
+    call.tool.check_output(&preview)?;
+    new.store(&digest::of(&[&token]), &action).await?;
+    Ok(deliver(call, preview))
+}
+
+pub(super) async fn draft(call: &Call, db: &mut DbConnection, scope: &Scope) -> Result<Draft> {
+    let Prepared { content, plan } = call.tool.handler()?.prepare(call.frame(db, scope)).await?;
+    let (summary, shown, pinned) = match plan {
+        Some(plan) => (plan.summary, call.show(&*plan.preview)?, json!([plan.whole, plan.preview.to_json()?])),
+        None => {
+            let (summary, shown) = describe_call(call, scope)?;
+            (summary, shown, Value::Null)
+        }
+    };
+    let versions: Vec<_> = scope.subject_records().iter().map(|record| [&record.handle, &record.version]).collect();
+    let hash = digest::of(&[&summary, &digest::canonical(pinned), &json!(versions).to_string()]);
+    // PostgreSQL stores no NUL.
+    Ok(Draft { summary: summary.replace('\0', ""), shown, hash, content })
+}
+
+/// The summary and content of a tool that has no first step of its own.
+fn describe_call(call: &Call, scope: &Scope) -> Result<(String, Value)> {
+    let guards = &call.contract().guards;
+    let title = call.contract().tool.title.clone().unwrap_or_else(|| call.tool.name().to_owned());
+    let target = guards.target.iter().flat_map(|target| [Some(&target.handle), target.version.as_ref()]).flatten();
+    let implied: Vec<_> = target.chain(guards.batch.iter().map(|batch| &batch.handles)).map(String::as_str).collect();
+    let arguments = call.arguments.without(&implied);
+
+    let mut summary = format!("{title} {}", scope.subject_handles().join(", ")).trim_end().to_owned();
+    if !arguments.is_empty() {
+        let quoted = digest::canonical(arguments.clone().into());
+        let cut: String = quoted.chars().take(QUOTED_LENGTH).collect();
+        summary += &format!(" with {cut}{}", if cut.len() < quoted.len() { "…" } else { "" });
+    }
+    let mut targets = call.show_all(scope.subject_records())?;
+    if targets.is_empty() {
+        targets = scope.subject_handles().iter().map(|handle| handle.as_str().into()).collect();
+    }
+    let target = if guards.batch.is_some() { Some(targets.into()) } else { targets.pop() };
+    Ok((summary, json!({"title": title, "target": target, "arguments": arguments})))
+}
+
+/// What became of the last run of this call, and the words that lead the new summary.
+fn repeat_warning(earlier: Option<&Operation>) -> Result<Option<(&'static str, String)>> {
+    let Some(earlier) = earlier else { return Ok(None) };
+    let at = earlier.updated.strftime("%F %R UTC");
+    match earlier.state {
+        RunState::Running | RunState::Overdue => Err(in_progress()),
+        RunState::Done => Ok(Some(("already_ran", format!("This already ran at {at}, and would happen again: ")))),
+        RunState::Unknown => Ok(Some((
+            "outcome_unknown",
+            format!("This began at {at} and its outcome is unknown, so it may happen twice: "),
+        ))),
+    }
+}
+
+fn on_the_wire(call: &Call, action: &PendingAction, token: &str) -> Result<Value> {
+    let hint = if action.awaits_approval() && !call.dialogue.client.offers(Capability::Elicitation) {
+        format!(
+            "Nothing has happened yet. A person must first approve the pending action {}, outside this conversation.",
+            action.id
+        )
+    } else {
+        "Nothing has happened yet. Show the user the summary and content, and make this call only once they agree."
+            .to_owned()
+    };
+    let arguments = json!({"confirm_token": token, "confirm_summary": action.summary});
+    Ok(json!({
+        "status": "PREVIEW",
+        "confirm_token": token,
+        "confirm_summary": action.summary,
+        "content": action.content,
+        "expires": call.show(&Time::from(action.expires) as &dyn Render)?,
+        "next_step": {"tool": CONFIRM_ACTION, "arguments": arguments, "hint": hint},
+    }))
+}

@@ -1,0 +1,134 @@
+//! Finds the records that a call names, in the caller's tenant, and checks versions and counts.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use mcp_contract::{BatchGuard, Code, FilterGuard, PageGuard, TargetGuard};
+use serde_json::{Value, json};
+
+use super::Call;
+use crate::{
+    api::{Body, Cause, Error, Loaded, Page, Refusal, Result, Scope, Seen, Subject},
+    base::digest::Seal,
+    store::DbConnection,
+};
+
+/// How many matches a `count_mismatch` lists.
+const MATCHES_LISTED: usize = 100;
+
+/// Loads every record that the arguments name, and works out what the handler is given.
+pub async fn resolve(call: &Call, db: &mut DbConnection) -> Result<Scope> {
+    let mut scope = load(call, db, call.arguments.handles.iter().map(|(entity, handle)| (entity, handle))).await?;
+    require_found(call, &scope)?;
+    let guards = &call.contract().guards;
+    if let Some(target) = &guards.target {
+        scope.subject = check_target(call, target, &scope)?;
+    } else if let Some(batch) = &guards.batch {
+        scope.subject = find_batch(call, batch, db, &mut scope).await?;
+    } else if let Some(page) = &guards.page {
+        scope.subject = Subject::Page(open_page(call, page)?);
+    }
+    Ok(scope)
+}
+
+pub fn bare_scope(call: &Call) -> Scope {
+    Scope { root: call.deps.root.clone(), ..Scope::default() }
+}
+
+/// The present state of records that were shown earlier.
+pub async fn reload(call: &Call, seen: &[Seen]) -> Result<Scope> {
+    let wanted: Vec<_> = seen.iter().map(|seen| (&seen.entity, &seen.handle)).collect();
+    call.in_time(async { load(call, &mut call.snapshot().await?, wanted).await }).await
+}
+
+/// One record as it is now, and its version.
+pub async fn look_up(call: &Call, entity: &str, handle: &str) -> Result<Option<(Value, String)>> {
+    let wanted = Seen { entity: entity.to_owned(), handle: handle.to_owned(), version: String::new() };
+    let scope = reload(call, &[wanted]).await?;
+    scope.record(entity, handle).map(|record| Ok((call.show(&*record.presented)?, record.version.clone()))).transpose()
+}
+
+/// Runs each entity's loader once.
+fn load<'a>(
+    call: &'a Call,
+    db: &'a mut DbConnection,
+    wanted: impl IntoIterator<Item = (&'a String, &'a String)>,
+) -> impl Future<Output = Result<Scope>> {
+    let mut by_entity = BTreeMap::<_, BTreeSet<_>>::new();
+    for (entity, handle) in wanted {
+        by_entity.entry(entity.clone()).or_default().insert(handle.clone());
+    }
+    async move {
+        let mut scope = bare_scope(call);
+        for (entity, handles) in by_entity {
+            if let Some(loader) = call.deps.registry.loaders.get(entity.as_str()) {
+                let records = loader.load(call.frame(db, &scope), handles.into_iter().collect()).await?;
+                scope.records.insert(entity, by_handle(records));
+            }
+        }
+        Ok(scope)
+    }
+}
+
+fn require_found(call: &Call, scope: &Scope) -> Result<()> {
+    let mut missing = call.arguments.handles.iter().filter(|(entity, handle)| {
+        call.deps.registry.loaders.contains_key(entity.as_str()) && scope.record(entity, handle).is_none()
+    });
+    let Some((entity, first)) = missing.next() else { return Ok(()) };
+    let others = missing.filter(|(other, _)| other == entity).map(|(_, handle)| handle);
+    Err(Cause::NotFound { entity: entity.clone(), handles: [first].into_iter().chain(others).cloned().collect() }
+        .into())
+}
+
+fn check_target(call: &Call, guard: &TargetGuard, scope: &Scope) -> Result<Subject> {
+    let handle = call.arguments.text(&guard.handle).unwrap_or_default();
+    if let Some(version) = &guard.version
+        && scope.record(&guard.entity, handle).map(|record| record.version.as_str()) != call.arguments.text(version)
+    {
+        return Err(Error::conflict());
+    }
+    Ok(Subject::Records { entity: guard.entity.clone(), handles: vec![handle.to_owned()] })
+}
+
+async fn find_batch(call: &Call, guard: &BatchGuard, db: &mut DbConnection, scope: &mut Scope) -> Result<Subject> {
+    let entity = guard.entity.clone();
+    let Some(filter) = guard.filter.as_ref().filter(|_| call.arguments.get(&guard.handles).is_none()) else {
+        return Ok(Subject::Records {
+            entity,
+            handles: serde_json::from_value(call.arguments.values[&guard.handles].clone())?,
+        });
+    };
+    let found = call.deps.errors.contain(call.tool.handler()?.search(call.frame(db, scope))).await?;
+    let Body::Records(mut matches) = found.body else {
+        return Err(Error::defect("the filter did not return records"));
+    };
+    // In a fixed order, so that a preview and its confirmation agree, and each only once.
+    matches.sort_by(|a, b| a.handle.cmp(&b.handle));
+    matches.dedup_by(|a, b| a.handle == b.handle);
+    if call.arguments.values[&filter.count] != matches.len() {
+        return Err(count_mismatch(call, guard, filter, &matches)?.into());
+    }
+    let handles = matches.iter().map(|record| record.handle.clone()).collect();
+    scope.records.entry(entity.clone()).or_default().extend(by_handle(matches));
+    Ok(Subject::Records { entity, handles })
+}
+
+fn count_mismatch(call: &Call, guard: &BatchGuard, filter: &FilterGuard, matches: &[Loaded]) -> Result<Refusal> {
+    let expected = &call.arguments.values[&filter.count];
+    let listed = call.show_all(matches.iter().take(MATCHES_LISTED))?;
+    let message = format!("The filter matches {}, not {expected}. Nothing was changed.", matches.len());
+    let hint =
+        format!("Check the matches in `details` with the user, then pass the right ones as `{}`.", guard.handles);
+    Ok(Refusal::new(Code::CountMismatch, message, hint)
+        .details(json!({"expected": expected, "count": matches.len(), "matches": listed})))
+}
+
+fn open_page(call: &Call, guard: &PageGuard) -> Result<Page> {
+    let others = call.arguments.digest_without(&[&guard.cursor, &guard.limit]);
+    let seal = Seal::new(&[&call.deps.secret, &call.access.caller.connection, call.tool.name(), &others]);
+    let limit = call.arguments.get(&guard.limit).and_then(Value::as_u64).unwrap_or_default();
+    Page::open(limit as usize, &guard.cursor, call.arguments.text(&guard.cursor), seal)
+}
+
+fn by_handle(records: Vec<Loaded>) -> HashMap<String, Loaded> {
+    records.into_iter().map(|record| (record.handle.clone(), record)).collect()
+}

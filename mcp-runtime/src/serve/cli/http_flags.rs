@@ -1,0 +1,98 @@
+//! The flags of `serve --http`.
+
+use clap::{Args, builder::FalseyValueParser};
+use tokio::net::TcpListener;
+
+use crate::{
+    base::ServerError,
+    serve::{
+        Server,
+        transport::{http::Http, token_from_env},
+    },
+};
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "HTTP")]
+pub struct HttpFlags {
+    /// The address that clients use, such as `https://api.example.com/mcp`
+    #[arg(long, env = "MCP_PUBLIC_URL", value_name = "URL")]
+    public_url: Option<String>,
+    /// Further names that the Host header may have
+    #[arg(long, env = "MCP_ALLOW_HOST", value_name = "HOSTS", value_delimiter = ',')]
+    allow_host: Vec<String>,
+    /// The origins of web pages that may call the server
+    #[arg(long, env = "MCP_ALLOW_ORIGIN", value_name = "ORIGINS", value_delimiter = ',')]
+    allow_origin: Vec<String>,
+    /// Serve a spec without permissions to whoever can reach it, and not only to the holder of MCP_TOKEN
+    #[arg(long, env = "MCP_ALLOW_ANONYMOUS", value_parser = FalseyValueParser::new())]
+    pub(super) allow_anonymous: bool,
+    /// Serve /metrics, to whoever can reach it
+    #[arg(long, env = "MCP_METRICS", value_parser = FalseyValueParser::new())]
+    metrics: bool,
+    /// What this process's session ids begin with, for a proxy to route by
+    #[arg(long, env = "MCP_REPLICA", value_name = "NAME")]
+    replica: Option<String>,
+    #[cfg(feature = "oauth")]
+    #[command(flatten)]
+    oauth: OAuthFlags,
+}
+
+#[cfg(feature = "oauth")]
+#[derive(Debug, Args)]
+pub struct OAuthFlags {
+    /// Take the access tokens of this authorization server
+    #[arg(long, env = "MCP_OAUTH_ISSUER", value_name = "URL")]
+    oauth_issuer: Option<String>,
+    /// Where its keys are [default: as its metadata says]
+    #[arg(long, env = "MCP_OAUTH_JWKS_URL", value_name = "URL", requires = "oauth_issuer")]
+    oauth_jwks_url: Option<String>,
+    /// The claim that holds a token's tenants [default: tenant]
+    #[arg(long, env = "MCP_OAUTH_TENANT_CLAIM", value_name = "CLAIM", requires = "oauth_issuer")]
+    oauth_tenant_claim: Option<String>,
+    /// What scopes stand for, such as edit=orders.read+orders.write [default: each permission is a scope]
+    #[arg(long, env = "MCP_OAUTH_SCOPES", value_name = "SCOPES", value_delimiter = ',', requires = "oauth_issuer")]
+    oauth_scopes: Vec<String>,
+}
+
+impl HttpFlags {
+    pub(super) async fn serve(self, server: &Server, address: &str) -> Result<(), ServerError> {
+        let mut http = self.public_url.into_iter().fold(Http::new(), Http::public_url);
+        http = self.allow_host.iter().map(|host| host.trim()).fold(http, Http::allow_host);
+        http = self.allow_origin.iter().map(|origin| origin.trim()).fold(http, Http::allow_origin);
+        http = self.replica.into_iter().fold(http, Http::replica);
+        http = if self.allow_anonymous {
+            http.allow_anonymous()
+        } else {
+            token_from_env().into_iter().fold(http, Http::token)
+        };
+        if self.metrics {
+            http = http.metrics();
+        }
+        #[cfg(feature = "oauth")]
+        let http = self.oauth.read()?.into_iter().fold(http, Http::oauth);
+
+        let port = address.strip_prefix(':').unwrap_or(address).parse::<u16>();
+        let address = port.map_or_else(|_| address.to_owned(), |port| format!("127.0.0.1:{port}"));
+        let listener = TcpListener::bind(&address).await;
+        server
+            .serve_http(listener.map_err(|error| ServerError(format!("cannot listen on {address}: {error}")))?, http)
+            .await
+    }
+}
+
+#[cfg(feature = "oauth")]
+impl OAuthFlags {
+    fn read(self) -> Result<Option<crate::http::OAuth>, ServerError> {
+        use crate::http::OAuth;
+
+        let Some(issuer) = self.oauth_issuer else { return Ok(None) };
+        let mut oauth = self.oauth_jwks_url.into_iter().fold(OAuth::new(issuer), OAuth::jwks_url);
+        oauth = self.oauth_tenant_claim.into_iter().fold(oauth, OAuth::tenant_claim);
+        for scope in self.oauth_scopes {
+            let (name, permissions) =
+                scope.split_once('=').ok_or_else(|| ServerError(format!("write `{scope}=PERMISSION`")))?;
+            oauth = oauth.scope(name.trim(), permissions.split('+').map(str::trim));
+        }
+        Ok(Some(oauth))
+    }
+}

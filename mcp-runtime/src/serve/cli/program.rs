@@ -1,0 +1,63 @@
+//! A whole program, for a server with no commands of its own.
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser};
+use tokio::runtime::{Handle, Runtime};
+
+use super::{Action, Command, Serve};
+use crate::{base::ServerError, serve::Builder};
+
+/// An MCP server. With no command it serves stdio.
+#[derive(Parser)]
+#[command(args_conflicts_with_subcommands = true)]
+struct Program {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[command(flatten)]
+    serve: Serve,
+}
+
+impl Builder {
+    /// A whole program: serves stdio, or runs the operator's command on the command line. It makes
+    /// its own async runtime; inside one, use [`run`](Self::run).
+    pub fn main(self) -> ExitCode {
+        if Handle::try_current().is_ok() {
+            let reason = "inside an async runtime, call `.run().await` in place of `.main()`";
+            return exit_code(Err(ServerError(reason.to_owned())));
+        }
+        exit_code(action(&self).and_then(|action| match action {
+            Action::Serve(serve) => serve.main(self),
+            action => block_on(Runtime::new(), Command::Runtime(action).run(self)),
+        }))
+    }
+
+    /// [`main`](Self::main) for an `async fn main`, such as one that opens a database first.
+    pub async fn run(self) -> ExitCode {
+        exit_code(async { Command::Runtime(action(&self)?).run(self).await }.await)
+    }
+}
+
+fn action(builder: &Builder) -> Result<Action, ServerError> {
+    let manifest = builder.manifest()?;
+    let matches = Program::command().name(manifest.name.clone()).version(manifest.version.clone()).get_matches();
+    let Program { action, serve } = Program::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    Ok(action.unwrap_or(Action::Serve(serve.into())))
+}
+
+fn exit_code(outcome: Result<(), ServerError>) -> ExitCode {
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    eprintln!("error: {error}");
+    ExitCode::from(2)
+}
+
+pub(super) fn block_on(
+    runtime: std::io::Result<Runtime>,
+    work: impl Future<Output = Result<(), ServerError>>,
+) -> Result<(), ServerError> {
+    let runtime = runtime.map_err(|error| ServerError(error.to_string()))?;
+    let outcome = runtime.block_on(work);
+    // A handler may still be blocking a thread.
+    runtime.shutdown_background();
+    outcome
+}

@@ -1,0 +1,47 @@
+//! The spec's `env`. No message here quotes a value.
+
+use mcp_contract::{Manifest, schema};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::{JsonObject, base::ServerError};
+
+/// Reads the variables that `manifest` declares into the generated `Env`.
+pub fn load_env<Env: DeserializeOwned>(manifest: &str) -> Result<Env, ServerError> {
+    let out_of_step =
+        |_| ServerError("the generated code and its manifest are out of step; run mcp-codegen".to_owned());
+    let values = read(&serde_json::from_str(manifest).map_err(out_of_step)?)?;
+    serde_json::from_value(values.into()).map_err(out_of_step)
+}
+
+/// Names every variable that is missing or wrong. An empty one is not set.
+pub(crate) fn read(manifest: &Manifest) -> Result<JsonObject, ServerError> {
+    let (mut values, mut faults) = (JsonObject::new(), Vec::new());
+    for (name, setting) in &manifest.env {
+        let text =
+            std::env::var_os(name).map(|text| text.to_string_lossy().trim().to_owned()).filter(|text| !text.is_empty());
+        let typed = |text: String| match setting.schema["type"] == "string" {
+            true => text.into(),
+            false => serde_json::from_str(&text.to_lowercase()).unwrap_or(Value::String(text)),
+        };
+        match text.map(typed).or_else(|| setting.default.clone()) {
+            Some(value) => {
+                let validator = schema::validator(setting.schema.clone()).map_err(ServerError)?;
+                faults.extend(
+                    validator.validate(&value).err().map(|error| format!("{name}: {}", error.masked_with("its value"))),
+                );
+                values.insert(name.clone(), value);
+            }
+            None if setting.optional => {}
+            None => {
+                let about = setting.schema["description"].as_str().map(|about| format!(": {about}"));
+                faults.push(format!("{name} is not set{}", about.unwrap_or_default()));
+            }
+        }
+    }
+    if faults.is_empty() {
+        Ok(values)
+    } else {
+        Err(ServerError(format!("the environment does not fit the spec\n  {}", faults.join("\n  "))))
+    }
+}

@@ -1,0 +1,16 @@
+//! Puts the engine before clients and operators: rmcp, stdio, HTTP and the command line.
+
+mod builder;
+mod capacity;
+pub mod cli;
+mod env;
+pub mod logging;
+pub mod operator;
+mod protocol;
+mod server;
+pub mod transport;
+
+pub use builder::Builder;
+pub use capacity::Capacity;
+pub use env::load_env;
+pub use server::Server;

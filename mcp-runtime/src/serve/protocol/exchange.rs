@@ -1,0 +1,221 @@
+//! One call, with all that passes between it and the client: progress, cancellation and questions.
+
+use std::{pin::pin, sync::Arc, time::Duration};
+
+use mcp_contract::{Code, Effect, Feature};
+use rmcp::{
+    ErrorData,
+    model::{CustomRequest, InputResponses, LoggingLevel, ProgressToken, ServerRequest},
+    service::PeerRequestOptions,
+};
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+
+use super::{Answer, Context, Protocol, carried, is_stateless, results};
+use crate::{
+    JsonObject,
+    api::{Block, Capability, Client, Error, Notice, Refusal},
+    base::lock,
+    engine::{Outcome, Request, Resumption, Runner, Tool},
+    serve::capacity::Slot,
+};
+
+const MAX_NAME_LENGTH: usize = 100;
+const UNSENT_NOTICES: usize = 256;
+
+/// Just within the life of a request's state.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(590);
+
+/// The notices that a client wants of one call.
+struct Notices {
+    unsent: mpsc::Receiver<Notice>,
+    token: Option<ProgressToken>,
+    level: Option<LoggingLevel>,
+    /// Progress only rises, also where a handler runs again.
+    done: Option<u64>,
+}
+
+impl Protocol {
+    /// If the call has questions, a client of the older era is asked here, and the call runs again. A client of the
+    /// newer era gets the questions as its result.
+    pub(super) async fn exchange(
+        &self,
+        tool: Arc<Tool>,
+        mut arguments: JsonObject,
+        (responses, state): (Option<InputResponses>, Option<String>),
+        context: &Context,
+    ) -> Answer<(Outcome, Vec<Block>)> {
+        let (client, mut notices) = self.client(&tool, context);
+        let mut requester = self.requester(context)?;
+        let mut resumption = Resumption { responses: responses.into_iter().flatten().collect(), state };
+        loop {
+            let request = Request {
+                arguments: if tool.may_ask() { arguments.clone() } else { std::mem::take(&mut arguments) },
+                tool: tool.clone(),
+                requester: requester.clone(),
+                client: client.clone(),
+                traceparent: traceparent(context),
+                resumption,
+            };
+            let refusal = match self.attend(request, &mut notices, context).await? {
+                Outcome::Questions { requests, state } if !is_stateless(context) => {
+                    match Box::pin(self.ask_live(requests, context)).await {
+                        Ok(responses) => {
+                            // Rights may have changed while the person thought.
+                            (resumption, requester.access) = (Resumption { responses, state: Some(state) }, None);
+                            continue;
+                        }
+                        Err(refusal) => refusal,
+                    }
+                }
+                Outcome::Answer(Err(refusal)) => results::protocol_error(refusal, is_stateless(context))?,
+                outcome => return Ok((outcome, client.swap_blocks(Vec::new()))),
+            };
+            return Ok((Outcome::Answer(Err(refusal)), Vec::new()));
+        }
+    }
+
+    /// Reads only as much of the client as the tool can use.
+    fn client(&self, tool: &Tool, context: &Context) -> (Arc<Client>, Option<Notices>) {
+        let (contract, mut client) = (&tool.contract, Client::default());
+        let writes = contract.effect != Effect::Read;
+        if writes {
+            client.name = context.client_info().map(|client| tidy(&client.name));
+        }
+        if let Some(declared) =
+            (writes || tool.may_ask() || contract.task).then(|| context.client_capabilities()).flatten()
+        {
+            let all = [
+                (Capability::Elicitation, declared.elicitation.as_ref().is_some_and(|modes| modes.supports_form())),
+                (Capability::Sampling, declared.sampling.is_some()),
+                (Capability::Roots, declared.roots.is_some()),
+                (Capability::Tasks, declared.supports_tasks() && is_stateless(context)),
+            ];
+            client.capabilities = all.into_iter().filter(|(_, has)| *has).map(|(capability, _)| capability).collect();
+        }
+        let level = match contract.uses.contains(&Feature::Logging) || matches!(tool.runner, Runner::ConfirmAction) {
+            false => None,
+            true if is_stateless(context) => context.meta.log_level(),
+            true => *lock(&self.log_level),
+        };
+        let token = context.meta.get_progress_token();
+        let notices = (token.is_some() || level.is_some()).then(|| {
+            let (sender, unsent) = mpsc::channel(UNSENT_NOTICES);
+            client.notices = Some(sender);
+            Notices { unsent, token, level, done: None }
+        });
+        (Arc::new(client), notices)
+    }
+
+    /// A cancelled write is waited for, so that it keeps its place among the calls in flight.
+    async fn attend(&self, request: Request, notices: &mut Option<Notices>, context: &Context) -> Answer<Outcome> {
+        let (client, is_read) = (request.client.clone(), request.tool.contract.effect == Effect::Read);
+        let cancelled = async {
+            context.ct.cancelled().await;
+            client.cancel();
+            if !is_read {
+                std::future::pending::<()>().await;
+            }
+        };
+        let mut answer = pin!(async {
+            tokio::select! {
+                biased;
+                outcome = self.server.engine.answer(request) => Ok(outcome),
+                () = cancelled => Err(ErrorData::invalid_request("The call was cancelled.", None)),
+            }
+        });
+        let Some(notices) = notices else { return answer.await };
+        let (finished, mut has_finished) = tokio::sync::watch::channel(false);
+        // Side by side, so that a slow client does not hold up a handler and its transaction.
+        let answering = async { (answer.as_mut().await, finished.send(true)).0 };
+        let forwarding = async {
+            loop {
+                let notice = tokio::select! {
+                    biased;
+                    Some(notice) = notices.unsent.recv() => notice,
+                    _ = has_finished.wait_for(|has| *has) => return,
+                };
+                Box::pin(notices.forward(notice, context)).await;
+            }
+        };
+        tokio::join!(answering, forwarding).0
+    }
+
+    async fn ask_live(&self, requests: JsonObject, context: &Context) -> Result<JsonObject, Refusal> {
+        let unanswered =
+            || Refusal::new(Code::Cancelled, "The client's answer did not come. Nothing was done.", "Tell the user.");
+        self.wait_aside(context)?;
+        let (mut responses, deadline) = (JsonObject::new(), tokio::time::Instant::now() + ANSWER_TIMEOUT);
+        for (key, mut request) in requests {
+            let parameters = request["params"].take();
+            let request = ServerRequest::CustomRequest(CustomRequest::new(
+                request["method"].as_str().unwrap_or_default(),
+                Some(parameters),
+            ));
+            let sent = context.peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await;
+            let mut sent = sent.map_err(|_| unanswered())?;
+            let response = tokio::select! {
+                response = &mut sent.rx => response.ok().and_then(Result::ok),
+                () = tokio::time::sleep_until(deadline) => None,
+                () = context.ct.cancelled() => None,
+                () = self.leaving.cancelled() => None,
+            };
+            let Some(response) = response else {
+                sent.cancel(None).await.ok();
+                return Err(unanswered());
+            };
+            responses.insert(key, json!(response));
+        }
+        Ok(responses)
+    }
+
+    /// Moves a request that will only wait out of the places for calls.
+    pub(super) fn wait_aside(&self, context: &Context) -> Result<(), Refusal> {
+        if carried::<Slot>(context).is_some_and(|slot| slot.move_to(&self.server.waiting)) {
+            return Ok(());
+        }
+        Err(self.server.engine.refusal("", Error::unavailable("The server has as many waiting requests as it takes.")))
+    }
+}
+
+impl Notices {
+    async fn forward(&mut self, notice: Notice, context: &Context) {
+        let (method, parameters) = match notice {
+            Notice::Progress { done, total, message } if self.token.is_some() && self.done < Some(done) => {
+                self.done = Some(done);
+                ("progress", json!({"progressToken": self.token, "progress": done, "total": total, "message": message}))
+            }
+            Notice::Log { level, message } => {
+                let level = match level {
+                    tracing::Level::ERROR => LoggingLevel::Error,
+                    tracing::Level::WARN => LoggingLevel::Warning,
+                    tracing::Level::INFO => LoggingLevel::Info,
+                    _ => LoggingLevel::Debug,
+                };
+                if self.level.is_none_or(|least| least as u8 > level as u8) {
+                    return;
+                }
+                ("message", json!({"level": level, "data": message}))
+            }
+            Notice::Progress { .. } => return,
+        };
+        if let Ok(notification) =
+            results::typed(json!({"method": format!("notifications/{method}"), "params": parameters}))
+        {
+            context.peer.send_notification(notification).await.ok();
+        }
+    }
+}
+
+fn traceparent(context: &Context) -> Option<String> {
+    let sent = context.meta.get("traceparent").and_then(Value::as_str);
+    #[cfg(feature = "http")]
+    let sent = sent
+        .or_else(|| context.extensions.get::<axum::http::request::Parts>()?.headers.get("traceparent")?.to_str().ok());
+    sent.map(str::to_owned)
+}
+
+/// A name of the client's choosing, made fit for a log.
+pub(super) fn tidy(name: &str) -> String {
+    name.chars().filter(|character| !character.is_control()).take(MAX_NAME_LENGTH).collect()
+}

@@ -1,0 +1,152 @@
+//! Where a request comes from, and whose it is.
+
+use std::sync::Arc;
+
+use axum::http::{HeaderMap, StatusCode, header, request::Parts, uri::Authority};
+use mcp_contract::Code;
+
+#[cfg(feature = "oauth")]
+use super::oauth::ResourceServer;
+use super::{Http, absolute, is_loopback, reply::Reply};
+use crate::{
+    api::Refusal,
+    base::{ServerError, digest},
+    engine::{Access, Credential, Engine, Registry, TOKEN_PREFIX},
+};
+
+const TENANT_HEADER: &str = "mcp-tenant";
+const SWITCHED_OFF_SECONDS: u32 = 60;
+
+pub(super) struct Admission {
+    hosts: Vec<String>,
+    origins: Vec<String>,
+    /// The hash of the one token of a spec without `permissions`.
+    token: Option<String>,
+    #[cfg(feature = "oauth")]
+    pub oauth: Option<ResourceServer>,
+}
+
+impl Admission {
+    pub fn new(registry: &Registry, http: &Http) -> Result<Self, ServerError> {
+        let refuse = |reason: &str| Err(ServerError(reason.to_owned()));
+        let token = match (registry.authority.is_some(), &http.token, http.anonymous) {
+            (true, _, true) => {
+                return refuse("a spec with `permissions` needs a credential; leave out --allow-anonymous");
+            }
+            (true, ..) | (false, None, true) => None,
+            (false, Some(token), _) if token.strip_prefix(TOKEN_PREFIX).is_some_and(|rest| rest.len() >= 16) => {
+                Some(digest::of(&[token]))
+            }
+            (false, ..) => {
+                return refuse(
+                    "over HTTP, even on loopback, this server needs a credential: set MCP_TOKEN to `mcp_` and 16 or more \
+                    random characters, or pass --allow-anonymous",
+                );
+            }
+        };
+        for origin in &http.origins {
+            if absolute("the origin", origin)?.path() != "/" {
+                return refuse(&format!("the origin `{origin}` has a path; leave it out"));
+            }
+        }
+        let public = http.url.as_deref().map(|url| absolute("the public URL", url)).transpose()?;
+        let named = http.hosts.iter().map(|host| {
+            let name = host.parse::<Authority>().map(|host| host.host().to_owned());
+            name.map_err(|_| ServerError(format!("`{host}` is not a host's name, such as api.example.com")))
+        });
+        Ok(Self {
+            hosts: named
+                .chain(public.iter().filter_map(|url| Some(Ok(url.host()?.to_owned()))))
+                .collect::<Result<_, _>>()?,
+            origins: http.origins.clone(),
+            token,
+            #[cfg(feature = "oauth")]
+            oauth: http
+                .oauth
+                .clone()
+                .map(|oauth| ResourceServer::new(&registry.manifest, oauth, public))
+                .transpose()?,
+        })
+    }
+
+    /// Checks `Host` and `Origin`, since a web page can point its own name at this machine, or simply send to it.
+    pub fn check_provenance(&self, request: &Parts) -> Result<(), Reply> {
+        let host = sole(&request.headers, header::HOST.as_str())?.or(request.uri.authority().map(Authority::as_str));
+        let is_allowed =
+            |name: &str| is_loopback(name) || self.hosts.iter().any(|host| host.eq_ignore_ascii_case(name));
+        if !host.and_then(|host| host.parse::<Authority>().ok()).is_some_and(|host| is_allowed(host.host())) {
+            return Err(Reply::refuse(
+                StatusCode::FORBIDDEN,
+                "This Host is not allowed; see --public-url and --allow-host.",
+            ));
+        }
+        let is_own = |origin: &str| origin.split_once("://").map(|(_, authority)| authority) == host;
+        match sole(&request.headers, header::ORIGIN.as_str())? {
+            Some(origin) if !is_own(origin) && !self.origins.iter().any(|allowed| allowed == origin) => {
+                Err(Reply::refuse(StatusCode::FORBIDDEN, "This Origin is not allowed; see --allow-origin."))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// `tenant` is the one in the path.
+    pub async fn identify(
+        &self,
+        engine: &Engine,
+        headers: &HeaderMap,
+        tenant: Option<&str>,
+    ) -> Result<(Arc<Credential>, Arc<Access>), Reply> {
+        let bearer = sole(headers, header::AUTHORIZATION.as_str())?.and_then(|value| value.split_once(' '));
+        let secret =
+            bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, secret)| secret.trim());
+        let named = sole(headers, TENANT_HEADER)?;
+        let is_odd = |tenant: &str| tenant.is_empty() || tenant.contains(char::is_control);
+        if tenant.zip(named).is_some_and(|(a, b)| a != b) || tenant.or(named).is_some_and(is_odd) {
+            return Err(Reply::refuse(StatusCode::BAD_REQUEST, "Name one tenant, in the path or in Mcp-Tenant."));
+        }
+        if self.token.is_some() && self.token != secret.map(|secret| digest::of(&[secret])) {
+            return Err(self.unauthorized("This server needs its token.", secret));
+        }
+        let credential = Credential { tenant: tenant.or(named).map(str::to_owned), ..Credential::new(secret) };
+        #[cfg(feature = "oauth")]
+        let credential = match self.oauth.as_ref().zip(secret) {
+            Some((oauth, secret)) => {
+                Credential { delegation: oauth.verify(secret, engine.clock().now()).await?, ..credential }
+            }
+            None => credential,
+        };
+        let access = engine.authenticate(&credential).await.map_err(|refusal| self.refuse(&refusal, secret))?;
+        access.require_switched_on().map_err(|error| Reply::unavailable(&error.to_string(), SWITCHED_OFF_SECONDS))?;
+        Ok((Arc::new(credential), access))
+    }
+
+    fn refuse(&self, refusal: &Refusal, secret: Option<&str>) -> Reply {
+        match refusal.code {
+            Code::Unauthenticated => self.unauthorized(&refusal.message, secret),
+            Code::PermissionDenied => {
+                Reply::refuse(StatusCode::FORBIDDEN, &format!("{} {}", refusal.message, refusal.hint))
+            }
+            Code::RateLimited => Reply::refuse(StatusCode::TOO_MANY_REQUESTS, &refusal.hint),
+            _ if refusal.retry_allowed => Reply::unavailable(&refusal.message, 5),
+            _ => Reply::refuse(StatusCode::INTERNAL_SERVER_ERROR, &refusal.message),
+        }
+    }
+
+    fn unauthorized(&self, reason: &str, secret: Option<&str>) -> Reply {
+        let challenge =
+            format!("Bearer realm=\"mcp\"{}", if secret.is_some() { ", error=\"invalid_token\"" } else { "" });
+        #[cfg(feature = "oauth")]
+        let challenge =
+            self.oauth.iter().fold(challenge, |challenge, oauth| format!("{challenge}, {}", oauth.pointer()));
+        Reply::refuse(StatusCode::UNAUTHORIZED, reason).header(header::WWW_AUTHENTICATE, challenge)
+    }
+}
+
+/// Refuses a header that is sent twice, since a proxy and this server might each believe a different one.
+pub(super) fn sole<'a>(headers: &'a HeaderMap, name: &str) -> Result<Option<&'a str>, Reply> {
+    let mut values = headers.get_all(name).iter().map(|value| str::from_utf8(value.as_bytes()));
+    match (values.next().transpose(), values.next()) {
+        (Ok(value), None) => Ok(value),
+        _ => Err(Reply::refuse(StatusCode::BAD_REQUEST, &format!("Send `{name}` once, as text."))),
+    }
+}

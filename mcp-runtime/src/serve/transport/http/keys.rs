@@ -1,0 +1,124 @@
+//! An issuer's signing keys, fetched when first needed and again as they rotate.
+
+use std::{
+    sync::{Arc, PoisonError, RwLock},
+    time::Duration,
+};
+
+use jiff::{SignedDuration, Timestamp};
+use jsonwebtoken::{DecodingKey, jwk::Jwk};
+use serde_json::Value;
+use tokio::sync::Mutex;
+use ureq::tls::{RootCerts, TlsConfig};
+
+use super::{absolute, is_loopback};
+use crate::base::ServerError;
+
+const FRESH: SignedDuration = SignedDuration::from_mins(5);
+/// How long keys are still used while the issuer is out of reach.
+const STALE: SignedDuration = SignedDuration::from_hours(1);
+/// Anyone can send a token with an unknown key, so the issuer is asked no more often than this.
+const PAUSE: SignedDuration = SignedDuration::from_secs(1);
+const FETCH_TIMEOUT: Duration = Duration::from_secs(5);
+const DOCUMENT_BYTES: u64 = 1 << 20;
+
+pub(super) struct Keys {
+    source: Arc<Source>,
+    known: RwLock<Option<(Timestamp, Vec<Key>)>>,
+    /// When the last fetch ended, and why it failed.
+    last_try: Mutex<Option<(Timestamp, Option<String>)>>,
+}
+
+struct Source {
+    issuer: String,
+    jwks_url: Option<String>,
+}
+
+struct Key {
+    id: Option<String>,
+    key: DecodingKey,
+}
+
+impl Keys {
+    pub fn new(issuer: &str, jwks_url: Option<String>) -> Result<Self, ServerError> {
+        absolute("the issuer", issuer)?;
+        [issuer].into_iter().chain(jwks_url.as_deref()).try_for_each(require_tls).map_err(ServerError)?;
+        let source = Arc::new(Source { issuer: issuer.to_owned(), jwks_url });
+        Ok(Self { source, known: RwLock::default(), last_try: Mutex::default() })
+    }
+
+    /// The keys with this id, or all if there is none.
+    pub async fn named(&self, id: Option<&str>, now: Timestamp) -> Result<Vec<DecodingKey>, String> {
+        let within = |age| {
+            let known = self.known.read().unwrap_or_else(PoisonError::into_inner);
+            let keys =
+                known.iter().filter(|(fetched, _)| now.duration_since(*fetched).abs() < age).flat_map(|(_, keys)| keys);
+            let keys: Vec<_> =
+                keys.filter(|key| id.is_none() || key.id.as_deref() == id).map(|key| key.key.clone()).collect();
+            Some(keys).filter(|keys| !keys.is_empty())
+        };
+        if let Some(keys) = within(FRESH) {
+            return Ok(keys);
+        }
+        // While another request is fetching, known keys serve.
+        let mut last_try = match (self.last_try.try_lock(), within(STALE)) {
+            (Ok(last_try), _) => last_try,
+            (Err(_), Some(keys)) => return Ok(keys),
+            (Err(_), None) => self.last_try.lock().await,
+        };
+        if last_try.as_ref().is_none_or(|(ended, _)| now.duration_since(*ended) >= PAUSE) {
+            let (source, began) = (self.source.clone(), std::time::Instant::now());
+            let fetched = tokio::task::spawn_blocking(move || source.fetch())
+                .await
+                .unwrap_or_else(|error| Err(error.to_string()));
+            let stored =
+                fetched.map(|keys| *self.known.write().unwrap_or_else(PoisonError::into_inner) = Some((now, keys)));
+            *last_try = Some((now.checked_add(began.elapsed()).unwrap_or(now), stored.err()));
+        }
+        match (within(STALE), &*last_try) {
+            (None, Some((_, Some(failure)))) => Err(failure.clone()),
+            (keys, _) => Ok(keys.unwrap_or_default()),
+        }
+    }
+}
+
+impl Source {
+    fn fetch(&self) -> Result<Vec<Key>, String> {
+        let set = get(&self.jwks_url.clone().map_or_else(|| self.discover(), Ok)?)?;
+        let keys = set["keys"].as_array().ok_or("the key set has no `keys`")?;
+        let read = |key: &Value| {
+            let jwk: Jwk = serde_json::from_value(key.clone()).ok()?;
+            Some(Key { key: DecodingKey::from_jwk(&jwk).ok()?, id: jwk.common.key_id })
+        };
+        Ok(keys.iter().filter(|key| key["use"] != "enc").filter_map(read).collect())
+    }
+
+    /// By RFC 8414, or else OpenID Connect.
+    fn discover(&self) -> Result<String, String> {
+        let issuer = self.issuer.trim_end_matches('/');
+        let (origin, path) = issuer.split_at(issuer.match_indices('/').nth(2).map_or(issuer.len(), |(at, _)| at));
+        let metadata = get(&format!("{origin}/.well-known/oauth-authorization-server{path}"))
+            .or_else(|_| get(&format!("{issuer}/.well-known/openid-configuration")))?;
+        let url = metadata["jwks_uri"].as_str().filter(|_| metadata["issuer"] == *self.issuer);
+        url.map(str::to_owned)
+            .ok_or_else(|| "the issuer's metadata names another `issuer`, or no `jwks_uri`".to_owned())
+    }
+}
+
+fn get(url: &str) -> Result<Value, String> {
+    require_tls(url)?;
+    #[allow(deprecated, reason = "sqlx brings ring, and the other provider takes minutes to build")]
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
+    let request =
+        ureq::get(url).config().tls_config(tls.build()).timeout_global(Some(FETCH_TIMEOUT)).max_redirects(0).build();
+    let body = request.call().and_then(|mut reply| reply.body_mut().with_config().limit(DOCUMENT_BYTES).read_to_vec());
+    serde_json::from_slice(&body.map_err(|error| format!("{url}: {error}"))?).map_err(|error| format!("{url}: {error}"))
+}
+
+/// Whoever could change the keys on their way could sign any token.
+fn require_tls(url: &str) -> Result<(), String> {
+    let is_safe = |uri: axum::http::Uri| uri.scheme_str() == Some("https") || uri.host().is_some_and(is_loopback);
+    if url.parse().is_ok_and(is_safe) { Ok(()) } else { Err(format!("`{url}` must be https, or on this machine")) }
+}

@@ -1,0 +1,98 @@
+//! Streamable HTTP, for both eras of the protocol. TLS ends at a proxy in front of it.
+
+mod admission;
+#[cfg(feature = "oauth")]
+mod keys;
+mod listen;
+#[cfg(feature = "oauth")]
+mod oauth;
+mod reply;
+mod service;
+mod sessions;
+mod shortcut;
+
+#[cfg(feature = "oauth")]
+pub use oauth::OAuth;
+pub use service::HttpService;
+
+use axum::http::Uri;
+
+use crate::base::ServerError;
+
+/// How a server is reached over HTTP.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Http {
+    url: Option<String>,
+    hosts: Vec<String>,
+    origins: Vec<String>,
+    token: Option<String>,
+    anonymous: bool,
+    metrics: bool,
+    replica: Option<String>,
+    #[cfg(feature = "oauth")]
+    oauth: Option<OAuth>,
+}
+
+impl Http {
+    /// At `/mcp`, for clients on this machine.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The address that clients use, such as `https://api.example.com/mcp`. Its host is allowed, its
+    /// path is served, and it is the audience of OAuth tokens.
+    pub fn public_url(self, url: impl Into<String>) -> Self {
+        Self { url: Some(url.into().trim_end_matches('/').to_owned()), ..self }
+    }
+
+    /// A further name that the `Host` header may have, on any port.
+    pub fn allow_host(mut self, host: impl Into<String>) -> Self {
+        self.hosts.push(host.into());
+        self
+    }
+
+    /// Lets web pages from this origin, such as `https://app.example.com`, call the server.
+    pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
+        self.origins.push(origin.into().trim_end_matches('/').to_ascii_lowercase());
+        self
+    }
+
+    /// The one credential of a spec without `permissions`: `mcp_` and 16 or more random characters.
+    pub fn token(self, token: impl Into<String>) -> Self {
+        Self { token: Some(token.into()), ..self }
+    }
+
+    /// Serves a spec without `permissions` to whoever can reach it.
+    pub fn allow_anonymous(self) -> Self {
+        Self { anonymous: true, ..self }
+    }
+
+    /// Serves [`Server::metrics`](crate::Server::metrics) at `/metrics`, to whoever can reach it.
+    pub fn metrics(self) -> Self {
+        Self { metrics: true, ..self }
+    }
+
+    /// Begins each session's id with this name and a dot, for a proxy to route by.
+    pub fn replica(self, name: impl Into<String>) -> Self {
+        Self { replica: Some(name.into()), ..self }
+    }
+
+    /// Takes OAuth access tokens too. It needs the [`public_url`](Self::public_url).
+    #[cfg(feature = "oauth")]
+    pub fn oauth(self, oauth: OAuth) -> Self {
+        Self { oauth: Some(oauth), ..self }
+    }
+}
+
+/// An `http` or `https` URL with a host, and nothing after its path.
+fn absolute(what: &str, url: &str) -> Result<Uri, ServerError> {
+    let is_sound = |uri: &Uri| matches!(uri.scheme_str(), Some("http" | "https")) && uri.query().is_none();
+    let parsed = url.parse().ok().filter(|uri| is_sound(uri) && !url.contains(['"', '\\', '#', '@']));
+    parsed.ok_or_else(|| ServerError(format!("{what} `{url}` is not a URL such as https://example.com")))
+}
+
+fn is_loopback(host: &str) -> bool {
+    let address = host.trim_matches(['[', ']']).parse::<std::net::IpAddr>();
+    host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
+}

@@ -1,0 +1,97 @@
+//! Who changed what. No row holds an argument, but for handles and the reason of a `separate`.
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{
+    db::{Bind, DbConnection, Result, Row, bind},
+    ledger::{Ledger, NO_TENANT},
+};
+
+/// One write, or one operator's action.
+#[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct AuditEntry {
+    /// When it began.
+    pub at: Timestamp,
+    /// `mcp`, `operator`, or `elicitation` for a person's answer in their client.
+    pub channel: String,
+    /// The connection that called, or that the action was about.
+    pub connection: Option<String>,
+    /// Its tenant.
+    pub tenant: Option<String>,
+    /// Its creator.
+    pub person: Option<String>,
+    /// The name that the client gave itself.
+    pub client: Option<String>,
+    /// The tool, or an action such as `token.create`.
+    pub tool: String,
+    /// `ok`, `partly_done`, `outcome_unknown`, or the code with which an `own` handler refused.
+    pub outcome: String,
+    /// The records that it named or returned.
+    pub handles: Vec<String>,
+    /// The id that the handler was given.
+    pub operation: Option<String>,
+    /// Why a duplicate was created, or a switch turned.
+    pub reason: Option<String>,
+}
+
+fn read(row: &(dyn Row + 'static)) -> Result<AuditEntry> {
+    Ok(AuditEntry {
+        at: row.time("at")?,
+        channel: row.text("channel")?,
+        connection: row.optional_text("connection")?,
+        tenant: row.optional_text("tenant")?,
+        person: row.optional_text("person")?,
+        client: row.optional_text("client")?,
+        tool: row.text("tool")?,
+        outcome: row.text("outcome")?,
+        handles: row.json("handles")?,
+        operation: row.optional_text("operation")?,
+        reason: row.optional_text("reason")?,
+    })
+}
+
+impl Ledger {
+    /// Commits `transaction` together with the row that records it. A second commit under the same `id` replaces that
+    /// row's outcome and handles.
+    pub(super) async fn commit_audited(
+        &self,
+        mut transaction: DbConnection,
+        id: &str,
+        entry: &AuditEntry,
+    ) -> Result<()> {
+        let sql = "INSERT INTO mcp_audit (id, server, at, channel, tool, outcome, handles, connection, tenant, person, client, operation, reason)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+            ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, handles = excluded.handles";
+        let AuditEntry { at, channel, tool, outcome, connection, tenant, person, client, operation, reason, .. } =
+            entry;
+        let handles = json!(entry.handles).to_string();
+        let mut values = bind![id, &self.server, at.as_millisecond(), channel, tool, outcome, &handles].to_vec();
+        values.extend([connection, tenant, person, client, operation, reason].map(|text| Bind::Text(text.as_deref())));
+        transaction.execute(sql, &values).await?;
+        transaction.commit().await
+    }
+
+    /// One statement of an operator's, with its audit row.
+    pub(super) async fn write_audited(&self, sql: &'static str, values: &[Bind<'_>], entry: &AuditEntry) -> Result<()> {
+        let mut transaction = self.transaction(NO_TENANT).await?;
+        transaction.execute(sql, values).await?;
+        self.commit_audited(transaction, &self.clock.operation_id(), entry).await
+    }
+
+    /// Newest first.
+    pub async fn audit_log(&self, tenant: Option<&str>, limit: i64) -> Result<Vec<AuditEntry>> {
+        let sql =
+            "SELECT * FROM mcp_audit WHERE server = $1 AND ($2 IS NULL OR tenant = $2) ORDER BY sequence DESC LIMIT $3";
+        self.all(sql, bind![&self.server, tenant, limit], read).await
+    }
+
+    /// What a connection changed or may have changed, newest first.
+    pub async fn changes(&self, connection: &str, limit: i64) -> Result<Vec<AuditEntry>> {
+        let sql = "SELECT * FROM mcp_audit WHERE connection = $1 AND channel = 'mcp'
+            AND outcome IN ('ok', 'partly_done', 'outcome_unknown') ORDER BY sequence DESC LIMIT $2";
+        self.all(sql, bind![connection, limit], read).await
+    }
+}

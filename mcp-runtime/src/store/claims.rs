@@ -1,0 +1,204 @@
+//! Claims on writes. Before a write's handler runs, the call takes a claim: a row under a unique key. A second call
+//! with the same key finds that row, and reports what became of the first instead of running again.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{
+    audit::AuditEntry,
+    db::{DbConnection, Result, Row, bind, failure},
+    ledger::Ledger,
+};
+use crate::base::DAY;
+
+pub struct Claim {
+    /// Of this one attempt.
+    pub id: String,
+    /// What the handler and the audit log call the write. Every attempt with one key or token has the same name.
+    pub name: String,
+    pub tenant: String,
+    /// A hash of the connection, the tool and the arguments.
+    pub fingerprint: String,
+    /// No two claims with the same key are held at once. `None` for a write that is harmless to repeat.
+    pub key: Option<String>,
+    /// The preview that the write uses up, if it is a confirmation.
+    pub preview: Option<String>,
+    /// How long its result is kept, in milliseconds.
+    pub kept_for: i64,
+}
+
+/// A claim that is taken, in a transaction that is still open. If it is dropped, the claim is rolled back.
+pub struct Claimed<'a> {
+    ledger: &'a Ledger,
+    claim: &'a Claim,
+    /// A `shared` handler writes here.
+    pub transaction: DbConnection,
+}
+
+/// How a claimed write ended.
+pub enum Settlement {
+    /// `records` are those that the result shows.
+    Done { result: String, records: String },
+    /// It failed with this error, but may have had an effect. The claim stays.
+    Unknown(Value),
+    /// It was refused, and nothing happened. The claim is freed, and its preview can be confirmed again.
+    Released,
+}
+
+/// One run of a write's handler.
+pub struct Operation {
+    pub id: String,
+    pub name: String,
+    pub fingerprint: String,
+    pub state: RunState,
+    pub heartbeats: i64,
+    /// The result, or the error of a run whose outcome is unknown.
+    pub outcome: Value,
+    pub records: Value,
+    pub updated: jiff::Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunState {
+    Running,
+    /// Still running, though its caller has been told that the outcome is unknown.
+    Overdue,
+    Done,
+    Unknown,
+}
+
+fn read(row: &(dyn Row + 'static)) -> Result<Operation> {
+    Ok(Operation {
+        id: row.text("id")?,
+        name: row.text("name")?,
+        fingerprint: row.text("fingerprint")?,
+        state: row.name("state")?,
+        heartbeats: row.integer("heartbeats")?,
+        outcome: row.json("outcome")?,
+        records: row.json("records")?,
+        updated: row.time("updated")?,
+    })
+}
+
+impl Ledger {
+    /// Takes the tenant's write lock, and then the claim. `None` if another run holds the claim, or if the preview is
+    /// no longer open.
+    pub async fn claim<'a>(&'a self, claim: &'a Claim) -> Result<Option<Claimed<'a>>> {
+        let mut transaction = self.transaction(&claim.tenant).await?;
+        let (db, key, now) = (&mut transaction, claim.key.as_deref(), self.clock.millis());
+        if claim.preview.is_some() {
+            // A new preview of the same call may run once the last run has ended.
+            let sql = "UPDATE mcp_operations SET claim = NULL WHERE claim = $1 AND state IN ('done', 'unknown')";
+            db.execute(sql, bind![key]).await?;
+        }
+        let insert = "INSERT INTO mcp_operations (id, name, fingerprint, claim, state, updated, expires)
+            VALUES ($1, $2, $3, $4, 'running', $5, $6) ON CONFLICT DO NOTHING";
+        let values = bind![&claim.id, &claim.name, &claim.fingerprint, key, now, now + DAY];
+        let expire = "DELETE FROM mcp_operations WHERE claim = $1 AND expires <= $2";
+        let is_free = db.execute(insert, values).await? == 1
+            || (db.execute(expire, bind![key, now]).await? == 1 && db.execute(insert, values).await? == 1);
+        Ok((is_free && use_up_previews(db, claim, now).await?).then_some(Claimed { ledger: self, claim, transaction }))
+    }
+
+    /// Records how a write ended whose claim was committed by [`Claimed::start`].
+    pub async fn settle(&self, claim: &Claim, settlement: Settlement, entry: &AuditEntry) -> Result<()> {
+        let transaction = self.transaction(&claim.tenant).await?;
+        Claimed { ledger: self, claim, transaction }.settle(settlement, entry).await
+    }
+
+    /// Shows that the run's process is alive, and keeps its claim from expiring.
+    pub async fn heartbeat(&self, id: &str) -> Result<()> {
+        let sql =
+            "UPDATE mcp_operations SET heartbeats = heartbeats + 1, expires = $2 WHERE id = $1 AND state <> 'done'";
+        self.write(id, sql, bind![id, self.clock.millis() + DAY]).await.map(drop)
+    }
+
+    pub async fn mark_overdue(&self, claim: &Claim) -> Result<()> {
+        let sql = "UPDATE mcp_operations SET state = 'overdue' WHERE id = $1 AND state = 'running'";
+        self.write(&claim.tenant, sql, bind![&claim.id]).await.map(drop)
+    }
+
+    /// Gives up on a run whose process has gone silent, unless it has sent a heartbeat since `silent` was read.
+    pub async fn abandon(&self, silent: &Operation) -> Result<()> {
+        let sql = "UPDATE mcp_operations SET state = 'unknown'
+            WHERE id = $1 AND heartbeats = $2 AND state IN ('running', 'overdue')";
+        self.write(&silent.id, sql, bind![&silent.id, silent.heartbeats]).await.map(drop)
+    }
+
+    pub async fn operation(&self, id: &str) -> Result<Option<Operation>> {
+        self.first("SELECT * FROM mcp_operations WHERE id = $1", bind![id], read).await
+    }
+
+    /// The run that holds the claim with this key.
+    pub async fn holder(&self, key: &str) -> Result<Option<Operation>> {
+        let sql = "SELECT * FROM mcp_operations WHERE claim = $1 AND expires > $2";
+        self.first(sql, bind![key, self.clock.millis()], read).await
+    }
+
+    /// The latest run of a call, leaving out those that were done more than `window` milliseconds ago.
+    pub async fn last_run(&self, fingerprint: &str, window: i64) -> Result<Option<Operation>> {
+        last_run(&mut self.connection().await?, fingerprint, self.clock.millis(), window).await
+    }
+}
+
+impl Claimed<'_> {
+    /// For `own` storage: commits the claim before the handler runs.
+    pub async fn start(self, entry: &AuditEntry) -> Result<()> {
+        self.ledger.commit_audited(self.transaction, &self.claim.id, entry).await
+    }
+
+    /// Commits the outcome and its audit row, together with whatever else the transaction holds.
+    pub async fn settle(mut self, settlement: Settlement, entry: &AuditEntry) -> Result<()> {
+        let (db, Claim { id, fingerprint, kept_for, .. }) = (&mut self.transaction, self.claim);
+        match settlement {
+            Settlement::Done { result, records } => {
+                let sql =
+                    "UPDATE mcp_operations SET state = 'done', outcome = $2, records = $3, updated = $4, expires = $5
+                    WHERE id = $1";
+                let now = self.ledger.clock.millis();
+                // As when SQLite has rolled back under a handler that ignored the error.
+                if db.execute(sql, bind![id, &result, &records, now, now + kept_for]).await? == 0 {
+                    return Err(failure("the claim on this write is gone"));
+                }
+            }
+            Settlement::Unknown(error) => {
+                let sql = "UPDATE mcp_operations SET state = 'unknown', outcome = $2 WHERE id = $1";
+                db.execute(sql, bind![id, &error.to_string()]).await?;
+            }
+            Settlement::Released => {
+                // An abandoned run may have been followed by another run or by a rejection, so its previews die.
+                let reopen = "UPDATE mcp_pending SET operation = NULL,
+                        state = CASE (SELECT state FROM mcp_operations WHERE id = $2) WHEN 'unknown' THEN 'void' ELSE 'open' END
+                    WHERE fingerprint = $1 AND operation = $2";
+                db.execute(reopen, bind![fingerprint, id]).await?;
+                db.execute("DELETE FROM mcp_operations WHERE id = $1", bind![id]).await?;
+            }
+        }
+        self.ledger.commit_audited(self.transaction, id, entry).await
+    }
+}
+
+/// Uses up the claim's preview, and every other preview of the same call. False if its own was no longer open.
+async fn use_up_previews(db: &mut DbConnection, claim: &Claim, now: i64) -> Result<bool> {
+    let Some(preview) = &claim.preview else { return Ok(true) };
+    let own =
+        "UPDATE mcp_pending SET state = 'taken', operation = $2 WHERE id = $1 AND state = 'open' AND expires > $3";
+    if db.execute(own, bind![preview, &claim.id, now]).await? == 0 {
+        return Ok(false);
+    }
+    let others = "UPDATE mcp_pending SET state = 'taken', operation = $2 WHERE fingerprint = $1 AND state = 'open'";
+    db.execute(others, bind![&claim.fingerprint, &claim.id]).await.map(|_| true)
+}
+
+pub(super) async fn last_run(
+    db: &mut DbConnection,
+    fingerprint: &str,
+    now: i64,
+    window: i64,
+) -> Result<Option<Operation>> {
+    let sql = "SELECT * FROM mcp_operations
+        WHERE fingerprint = $1 AND expires > $2 AND (state <> 'done' OR updated > $3)
+        ORDER BY state IN ('running', 'overdue') DESC, updated DESC LIMIT 1";
+    db.first(sql, bind![fingerprint, now, now.saturating_sub(window)], read).await
+}

@@ -1,0 +1,186 @@
+//! The little that the ledger asks of a database.
+
+use std::{any::Any, fmt, time::Instant};
+
+use futures_util::future::BoxFuture;
+use serde::de::DeserializeOwned;
+use tokio::sync::OwnedMutexGuard;
+
+use super::Dialect;
+use crate::base::ServerError;
+
+/// Why the database failed. It never quotes a value.
+#[derive(Debug)]
+pub struct StoreError(pub String);
+
+impl fmt::Display for StoreError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "the database is unavailable: {}", self.0)
+    }
+}
+
+impl From<StoreError> for ServerError {
+    fn from(error: StoreError) -> Self {
+        Self(error.to_string())
+    }
+}
+
+pub(super) type Result<T, E = StoreError> = std::result::Result<T, E>;
+pub(super) type Pending<'a, T> = BoxFuture<'a, Result<T>>;
+pub(super) type ReadRow<T> = fn(&(dyn Row + 'static)) -> Result<T>;
+
+/// A writer's turn in its queue.
+type Turn = OwnedMutexGuard<Option<Instant>>;
+
+pub trait Database: Send + Sync {
+    fn dialect(&self) -> Dialect;
+    /// Takes a connection from the pool, and with a `begin` statement starts a transaction on it.
+    fn connect(&self, begin: Option<&'static str>) -> Pending<'_, Box<dyn Driver>>;
+}
+
+/// One connection of some database library. It rolls back when dropped.
+pub trait Driver: Send {
+    /// The sqlx connection, for handlers.
+    fn native(&mut self) -> &mut (dyn Any + Send);
+    fn execute<'a>(&'a mut self, sql: &'static str, values: &'a [Bind<'a>]) -> Pending<'a, u64>;
+    /// Several statements.
+    fn script(&mut self, sql: String) -> Pending<'_, ()>;
+    fn fetch<'a>(&'a mut self, sql: &'static str, values: &'a [Bind<'a>]) -> Pending<'a, Vec<Box<dyn Row>>>;
+    fn commit(self: Box<Self>) -> Pending<'static, ()>;
+}
+
+pub trait Row: Send + Sync {
+    fn optional_text(&self, column: &str) -> Result<Option<String>>;
+    fn integer(&self, column: &str) -> Result<i64>;
+}
+
+impl dyn Row {
+    pub(crate) fn text(&self, column: &str) -> Result<String> {
+        self.optional_text(column)?.ok_or_else(|| failure(format!("`{column}` is null")))
+    }
+
+    /// A null column reads as JSON's null.
+    pub(crate) fn json<T: DeserializeOwned>(&self, column: &str) -> Result<T> {
+        let text = self.optional_text(column)?;
+        serde_json::from_str(text.as_deref().unwrap_or("null")).map_err(|_| failure(format!("`{column}` is damaged")))
+    }
+
+    /// A column that holds the name of an enum's variant.
+    pub(crate) fn name<T: DeserializeOwned>(&self, column: &str) -> Result<T> {
+        serde_json::from_value(self.text(column)?.into()).map_err(|_| failure(format!("`{column}` is damaged")))
+    }
+
+    pub(crate) fn time(&self, column: &str) -> Result<jiff::Timestamp> {
+        jiff::Timestamp::from_millisecond(self.integer(column)?).map_err(|_| failure(format!("`{column}` is damaged")))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Bind<'a> {
+    Text(Option<&'a str>),
+    Integer(i64),
+}
+
+impl<'a> From<&'a str> for Bind<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::Text(Some(text))
+    }
+}
+
+impl<'a> From<&'a String> for Bind<'a> {
+    fn from(text: &'a String) -> Self {
+        Self::Text(Some(text))
+    }
+}
+
+impl<'a> From<Option<&'a str>> for Bind<'a> {
+    fn from(text: Option<&'a str>) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<i64> for Bind<'_> {
+    fn from(number: i64) -> Self {
+        Self::Integer(number)
+    }
+}
+
+/// The values of `$1`, `$2` and so on.
+macro_rules! bind {
+    ($($value:expr),* $(,)?) => { &[$($crate::store::db::Bind::from($value)),*] };
+}
+pub(super) use bind;
+
+/// A database connection. The default value has none, for a handler that is given no database.
+#[derive(Default)]
+pub struct DbConnection {
+    connection: Option<Box<dyn Driver>>,
+    _turn: Option<Turn>,
+    no_database: (),
+}
+
+impl DbConnection {
+    pub(super) fn new(connection: Box<dyn Driver>, turn: Option<Turn>) -> Self {
+        Self { connection: Some(connection), _turn: turn, no_database: () }
+    }
+
+    /// What `cx.db` points to.
+    pub fn db(&mut self) -> &mut (dyn Any + Send) {
+        match &mut self.connection {
+            Some(connection) => connection.native(),
+            None => &mut self.no_database,
+        }
+    }
+
+    pub(super) async fn commit(mut self) -> Result<()> {
+        self.connection.take().ok_or_else(unconnected)?.commit().await
+    }
+
+    /// Whatever is written from here to [`discard`](Self::discard) is undone.
+    pub async fn checkpoint(&mut self) -> Result<()> {
+        self.savepoint("SAVEPOINT mcp_checkpoint").await
+    }
+
+    pub async fn discard(&mut self) -> Result<()> {
+        self.savepoint("ROLLBACK TO SAVEPOINT mcp_checkpoint").await
+    }
+
+    /// Without a connection there is nothing to undo, so this does nothing.
+    async fn savepoint(&mut self, sql: &'static str) -> Result<()> {
+        if self.connection.is_some() {
+            self.execute(sql, &[]).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn script(&mut self, sql: String) -> Result<()> {
+        self.connection.as_mut().ok_or_else(unconnected)?.script(sql).await
+    }
+
+    /// Returns how many rows changed.
+    pub(super) async fn execute(&mut self, sql: &'static str, values: &[Bind<'_>]) -> Result<u64> {
+        self.connection.as_mut().ok_or_else(unconnected)?.execute(sql, values).await
+    }
+
+    pub(super) async fn all<T>(&mut self, sql: &'static str, values: &[Bind<'_>], read: ReadRow<T>) -> Result<Vec<T>> {
+        let rows = self.connection.as_mut().ok_or_else(unconnected)?.fetch(sql, values).await?;
+        rows.iter().map(|row| read(&**row)).collect()
+    }
+
+    pub(super) async fn first<T>(
+        &mut self,
+        sql: &'static str,
+        values: &[Bind<'_>],
+        read: ReadRow<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.all(sql, values, read).await?.into_iter().next())
+    }
+}
+
+fn unconnected() -> StoreError {
+    failure("the ledger was used without a connection")
+}
+
+pub(super) fn failure(reason: impl Into<String>) -> StoreError {
+    StoreError(reason.into())
+}

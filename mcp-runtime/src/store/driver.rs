@@ -1,0 +1,140 @@
+//! The ledger on sqlx.
+
+use std::{any::Any as StdAny, error::Error as StdError};
+
+use sqlx::{Any, AssertSqlSafe, Pool, Row as _, Sqlite, Transaction, pool::PoolConnection};
+
+use super::{
+    Dialect,
+    db::{Bind, Database, Driver, Pending, Result, Row, StoreError},
+};
+
+enum Held<DB: sqlx::Database> {
+    Bare(PoolConnection<DB>),
+    Transaction(Transaction<'static, DB>),
+}
+
+impl<DB: sqlx::Database> Held<DB> {
+    fn connection(&mut self) -> &mut DB::Connection {
+        match self {
+            Self::Bare(connection) => connection,
+            Self::Transaction(transaction) => transaction,
+        }
+    }
+}
+
+/// Written generically, each of these would need a page of sqlx's bounds.
+macro_rules! drive {
+    ($db:ty, $row:ty, $dialect:expr) => {
+        impl Database for Pool<$db> {
+            fn dialect(&self) -> Dialect {
+                ($dialect)(self)
+            }
+
+            fn connect(&self, begin: Option<&'static str>) -> Pending<'_, Box<dyn Driver>> {
+                Box::pin(async move {
+                    let held = match begin {
+                        None => self.acquire().await.map(Held::Bare),
+                        Some(statement) => self.begin_with(statement).await.map(Held::Transaction),
+                    };
+                    Ok(Box::new(held.map_err(failed)?) as _)
+                })
+            }
+        }
+
+        impl Held<$db> {
+            fn query<'a>(
+                sql: &'static str,
+                values: &'a [Bind<'a>],
+            ) -> sqlx::query::Query<'a, $db, <$db as sqlx::Database>::Arguments> {
+                values.iter().fold(sqlx::query(sql), |query, value| match value {
+                    Bind::Text(text) => query.bind(*text),
+                    Bind::Integer(number) => query.bind(*number),
+                })
+            }
+        }
+
+        impl Driver for Held<$db> {
+            fn native(&mut self) -> &mut (dyn StdAny + Send) {
+                self.connection()
+            }
+
+            fn execute<'a>(&'a mut self, sql: &'static str, values: &'a [Bind<'a>]) -> Pending<'a, u64> {
+                Box::pin(async move {
+                    Ok(Self::query(sql, values).execute(self.connection()).await.map_err(failed)?.rows_affected())
+                })
+            }
+
+            fn script(&mut self, sql: String) -> Pending<'_, ()> {
+                let ran = sqlx::Executor::execute(self.connection(), sqlx::raw_sql(AssertSqlSafe(sql)));
+                Box::pin(async move { ran.await.map(drop).map_err(failed) })
+            }
+
+            fn fetch<'a>(&'a mut self, sql: &'static str, values: &'a [Bind<'a>]) -> Pending<'a, Vec<Box<dyn Row>>> {
+                Box::pin(async move {
+                    let rows = Self::query(sql, values).fetch_all(self.connection()).await.map_err(failed)?;
+                    Ok(rows.into_iter().map(|row| Box::new(row) as _).collect())
+                })
+            }
+
+            fn commit(self: Box<Self>) -> Pending<'static, ()> {
+                Box::pin(async move {
+                    match *self {
+                        Held::Bare(_) => Ok(()),
+                        Held::Transaction(transaction) => transaction.commit().await.map_err(failed),
+                    }
+                })
+            }
+        }
+
+        impl Row for $row {
+            fn optional_text(&self, column: &str) -> Result<Option<String>> {
+                self.try_get(column).map_err(failed)
+            }
+
+            fn integer(&self, column: &str) -> Result<i64> {
+                self.try_get(column).map_err(failed)
+            }
+        }
+    };
+}
+
+drive!(Sqlite, sqlx::sqlite::SqliteRow, |_| Dialect::Sqlite);
+drive!(Any, sqlx::any::AnyRow, |pool: &Pool<Any>| dialect_of(&pool.connect_options()));
+#[cfg(feature = "postgres")]
+drive!(sqlx::Postgres, sqlx::postgres::PgRow, |_| Dialect::Postgres);
+
+pub(super) fn dialect_of(options: &sqlx::any::AnyConnectOptions) -> Dialect {
+    if options.database_url.scheme().starts_with("postgres") { Dialect::Postgres } else { Dialect::Sqlite }
+}
+
+fn failed(error: sqlx::Error) -> StoreError {
+    StoreError(reason(&error))
+}
+
+/// Never quotes a value: for the ledger's statements and for outages, a database names only tables and columns.
+pub(super) fn reason(error: &sqlx::Error) -> String {
+    match error {
+        sqlx::Error::Database(error) => error.message().to_owned(),
+        sqlx::Error::PoolTimedOut => "no connection could be made in time".to_owned(),
+        other => other.to_string(),
+    }
+}
+
+/// The reason, if somewhere under `error` the database is locked, full or out of reach.
+pub(super) fn outage(error: &(dyn StdError + 'static)) -> Option<String> {
+    // BUSY, LOCKED, READONLY, IOERR, FULL and CANTOPEN; the high bytes only refine these.
+    const SQLITE_OUTAGES: [u32; 6] = [5, 6, 8, 10, 13, 14];
+    // Lost connections, a standby, deadlocks, exhausted resources, locks, shutdowns and I/O.
+    const POSTGRES_OUTAGES: [&str; 7] = ["08", "25006", "40", "53", "55P03", "57", "58"];
+    let error = std::iter::successors(Some(error), |&error| error.source()).find_map(|error| error.downcast_ref())?;
+    let is_outage = match error {
+        sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed | sqlx::Error::Io(_) => true,
+        sqlx::Error::Database(error) => error.code().is_some_and(|code| match code.len() {
+            5 => POSTGRES_OUTAGES.iter().any(|outage| code.starts_with(outage)),
+            _ => code.parse::<u32>().is_ok_and(|code| SQLITE_OUTAGES.contains(&(code & 0xff))),
+        }),
+        _ => false,
+    };
+    is_outage.then(|| reason(error))
+}

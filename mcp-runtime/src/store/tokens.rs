@@ -1,0 +1,116 @@
+//! `mcp_` tokens, of which only a hash is kept.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use mcp_contract::Effect;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{
+    audit::AuditEntry,
+    db::{Result, Row, bind},
+    ledger::Ledger,
+};
+
+/// What the ledger knows of one token. The secret itself is not kept.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Connection {
+    /// Names it in the audit log and to an operator.
+    pub id: String,
+    /// The one tenant that it reaches.
+    pub tenant: String,
+    /// Who made it. It never has more rights than they have now.
+    pub person: String,
+    /// What it is for.
+    pub label: Option<String>,
+    /// The most that it may do.
+    pub permissions: BTreeSet<String>,
+    /// What it is further limited to.
+    #[serde(flatten)]
+    pub limits: Limits,
+    /// When it was made.
+    pub created: Timestamp,
+    /// Whether it has been revoked.
+    pub revoked: bool,
+}
+
+/// The toolsets and effect classes that a connection may use. By default, all.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Limits {
+    pub(crate) toolsets: Option<Vec<String>>,
+    pub(crate) effects: Option<Vec<Effect>>,
+}
+
+impl Limits {
+    /// Only these toolsets. A tool that names none is in `default`.
+    #[must_use]
+    pub fn toolsets(self, toolsets: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { toolsets: Some(toolsets.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Only these effect classes.
+    #[must_use]
+    pub fn effects(self, effects: impl IntoIterator<Item = Effect>) -> Self {
+        Self { effects: Some(effects.into_iter().collect()), ..self }
+    }
+
+    fn columns(&self) -> [Option<String>; 2] {
+        [json!(self.toolsets), json!(self.effects)].map(|list| (!list.is_null()).then(|| list.to_string()))
+    }
+}
+
+fn read(row: &(dyn Row + 'static)) -> Result<Connection> {
+    Ok(Connection {
+        id: row.text("id")?,
+        tenant: row.text("tenant")?,
+        person: row.text("person")?,
+        label: row.optional_text("label")?,
+        permissions: row.json("permissions")?,
+        limits: Limits { toolsets: row.json("toolsets")?, effects: row.json("effects")? },
+        created: row.time("created")?,
+        revoked: row.integer("revoked")? != 0,
+    })
+}
+
+impl Ledger {
+    pub async fn add_token(&self, token_hash: &str, connection: &Connection, entry: &AuditEntry) -> Result<()> {
+        let sql = "INSERT INTO mcp_connections (id, server, token_hash, tenant, person, permissions, created, label, toolsets, effects)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
+        let Connection { id, tenant, person, label, created, limits, .. } = connection;
+        let (permissions, [toolsets, effects]) = (&json!(connection.permissions).to_string(), limits.columns());
+        let (at, [label, toolsets, effects]) =
+            (created.as_millisecond(), [label, &toolsets, &effects].map(Option::as_deref));
+        let values = bind![id, &self.server, token_hash, tenant, person, permissions, at, label, toolsets, effects];
+        self.write_audited(sql, values, entry).await
+    }
+
+    /// The connection of a token that is not revoked, and whether the server is switched off for it. Every call needs
+    /// both, so they come in one query.
+    pub async fn connection_by_token(&self, token_hash: &str) -> Result<Option<(Connection, bool)>> {
+        let sql = "SELECT c.*, (SELECT COUNT(*) FROM mcp_switches s WHERE s.server = $2 AND s.tenant IN ('', c.tenant)) AS switches
+            FROM mcp_connections c WHERE c.token_hash = $1 AND c.server = $2 AND c.revoked = 0";
+        self.first(sql, bind![token_hash, &self.server], |row| Ok((read(row)?, row.integer("switches")? > 0))).await
+    }
+
+    pub async fn connection_by_id(&self, id: &str) -> Result<Option<Connection>> {
+        self.first("SELECT * FROM mcp_connections WHERE id = $1 AND server = $2", bind![id, &self.server], read).await
+    }
+
+    pub async fn connections(&self, tenant: Option<&str>) -> Result<Vec<Connection>> {
+        let sql =
+            "SELECT * FROM mcp_connections WHERE server = $1 AND ($2 IS NULL OR tenant = $2) ORDER BY created, id";
+        self.all(sql, bind![&self.server, tenant], read).await
+    }
+
+    pub async fn set_limits(&self, id: &str, limits: &Limits, entry: &AuditEntry) -> Result<()> {
+        let (sql, [toolsets, effects]) =
+            ("UPDATE mcp_connections SET toolsets = $2, effects = $3 WHERE id = $1", limits.columns());
+        self.write_audited(sql, bind![id, toolsets.as_deref(), effects.as_deref()], entry).await
+    }
+
+    pub async fn revoke(&self, id: &str, entry: &AuditEntry) -> Result<()> {
+        self.write_audited("UPDATE mcp_connections SET revoked = 1 WHERE id = $1", bind![id], entry).await
+    }
+}
