@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::{
     emit::present,
-    model::{Kind, Server},
+    model::{Kind, Name, Server},
 };
 
 const REGISTRY_SCHEMA: &str = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json";
@@ -101,7 +101,7 @@ fn registry(server: &Server) -> Result<Value, String> {
     if !entry.name.split_once('/').is_some_and(|(space, name)| is_made_of(space, ".-") && is_made_of(name, ".-_")) {
         return Err(format!("the registry takes a name such as `io.github.USER/NAME`, and not `{}`", entry.name));
     }
-    let is_short = |text: &crate::model::Name| (1..=REGISTRY_TEXT).contains(&text.chars().count());
+    let is_short = |text: &Name| (1..=REGISTRY_TEXT).contains(&text.chars().count());
     if !server.description.as_ref().is_some_and(is_short) || !server.title.as_ref().is_none_or(is_short) {
         return Err(format!(
             "the registry needs a `description`, and takes {REGISTRY_TEXT} characters of it and of `title`"
@@ -124,6 +124,7 @@ fn registry(server: &Server) -> Result<Value, String> {
         return Err("say how to get the server: add a `url`, or under `registry` a `crate` or an `image`".to_owned());
     }
     let header = json!({"name": "Authorization", "description": "`Bearer` and your token, unless you sign in.", "isSecret": true});
+    let remote = |url: &Name| json!({"type": "streamable-http", "url": **url, "headers": [header]});
     let icons = server.icons.iter().filter(|icon| icon.src.starts_with("https:"));
     Ok(present([
         ("$schema", REGISTRY_SCHEMA.into()),
@@ -133,13 +134,6 @@ fn registry(server: &Server) -> Result<Value, String> {
         ("version", server.version.as_str().into()),
         ("icons", json!(icons.collect::<Vec<_>>())),
         ("packages", packages.into()),
-        (
-            "remotes",
-            server
-                .url
-                .iter()
-                .map(|url| json!({"type": "streamable-http", "url": **url, "headers": [header]}))
-                .collect(),
-        ),
+        ("remotes", server.url.iter().map(remote).collect()),
     ]))
 }

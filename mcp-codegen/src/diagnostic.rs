@@ -1,6 +1,7 @@
 //! Findings, each with a place and a remedy.
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use mcp_contract::Word;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -52,6 +53,11 @@ impl Diagnostics {
     /// `name` is no `kind`; suggests the nearest of those that are.
     pub fn unknown(&mut self, kind: &str, name: &At<String>, known: impl IntoIterator<Item = impl AsRef<str>>) {
         self.error("unknown-name", name.span, format!("unknown {kind} `{name}`")).suggest(name, known);
+    }
+
+    /// The variant that `word` spells, or else `None` and an error.
+    pub fn word<W: Word>(&mut self, word: &At<String>) -> Option<W> {
+        W::named(word).ok_or_else(|| self.unknown(W::WHAT, word, W::ALL.iter().map(|(known, _)| known))).ok()
     }
 
     pub fn duplicate(&mut self, name: &At<String>, first: Span) {

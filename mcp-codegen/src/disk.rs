@@ -24,35 +24,25 @@ pub fn failed(action: &str, path: &Path, cause: impl Display) -> Failure {
 
 pub fn specs(folder: &Path) -> Result<Vec<SpecFile>, Failure> {
     if !folder.is_dir() {
-        return Err(Failure(format!(
-            "there is no folder {}; run this in the project's root, or name it with --specs",
-            folder.display()
-        )));
+        let remedy = "run this in the project's root, or name it with --specs";
+        return Err(Failure(format!("there is no folder {}; {remedy}", folder.display())));
     }
     let mut files = Vec::new();
     for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible) {
+        let is_lock = |path: &Path| path.file_name().is_some_and(|name| is_hidden(&name.to_string_lossy()));
         let entry = match entry {
             // An editor's lock file is a link that leads nowhere.
-            Err(error)
-                if error.path().and_then(Path::file_name).is_some_and(|name| is_hidden(&name.to_string_lossy())) =>
-            {
-                continue;
-            }
+            Err(error) if error.path().is_some_and(is_lock) => continue,
             entry => entry.map_err(|error| failed("read", folder, error))?,
         };
         if let Some(server) = server_of(&relative(entry.path(), folder)).filter(|_| entry.file_type().is_file()) {
-            files.push(SpecFile {
-                server,
-                path: entry.path().display().to_string(),
-                text: decode(read(entry.path())?),
-            });
+            let (path, text) = (entry.path().display().to_string(), decode(read(entry.path())?));
+            files.push(SpecFile { server, path, text });
         }
     }
     if files.is_empty() {
-        return Err(Failure(format!(
-            "{} holds no spec; a server is NAME.yaml, or a folder NAME/ of such files",
-            folder.display()
-        )));
+        let remedy = "a server is NAME.yaml, or a folder NAME/ of such files";
+        return Err(Failure(format!("{} holds no spec; {remedy}", folder.display())));
     }
     Ok(files)
 }
@@ -69,6 +59,10 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     let mut bytes = Vec::new();
     let read = fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
     read.map(|_| bytes).map_err(|error| failed("read", path, error))
+}
+
+pub fn read_text(path: &Path) -> Result<String, Failure> {
+    decode(read(path)?).map_err(|reason| failed("read", path, reason))
 }
 
 pub fn decode(bytes: Vec<u8>) -> Result<String, String> {

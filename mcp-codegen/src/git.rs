@@ -20,10 +20,8 @@ pub struct Base {
 pub fn base(specs: &Path, branch: Option<String>) -> Result<Base, Failure> {
     let git = Git(specs);
     if let Err(cause) = git.run(&["rev-parse", "--git-dir"], "")? {
-        return Err(Failure(format!(
-            "{} is not in a git repository ({cause}); commit it, {OR_FOLDERS}",
-            specs.display()
-        )));
+        let specs = specs.display();
+        return Err(Failure(format!("{specs} is not in a git repository ({cause}); commit it, {OR_FOLDERS}")));
     }
     let deepen = "fetch its history with `git fetch --unshallow`, or `fetch-depth: 0` in actions/checkout";
     let is_shallow = git.line(&["rev-parse", "--is-shallow-repository"]).is_some_and(|answer| answer == "true");

@@ -36,13 +36,8 @@ pub fn variants<'a>(values: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let mut taken = HashSet::new();
     let variant = |value: &str| {
         let name = pascal(&spell_signs(value));
-        let name = if !name.is_empty() {
-            &name
-        } else if value.is_empty() {
-            "Empty"
-        } else {
-            "Value"
-        };
+        let nameless = if value.is_empty() { "Empty" } else { "Value" };
+        let name = if name.is_empty() { nameless } else { &name };
         unique(name, |name| taken.insert(name.to_owned()))
     };
     values.into_iter().map(variant).collect()

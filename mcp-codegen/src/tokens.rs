@@ -21,13 +21,9 @@ impl Cost {
         if entry.is_null() {
             return Self::default();
         }
-        let fields = entry
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(key, _)| !["outputSchema", "icons"].contains(&key.as_str()));
-        let input =
-            count(&Value::Object(fields.map(|(key, value)| (key.clone(), value.clone())).collect()).to_string());
+        let fields = entry.as_object().into_iter().flatten();
+        let shown = fields.filter(|(key, _)| !["outputSchema", "icons"].contains(&key.as_str()));
+        let input = count(&shown.map(|(key, value)| (key, value.clone())).collect::<Value>().to_string());
         let output = entry.get("outputSchema").map_or(0, |schema| count(&format!(",\"outputSchema\":{schema}")));
         Self { input, whole: input + output }
     }

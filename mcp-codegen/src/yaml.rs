@@ -217,6 +217,12 @@ impl<'de> Deserialize<'de> for Raw {
 
 struct RawVisitor;
 
+macro_rules! scalars {
+    ($($method:ident($($name:ident: $ty:ty)?) => $raw:expr;)*) => {
+        $(fn $method<E>(self, $($name: $ty)?) -> Result<Raw, E> { Ok($raw) })*
+    };
+}
+
 impl<'de> Visitor<'de> for RawVisitor {
     type Value = Raw;
 
@@ -224,32 +230,14 @@ impl<'de> Visitor<'de> for RawVisitor {
         formatter.write_str("a value that JSON can hold")
     }
 
-    fn visit_unit<E>(self) -> Result<Raw, E> {
-        Ok(Raw::Typed(Scalar::Null))
-    }
-
-    fn visit_none<E>(self) -> Result<Raw, E> {
-        Ok(Raw::Typed(Scalar::Null))
-    }
-
-    fn visit_bool<E>(self, value: bool) -> Result<Raw, E> {
-        Ok(Raw::Typed(Scalar::Boolean(value)))
-    }
-
-    fn visit_i64<E>(self, value: i64) -> Result<Raw, E> {
-        Ok(Raw::Typed(Scalar::Number(value.into())))
-    }
-
-    fn visit_u64<E>(self, value: u64) -> Result<Raw, E> {
-        Ok(Raw::Typed(Scalar::Number(value.into())))
-    }
-
-    fn visit_f64<E>(self, value: f64) -> Result<Raw, E> {
-        Ok(Raw::Typed(Number::from_f64(value).map_or(Scalar::Text, Scalar::Number)))
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<Raw, E> {
-        Ok(Raw::Text(text.to_owned()))
+    scalars! {
+        visit_unit() => Raw::Typed(Scalar::Null);
+        visit_none() => Raw::Typed(Scalar::Null);
+        visit_bool(value: bool) => Raw::Typed(Scalar::Boolean(value));
+        visit_i64(value: i64) => Raw::Typed(Scalar::Number(value.into()));
+        visit_u64(value: u64) => Raw::Typed(Scalar::Number(value.into()));
+        visit_f64(value: f64) => Raw::Typed(Number::from_f64(value).map_or(Scalar::Text, Scalar::Number));
+        visit_str(text: &str) => Raw::Text(text.to_owned());
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Raw, A::Error> {

@@ -1,76 +1,79 @@
 //! `NAME.json` in a generated crate's `tools`, `resources` or `prompts`.
-//!
-//! Every struct refuses an unknown key, since it may be a guard that this release cannot enforce.
 
 use std::{collections::BTreeMap, time::Duration};
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    Block, Effect, Feature, Guards, JsonObject, Kind, Listing, PartListing, Storage, is_default, schema::Schema,
+    Block, Effect, Feature, Guards, JsonObject, Kind, Listing, PartListing, Storage, keys::keys, schema::Schema,
 };
 
 pub const CONFIRM_ACTION: &str = "confirm_action";
 pub const LIST_RECENT_CHANGES: &str = "list_recent_changes";
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Contract {
-    pub generated: String,
-    pub effect: Effect,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub permission: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub toolset: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub storage: Option<Storage>,
-    pub timeout_ms: u64,
-    /// Added to every result as it is.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub deprecated: Option<Value>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub guards: Guards,
-    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
-    pub errors: IndexMap<String, DeclaredError>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub next: Option<NextTemplate>,
-    /// The implied result fields that the spec renamed.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub names: BTreeMap<String, String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub examples: Vec<Example>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub task: bool,
-    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
-    pub asks: IndexMap<String, Form>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub uses: Vec<Feature>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub blocks: Vec<Block>,
-    /// The arguments that a handler completes.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub complete: Vec<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub subscribe: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cache_ms: Option<u64>,
-    /// The text of a resource or prompt that has no handler.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub text: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub resource: Option<PartListing>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub prompt: Option<PartListing>,
-    /// The name and the schemas of a resource or prompt, which has no `tool`.
-    #[serde(default, skip_serializing_if = "Listing::is_absent")]
-    pub signature: Listing,
-    #[serde(default, skip_serializing_if = "Listing::is_absent")]
-    pub tool: Listing,
-    /// For a two-step tool, the schema of what `confirm_action` returns as `result`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub result: Option<Schema>,
+keys! {
+    in "snake_case";
+
+    pub struct Contract {
+        pub generated: String,
+        pub effect: Effect,
+        pub permission: Option<String> = default,
+        pub toolset: Option<String> = default,
+        pub storage: Option<Storage> = default,
+        pub timeout_ms: u64,
+        /// Added to every result as it is.
+        pub deprecated: Option<Value> = default,
+        pub guards: Guards = default,
+        pub errors: IndexMap<String, DeclaredError> = default,
+        pub next: Option<NextTemplate> = default,
+        /// The implied result fields that the spec renamed.
+        pub names: BTreeMap<String, String> = default,
+        pub examples: Vec<Example> = default,
+        pub task: bool = default,
+        pub asks: IndexMap<String, Form> = default,
+        pub uses: Vec<Feature> = default,
+        pub blocks: Vec<Block> = default,
+        /// The arguments that a handler completes.
+        pub complete: Vec<String> = default,
+        pub subscribe: bool = default,
+        pub cache_ms: Option<u64> = default,
+        /// The text of a resource or prompt that has no handler.
+        pub text: Option<String> = default,
+        pub resource: Option<PartListing> = default,
+        pub prompt: Option<PartListing> = default,
+        /// The name and the schemas of a resource or prompt, which has no `tool`.
+        pub signature: Listing = default,
+        pub tool: Listing = default,
+        /// For a two-step tool, the schema of what `confirm_action` returns as `result`.
+        pub result: Option<Schema> = default,
+    }
+
+    pub struct DeclaredError {
+        pub message: String,
+        pub hint: String,
+        pub retry: bool = default,
+        pub next: Option<NextTemplate> = default,
+        /// The schema of the error's fields.
+        pub details: Option<Value> = default,
+    }
+
+    pub struct NextTemplate {
+        pub tool: String,
+        pub arguments: JsonObject,
+        pub hint: Option<String> = default,
+    }
+
+    pub struct Example {
+        pub arguments: JsonObject = default,
+        pub result: Option<Value> = default,
+        pub error: Option<String> = default,
+    }
+
+    pub struct Form {
+        pub message: String,
+        pub schema: Value,
+    }
 }
 
 impl Contract {
@@ -116,45 +119,4 @@ impl Contract {
     pub fn field(&self, implied: &str) -> String {
         self.names.get(implied).map_or(implied, String::as_str).to_owned()
     }
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct DeclaredError {
-    pub message: String,
-    pub hint: String,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub retry: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub next: Option<NextTemplate>,
-    /// The schema of the error's fields.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub details: Option<Value>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct NextTemplate {
-    pub tool: String,
-    pub arguments: JsonObject,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub hint: Option<String>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Example {
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub arguments: JsonObject,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub result: Option<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Form {
-    pub message: String,
-    pub schema: Value,
 }

@@ -3,28 +3,63 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Approval, is_default};
+use crate::{Approval, keys::keys};
 
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Guards {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub confirm: Option<Approval>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub replay: Option<ReplayGuard>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub target: Option<TargetGuard>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub create: Option<CreateGuard>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub batch: Option<BatchGuard>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub page: Option<PageGuard>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub secrets: bool,
-    /// What the schema cannot say of an argument, by JSON pointer into `inputSchema`.
-    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
-    pub values: IndexMap<String, Mark>,
+keys! {
+    in "snake_case";
+
+    #[derive(Default)]
+    pub struct Guards {
+        pub confirm: Option<Approval> = default,
+        pub replay: Option<ReplayGuard> = default,
+        pub target: Option<TargetGuard> = default,
+        pub create: Option<CreateGuard> = default,
+        pub batch: Option<BatchGuard> = default,
+        pub page: Option<PageGuard> = default,
+        pub secrets: bool = default,
+        /// What the schema cannot say of an argument, by JSON pointer into `inputSchema`.
+        pub values: IndexMap<String, Mark> = default,
+    }
+
+    pub struct ReplayGuard {
+        pub key: String,
+    }
+
+    pub struct TargetGuard {
+        pub entity: String,
+        pub handle: String,
+        pub version: Option<String> = default,
+    }
+
+    pub struct CreateGuard {
+        pub entity: String,
+        pub duplicate: Option<DuplicateGuard> = default,
+        pub update: Option<String> = default,
+    }
+
+    pub struct DuplicateGuard {
+        pub key: Vec<String>,
+        pub separate: String,
+        pub reason: String,
+    }
+
+    pub struct BatchGuard {
+        pub entity: String,
+        pub handles: String,
+        pub filter: Option<FilterGuard> = default,
+    }
+
+    pub struct FilterGuard {
+        pub fields: Vec<String>,
+        pub required: Vec<String>,
+        pub count: String,
+    }
+
+    pub struct PageGuard {
+        pub entity: String,
+        pub cursor: String,
+        pub limit: String,
+    }
 }
 
 impl Guards {
@@ -37,65 +72,7 @@ impl Guards {
     }
 }
 
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ReplayGuard {
-    pub key: String,
-}
-
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct TargetGuard {
-    pub entity: String,
-    pub handle: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub version: Option<String>,
-}
-
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct CreateGuard {
-    pub entity: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub duplicate: Option<DuplicateGuard>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub update: Option<String>,
-}
-
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct DuplicateGuard {
-    pub key: Vec<String>,
-    pub separate: String,
-    pub reason: String,
-}
-
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct BatchGuard {
-    pub entity: String,
-    pub handles: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub filter: Option<FilterGuard>,
-}
-
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct FilterGuard {
-    pub fields: Vec<String>,
-    pub required: Vec<String>,
-    pub count: String,
-}
-
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct PageGuard {
-    pub entity: String,
-    pub cursor: String,
-    pub limit: String,
-}
-
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mark {
     Handle(String),

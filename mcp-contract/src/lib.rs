@@ -8,6 +8,7 @@
 mod code;
 mod contract;
 mod guards;
+mod keys;
 mod listing;
 mod manifest;
 pub mod sample;
@@ -24,8 +25,3 @@ pub use values::{InvalidValue, Money, parse_time};
 pub use words::*;
 
 pub type JsonObject = serde_json::Map<String, serde_json::Value>;
-
-/// A file leaves out each key that is false or empty.
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}

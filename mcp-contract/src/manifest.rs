@@ -6,40 +6,44 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Bucket, Icon, is_default};
+use crate::{Bucket, Icon, keys::keys};
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Manifest {
-    pub generated: String,
-    pub name: String,
-    pub version: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub title: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub description: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub instructions: Option<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub icons: Vec<Icon>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub offers: Vec<Offer>,
-    pub page_size: usize,
-    pub cache_ms: u64,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub ledger: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub root: bool,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub permissions: BTreeMap<String, String>,
-    pub toolsets: Vec<String>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub entities: BTreeMap<String, EntityFacts>,
-    pub rate_limits: BTreeMap<Bucket, u32>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub ignore_arguments: Vec<String>,
-    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
-    pub env: IndexMap<String, Setting>,
+keys! {
+    in "snake_case";
+
+    pub struct Manifest {
+        pub generated: String,
+        pub name: String,
+        pub version: String,
+        pub title: Option<String> = default,
+        pub description: Option<String> = default,
+        pub instructions: Option<String> = default,
+        pub icons: Vec<Icon> = default,
+        pub offers: Vec<Offer> = default,
+        pub page_size: usize,
+        pub cache_ms: u64,
+        pub ledger: bool = default,
+        pub root: bool = default,
+        pub permissions: BTreeMap<String, String> = default,
+        pub toolsets: Vec<String>,
+        pub entities: BTreeMap<String, EntityFacts> = default,
+        pub rate_limits: BTreeMap<Bucket, u32>,
+        pub ignore_arguments: Vec<String> = default,
+        pub env: IndexMap<String, Setting> = default,
+    }
+
+    pub struct EntityFacts {
+        pub prefix: Option<String> = default,
+        pub find: Option<String> = default,
+    }
+
+    /// An environment variable.
+    pub struct Setting {
+        pub schema: Value,
+        pub optional: bool = default,
+        pub secret: bool = default,
+        pub default: Option<Value> = default,
+    }
 }
 
 /// A part of the protocol that the spec uses.
@@ -53,26 +57,4 @@ pub enum Offer {
     Completions,
     Tasks,
     Logging,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct EntityFacts {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub prefix: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub find: Option<String>,
-}
-
-/// An environment variable.
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Setting {
-    pub schema: Value,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub optional: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub secret: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub default: Option<Value>,
 }

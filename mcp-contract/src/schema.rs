@@ -17,7 +17,7 @@ pub const MAX_INTEGER: i64 = (1 << 53) - 1;
 
 /// The schema of a tool's input or output. [`Contract::parse`](crate::Contract::parse) leaves it in the contract's
 /// text until it is used.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Schema {
     object: OnceLock<Arc<JsonObject>>,
     text: &'static str,
@@ -75,6 +75,12 @@ pub fn validator(mut schema: Value) -> Result<Validator, String> {
         .with_pattern_options(PatternOptions::regex())
         .build(&schema)
         .map_err(|error| error.to_string())
+}
+
+/// `1.0` as `1`, and any other value as it is.
+pub fn whole(value: &Value) -> Value {
+    let whole = value.as_f64().filter(|number| number.fract() == 0.0 && number.abs() <= MAX_INTEGER as f64);
+    whole.map_or_else(|| value.clone(), |number| (number as i64).into())
 }
 
 /// One key as a part of a JSON pointer.

@@ -97,6 +97,9 @@ words! {
 
     enum Block as "kind of block" { Text = "text", Image = "image", Audio = "audio", Resource = "resource" }
 
+    /// How much a lint's finding counts.
+    enum Level as "level" { Warn = "warn", Deny = "deny" }
+
     enum Theme as "theme" { Light = "light", Dark = "dark" }
 
     /// What a contract is the contract of.

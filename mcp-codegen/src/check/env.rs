@@ -11,9 +11,8 @@ pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
         let is_portable = name.chars().all(|character| matches!(character, 'A'..='Z' | '0'..='9' | '_'));
         if !is_portable || !name.starts_with(char::is_alphabetic) {
             let help = "use capitals, digits and `_`, and begin with a letter";
-            diagnostics
-                .error("bad-name", name.span, format!("`{name}` cannot name an environment variable"))
-                .help(help);
+            let message = format!("`{name}` cannot name an environment variable");
+            diagnostics.error("bad-name", name.span, message).help(help);
         }
         let is_plain = matches!(
             server.underlying(&field.ty).kind,
@@ -25,9 +24,8 @@ pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
             diagnostics.error("misplaced-type", field.ty.span, format!("`{name}` cannot hold this type")).help(help);
         }
         if let Some(default) = field.default.as_ref().filter(|_| is_secret) {
-            diagnostics
-                .error("bad-value", default.span, "a secret in the spec is no secret")
-                .help("remove the default");
+            let message = "a secret in the spec is no secret";
+            diagnostics.error("bad-value", default.span, message).help("remove the default");
         }
     }
 }

@@ -31,9 +31,8 @@ pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
         };
         if tool_named(server, update, diagnostics).is_some_and(|other| !changes_it(other)) {
             let help = format!("name a write that has `updates: {entity}`");
-            diagnostics
-                .error("effect-mismatch", update.span, format!("`{update}` does not update `{entity}`"))
-                .help(help);
+            let message = format!("`{update}` does not update `{entity}`");
+            diagnostics.error("effect-mismatch", update.span, message).help(help);
         }
     }
 }

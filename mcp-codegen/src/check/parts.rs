@@ -31,8 +31,7 @@ pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
 }
 
 fn check_arguments(server: &Server, part: &Tool, diagnostics: &mut Diagnostics) {
-    let fields = part.input.fields();
-    for field in fields {
+    for field in part.input.fields() {
         let kind = &server.underlying(&field.ty).kind;
         if field.ty.nullable || matches!(kind, Kind::Array(_) | Kind::Object { .. } | Kind::AnyOf(_) | Kind::Json) {
             let message = format!("a {}'s argument arrives as one piece of text", part.part.word());
@@ -40,6 +39,6 @@ fn check_arguments(server: &Server, part: &Tool, diagnostics: &mut Diagnostics) 
         }
     }
     for name in part.complete.iter().filter(|name| part.argument(name).is_none()) {
-        diagnostics.unknown("argument", name, fields.iter().map(|field| field.name.as_str()));
+        diagnostics.unknown("argument", name, part.argument_names());
     }
 }

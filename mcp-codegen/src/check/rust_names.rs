@@ -30,11 +30,8 @@ pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
         check_distinct(server.tools.values().map(|tool| (&tool.name, tool.module.clone())), RENAME, diagnostics);
     }
 
-    check_distinct(
-        server.forms.values().map(|form| (&form.name, names::singular(&form.name))),
-        "rename one",
-        diagnostics,
-    );
+    let forms = server.forms.values().map(|form| (&form.name, names::singular(&form.name)));
+    check_distinct(forms, "rename one", diagnostics);
 
     let mut files = HashMap::new();
     for name in server.tools.values().map(|tool| &tool.name) {

@@ -41,7 +41,7 @@ impl Templates<'_> {
         let Some(tool) = tool_named(self.server, &next.tool, self.diagnostics) else { return };
         for (name, template) in &next.arguments {
             let Some(argument) = tool.argument(name) else {
-                self.diagnostics.unknown("argument", name, tool.input.fields().iter().map(|field| &*field.name));
+                self.diagnostics.unknown("argument", name, tool.argument_names());
                 continue;
             };
             let filled = self.value(template, template.span);
@@ -99,9 +99,8 @@ impl Templates<'_> {
                 }
                 (None, None) => {
                     let help = format!("write `{brace}{brace}` for a brace that is only text");
-                    self.diagnostics
-                        .error("bad-placeholder", span, format!("this `{brace}` has no partner"))
-                        .help(help);
+                    let message = format!("this `{brace}` has no partner");
+                    self.diagnostics.error("bad-placeholder", span, message).help(help);
                     return vec![None];
                 }
             };

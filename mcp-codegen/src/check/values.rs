@@ -42,11 +42,7 @@ fn check_examples(server: &Server, tool: &Tool, diagnostics: &mut Diagnostics) {
         arguments.retain(|name, _| {
             let is_known = tool.argument(name).is_some();
             if !is_known {
-                diagnostics.unknown(
-                    "argument",
-                    &span.on(name.clone()),
-                    tool.input.fields().iter().map(|field| &*field.name),
-                );
+                diagnostics.unknown("argument", &span.on(name.clone()), tool.argument_names());
             }
             is_known
         });
@@ -54,14 +50,10 @@ fn check_examples(server: &Server, tool: &Tool, diagnostics: &mut Diagnostics) {
             diagnostics.error("bad-example", span, format!("this example does not fit: {fault}"));
         }
         let (Some(result), Kind::Object { fields, .. }) = (&example.result, &tool.result.kind) else { continue };
-        for name in result.as_object().into_iter().flat_map(|result| result.keys()) {
-            if !fields.iter().any(|field| *field.name == *name) {
-                diagnostics.unknown(
-                    "result field",
-                    &result.span.on(name.clone()),
-                    fields.iter().map(|field| &*field.name),
-                );
-            }
+        let known = || fields.iter().map(|field| field.name.as_str());
+        let given = result.as_object().into_iter().flat_map(|result| result.keys());
+        for name in given.filter(|name| !known().any(|known| known == *name)) {
+            diagnostics.unknown("result field", &result.span.on(name.clone()), known());
         }
     }
 }

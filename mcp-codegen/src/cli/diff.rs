@@ -77,14 +77,11 @@ impl Version {
             }
             return Ok(Self::Specs(Project::load(files)));
         }
-        let text = disk::decode(disk::read(path)?).map_err(|reason| disk::failed("read", path, reason))?;
+        let text = disk::read_text(path)?;
         let document = import::document(&text).map_err(|reason| disk::failed("read", path, reason))?;
+        let file = SpecFile { server: String::new(), path: path.display().to_string(), text: Ok(text) };
         Ok(match document.get("spec") {
-            Some(_) => Self::Specs(Project::load(vec![SpecFile {
-                server: String::new(),
-                path: path.display().to_string(),
-                text: Ok(text),
-            }])),
+            Some(_) => Self::Specs(Project::load(vec![file])),
             None => Self::List(path.to_owned(), document),
         })
     }
@@ -153,7 +150,7 @@ fn report(comparisons: &[Comparison], sources: &Sources, base: Option<String>, r
 fn summary(of: &Comparison) -> Vec<String> {
     let number = |severity| of.changes.iter().filter(|change| change.severity == severity).count();
     let [breaking, risky, safe] = [Severity::Breaking, Severity::Risky, Severity::Safe].map(number);
-    let bump = json!(of.bump());
+    let bump = format!("{:?}", of.bump()).to_lowercase();
     let version = match &of.versions {
         [Some(old), Some(new)] if old == new => format!(", and the version stays {old}"),
         [Some(old), Some(new)] => format!(", and the version goes from {old} to {new}"),
@@ -162,10 +159,7 @@ fn summary(of: &Comparison) -> Vec<String> {
     let moved = |old: usize, new: usize| format!("{old} → {new} ({:+})", new as i64 - old as i64);
     let [old, new] = of.tokens;
     let lines = [
-        format!(
-            "{breaking} breaking, {risky} risky, {safe} safe: a {} change{version}",
-            bump.as_str().unwrap_or_default()
-        ),
+        format!("{breaking} breaking, {risky} risky, {safe} safe: a {bump} change{version}"),
         format!("about {} tokens; with `outputSchema`, {}", moved(old.input, new.input), moved(old.whole, new.whole)),
     ];
     lines.into_iter().chain(of.unowned.iter().map(|remedy| format!("this breaks callers; {remedy}"))).collect()

@@ -19,11 +19,8 @@ pub fn annotations(findings: &[Finding], summary: &[String]) -> String {
         message.extend(finding.call.iter().map(|call| format!("; now fails: {call}")));
         commands += &format!("::{level} {}title={}::{}\n", place.collect::<String>(), finding.rule, data(&message));
     }
-    commands
-        + &format!(
-            "::notice title=mcp-codegen::{}\n",
-            summary.iter().map(|line| data(line)).collect::<Vec<_>>().join("%0A")
-        )
+    let summary: Vec<_> = summary.iter().map(|line| data(line)).collect();
+    commands + &format!("::notice title=mcp-codegen::{}\n", summary.join("%0A"))
 }
 
 pub fn failure(reason: &str) -> String {

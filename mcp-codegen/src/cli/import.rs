@@ -64,18 +64,15 @@ impl Import {
         let report = Report::of(Project::load(written)).field("written", paths).field("notes", &imported.notes);
         let report =
             imported.notes.iter().fold(report, |report, note| report.line(format!("{}: {}", note.at, note.message)));
+        let (tools, notes) = (count(imported.tools, "tool"), count(imported.notes.len(), "note"));
+        let next = format!(
+            "`mcp-codegen mock {name}` serves it as it is, and `mcp-codegen init {name}` makes a package of stubs."
+        );
         Ok(report
-            .line(format!(
-                "Imported {} into {}, with {}.",
-                count(imported.tools, "tool"),
-                folder.display(),
-                count(imported.notes.len(), "note")
-            ))
+            .line(format!("Imported {tools} into {}, with {notes}.", folder.display()))
             .line("Objects now refuse fields that they do not list, and annotations follow from the effect.")
             .line("Every effect is a guess. Set each from what the tool's code does, then remove its `unreviewed`.")
-            .line(format!(
-                "`mcp-codegen mock {name}` serves it as it is, and `mcp-codegen init {name}` makes a package of stubs."
-            )))
+            .line(next))
     }
 
     fn read(&self, source: &str) -> Result<Result<Value, String>, Failure> {
@@ -104,12 +101,10 @@ impl Import {
         if let [program, arguments @ ..] = &self.command[..] {
             return Ok(Process::start(program, arguments, deadline).and_then(|mut process| list(&mut process)));
         }
-        let headers = self
-            .header
-            .iter()
-            .map(|header| header.split_once(':').map(|(name, value)| (name.trim().into(), value.trim().into())));
-        let headers =
-            headers.collect::<Option<_>>().ok_or_else(|| Failure("write a --header as 'Name: value'".to_owned()))?;
+        let pairs = self.header.iter().map(|header| header.split_once(':'));
+        let headers: Option<_> =
+            pairs.map(|pair| pair.map(|(name, value)| (name.trim().into(), value.trim().into()))).collect();
+        let headers = headers.ok_or_else(|| Failure("write a --header as 'Name: value'".to_owned()))?;
         let mut endpoint = Endpoint::new(source, headers, deadline);
         Ok(list(&mut endpoint).or_else(|reason| {
             let document =

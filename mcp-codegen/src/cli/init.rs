@@ -37,10 +37,8 @@ impl Init {
         if let Origin::Folder(folder) = origin
             && !folder.exists()
         {
-            return Err(Failure(format!(
-                "the runtime was in {}, which is gone; install mcp-codegen again",
-                folder.display()
-            )));
+            let folder = folder.display();
+            return Err(Failure(format!("the runtime was in {folder}, which is gone; install mcp-codegen again")));
         }
         let workspace = workspace()?;
         let home = workspace.as_ref().map_or(Path::new("."), |(root, _)| root);
@@ -59,18 +57,14 @@ impl Init {
         }
         let project = Project::load(existing);
         let [server] = &project.servers[..] else { return Ok(Report::of(project)) };
-        files.extend(
-            emit::files(server).into_iter().map(|(path, text)| (format!("{out}/{}/{path}", server.name), text)),
-        );
         let within = if layout.package.is_empty() { String::new() } else { format!("{name}/") };
-        files.extend(
-            scaffold::package(server, &layout, is_starter)
-                .into_iter()
-                .map(|(path, text)| (format!("{within}{path}"), text)),
-        );
+        let (generated, package) = (emit::files(server), scaffold::package(server, &layout, is_starter));
+        for (folder, own) in [(format!("{out}/{}/", server.name), generated), (within.clone(), package)] {
+            files.extend(own.into_iter().map(|(path, text)| (format!("{folder}{path}"), text)));
+        }
+        let program = program(root, server)?;
         let configuration =
-            clients::configuration(server, Client::ClaudeCode, Launch::Command(&program(root, server)?))
-                .map_err(Failure)?;
+            clients::configuration(server, Client::ClaudeCode, Launch::Command(&program)).map_err(Failure)?;
 
         let is_in_the_way = |(path, text): &(&String, &String)| {
             let path = root.join(path);
@@ -78,10 +72,8 @@ impl Init {
                 && disk::read(&path).ok().is_none_or(|present| present != text.as_bytes() || !text.contains(emit::MARK))
         };
         if let Some((path, _)) = files.iter().find(is_in_the_way) {
-            return Err(Failure(format!(
-                "{} exists, and nothing is overwritten; move it, or choose another name",
-                root.join(path).display()
-            )));
+            let remedy = "move it, or choose another name";
+            return Err(Failure(format!("{} exists, and nothing is overwritten; {remedy}", root.join(path).display())));
         }
         let optional = [
             (format!("{within}README.md"), scaffold::readme(server, &configuration)),
@@ -91,34 +83,22 @@ impl Init {
         files.extend(optional.into_iter().filter(|(path, _)| !root.join(path).exists()));
         let manifest = workspace.as_ref().map_or_else(|| &files["Cargo.toml"], |(_, manifest)| manifest);
         let joined = scaffold::join(manifest, layout.package, &origin);
-        files.insert(
-            "Cargo.toml".to_owned(),
-            joined.map_err(|reason| disk::failed("add to", &root.join("Cargo.toml"), reason))?,
-        );
+        let joined = joined.map_err(|reason| disk::failed("add to", &root.join("Cargo.toml"), reason))?;
+        files.insert("Cargo.toml".to_owned(), joined);
         // The workspace's manifest last, so that it never names a member that is not there.
         let (manifest, others): (Vec<_>, Vec<_>) = files.iter().partition(|(path, _)| *path == "Cargo.toml");
         others.iter().chain(&manifest).try_for_each(|(path, text)| disk::write(&root.join(path), text))?;
 
         let written: Vec<_> = files.keys().map(|path| root.join(path)).collect();
         let place = if root == Path::new(".") { "this folder".to_owned() } else { root.display().to_string() };
-        let mut lines = vec![format!(
-            "Made `{name}`. In {place}, run `cargo test -p {0}` and `cargo build -p {0}`.",
-            name.to_lowercase()
-        )];
-        lines.extend(missing_traits(server, &Written::default()));
-        if origin.is_on_this_machine() {
-            lines.push(
-                "The runtime is found on this machine. For CI, point Cargo.toml and the workflow to a git URL."
-                    .to_owned(),
-            );
-        }
-        lines.push(
-            "Then give a client this, as .mcp.json for Claude Code; `mcp-codegen config` has the others:".to_owned(),
-        );
-        lines.extend(format!("{configuration:#}").lines().map(str::to_owned));
-        Ok(lines
-            .iter()
-            .fold(Report::default().field("written", written).field("configuration", &configuration), Report::line))
+        let package = name.to_lowercase();
+        let made = format!("Made `{name}`. In {place}, run `cargo test -p {package}` and `cargo build -p {package}`.");
+        let report = Report::default().field("written", written).field("configuration", &configuration).line(made);
+        let report = missing_traits(server, &Written::default()).fold(report, Report::line);
+        let local = "The runtime is found on this machine. For CI, point Cargo.toml and the workflow to a git URL.";
+        let next = "Then give a client this, as .mcp.json for Claude Code; `mcp-codegen config` has the others:";
+        let advice = origin.is_on_this_machine().then_some(local).into_iter().chain([next]);
+        Ok(advice.chain(format!("{configuration:#}").lines()).fold(report, Report::line))
     }
 }
 
@@ -127,7 +107,7 @@ fn workspace() -> Result<Option<(PathBuf, String)>, Failure> {
     let here = std::env::current_dir().map_err(|error| disk::failed("read", Path::new("."), error))?;
     for folder in here.ancestors().filter(|folder| folder.join("Cargo.toml").is_file()) {
         let path = folder.join("Cargo.toml");
-        let text = disk::decode(disk::read(&path)?).map_err(|reason| disk::failed("read", &path, reason))?;
+        let text = disk::read_text(&path)?;
         let manifest: toml_edit::DocumentMut = text.parse().map_err(|error| disk::failed("read", &path, error))?;
         if manifest.contains_key("workspace") {
             return Ok(Some((if folder == here { ".".into() } else { folder.to_owned() }, text)));

@@ -109,12 +109,8 @@ impl Report {
             (Format::Text, _) => {
                 self.diagnostics.iter().for_each(|found| err(&format!("{}\n\n", found.to_text(&self.sources))));
                 let lines = self.lines.iter().map(|line| format!("{line}\n"));
-                out(&self
-                    .changes
-                    .chunk_by(|a, b| a.heading == b.heading)
-                    .map(as_text)
-                    .chain(lines)
-                    .collect::<String>());
+                let changes = self.changes.chunk_by(|a, b| a.heading == b.heading).map(as_text);
+                out(&changes.chain(lines).collect::<String>());
             }
             (Format::Github, _) => out(&github::annotations(&self.findings(), &self.lines)),
             (Format::Markdown, _) => out(&github::comment(&self.findings(), &self.lines)),

@@ -32,7 +32,7 @@ impl Stubs {
     fn add(&self, server: &Server, folders: &Folders) -> Result<Report, Failure> {
         let (mut all, mut files) = (Written::default(), Vec::new());
         for path in disk::dependent_sources(&folders.out, &server.name).into_iter().chain(self.into.clone()) {
-            let text = disk::decode(disk::read(&path)?).map_err(|reason| disk::failed("read", &path, reason))?;
+            let text = disk::read_text(&path)?;
             let syntax = syn::parse_file(&text)
                 .map_err(|error| disk::failed("read", &path, format!("it is not Rust yet: {error}")))?;
             let mut file = Written::default();
@@ -53,18 +53,11 @@ impl Stubs {
         };
         let (path, has_crlf, file) = chosen.ok_or_else(|| {
             let package = emit::package(&server.name);
-            Failure(format!(
-                "no package that depends on {package} has a handler; name a file with --into, or run `init {}`",
-                server.name
-            ))
+            let remedy = format!("name a file with --into, or run `init {}`", server.name);
+            Failure(format!("no package that depends on {package} has a handler; {remedy}"))
         })?;
-        let app = self
-            .app
-            .clone()
-            .or(own(file).pop())
-            .or(own(&all).pop())
-            .or(file.handlers.values().next().cloned())
-            .unwrap_or("App".to_owned());
+        let usual = own(file).pop().or(own(&all).pop()).or(file.handlers.values().next().cloned());
+        let app = self.app.clone().or(usual).unwrap_or("App".to_owned());
         let stubs = stubs::write(server, &app, &all, file);
         disk::append(path, &stubs.text.replace('\n', if *has_crlf { "\r\n" } else { "\n" }))?;
 

@@ -49,31 +49,15 @@ pub fn unread(branch: &Branch<'_>, other: &Branch<'_>) -> Vec<&'static str> {
 }
 
 fn texts(branch: &Branch<'_>) -> Vec<(&'static str, Value)> {
-    let of_kind: &[_] = match branch.kind {
-        Kind::Array => &[
-            "enum",
-            "const",
-            "prefixItems",
-            "contains",
-            "minContains",
-            "maxContains",
-            "additionalItems",
-            "unevaluatedItems",
-        ],
-        Kind::Object => &[
-            "enum",
-            "const",
-            "patternProperties",
-            "propertyNames",
-            "dependentRequired",
-            "dependentSchemas",
-            "dependencies",
-            "unevaluatedProperties",
-        ],
-        _ => &[],
+    let of_kind = match branch.kind {
+        Kind::Array => "enum const prefixItems contains minContains maxContains additionalItems unevaluatedItems",
+        Kind::Object => {
+            "enum const patternProperties propertyNames dependentRequired dependentSchemas dependencies unevaluatedProperties"
+        }
+        _ => "",
     };
-    let keywords = ["not", "if", "then", "else", "$dynamicRef"].iter().chain(of_kind);
-    let written = keywords.flat_map(|&keyword| branch.all(keyword).map(move |value| (keyword, value)));
+    let keywords = ["not", "if", "then", "else", "$dynamicRef"].into_iter().chain(of_kind.split_whitespace());
+    let written = keywords.flat_map(|keyword| branch.all(keyword).map(move |value| (keyword, value)));
     let tuples = branch.all("items").filter(|items| items.is_array()).map(|items| ("items", items));
     let with_references = |(keyword, value): (&'static str, &Value)| {
         let schema = json!({keyword: value});
@@ -115,12 +99,8 @@ pub fn bound(branch: &Branch<'_>, keyword: &'static str) -> Option<Bound> {
                 (Kind::Integer, false) => ((sign * at).ceil(), false),
                 _ => (sign * at, is_exclusive),
             };
-            bounds.push(Bound {
-                keyword: if is_exclusive { exclusive } else { keyword },
-                value: value.clone(),
-                rank,
-                at,
-            });
+            let keyword = if is_exclusive { exclusive } else { keyword };
+            bounds.push(Bound { keyword, value: value.clone(), rank, at });
         }
     }
     bounds.retain(|bound| !(exclusive.is_empty() && sign > 0.0 && bound.at == 0.0));

@@ -53,19 +53,13 @@ pub fn compare(old: &Tool<'_>, new: &Tool<'_>, changes: &mut Changes<'_>) {
         }
     }
     if before.timeout != after.timeout {
-        changes.add(
-            Safe,
-            "timeout-changed",
-            format!("its time-out went from {:?} to {:?}", before.timeout, after.timeout),
-        );
+        let message = format!("its time-out went from {:?} to {:?}", before.timeout, after.timeout);
+        changes.add(Safe, "timeout-changed", message);
     }
     let differs = |key: &str| old.contract[key] != new.contract[key];
     if differs("deprecated") {
-        changes.add(
-            Safe,
-            "deprecation-changed",
-            new.contract["deprecated"]["hint"].as_str().unwrap_or("it is no longer deprecated"),
-        );
+        let message = new.contract["deprecated"]["hint"].as_str().unwrap_or("it is no longer deprecated");
+        changes.add(Safe, "deprecation-changed", message);
     }
     let texts = |tool: &model::Tool| {
         ([&tool.description, &tool.title].map(|text| text.as_deref().cloned()), tool.icons.clone())
@@ -101,11 +95,8 @@ fn effects(old: &model::Tool, new: &model::Tool, changes: &mut Changes<'_>) {
     if new.approval > old.approval {
         changes.add(Breaking, "step-added", format!("it now needs {}", step(new.approval)));
     } else if new.approval < old.approval {
-        changes.add(
-            Risky,
-            "approval-weakened",
-            format!("it now runs without {}", step(new.approval.and(old.approval))),
-        );
+        let message = format!("it now runs without {}", step(new.approval.and(old.approval)));
+        changes.add(Risky, "approval-weakened", message);
     }
     match (old.idempotent, new.idempotent) {
         (false, true) => _ = changes.add(Risky, "idempotent-added", "it is now `idempotent`, so a retry runs again"),
@@ -113,11 +104,8 @@ fn effects(old: &model::Tool, new: &model::Tool, changes: &mut Changes<'_>) {
         _ => {}
     }
     if old.external != new.external {
-        changes.add(
-            Risky,
-            "external-changed",
-            format!("it is {} `external`", if new.external { "now" } else { "no longer" }),
-        );
+        let message = format!("it is {} `external`", if new.external { "now" } else { "no longer" });
+        changes.add(Risky, "external-changed", message);
     }
 }
 
@@ -131,11 +119,8 @@ fn access(old: &model::Tool, new: &model::Tool, changes: &mut Changes<'_>) {
         }
     }
     if old.toolset() != new.toolset() {
-        let message = format!(
-            "it moved from the toolset `{}` to `{}`, so other connections see it",
-            old.toolset(),
-            new.toolset()
-        );
+        let (old, new) = (old.toolset(), new.toolset());
+        let message = format!("it moved from the toolset `{old}` to `{new}`, so other connections see it");
         changes.add(Risky, "toolset-changed", message);
     }
 }

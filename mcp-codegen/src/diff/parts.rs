@@ -18,11 +18,8 @@ pub fn compare([(old_server, old), (new_server, new)]: [(&Server, &Tool); 2], ch
         changes.add(severity, rule, "its text changed");
     }
     if old.task.is_some() != new.task.is_some() {
-        changes.add(
-            Safe,
-            "task-changed",
-            format!("it is {} a task", if new.task.is_some() { "now" } else { "no longer" }),
-        );
+        let message = format!("it is {} a task", if new.task.is_some() { "now" } else { "no longer" });
+        changes.add(Safe, "task-changed", message);
     }
     let mut sets = |rule, severity, says: &str, of: fn(&Tool) -> BTreeSet<String>| {
         let (was, is) = (of(old), of(new));

@@ -134,17 +134,11 @@ impl Comparer {
         let (lost, gained) = (Gap::between(olds, news), Gap::between(news, olds));
         let retyped = !lost.kinds.is_empty() && !gained.kinds.is_empty();
         let (mut here, within) = self.structures(olds, news);
-        if retyped {
-            let text = format!("went from {} to {}", spell(olds), spell(news));
-            here.push(if self.side == Side::Input { What::Narrowed(text) } else { What::Widened(text) });
-        } else {
-            here.extend(
-                lost.kinds.first().map(|_| What::Narrowed(format!("went from {} to {}", spell(olds), spell(news)))),
-            );
-            here.extend(
-                gained.kinds.first().map(|_| What::Widened(format!("went from {} to {}", spell(olds), spell(news)))),
-            );
-        }
+        // A type that is swapped for another is one change, named for the side that it breaks.
+        let text = || format!("went from {} to {}", spell(olds), spell(news));
+        let is_told = |gap: &Gap, side| !gap.kinds.is_empty() && (!retyped || self.side == side);
+        here.extend(is_told(&lost, Side::Input).then(|| What::Narrowed(text())));
+        here.extend(is_told(&gained, Side::Output).then(|| What::Widened(text())));
         here.extend(lost.values.first().map(|_| What::ValuesRemoved(quoted(&lost.values))));
         here.extend(gained.values.first().map(|_| What::ValuesAdded(quoted(&gained.values))));
         here.extend(tightened(&lost.demands, &gained.demands));
@@ -243,23 +237,20 @@ fn demands(branch: &Branch<'_>, other: &Branch<'_>) -> Vec<String> {
 
 fn tightened(added: &[String], dropped: &[String]) -> Vec<What> {
     let added = added.first().map(|_| What::Narrowed(format!("now has {}", added.join(", "))));
-    added
-        .into_iter()
-        .chain(dropped.first().map(|_| What::Widened(format!("no longer has {}", dropped.join(", ")))))
-        .collect()
+    let dropped = dropped.first().map(|_| What::Widened(format!("no longer has {}", dropped.join(", "))));
+    added.into_iter().chain(dropped).collect()
 }
 
 fn wraps(branches: &[Branch<'_>]) -> bool {
     branches.iter().flat_map(|branch| branch.all("properties")).any(|fields| fields.get("untrusted_text").is_some())
 }
 
-fn spell(branches: &[Branch<'_>]) -> String {
+fn spell<'a>(branches: &[Branch<'a>]) -> String {
     let is_listed =
         |branch: &Branch<'_>| !matches!(branch.kind, Kind::Null | Kind::Boolean) && branch.values().is_some();
-    let mut words: Vec<_> = branches
-        .iter()
-        .map(|branch| if is_listed(branch) { "enum" } else { branch.mark().unwrap_or(branch.kind.word()) })
-        .collect();
+    let word =
+        |branch: &Branch<'a>| if is_listed(branch) { "enum" } else { branch.mark().unwrap_or(branch.kind.word()) };
+    let mut words: Vec<_> = branches.iter().map(word).collect();
     words.dedup();
     match words.len() {
         0 => "nothing".to_owned(),

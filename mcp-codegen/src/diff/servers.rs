@@ -14,8 +14,7 @@ pub fn compare(old: &Surface<'_>, new: &Surface<'_>) -> Vec<Change> {
         changes.add(Risky, "allow-added", format!("`{rule}` is now allowed on {on}"));
     }
     checks(before, after, &mut changes);
-    let limits = |server: &Server| [server.rate_limits.reads, server.rate_limits.writes, server.rate_limits.previews];
-    for ((bucket, was), is) in ["reads", "writes", "previews"].into_iter().zip(limits(before)).zip(limits(after)) {
+    for ((bucket, was), is) in before.rate_limits.iter().zip(after.rate_limits.values()) {
         if was != is {
             let message = format!("the limit on {bucket} went from {was} to {is} a minute");
             changes.add(if is > was { Risky } else { Safe }, "rate-limit-changed", message);

@@ -103,11 +103,8 @@ impl Tool<'_> {
     }
 
     pub fn advertised_result(&self) -> Value {
-        self.entry()
-            .get("outputSchema")
-            .filter(|schema| !schema.is_null())
-            .cloned()
-            .unwrap_or(json!({"type": "object"}))
+        let schema = self.entry().get("outputSchema").filter(|schema| !schema.is_null());
+        schema.cloned().unwrap_or(json!({"type": "object"}))
     }
 
     pub fn preview(&self) -> Option<Value> {

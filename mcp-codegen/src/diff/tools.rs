@@ -24,10 +24,8 @@ pub fn compare(old: Option<&Surface<'_>>, new: Option<&Surface<'_>>) -> Vec<Chan
         |tool| Some(tool.name.to_owned()),
         |tool| Some(letters(tool.name)),
         |tool| {
-            tool.entry()["description"]
-                .as_str()
-                .or(tool.contract["resource"]["uriTemplate"].as_str())
-                .map(str::to_owned)
+            let template = tool.contract["resource"]["uriTemplate"].as_str();
+            tool.entry()["description"].as_str().or(template).map(str::to_owned)
         },
         |tool| {
             Some(format!("{} {}", tool.input(), tool.entry()["annotations"]))
@@ -142,13 +140,8 @@ fn report<'a>(
     };
     let message = format!("{} {said}", subject(&difference.route, noun));
     // Each branch of a union may tell of the same change.
-    changes
-        .all
-        .iter()
-        .rev()
-        .take(64)
-        .all(|known| known.message != message)
-        .then(|| changes.add(severity, rule, message))
+    let is_new = changes.all.iter().rev().take(64).all(|known| known.message != message);
+    is_new.then(|| changes.add(severity, rule, message))
 }
 
 fn subject(route: &[Step], noun: &str) -> String {

@@ -3,7 +3,7 @@
 use mcp_contract::{Annotations, Contract, Listing};
 use serde_json::{Value, json};
 
-use super::contract::{annotations, or_error};
+use super::contract::{annotations, or_error, required};
 use crate::model::{CONFIRM_ACTION, DEFAULT_TIMEOUT, Effect, LIST_RECENT_CHANGES, Server, schema};
 
 pub fn contracts(server: &Server) -> impl Iterator<Item = (&str, Contract)> {
@@ -17,67 +17,43 @@ fn confirm_action(server: &Server) -> Option<Contract> {
     let effect = confirmed().map(|tool| tool.effect).max()?;
     let description = "Carries out an action that another tool previewed, and returns its result. \
         Call it only after the user has seen that preview and agreed.";
-    let input = json!({
-        "type": "object",
-        "properties": {
-            "confirm_token": {"type": "string", "description": "From the preview."},
-            "confirm_summary": {"type": "string", "description": "From the preview, word for word."},
-        },
-        "required": ["confirm_token", "confirm_summary"],
-        "additionalProperties": false,
-    });
-    let output = json!({
-        "type": "object",
-        "properties": {"tool": {"type": "string"}, "result": {"type": "object"}},
-        "required": ["tool", "result"],
-        "additionalProperties": false,
-    });
+    let input = closed([
+        ("confirm_token", json!({"type": "string", "description": "From the preview."})),
+        ("confirm_summary", json!({"type": "string", "description": "From the preview, word for word."})),
+    ]);
+    let output = closed([("tool", json!({"type": "string"})), ("result", json!({"type": "object"}))]);
     let hints = annotations(effect, true, false, confirmed().any(|tool| tool.reaches_outside()));
     Some(contract(CONFIRM_ACTION, description, effect, [input, output], hints))
 }
 
 fn list_recent_changes() -> Contract {
-    let change = json!({
-        "type": "object",
-        "properties": {
-            "at": schema::time(),
-            "tool": {"type": "string"},
-            "outcome": {"type": "string", "enum": ["ok", "partly_done", "outcome_unknown"]},
-            "handles": {"type": "array", "items": {"type": "string"}},
-            "operation": {"type": "string"},
-        },
-        "required": ["at", "tool", "outcome", "handles", "operation"],
-        "additionalProperties": false,
-    });
+    let text = || json!({"type": "string"});
+    let change = closed([
+        ("at", schema::time()),
+        ("tool", text()),
+        ("outcome", json!({"type": "string", "enum": ["ok", "partly_done", "outcome_unknown"]})),
+        ("handles", json!({"type": "array", "items": text()})),
+        ("operation", text()),
+    ]);
     let limit = json!({"type": "integer", "minimum": 1, "maximum": 100, "description": "The most changes to return.", "default": 20});
     let description =
         "Lists what this connection has changed, newest first. Use it to learn whether a write went through.";
     let input = json!({"type": "object", "properties": {"limit": limit}, "additionalProperties": false});
-    let output = json!({
-        "type": "object",
-        "properties": {"items": {"type": "array", "items": change}},
-        "required": ["items"],
-        "additionalProperties": false,
-    });
-    contract(
-        LIST_RECENT_CHANGES,
-        description,
-        Effect::Read,
-        [input, output],
-        annotations(Effect::Read, false, true, false),
-    )
+    let output = closed([("items", json!({"type": "array", "items": change}))]);
+    let hints = annotations(Effect::Read, false, true, false);
+    contract(LIST_RECENT_CHANGES, description, Effect::Read, [input, output], hints)
 }
 
-fn contract(
-    name: &str,
-    description: &str,
-    effect: Effect,
-    [input, output]: [Value; 2],
-    hints: Annotations,
-) -> Contract {
+fn closed<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    let mut schema = required(fields);
+    schema["additionalProperties"] = false.into();
+    schema
+}
+
+fn contract(name: &str, about: &str, effect: Effect, [input, output]: [Value; 2], hints: Annotations) -> Contract {
     let tool = Listing {
         name: name.to_owned(),
-        description: Some(description.to_owned()),
+        description: Some(about.to_owned()),
         input_schema: input.into(),
         output_schema: Some(or_error(output).into()),
         annotations: Some(hints),

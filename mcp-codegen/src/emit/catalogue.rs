@@ -65,11 +65,8 @@ fn declared(server: &Server, tool: &Tool) -> Value {
     });
     let mut notes = Vec::new();
     if let Part::Resource { uri, subscribe, .. } = &tool.part {
-        notes.push(format!(
-            "At {}{}.",
-            markdown(uri),
-            if *subscribe { ", to which a client can subscribe" } else { "" }
-        ));
+        let watched = if *subscribe { ", to which a client can subscribe" } else { "" };
+        notes.push(format!("At {}{watched}.", markdown(uri)));
     }
     notes.extend(tool.task.map(|_| "Runs as a task.".to_owned()));
     notes.extend(tool.asks.iter().map(|form| format!("May ask: “{}”", markdown(&server.forms[form.as_str()].message))));

@@ -3,21 +3,20 @@
 use std::collections::BTreeSet;
 
 use mcp_contract::{
-    Annotations, BatchGuard, Bucket, Contract, CreateGuard, DeclaredError, DuplicateGuard, EntityFacts, Example,
-    FilterGuard, Guards, Listing, Manifest, NextTemplate, PageGuard, ReplayGuard, Setting, TargetGuard,
+    Annotations, BatchGuard, Contract, CreateGuard, DeclaredError, DuplicateGuard, EntityFacts, Example, FilterGuard,
+    Guards, Listing, Manifest, NextTemplate, PageGuard, ReplayGuard, Setting, TargetGuard,
 };
 use serde_json::{Value, json};
 
 use super::{NOTICE, parts, present, text, texts};
 use crate::model::{
-    Approval, CONFIRM_ACTION, Effect, Error, Field, Kind, Next, RateLimits, Server, Subject, Tool, Type,
+    Approval, CONFIRM_ACTION, Effect, Entity, Error, Field, Kind, Next, Server, Subject, Tool, Type,
     schema::{self, Marks, Schemas, Use, object},
 };
 
 pub fn manifest(server: &Server) -> Manifest {
-    let entities = server.entities.iter();
+    let facts = |entity: &Entity| EntityFacts { prefix: entity.prefix.clone(), find: text(&entity.find) };
     let toolsets: BTreeSet<_> = server.tools.values().map(Tool::toolset).chain(["default"]).collect();
-    let RateLimits { reads, writes, previews } = server.rate_limits;
     Manifest {
         generated: NOTICE.to_owned(),
         name: server.name.value.clone(),
@@ -33,10 +32,8 @@ pub fn manifest(server: &Server) -> Manifest {
         root: server.needs_root(),
         permissions: server.permissions.clone(),
         toolsets: toolsets.into_iter().map(str::to_owned).collect(),
-        entities: entities
-            .map(|(name, it)| (name.clone(), EntityFacts { prefix: it.prefix.clone(), find: text(&it.find) }))
-            .collect(),
-        rate_limits: [(Bucket::Reads, reads), (Bucket::Writes, writes), (Bucket::Previews, previews)].into(),
+        entities: server.entities.iter().map(|(name, entity)| (name.clone(), facts(entity))).collect(),
+        rate_limits: server.rate_limits.clone(),
         ignore_arguments: server.ignore_arguments.clone(),
         env: server.env.iter().map(|field| (field.name.value.clone(), setting(server, field))).collect(),
     }
@@ -135,16 +132,14 @@ fn output_schema(server: &Server, tool: &Tool) -> Value {
 }
 
 fn preview(content: Value) -> Value {
-    json!({
-        "type": "object",
-        "properties": {
-            "status": {"type": "string", "const": "PREVIEW"},
-            "confirm_token": {"type": "string"},
-            "confirm_summary": {"type": "string"},
-            "content": content,
-        },
-        "required": ["status", "confirm_token", "confirm_summary", "content"],
-    })
+    let (status, text) = (json!({"type": "string", "const": "PREVIEW"}), json!({"type": "string"}));
+    required([("status", status), ("confirm_token", text.clone()), ("confirm_summary", text), ("content", content)])
+}
+
+/// The schema of an object that has all of these fields.
+pub fn required<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    let names = fields.iter().map(|(name, _)| *name).collect();
+    object([("type", "object".into()), ("properties", object(fields)), ("required", names)])
 }
 
 /// Every tool repeats the error branch, so it names only what a client may branch on.

@@ -14,12 +14,8 @@ use crate::{
 
 pub fn offers(server: &Server) -> Vec<Offer> {
     let any = |holds: &dyn Fn(&Tool) -> bool| server.tools.values().any(holds);
-    let has_choices = |part: &Tool| {
-        part.input
-            .fields()
-            .iter()
-            .any(|field| matches!(server.underlying(&field.ty).kind, Kind::Enum(_) | Kind::Boolean))
-    };
+    let is_choice = |field: &Field| matches!(server.underlying(&field.ty).kind, Kind::Enum(_) | Kind::Boolean);
+    let has_choices = |part: &Tool| part.input.fields().iter().any(is_choice);
     let offers = [
         (Offer::Tools, any(&Tool::is_tool)),
         (Offer::Resources, any(&|tool| matches!(tool.part, Part::Resource { .. }))),

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use mcp_contract::{JsonObject, schema::MAX_INTEGER};
+use mcp_contract::{
+    JsonObject,
+    schema::{MAX_INTEGER, whole},
+};
 use serde_json::{Value, json};
 
 use crate::{model::FORMATS, resolve::check_pattern};
@@ -240,12 +243,6 @@ pub fn take_constraints(source: &mut JsonObject, kind: &str) -> JsonObject {
         taken.extend(carried.map(|value| (keyword.to_owned(), value)));
     }
     taken
-}
-
-/// `1.0` as `1`.
-fn whole(value: &Value) -> Value {
-    let whole = value.as_f64().filter(|number| number.fract() == 0.0 && number.abs() <= MAX_INTEGER as f64);
-    whole.map_or_else(|| value.clone(), |number| (number as i64).into())
 }
 
 /// All that a `$ref` means, so that two definitions are shared only if what they name is equal too.

@@ -103,10 +103,8 @@ impl Importer {
         }
         let operations = selection.pick(operations)?;
         if document["components"]["securitySchemes"].as_object().is_some_and(|schemes| !schemes.is_empty()) {
-            self.note(
-                server,
-                "the API takes credentials: declare them under `env` as `secret`, or keep them in the actor",
-            );
+            let remedy = "declare them under `env` as `secret`, or keep them in the actor";
+            self.note(server, format!("the API takes credentials: {remedy}"));
         }
         self.note(server, "a 5xx is not declared as an error, since a declared error says that nothing happened");
         // Of an id in another script, a tool's name could keep nothing.

@@ -111,11 +111,8 @@ impl Importer {
             "outputSchema": self.response(operation, name),
         });
         let call = format!("{} {}", operation.method.to_uppercase(), operation.path);
-        let toolset = operation
-            .tags()
-            .next()
-            .map(ToSnakeCase::to_snake_case)
-            .filter(|tag| tag.is_ascii() && (1..=64).contains(&tag.len()));
+        let tag = operation.tags().next().map(ToSnakeCase::to_snake_case);
+        let toolset = tag.filter(|tag| tag.is_ascii() && (1..=64).contains(&tag.len()));
         let known = present([
             ("toolset", toolset.into()),
             ("errors", errors(operation)),
@@ -210,10 +207,8 @@ fn errors(operation: &Operation<'_>) -> Value {
             .map_or((format!("http_{}", status.to_snake_case()), "Tell the user."), |(_, code, hint)| {
                 ((*code).to_owned(), hint)
             });
-        let said = followed(response, operation.document)["description"]
-            .as_str()
-            .map(str::trim)
-            .filter(|text| text.contains(' '));
+        let said = followed(response, operation.document)["description"].as_str();
+        let said = said.map(str::trim).filter(|text| text.contains(' '));
         let message = said
             .map_or_else(|| format!("The API answered {status}."), |text| text.replace('{', "{{").replace('}', "}}"));
         (code, present([("message", message.into()), ("hint", hint.into()), ("retry", (status == "429").into())]))

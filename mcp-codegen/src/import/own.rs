@@ -28,10 +28,7 @@ pub fn unguard(entry: &mut Value) -> JsonObject {
     let mut output = entry["outputSchema"].take();
     let mut success = output["anyOf"][0].take();
     let with_definitions = |mut schema: Value| {
-        schema
-            .as_object_mut()
-            .into_iter()
-            .for_each(|schema| schema.extend(output.get("$defs").map(|all| ("$defs".to_owned(), all.clone()))));
+        output.get("$defs").filter(|_| schema.is_object()).inspect(|all| schema["$defs"] = (*all).clone());
         schema
     };
     if success["properties"]["status"]["const"] == "PREVIEW" {
@@ -43,10 +40,8 @@ pub fn unguard(entry: &mut Value) -> JsonObject {
                 known.extend((approval == Approval::Human).then(|| ("approval".to_owned(), json!(approval))));
             }
         }
-        known.insert(
-            "effect".to_owned(),
-            if entry["annotations"]["openWorldHint"] == true { "notify" } else { "delete" }.into(),
-        );
+        let effect = if entry["annotations"]["openWorldHint"] == true { "notify" } else { "delete" };
+        known.insert("effect".to_owned(), effect.into());
         known.insert("preview".to_owned(), with_definitions(success["properties"]["content"].clone()));
         return known;
     }

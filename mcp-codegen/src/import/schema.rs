@@ -57,11 +57,8 @@ impl<'a> Converter<'a> {
             let requires = |name: &str| required.as_array().is_some_and(|required| required.contains(&name.into()));
             requires("error") || (requires("code") && requires("message"))
         };
-        match source
-            .get("anyOf")
-            .and_then(Value::as_array)
-            .map(|branches| branches.iter().partition::<Vec<_>, _>(tells_error))
-        {
+        let branches = source.get("anyOf").and_then(Value::as_array);
+        match branches.map(|branches| branches.iter().partition::<Vec<_>, _>(tells_error)) {
             Some((errors, results)) if errors.len() == 1 && results.len() == 1 => {
                 self.importer.note(at, "its error branch gives way to the runtime's; declare its codes under `errors`");
                 results[0].clone()
@@ -139,10 +136,8 @@ impl<'a> Converter<'a> {
         let title =
             title.filter(|title| title.as_str().is_some_and(|title| !names::pascal(title).eq_ignore_ascii_case(&name)));
         for (key, text) in [("title", title), ("description", description)] {
-            ty.extend(
-                text.filter(|text| text.as_str().is_some_and(|text| !text.is_empty()))
-                    .map(|text| (key.to_owned(), text)),
-            );
+            let text = text.filter(|text| text.as_str().is_some_and(|text| !text.is_empty()));
+            ty.extend(text.map(|text| (key.to_owned(), text)));
         }
         self.nesting -= 1;
         ty
@@ -193,11 +188,8 @@ impl<'a> Converter<'a> {
             rest => Some(shortest(self.ty(&rest.unwrap_or_default(), at))),
         };
         let fields = (!fields.is_empty() || rest.is_none()).then(|| ("properties".to_owned(), fields.into()));
-        named("object")
-            .into_iter()
-            .chain(fields)
-            .chain(rest.map(|rest| ("additionalProperties".to_owned(), rest)))
-            .collect()
+        let rest = rest.map(|rest| ("additionalProperties".to_owned(), rest));
+        named("object").into_iter().chain(fields).chain(rest).collect()
     }
 
     fn reference(&mut self, reference: &str, nullable: &mut bool, at: &str) -> JsonObject {

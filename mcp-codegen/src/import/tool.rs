@@ -27,12 +27,8 @@ impl Importer {
         plain.truncate(if plain.len() > 64 { 60 } else { 64 });
         let name = names::unique(&plain, |name| self.taken.insert(format!("{}.yaml", name.to_lowercase())));
         if name != original {
-            self.note(
-                original,
-                format!(
-                    "renamed to `{name}`: a tool's name is unique, and holds up to 64 letters, digits, `_` and `-`"
-                ),
-            );
+            let rule = "a tool's name is unique, and holds up to 64 letters, digits, `_` and `-`";
+            self.note(original, format!("renamed to `{name}`: {rule}"));
         }
         let rust_name = names::unique(&name, |name| {
             let types = ["", "Output", "Preview", "Error"].map(|suffix| names::pascal(name) + suffix);
@@ -107,11 +103,7 @@ impl Importer {
         if fields.contains_key("error") {
             self.note(&at, format!("the field `error` is renamed to `{instead}`, since `error` tells a failure"));
         }
-        Some(
-            fields
-                .into_iter()
-                .map(|(name, field)| (if name == "error" { instead.clone() } else { name }, field))
-                .collect(),
-        )
+        let renamed = |(name, field)| (if name == "error" { instead.clone() } else { name }, field);
+        Some(fields.into_iter().map(renamed).collect())
     }
 }

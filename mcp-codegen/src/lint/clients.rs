@@ -180,11 +180,8 @@ fn unstated_bound(sites: &Sites<'_>, findings: &mut Findings<'_>) {
         let description = site.description().map_or("", |text| text);
         if let Some((keyword, _)) = facts.find(|(_, value)| !description.contains(value.to_string().trim_matches('"')))
         {
-            findings.add(
-                &site.scope,
-                site.name().span,
-                format!("the description of `{}` leaves out its `{keyword}`", site.name()),
-            );
+            let message = format!("the description of `{}` leaves out its `{keyword}`", site.name());
+            findings.add(&site.scope, site.name().span, message);
         }
     }
 }

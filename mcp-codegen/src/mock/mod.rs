@@ -87,11 +87,8 @@ impl ToolHandler for Player {
         let mut arguments = frame.arguments.clone();
         arguments.sort_all_objects();
         let summary = format!("{} with {arguments}", frame.dialogue.contract.name());
-        let plan = self.script.preview.clone().map(|preview| AnyPlan {
-            summary,
-            whole: Value::Null,
-            preview: Box::new(preview),
-        });
+        let preview = self.script.preview.clone();
+        let plan = preview.map(|preview| AnyPlan { summary, whole: Value::Null, preview: Box::new(preview) });
         Box::pin(ready(self.play(&frame).map(|_| Prepared { content: Box::new(()), plan })))
     }
 
@@ -104,12 +101,8 @@ impl ToolHandler for Player {
         let samples =
             self.records.iter().flat_map(|records| records.samples.iter().map(|sample| records.loaded(sample.clone())));
         let is_filter = frame.dialogue.contract.guards.batch.is_some();
-        Box::pin(ready(Ok(if is_filter {
-            Body::Records(samples.collect())
-        } else {
-            Body::Output(Box::new(json!([])))
-        }
-        .into())))
+        let body = if is_filter { Body::Records(samples.collect()) } else { Body::Output(Box::new(json!([]))) };
+        Box::pin(ready(Ok(body.into())))
     }
 }
 
@@ -134,11 +127,8 @@ impl Player {
         if let Some(handle) = contract.guards.target.as_ref().and(frame.scope.subject_handles().first()) {
             let record = self.records.as_ref().map(|records| records.get(handle));
             for (field, value) in [("record", record), ("deleted", Some(handle.as_str().into()))] {
-                result
-                    .get_mut(contract.field(field))
-                    .into_iter()
-                    .zip(value)
-                    .for_each(|(sample, value)| *sample = value);
+                let sample = result.get_mut(contract.field(field));
+                sample.zip(value).into_iter().for_each(|(sample, value)| *sample = value);
             }
         }
         Ok(result)

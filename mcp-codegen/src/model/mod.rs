@@ -24,7 +24,7 @@ pub struct Server {
     pub page_size: u32,
     pub cache: std::time::Duration,
     pub storage: Storage,
-    pub rate_limits: RateLimits,
+    pub rate_limits: BTreeMap<mcp_contract::Bucket, u32>,
     pub ignore_arguments: Vec<String>,
     pub permissions: BTreeMap<String, String>,
     pub env: Vec<Field>,
@@ -43,12 +43,6 @@ pub struct Server {
 
 /// The lints that are silenced at a place.
 pub type Allowed = Vec<Name>;
-
-pub struct RateLimits {
-    pub reads: u32,
-    pub writes: u32,
-    pub previews: u32,
-}
 
 pub struct NamedType {
     pub name: Name,

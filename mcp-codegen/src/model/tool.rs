@@ -160,6 +160,10 @@ impl Tool {
         self.toolset.as_deref().unwrap_or("default")
     }
 
+    pub fn argument_names(&self) -> impl Iterator<Item = &str> {
+        self.input.fields().iter().map(|field| field.name.as_str())
+    }
+
     pub fn argument(&self, name: &str) -> Option<&Field> {
         self.input.fields().iter().find(|field| *field.name == name)
     }

@@ -194,15 +194,8 @@ impl Kind {
 impl Field {
     pub fn new(name: impl Into<String>, ty: Type, role: Role) -> Self {
         let name = ty.span.on(name.into());
-        Self {
-            rust_name: crate::names::field(&name),
-            name,
-            ty,
-            optional: false,
-            default: None,
-            role,
-            allow: Vec::new(),
-        }
+        let rust_name = crate::names::field(&name);
+        Self { name, rust_name, ty, optional: false, default: None, role, allow: Vec::new() }
     }
 
     pub fn optional(self) -> Self {

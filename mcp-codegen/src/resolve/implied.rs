@@ -43,10 +43,8 @@ fn sole_entity<'a>(resolver: &mut Resolver<'_>, written: &'a spec::Tool) -> Opti
     let (first, entity) = keys.next()?;
     for (key, other) in keys {
         let help = "a tool has one entity key; take further records as inputs, with `{handle: Entity}`";
-        resolver
-            .diagnostics
-            .error("misplaced-key", other.span, format!("`{key}` cannot stand beside `{first}`"))
-            .help(help);
+        let message = format!("`{key}` cannot stand beside `{first}`");
+        resolver.diagnostics.error("misplaced-key", other.span, message).help(help);
     }
     resolver.entity_named(entity).map(|_| entity)
 }
@@ -121,11 +119,8 @@ impl Implied<'_, '_> {
         let separate = self.argument("separate", separate, Role::Implied, |field| field.defaulting(false));
         let reason = self.of(Kind::String).with("maxLength", 200);
         let reason = reason.described(format!("With `{separate}`: why the user wants a second one."));
-        Duplicate {
-            key: key.to_vec(),
-            separate,
-            reason: self.argument("separate_reason", reason, Role::Runtime, Field::optional),
-        }
+        let reason = self.argument("separate_reason", reason, Role::Runtime, Field::optional);
+        Duplicate { key: key.to_vec(), separate, reason }
     }
 
     fn batch(&mut self, batch: &spec::Batch) -> Subject {

@@ -17,12 +17,13 @@ use std::{
 
 pub use constraints::{check_pattern, check_raw_schema};
 pub use graph::{MAX_DEPTH, MAX_SIZE, measure, too_large};
+use mcp_contract::{Bucket, Code};
 use renames::Renames;
 
 use crate::{
     diagnostic::Diagnostics,
     lint::{self, Rule},
-    model::{Allowed, Entity, Error, Lint, Name, NamedType, Next, RateLimits, Server, Storage},
+    model::{Allowed, Entity, Error, Lint, Name, NamedType, Next, Server, Storage},
     spec::{self, Map, Prose, Spec},
 };
 
@@ -58,7 +59,9 @@ impl Resolver<'_> {
         }
         permissions.0.iter().for_each(|(name, _)| self.check_name("a permission", name, "_-.:/"));
         self.check_renames(&server.names, &entities.0.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>());
-        let limit = |pick: fn(&spec::RateLimits) -> Option<u32>| server.rate_limits.as_ref().and_then(pick);
+        let given = server.rate_limits.as_ref().map(|given| (given.reads, given.writes, given.previews));
+        let (reads, writes, previews) = given.unwrap_or_default();
+        let [reads, writes, previews] = [reads.unwrap_or(600), writes.unwrap_or(120), previews.unwrap_or(30)];
         Server {
             name: server.name.clone(),
             version: server.version.as_ref().map_or("0.1.0".to_owned(), |version| self.version(version)),
@@ -71,11 +74,7 @@ impl Resolver<'_> {
             page_size: server.page_size.as_ref().map_or(500, |size| self.page_size(size)),
             cache: server.cache.as_ref().map_or(Duration::from_secs(60), |cache| cache.0),
             storage: server.storage.unwrap_or(Storage::Own),
-            rate_limits: RateLimits {
-                reads: limit(|limits| limits.reads).unwrap_or(600),
-                writes: limit(|limits| limits.writes).unwrap_or(120),
-                previews: limit(|limits| limits.previews).unwrap_or(30),
-            },
+            rate_limits: [(Bucket::Reads, reads), (Bucket::Writes, writes), (Bucket::Previews, previews)].into(),
             ignore_arguments: server.ignore_arguments.clone(),
             permissions: by_name(permissions, |_, about| about.0.value.clone()),
             env: self.fields(&self.spec.env),
@@ -110,11 +109,8 @@ impl Resolver<'_> {
             }
         }
         if handle == version {
-            self.diagnostics.error(
-                "name-collision",
-                name.span,
-                format!("`names` calls both handle and version `{handle}`"),
-            );
+            let message = format!("`names` calls both handle and version `{handle}`");
+            self.diagnostics.error("name-collision", name.span, message);
         }
         Entity {
             name: name.clone(),
@@ -131,7 +127,7 @@ impl Resolver<'_> {
 
     fn error(&mut self, code: &Name, error: &spec::Error) -> Error {
         self.check_name("an error code", code, "_-.");
-        if mcp_contract::Code::BUILT_IN.contains(&code.as_str()) {
+        if Code::BUILT_IN.contains(&code.as_str()) {
             let help = "choose another code; a handler can return the built-in one without declaring it";
             self.diagnostics.error("name-collision", code.span, format!("`{code}` is a built-in code")).help(help);
         }

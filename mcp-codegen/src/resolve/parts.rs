@@ -1,6 +1,6 @@
 //! Resources, prompts, forms and icons.
 
-use mcp_contract::{Icon, Theme, Word};
+use mcp_contract::Icon;
 
 use super::{Resolver, text};
 use crate::{
@@ -17,14 +17,10 @@ impl Resolver<'_> {
             let message = "`text` cannot stand beside `output` or `target`";
             self.diagnostics.error("misplaced-key", text.0.span, message).help("keep one of them");
         }
+        let message = format!("`{uri}` cannot be a resource's URI");
         match variables(uri) {
             Ok(variables) => self.match_variables(&mut tool, uri, &variables),
-            Err(help) => {
-                _ = self
-                    .diagnostics
-                    .error("bad-value", uri.span, format!("`{uri}` cannot be a resource's URI"))
-                    .help(help)
-            }
+            Err(help) => _ = self.diagnostics.error("bad-value", uri.span, message).help(help),
         }
         let usual = if is_json { "application/json" } else { "text/plain" };
         let mime_type = written.mime_type.as_ref().map_or(usual, |given| given).to_owned();
@@ -65,12 +61,7 @@ impl Resolver<'_> {
                 let message = "clients load an icon only from an `https:` or a `data:image/` URI";
                 self.diagnostics.error("bad-value", icon.src.span, message).help("use one of those");
             }
-            let theme = icon.theme.as_ref().and_then(|word| {
-                Theme::named(word).or_else(|| {
-                    self.diagnostics.unknown(Theme::WHAT, word, Theme::ALL.iter().map(|(known, _)| known));
-                    None
-                })
-            });
+            let theme = icon.theme.as_ref().and_then(|word| self.diagnostics.word(word));
             Icon { src: icon.src.value.clone(), mime_type: icon.mime_type.clone(), sizes: icon.sizes.clone(), theme }
         };
         icons.iter().map(icon).collect()
@@ -88,10 +79,8 @@ impl Resolver<'_> {
 fn variables(uri: &str) -> Result<Vec<&str>, &'static str> {
     let scheme = uri.split_once(':').map_or("", |(scheme, _)| scheme);
     let is_scheme = scheme.chars().all(|character| character.is_ascii_alphanumeric() || "+-.".contains(character));
-    if !is_scheme
-        || !scheme.starts_with(char::is_alphabetic)
-        || !uri.chars().all(|character| character.is_ascii_graphic())
-    {
+    let is_ascii = uri.chars().all(|character| character.is_ascii_graphic());
+    if !is_scheme || !scheme.starts_with(char::is_alphabetic) || !is_ascii {
         return Err(
             "begin it with a scheme, as in `shop://orders`, and percent-encode spaces and all that is not ASCII",
         );

@@ -93,11 +93,8 @@ impl Resolver<'_> {
         if effect == Effect::Read {
             let help = "if the tool changes anything, its effect is not `read`";
             refuse(written.approval.as_ref().map(|key| key.span), "a read needs no `approval`", help);
-            refuse(
-                written.updates.as_ref().map(|key| key.span),
-                "a read updates nothing; it can have a `target`",
-                help,
-            );
+            let updates = written.updates.as_ref().map(|key| key.span);
+            refuse(updates, "a read updates nothing; it can have a `target`", help);
             refuse(creates, "a read creates nothing", help);
         }
         if effect == Effect::Delete {
@@ -164,9 +161,8 @@ impl Resolver<'_> {
                 (Some(_), Some(shared)) => self.diagnostics.duplicate(code, shared.code.span),
                 (None, None) if mcp_contract::Code::BUILT_IN.contains(&code.as_str()) => {
                     let help = "remove it; any handler can return the built-in codes";
-                    self.diagnostics
-                        .error("name-collision", code.span, format!("`{code}` is a built-in code"))
-                        .help(help);
+                    let message = format!("`{code}` is a built-in code");
+                    self.diagnostics.error("name-collision", code.span, message).help(help);
                 }
                 (None, None) => self.diagnostics.unknown("error", code, server.errors.keys()),
             }
@@ -187,9 +183,8 @@ impl Resolver<'_> {
                 ("error", Value::String(code)) => example.error = Some(value.span.on(code.clone())),
                 _ => {
                     let help = "write `{arguments: {…}, result: {…}}` or `{arguments: {…}, error: CODE}`";
-                    self.diagnostics
-                        .error("bad-example", key.span, format!("`{key}` does not fit this example"))
-                        .help(help);
+                    let message = format!("`{key}` does not fit this example");
+                    self.diagnostics.error("bad-example", key.span, message).help(help);
                 }
             }
         }

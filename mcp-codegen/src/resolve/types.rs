@@ -206,9 +206,8 @@ impl Resolver<'_> {
         let is_null = |branch: &Type| branch.keywords.get("type").is_some_and(|kind| kind == "null");
         if branches.len() < 2 || branches.iter().any(is_null) {
             let help = "for a value that may be null, write `nullable: true`";
-            self.diagnostics
-                .error("bad-value", written.span, "`anyOf` needs two or more types, none of them null")
-                .help(help);
+            let message = "`anyOf` needs two or more types, none of them null";
+            self.diagnostics.error("bad-value", written.span, message).help(help);
             return None;
         }
         Some(Kind::AnyOf(branches))

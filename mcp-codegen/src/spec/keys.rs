@@ -1,6 +1,6 @@
 //! Every key of the language. Each doc comment is also the editor's hover text.
 
-pub use mcp_contract::{Approval, Block, Effect, Feature, Storage};
+pub use mcp_contract::{Approval, Block, Effect, Feature, Level, Storage};
 use serde_json::{Number, Value};
 
 use super::{
@@ -10,24 +10,6 @@ use super::{
 use crate::source::At;
 
 pub type Name = At<String>;
-
-#[derive(Clone, Copy, PartialEq, PartialOrd, serde::Serialize, schemars::JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    Warn,
-    Deny,
-}
-
-impl mcp_contract::Word for Level {
-    const WHAT: &str = "level";
-    const ALL: &[(&str, Self)] = &[("warn", Self::Warn), ("deny", Self::Deny)];
-}
-
-impl std::fmt::Display for Level {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        serde::Serialize::serialize(self, formatter)
-    }
-}
 
 read_words!(Approval, Block, Effect, Feature, Level, Storage);
 

@@ -107,12 +107,7 @@ macro_rules! read_words {
     ($($name:ident),*) => {$(
         impl $crate::spec::read::Read for $name {
             fn read(node: &$crate::yaml::Node, diagnostics: &mut $crate::diagnostic::Diagnostics) -> Option<Self> {
-                use mcp_contract::Word;
-                let word = <$crate::source::At<String>>::read(node, diagnostics)?;
-                Self::named(&word).or_else(|| {
-                    diagnostics.unknown(Self::WHAT, &word, Self::ALL.iter().map(|(known, _)| known));
-                    None
-                })
+                <$crate::source::At<String>>::read(node, diagnostics).and_then(|word| diagnostics.word(&word))
             }
         }
     )*};

@@ -62,18 +62,12 @@ impl Writer<'_> {
         if tool.approval.is_some() {
             let written = self.all.contents.get(&tool.rust_name).cloned();
             let usual = tool.preview.as_ref().map(|preview| self.declared(tool, preview, "Preview"));
-            let content = written
-                .or(usual)
-                .or_else(|| tool.sends().then(|| "()".to_owned()))
-                .filter(|content| !content.is_empty());
+            let content = written.or(usual).or_else(|| tool.sends().then(|| "()".to_owned()));
+            let content = content.filter(|content| !content.is_empty());
             if let Some(content) = content.as_ref().filter(|_| !self.all.prepared.contains(&tool.rust_name)) {
-                let borrowed = reading().chain(self.lent(tool));
+                let borrowed = reading().chain(self.lent(tool)).chain([format!("_input: &{input}")]);
                 let plan = format!("{}<{content}>", self.runtime("Plan"));
-                functions.push(self.function(
-                    &format!("plan_{name}"),
-                    borrowed.chain([format!("_input: &{input}")]),
-                    &plan,
-                ));
+                functions.push(self.function(&format!("plan_{name}"), borrowed, &plan));
             }
             if lacks(&tool.rust_name) {
                 let content = content.map(|content| format!(", {content}")).unwrap_or_default();

@@ -21,18 +21,16 @@ impl Block {
 
     /// `mime_type` is such as `image/png`.
     pub fn image(bytes: &[u8], mime_type: &str) -> Self {
-        Self {
-            kind: BlockKind::Image,
-            json: json!({"type": "image", "data": BASE64.encode(bytes), "mimeType": mime_type}),
-        }
+        Self::media(BlockKind::Image, bytes, mime_type)
     }
 
     /// `mime_type` is such as `audio/wav`.
     pub fn audio(bytes: &[u8], mime_type: &str) -> Self {
-        Self {
-            kind: BlockKind::Audio,
-            json: json!({"type": "audio", "data": BASE64.encode(bytes), "mimeType": mime_type}),
-        }
+        Self::media(BlockKind::Audio, bytes, mime_type)
+    }
+
+    fn media(kind: BlockKind, bytes: &[u8], mime_type: &str) -> Self {
+        Self { kind, json: json!({"type": kind, "data": BASE64.encode(bytes), "mimeType": mime_type}) }
     }
 
     /// A resource with its contents.

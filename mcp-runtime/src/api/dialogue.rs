@@ -3,7 +3,7 @@
 #![allow(missing_docs, reason = "hidden from the documentation")]
 
 use std::sync::{
-    Arc, Mutex, MutexGuard,
+    Arc, Mutex,
     atomic::{AtomicBool, Ordering},
 };
 
@@ -30,14 +30,8 @@ pub struct Dialogue {
 
 impl Dialogue {
     pub fn new(client: Arc<Client>, contract: Arc<Contract>) -> Self {
-        Self {
-            client,
-            contract,
-            answers: JsonObject::new(),
-            round: 0,
-            open: Mutex::default(),
-            has_begun_writing: false.into(),
-        }
+        let (answers, open, has_begun_writing) = Default::default();
+        Self { client, contract, answers, round: 0, open, has_begun_writing }
     }
 
     /// The answer under `key`, if there is one that `read` takes. Otherwise the question is now open.
@@ -70,7 +64,7 @@ impl Dialogue {
             let message = format!("After {MAX_ROUNDS} rounds of questions there is still no answer that fits.");
             return Refusal::new(Code::Cancelled, message, "Tell the user.").into();
         }
-        self.open().insert(key.to_owned(), json!({"method": method, "params": parameters}));
+        lock(&self.open).insert(key.to_owned(), json!({"method": method, "params": parameters}));
         Refusal::new(Code::InputRequired, "The client must first be asked.", "").into()
     }
 
@@ -110,20 +104,16 @@ impl Dialogue {
     /// From here on the handler must not run again, so nothing more can be asked.
     pub fn begin_writing(&self) {
         self.has_begun_writing.store(true, Ordering::Relaxed);
-        self.open().clear();
+        lock(&self.open).clear();
     }
 
     /// The questions that the client must now be asked, by key.
     pub fn take_questions(&self) -> JsonObject {
-        std::mem::take(&mut self.open())
+        std::mem::take(&mut lock(&self.open))
     }
 
     pub fn has_questions(&self) -> bool {
-        !self.open().is_empty()
-    }
-
-    fn open(&self) -> MutexGuard<'_, JsonObject> {
-        lock(&self.open)
+        !lock(&self.open).is_empty()
     }
 }
 

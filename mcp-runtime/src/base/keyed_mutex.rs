@@ -13,10 +13,15 @@ pub struct KeyedMutex<T>(std::sync::Mutex<HashMap<String, Weak<Mutex<T>>>>);
 impl<T: Default> KeyedMutex<T> {
     /// Callers get the lock in the order in which they asked for it.
     pub async fn lock(&self, key: &str) -> OwnedMutexGuard<T> {
-        self.queue(key).lock_owned().await
+        self.enter(key).lock_owned().await
     }
 
-    fn queue(&self, key: &str) -> Arc<Mutex<T>> {
+    /// Whether anyone holds what [`enter`](Self::enter) returns, or the lock, or waits for it.
+    pub fn is_entered(&self, key: &str) -> bool {
+        super::lock(&self.0).get(key).is_some_and(|queue| queue.strong_count() > 0)
+    }
+
+    pub fn enter(&self, key: &str) -> Arc<Mutex<T>> {
         let mut queues = super::lock(&self.0);
         queues.get(key).and_then(Weak::upgrade).unwrap_or_else(|| {
             let queue = Arc::default();

@@ -4,25 +4,15 @@ mod clock;
 pub mod digest;
 mod keyed_mutex;
 
-use std::{
-    fmt,
-    sync::{Mutex, MutexGuard, PoisonError},
-};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use clock::{Clock, DAY, MINUTE};
 pub use keyed_mutex::KeyedMutex;
 
 /// Why a server could not start or an operator's command failed, in words for a person.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct ServerError(pub(crate) String);
-
-impl fmt::Display for ServerError {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for ServerError {}
 
 /// Ignores poisoning: a handler's panic is contained, and must not disable a lock that other calls need.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -58,12 +58,8 @@ impl<A, E: Entity> Item<A> for Handle<E> {
     }
 
     fn erase(_: &A, handle: Self) -> Result<Loaded> {
-        Ok(Loaded {
-            handle: handle.to_string(),
-            version: String::new(),
-            record: Box::new(()),
-            presented: Box::new(handle),
-        })
+        let (id, version) = (handle.to_string(), String::new());
+        Ok(Loaded { handle: id, version, record: Box::new(()), presented: Box::new(handle) })
     }
 }
 

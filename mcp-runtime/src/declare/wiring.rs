@@ -16,12 +16,14 @@ use crate::{
     serve::Builder,
 };
 
+/// By name: the text of a contract, and its handler unless the tool is built in.
+type Tools = BTreeMap<&'static str, (&'static str, Option<Generated>)>;
+
 /// What a generated `server` function fills in. It cannot return an error, so a fault is told when the server starts.
 pub struct Wiring<A> {
     app: Arc<A>,
     registry: Result<Registry, ServerError>,
-    /// By name: the text of a contract, and its handler unless the tool is built in.
-    tools: BTreeMap<&'static str, (&'static str, Option<Generated>)>,
+    tools: Tools,
     /// Filters and completions, by the name of the tool that each belongs to.
     searches: BTreeMap<&'static str, RunFn>,
 }
@@ -123,32 +125,19 @@ impl<A: Send + Sync + 'static> Wiring<A> {
     fn handled<T: ToolOf<A>>(&mut self, kind: Kind, prepare: Option<PrepareFn>, run: RunFn) {
         let steps = if prepare.is_some() { Steps::Two } else { Steps::One };
         let signature = Signature { kind, steps, mode: T::Access::MODE, takes: T::Given::TAKES, searches: false };
-        self.add(T::NAME, T::CONTRACT, signature, prepare, Some(run));
+        let handler = Generated { app: self.app.clone(), signature, prepare, run: Some(run), search: None };
+        self.tools.insert(T::NAME, (T::CONTRACT, Some(handler)));
     }
 
     fn written(&mut self, kind: Kind, name: &'static str, contract: &'static str) {
         let signature =
             Signature { kind, steps: Steps::None, mode: Mode::Read, takes: Takes::Nothing, searches: false };
-        self.add(name, contract, signature, None, None);
-    }
-
-    fn add(
-        &mut self,
-        name: &'static str,
-        text: &'static str,
-        signature: Signature,
-        prepare: Option<PrepareFn>,
-        run: Option<RunFn>,
-    ) {
-        self.tools
-            .insert(name, (text, Some(Generated { app: self.app.clone(), signature, prepare, run, search: None })));
+        let handler = Generated { app: self.app.clone(), signature, prepare: None, run: None, search: None };
+        self.tools.insert(name, (contract, Some(handler)));
     }
 }
 
-fn register(
-    mut registry: Registry,
-    tools: BTreeMap<&str, (&'static str, Option<Generated>)>,
-) -> Result<Registry, ServerError> {
+fn register(mut registry: Registry, tools: Tools) -> Result<Registry, ServerError> {
     for (name, (text, handler)) in tools {
         let contract =
             Contract::parse(text).map_err(|error| unreadable(&format!("the contract of `{name}`"), &error))?;

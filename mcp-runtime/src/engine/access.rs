@@ -41,9 +41,8 @@ impl Access {
     pub fn require_switched_on(&self) -> Result<()> {
         if self.switched_off {
             let hint = "Tell the user. Calls work again once it is switched back on.";
-            return Err(Refusal::new(Code::Unavailable, "An operator has switched access to this server off.", hint)
-                .retry()
-                .into());
+            let refusal = Refusal::new(Code::Unavailable, "An operator has switched access to this server off.", hint);
+            return Err(refusal.retry().into());
         }
         Ok(())
     }

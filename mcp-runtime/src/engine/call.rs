@@ -7,46 +7,32 @@ use mcp_contract::{Contract, Storage};
 use serde_json::{Value, json};
 use tokio_util::task::TaskTracker;
 
-use super::{
-    Access, Changes, ErrorPolicy, Registry, Tool, arguments::Arguments, confirming::Confirming, errors::timed_out,
-};
+use super::{Access, Changes, ErrorPolicy, Registry, Tool, arguments::Arguments, errors::timed_out};
 use crate::{
     JsonObject,
     api::{Client, Dialogue, Error, Frame, Loaded, Render, Rendering, Result, Root, Scope, Secrets},
-    base::{Clock, digest},
+    base::{Clock, KeyedMutex, digest},
     store::{AuditEntry, DbConnection, Ledger},
 };
 
 /// All that an admitted call can reach. It holds no credential, limit or transport.
 pub struct Dependencies {
     pub registry: Registry,
-    ledger: Option<Ledger>,
+    pub ledger: Option<Ledger>,
     pub clock: Clock,
     pub errors: ErrorPolicy,
     pub root: Option<Arc<Root>>,
     /// Signs cursors and request states. Without a ledger it lasts as long as the process.
     pub secret: String,
     pub changes: Changes,
-    pub confirming: Confirming,
+    /// The fingerprints of the confirmations that this process is running. Under `shared` storage their claims are
+    /// uncommitted rows, which no query sees.
+    pub confirming: KeyedMutex<()>,
     /// Writes run here, so that they end even if their caller goes, and a shutdown can wait for them.
     pub writes: TaskTracker,
 }
 
 impl Dependencies {
-    pub fn new(
-        registry: Registry,
-        ledger: Option<Ledger>,
-        clock: Clock,
-        errors: ErrorPolicy,
-        root: Option<Root>,
-    ) -> Self {
-        let secret = ledger.as_ref().map_or_else(|| clock.secret(), |ledger| ledger.secret.clone());
-        let (changes, confirming, writes) = (Changes::default(), Confirming::default(), TaskTracker::new());
-        // A closed tracker still takes tasks, and its `wait` ends whenever none is left.
-        writes.close();
-        Self { registry, ledger, clock, errors, root: root.map(Arc::new), secret, changes, confirming, writes }
-    }
-
     pub fn ledger(&self) -> Result<&Ledger> {
         let absent = || Error::defect("this server only reads, for one local user, so it keeps no ledger");
         self.ledger.as_ref().ok_or_else(absent)

@@ -83,14 +83,8 @@ impl ErrorPolicy {
         match &*error.cause {
             Cause::Unexpected(unexpected) => {
                 let detail = self.logs_messages.then(|| unexpected.source.to_string());
-                tracing::error!(
-                    tool,
-                    correlation_id,
-                    kind = unexpected.kind,
-                    place = unexpected.place,
-                    detail,
-                    "unexpected error"
-                );
+                let Unexpected { kind, place, .. } = unexpected;
+                tracing::error!(tool, correlation_id, kind, place, detail, "unexpected error");
             }
             Cause::Defect(defect) => tracing::error!(tool, correlation_id, defect, "broken contract"),
             _ => tracing::error!(tool, correlation_id, "an error that only a tool's handler can return"),

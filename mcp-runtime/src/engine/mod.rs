@@ -6,7 +6,6 @@ mod arguments;
 mod call;
 mod changes;
 mod confirm;
-mod confirming;
 mod credential;
 mod dispatch;
 mod errors;
@@ -99,7 +98,12 @@ impl Engine {
     pub fn new(registry: Registry, settings: Settings) -> Self {
         let Settings { ledger, clock, errors, root, rate_limits, tasks } = settings;
         let gate = Gate::new(&registry, rate_limits, ledger.clone(), clock.clone());
-        let deps = Arc::new(Dependencies::new(registry, ledger, clock, errors, root));
+        let secret = ledger.as_ref().map_or_else(|| clock.secret(), |ledger| ledger.secret.clone());
+        let ((changes, confirming), writes, root) = (Default::default(), TaskTracker::new(), root.map(Arc::new));
+        // A closed tracker still takes tasks, and its `wait` ends whenever none is left.
+        writes.close();
+        let deps =
+            Arc::new(Dependencies { registry, ledger, clock, errors, root, secret, changes, confirming, writes });
         Self { gate, deps, tasks: Arc::new(Semaphore::new(tasks)), metrics: Metrics::default() }
     }
 
@@ -186,13 +190,12 @@ impl Engine {
     #[cfg(feature = "testing")]
     pub async fn peek(
         &self,
-        credential: &Credential,
+        who: &Credential,
         tool: Arc<Tool>,
-        entity: &str,
-        handle: &str,
+        record: (&str, &str),
     ) -> Result<Option<(Value, String)>> {
-        let call = Call::new(self.deps.clone(), self.gate.authenticate(credential).await?, tool, Arc::default());
-        records::look_up(&call, entity, handle).await
+        let call = Call::new(self.deps.clone(), self.gate.authenticate(who).await?, tool, Arc::default());
+        records::look_up(&call, record.0, record.1).await
     }
 
     /// Removes what has expired.

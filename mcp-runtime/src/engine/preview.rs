@@ -26,7 +26,7 @@ pub(super) struct Draft {
 
 pub(super) async fn preview(call: &Call) -> Result<Value> {
     let (ledger, clock, fingerprint) = (call.deps.ledger()?, &call.deps.clock, call.fingerprint());
-    if call.deps.confirming.holds(&fingerprint) {
+    if call.deps.confirming.is_entered(&fingerprint) {
         return Err(in_progress());
     }
     if let Some(earlier) = ledger.last_run(&fingerprint, i64::MAX).await? {
@@ -73,12 +73,9 @@ pub(super) async fn preview(call: &Call) -> Result<Value> {
 
 pub(super) async fn draft(call: &Call, db: &mut DbConnection, scope: &Scope) -> Result<Draft> {
     let Prepared { content, plan } = call.tool.handler()?.prepare(call.frame(db, scope)).await?;
-    let (summary, shown, pinned) = match plan {
-        Some(plan) => (plan.summary, call.show(&*plan.preview)?, json!([plan.whole, plan.preview.to_json()?])),
-        None => {
-            let (summary, shown) = describe_call(call, scope)?;
-            (summary, shown, Value::Null)
-        }
+    let ((summary, shown), pinned) = match plan {
+        Some(plan) => ((plan.summary, call.show(&*plan.preview)?), json!([plan.whole, plan.preview.to_json()?])),
+        None => (describe_call(call, scope)?, Value::Null),
     };
     let versions: Vec<_> = scope.subject_records().iter().map(|record| [&record.handle, &record.version]).collect();
     let hash = digest::of(&[&summary, &digest::canonical(pinned), &json!(versions).to_string()]);
@@ -112,26 +109,21 @@ fn describe_call(call: &Call, scope: &Scope) -> Result<(String, Value)> {
 fn repeat_warning(earlier: Option<&Operation>) -> Result<Option<(&'static str, String)>> {
     let Some(earlier) = earlier else { return Ok(None) };
     let at = earlier.updated.strftime("%F %R UTC");
+    let unknown = format!("This began at {at} and its outcome is unknown, so it may happen twice: ");
     match earlier.state {
         RunState::Running | RunState::Overdue => Err(in_progress()),
         RunState::Done => Ok(Some(("already_ran", format!("This already ran at {at}, and would happen again: ")))),
-        RunState::Unknown => Ok(Some((
-            "outcome_unknown",
-            format!("This began at {at} and its outcome is unknown, so it may happen twice: "),
-        ))),
+        RunState::Unknown => Ok(Some(("outcome_unknown", unknown))),
     }
 }
 
 fn on_the_wire(call: &Call, action: &PendingAction, token: &str) -> Result<Value> {
-    let hint = if action.awaits_approval() && !call.dialogue.client.offers(Capability::Elicitation) {
-        format!(
-            "Nothing has happened yet. A person must first approve the pending action {}, outside this conversation.",
-            action.id
-        )
+    let advice = if action.awaits_approval() && !call.dialogue.client.offers(Capability::Elicitation) {
+        &format!("A person must first approve the pending action {}, outside this conversation.", action.id)
     } else {
-        "Nothing has happened yet. Show the user the summary and content, and make this call only once they agree."
-            .to_owned()
+        "Show the user the summary and content, and make this call only once they agree."
     };
+    let hint = format!("Nothing has happened yet. {advice}");
     let arguments = json!({"confirm_token": token, "confirm_summary": action.summary});
     Ok(json!({
         "status": "PREVIEW",

@@ -92,10 +92,8 @@ fn check_target(call: &Call, guard: &TargetGuard, scope: &Scope) -> Result<Subje
 async fn find_batch(call: &Call, guard: &BatchGuard, db: &mut DbConnection, scope: &mut Scope) -> Result<Subject> {
     let entity = guard.entity.clone();
     let Some(filter) = guard.filter.as_ref().filter(|_| call.arguments.get(&guard.handles).is_none()) else {
-        return Ok(Subject::Records {
-            entity,
-            handles: serde_json::from_value(call.arguments.values[&guard.handles].clone())?,
-        });
+        let handles = serde_json::from_value(call.arguments.values[&guard.handles].clone())?;
+        return Ok(Subject::Records { entity, handles });
     };
     let found = call.deps.errors.contain(call.tool.handler()?.search(call.frame(db, scope))).await?;
     let Body::Records(mut matches) = found.body else {

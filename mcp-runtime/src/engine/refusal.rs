@@ -1,6 +1,6 @@
 //! From any error to one that teaches the next call.
 
-use mcp_contract::{Code, LIST_RECENT_CHANGES};
+use mcp_contract::{Code, DuplicateGuard, LIST_RECENT_CHANGES};
 use serde_json::{Value, json};
 
 use super::{Call, arguments::compile, records, template, tool};
@@ -119,10 +119,8 @@ fn duplicate(call: &Call, handle: &str, record: Option<(Value, String)>) -> Refu
     let mut hint = update
         .map_or_else(|| "Use that one.".to_owned(), |update| format!("Use that one, or change it with {update}."));
     if let Some(guard) = guard {
-        hint += &format!(
-            " If the user does want a second, call again with `{}: true` and `{}`.",
-            guard.separate, guard.reason
-        );
+        let DuplicateGuard { separate, reason, .. } = guard;
+        hint += &format!(" If the user does want a second, call again with `{separate}: true` and `{reason}`.");
     }
     let next = update.and_then(|update| {
         let tool = call.deps.registry.get(update).ok()?;
@@ -144,11 +142,8 @@ fn suggest(call: &Call, tool: &str, arguments: JsonObject) -> NextStep {
         schema.iter().filter_map(|schema| schema.get("required")?.as_array()).flatten().filter_map(Value::as_str);
     let missing: Vec<_> =
         required.filter(|name| !arguments.contains_key(*name)).map(|name| format!("`{name}`")).collect();
-    NextStep {
-        tool: tool.to_owned(),
-        arguments,
-        hint: (!missing.is_empty()).then(|| format!("Add {}.", missing.join(", "))),
-    }
+    let hint = (!missing.is_empty()).then(|| format!("Add {}.", missing.join(", ")));
+    NextStep { tool: tool.to_owned(), arguments, hint }
 }
 
 /// It has no `next_step`: the same call with the new version filled in is the very overwrite that the guard prevents.

@@ -13,7 +13,7 @@ use mcp_contract::{CONFIRM_ACTION, Contract, Effect, Kind, LIST_RECENT_CHANGES, 
 use super::{Runner, Tool, uri};
 use crate::{
     JsonObject,
-    api::{AnyAuthority, Error, Loader, Mode, Result, Signature, Steps, Takes, ToolHandler},
+    api::{AnyAuthority, Error, Loader, Result, Signature, ToolHandler},
     base::ServerError,
     store::Database,
 };
@@ -115,29 +115,14 @@ impl Registry {
 /// The first thing in which a handler differs from what its contract needs.
 fn mismatch(contract: &Contract, found: Signature) -> Option<String> {
     let describe = |signature: Signature| {
-        let steps = match signature.steps {
-            Steps::None => "runs no code",
-            Steps::One => "runs in one step",
-            Steps::Two => "runs in two steps",
-        };
-        let mode = match signature.mode {
-            Mode::Read => "reads",
-            Mode::OwnWrite => "writes under `own` storage",
-            Mode::SharedWrite => "writes under `shared` storage",
-        };
-        let takes = match signature.takes {
-            Takes::Nothing => "takes no record",
-            Takes::Page => "takes a page",
-            Takes::Record => "takes a record",
-            Takes::Records => "takes a batch",
-        };
-        let searches = if signature.searches { "filters or completes" } else { "neither filters nor completes" };
-        let kind = match signature.kind {
-            Kind::Tool => "is a tool",
-            Kind::Resource => "is a resource",
-            Kind::Prompt => "is a prompt",
-        };
-        [kind, steps, mode, takes, searches]
+        let Signature { kind, steps, mode, takes, searches } = signature;
+        [
+            ["is a tool", "is a resource", "is a prompt"][kind as usize],
+            ["runs no code", "runs in one step", "runs in two steps"][steps as usize],
+            ["reads", "writes under `own` storage", "writes under `shared` storage"][mode as usize],
+            ["takes no record", "takes a page", "takes a record", "takes a batch"][takes as usize],
+            if searches { "filters or completes" } else { "neither filters nor completes" },
+        ]
     };
     let (needed, found) = describe(Signature::of(contract)).into_iter().zip(describe(found)).find(|(a, b)| a != b)?;
     Some(format!("its contract needs a handler that {needed}, but its handler {found}"))

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     api::{AnyValue, Cause, Error, Refusal, Result, Scope},
-    store::{AuditEntry, Claim, DbConnection, Settlement},
+    store::{AuditEntry, Claim, DbConnection, Settlement, StoreError},
 };
 
 /// How often a call tries again after losing a claim whose holder has since freed it.
@@ -101,8 +101,13 @@ impl Write {
             }
         };
         // The caller still gets the true answer. The claim stays, so a retry hears `outcome_unknown`.
-        if let Err(error) = ledger.settle(&self.claim, settlement, &entry).await {
-            tracing::error!(tool = call.tool.name(), operation = self.claim.name, %error, "an outcome could not be recorded");
+        if let Err(StoreError(reason)) = ledger.settle(&self.claim, settlement, &entry).await {
+            tracing::error!(
+                tool = call.tool.name(),
+                operation = self.claim.name,
+                reason,
+                "an outcome could not be recorded"
+            );
         }
         answer
     }

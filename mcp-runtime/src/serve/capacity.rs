@@ -12,47 +12,53 @@ use crate::base::{ServerError, lock};
 const BYTES_A_CALL: usize = 64 << 10;
 const VALUES_A_CALL: usize = 1000;
 
-/// How much a server takes at once. As text: `calls=64,message_bytes=1000000`.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Capacity {
-    /// The size of one message. Default 4 MiB.
-    pub message_bytes: usize,
-    /// The JSON values in one message. Default 100,000.
-    pub values: usize,
-    /// How deep a message nests. Default 100; the parser stops at 127.
-    pub nesting: usize,
-    /// Calls in flight. Default 256.
-    pub calls: u32,
-    /// Requests that only wait, for a person's answer or for changes. Default 1,024.
-    pub waiting: usize,
-    /// Tasks that run. Default 64.
-    pub tasks: usize,
-    /// How often a client's lists and subscriptions are looked at for changes from elsewhere. Default 15 s.
-    pub watch_seconds: u64,
-    /// Open HTTP connections. Default 1,024.
-    pub connections: usize,
-    /// HTTP sessions of the older era. Default 4,096, and a sixteenth of that for one credential.
-    pub sessions: usize,
-    /// How long a client may take to send a request, or leave a reply unread. Default 30 s.
-    pub client_seconds: u64,
+macro_rules! limits {
+    ($($(#[$about:meta])* $name:ident: $ty:ty = $default:expr,)*) => {
+        /// How much a server takes at once. As text: `calls=64,message_bytes=1000000`.
+        #[derive(Clone, Copy, Debug)]
+        #[non_exhaustive]
+        pub struct Capacity {
+            $($(#[$about])* #[doc = concat!("\n\nDefault: ", stringify!($default), ".")] pub $name: $ty,)*
+        }
+
+        impl Default for Capacity {
+            fn default() -> Self {
+                Self { $($name: $default),* }
+            }
+        }
+
+        impl Capacity {
+            fn set(&mut self, name: &str, number: u32) -> Result<(), ServerError> {
+                match name {
+                    $(stringify!($name) => Ok(self.$name = number as $ty),)*
+                    _ => Err(ServerError(format!("there is no limit `{name}`; there are {}", stringify!($($name),*)))),
+                }
+            }
+        }
+    };
 }
 
-impl Default for Capacity {
-    fn default() -> Self {
-        Self {
-            message_bytes: 4 << 20,
-            values: 100_000,
-            nesting: 100,
-            calls: 256,
-            waiting: 1024,
-            tasks: 64,
-            watch_seconds: 15,
-            connections: 1024,
-            sessions: 4096,
-            client_seconds: 30,
-        }
-    }
+limits! {
+    /// The size of one message.
+    message_bytes: usize = 4_194_304,
+    /// The JSON values in one message.
+    values: usize = 100_000,
+    /// How deep a message nests. The parser stops at 127.
+    nesting: usize = 100,
+    /// Calls in flight.
+    calls: u32 = 256,
+    /// Requests that only wait, for a person's answer or for changes.
+    waiting: usize = 1024,
+    /// Tasks that run.
+    tasks: usize = 64,
+    /// How often a client's lists and subscriptions are checked for changes that were made elsewhere.
+    watch_seconds: u64 = 15,
+    /// Open HTTP connections.
+    connections: usize = 1024,
+    /// HTTP sessions of the older era. One credential may hold a sixteenth of them.
+    sessions: usize = 4096,
+    /// How long a client may take to send a request, or leave a reply unread.
+    client_seconds: u64 = 30,
 }
 
 impl FromStr for Capacity {
@@ -63,24 +69,8 @@ impl FromStr for Capacity {
         for setting in text.split(',').filter(|setting| !setting.trim().is_empty()) {
             let (name, number) = setting.split_once('=').unwrap_or((setting, ""));
             let number = number.trim().parse().ok().filter(|number| (1..=1 << 28).contains(number));
-            let number: u32 =
-                number.ok_or_else(|| ServerError(format!("write `{}=N`, with N from 1 to 2^28", name.trim())))?;
-            match name.trim() {
-                "message_bytes" => capacity.message_bytes = number as usize,
-                "values" => capacity.values = number as usize,
-                "nesting" => capacity.nesting = number as usize,
-                "calls" => capacity.calls = number,
-                "waiting" => capacity.waiting = number as usize,
-                "tasks" => capacity.tasks = number as usize,
-                "watch_seconds" => capacity.watch_seconds = number.into(),
-                "connections" => capacity.connections = number as usize,
-                "sessions" => capacity.sessions = number as usize,
-                "client_seconds" => capacity.client_seconds = number.into(),
-                other => {
-                    let known = "message_bytes, values, nesting, calls, waiting, tasks, watch_seconds, connections, sessions and client_seconds";
-                    return Err(ServerError(format!("there is no limit `{other}`; there are {known}")));
-                }
-            }
+            let malformed = || ServerError(format!("write `{}=N`, with N from 1 to 2^28", name.trim()));
+            capacity.set(name.trim(), number.ok_or_else(malformed)?)?;
         }
         Ok(capacity)
     }

@@ -27,9 +27,8 @@ pub(crate) fn read(manifest: &Manifest) -> Result<JsonObject, ServerError> {
         match text.map(typed).or_else(|| setting.default.clone()) {
             Some(value) => {
                 let validator = schema::validator(setting.schema.clone()).map_err(ServerError)?;
-                faults.extend(
-                    validator.validate(&value).err().map(|error| format!("{name}: {}", error.masked_with("its value"))),
-                );
+                let fault = validator.validate(&value).err();
+                faults.extend(fault.map(|error| format!("{name}: {}", error.masked_with("its value"))));
                 values.insert(name.clone(), value);
             }
             None if setting.optional => {}
@@ -39,9 +38,6 @@ pub(crate) fn read(manifest: &Manifest) -> Result<JsonObject, ServerError> {
             }
         }
     }
-    if faults.is_empty() {
-        Ok(values)
-    } else {
-        Err(ServerError(format!("the environment does not fit the spec\n  {}", faults.join("\n  "))))
-    }
+    let unfit = || ServerError(format!("the environment does not fit the spec\n  {}", faults.join("\n  ")));
+    faults.is_empty().then_some(values).ok_or_else(unfit)
 }

@@ -191,14 +191,9 @@ async fn use_up_previews(db: &mut DbConnection, claim: &Claim, now: i64) -> Resu
     db.execute(others, bind![&claim.fingerprint, &claim.id]).await.map(|_| true)
 }
 
-pub(super) async fn last_run(
-    db: &mut DbConnection,
-    fingerprint: &str,
-    now: i64,
-    window: i64,
-) -> Result<Option<Operation>> {
+pub(super) async fn last_run(db: &mut DbConnection, call: &str, now: i64, window: i64) -> Result<Option<Operation>> {
     let sql = "SELECT * FROM mcp_operations
         WHERE fingerprint = $1 AND expires > $2 AND (state <> 'done' OR updated > $3)
         ORDER BY state IN ('running', 'overdue') DESC, updated DESC LIMIT 1";
-    db.first(sql, bind![fingerprint, now, now.saturating_sub(window)], read).await
+    db.first(sql, bind![call, now, now.saturating_sub(window)], read).await
 }

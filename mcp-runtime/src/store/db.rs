@@ -1,6 +1,6 @@
 //! The little that the ledger asks of a database.
 
-use std::{any::Any, fmt, time::Instant};
+use std::{any::Any, time::Instant};
 
 use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
@@ -13,20 +13,15 @@ use crate::base::ServerError;
 #[derive(Debug)]
 pub struct StoreError(pub String);
 
-impl fmt::Display for StoreError {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "the database is unavailable: {}", self.0)
-    }
-}
-
 impl From<StoreError> for ServerError {
-    fn from(error: StoreError) -> Self {
-        Self(error.to_string())
+    fn from(StoreError(reason): StoreError) -> Self {
+        Self(format!("the database is unavailable: {reason}"))
     }
 }
 
 pub(super) type Result<T, E = StoreError> = std::result::Result<T, E>;
 pub(super) type Pending<'a, T> = BoxFuture<'a, Result<T>>;
+pub(super) type Sql = &'static str;
 pub(super) type ReadRow<T> = fn(&(dyn Row + 'static)) -> Result<T>;
 
 /// A writer's turn in its queue.
@@ -42,10 +37,10 @@ pub trait Database: Send + Sync {
 pub trait Driver: Send {
     /// The sqlx connection, for handlers.
     fn native(&mut self) -> &mut (dyn Any + Send);
-    fn execute<'a>(&'a mut self, sql: &'static str, values: &'a [Bind<'a>]) -> Pending<'a, u64>;
+    fn execute<'a>(&'a mut self, sql: Sql, values: &'a [Bind<'a>]) -> Pending<'a, u64>;
     /// Several statements.
     fn script(&mut self, sql: String) -> Pending<'_, ()>;
-    fn fetch<'a>(&'a mut self, sql: &'static str, values: &'a [Bind<'a>]) -> Pending<'a, Vec<Box<dyn Row>>>;
+    fn fetch<'a>(&'a mut self, sql: Sql, values: &'a [Bind<'a>]) -> Pending<'a, Vec<Box<dyn Row>>>;
     fn commit(self: Box<Self>) -> Pending<'static, ()>;
 }
 
@@ -81,15 +76,9 @@ pub enum Bind<'a> {
     Integer(i64),
 }
 
-impl<'a> From<&'a str> for Bind<'a> {
-    fn from(text: &'a str) -> Self {
-        Self::Text(Some(text))
-    }
-}
-
-impl<'a> From<&'a String> for Bind<'a> {
-    fn from(text: &'a String) -> Self {
-        Self::Text(Some(text))
+impl<'a, T: AsRef<str> + ?Sized> From<&'a T> for Bind<'a> {
+    fn from(text: &'a T) -> Self {
+        Self::Text(Some(text.as_ref()))
     }
 }
 
@@ -146,7 +135,7 @@ impl DbConnection {
     }
 
     /// Without a connection there is nothing to undo, so this does nothing.
-    async fn savepoint(&mut self, sql: &'static str) -> Result<()> {
+    async fn savepoint(&mut self, sql: Sql) -> Result<()> {
         if self.connection.is_some() {
             self.execute(sql, &[]).await?;
         }
@@ -158,21 +147,16 @@ impl DbConnection {
     }
 
     /// Returns how many rows changed.
-    pub(super) async fn execute(&mut self, sql: &'static str, values: &[Bind<'_>]) -> Result<u64> {
+    pub(super) async fn execute(&mut self, sql: Sql, values: &[Bind<'_>]) -> Result<u64> {
         self.connection.as_mut().ok_or_else(unconnected)?.execute(sql, values).await
     }
 
-    pub(super) async fn all<T>(&mut self, sql: &'static str, values: &[Bind<'_>], read: ReadRow<T>) -> Result<Vec<T>> {
+    pub(super) async fn all<T>(&mut self, sql: Sql, values: &[Bind<'_>], read: ReadRow<T>) -> Result<Vec<T>> {
         let rows = self.connection.as_mut().ok_or_else(unconnected)?.fetch(sql, values).await?;
         rows.iter().map(|row| read(&**row)).collect()
     }
 
-    pub(super) async fn first<T>(
-        &mut self,
-        sql: &'static str,
-        values: &[Bind<'_>],
-        read: ReadRow<T>,
-    ) -> Result<Option<T>> {
+    pub(super) async fn first<T>(&mut self, sql: Sql, values: &[Bind<'_>], read: ReadRow<T>) -> Result<Option<T>> {
         Ok(self.all(sql, values, read).await?.into_iter().next())
     }
 }

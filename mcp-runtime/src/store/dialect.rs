@@ -1,48 +1,34 @@
 //! All that SQLite and PostgreSQL spell differently.
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Dialect {
-    Sqlite,
-    Postgres,
-}
-
-impl Dialect {
-    pub(super) fn begin_reading(self) -> &'static str {
-        match self {
-            Self::Sqlite => "BEGIN",
-            Self::Postgres => "BEGIN ISOLATION LEVEL REPEATABLE READ",
-        }
-    }
-
-    pub(super) fn begin_writing(self) -> &'static str {
-        match self {
-            // A plain BEGIN fails, rather than waits, when it meets another writer later.
-            Self::Sqlite => "BEGIN IMMEDIATE",
-            // At a stricter level it would not see what was committed while it waited for its lock.
-            Self::Postgres => "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '10s'",
-        }
-    }
-
+pub struct Dialect {
+    pub(super) begin_reading: &'static str,
+    pub(super) begin_writing: &'static str,
     /// Locks the scope `$1` until the transaction ends. `None` where one writer locks the whole database.
-    pub(super) fn lock_scope(self) -> Option<&'static str> {
-        let lock = "SELECT pg_advisory_xact_lock(hashtextextended(concat('mcp ', current_schema(), ' ', $1), 0))";
-        (self == Self::Postgres).then_some(lock)
-    }
-
-    pub(super) fn find_ledger(self) -> &'static str {
-        match self {
-            Self::Sqlite => "SELECT 1 FROM sqlite_master WHERE name = 'mcp_ledger'",
-            Self::Postgres => {
-                "SELECT 1 FROM pg_tables WHERE tablename = 'mcp_ledger' AND schemaname = current_schema()"
-            }
-        }
-    }
-
-    /// Migrations are written for SQLite, in which an integer key counts up by itself.
-    pub(super) fn migration(self, script: &str) -> String {
-        match self {
-            Self::Sqlite => script.to_owned(),
-            Self::Postgres => script.replace("INTEGER PRIMARY KEY", "BIGSERIAL PRIMARY KEY"),
-        }
-    }
+    pub(super) lock_scope: Option<&'static str>,
+    pub(super) find_ledger: &'static str,
+    /// A key that counts up by itself. Migrations spell it as SQLite does.
+    pub(super) serial_key: &'static str,
+    /// Whether servers on several machines can use the database.
+    pub is_remote: bool,
 }
+
+pub const SQLITE: Dialect = Dialect {
+    begin_reading: "BEGIN",
+    // A plain BEGIN fails, rather than waits, when it meets another writer later.
+    begin_writing: "BEGIN IMMEDIATE",
+    lock_scope: None,
+    find_ledger: "SELECT 1 FROM sqlite_master WHERE name = 'mcp_ledger'",
+    serial_key: "INTEGER PRIMARY KEY",
+    is_remote: false,
+};
+
+#[cfg(feature = "sqlite")]
+pub const POSTGRES: Dialect = Dialect {
+    begin_reading: "BEGIN ISOLATION LEVEL REPEATABLE READ",
+    // At a stricter level it would not see what was committed while it waited for its lock.
+    begin_writing: "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '10s'",
+    lock_scope: Some("SELECT pg_advisory_xact_lock(hashtextextended(concat('mcp ', current_schema(), ' ', $1), 0))"),
+    find_ledger: "SELECT 1 FROM pg_tables WHERE tablename = 'mcp_ledger' AND schemaname = current_schema()",
+    serial_key: "BIGSERIAL PRIMARY KEY",
+    is_remote: true,
+};

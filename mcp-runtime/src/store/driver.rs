@@ -7,6 +7,7 @@ use sqlx::{Any, AssertSqlSafe, Pool, Row as _, Sqlite, Transaction, pool::PoolCo
 use super::{
     Dialect,
     db::{Bind, Database, Driver, Pending, Result, Row, StoreError},
+    dialect::{POSTGRES, SQLITE},
 };
 
 enum Held<DB: sqlx::Database> {
@@ -99,13 +100,13 @@ macro_rules! drive {
     };
 }
 
-drive!(Sqlite, sqlx::sqlite::SqliteRow, |_| Dialect::Sqlite);
+drive!(Sqlite, sqlx::sqlite::SqliteRow, |_| SQLITE);
 drive!(Any, sqlx::any::AnyRow, |pool: &Pool<Any>| dialect_of(&pool.connect_options()));
 #[cfg(feature = "postgres")]
-drive!(sqlx::Postgres, sqlx::postgres::PgRow, |_| Dialect::Postgres);
+drive!(sqlx::Postgres, sqlx::postgres::PgRow, |_| POSTGRES);
 
 pub(super) fn dialect_of(options: &sqlx::any::AnyConnectOptions) -> Dialect {
-    if options.database_url.scheme().starts_with("postgres") { Dialect::Postgres } else { Dialect::Sqlite }
+    if options.database_url.scheme().starts_with("postgres") { POSTGRES } else { SQLITE }
 }
 
 fn failed(error: sqlx::Error) -> StoreError {
@@ -122,7 +123,7 @@ pub(super) fn reason(error: &sqlx::Error) -> String {
 }
 
 /// The reason, if somewhere under `error` the database is locked, full or out of reach.
-pub(super) fn outage(error: &(dyn StdError + 'static)) -> Option<String> {
+pub fn outage(error: &(dyn StdError + 'static)) -> Option<StoreError> {
     // BUSY, LOCKED, READONLY, IOERR, FULL and CANTOPEN; the high bytes only refine these.
     const SQLITE_OUTAGES: [u32; 6] = [5, 6, 8, 10, 13, 14];
     // Lost connections, a standby, deadlocks, exhausted resources, locks, shutdowns and I/O.
@@ -136,5 +137,5 @@ pub(super) fn outage(error: &(dyn StdError + 'static)) -> Option<String> {
         }),
         _ => false,
     };
-    is_outage.then(|| reason(error))
+    is_outage.then(|| StoreError(reason(error)))
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::db::{Bind, Database, DbConnection, ReadRow, Result, bind, failure};
-use crate::base::{Clock, DAY, KeyedMutex};
+use crate::base::{Clock, DAY, KeyedMutex, ServerError};
 
 /// The scope of transactions that belong to no tenant.
 pub(super) const NO_TENANT: &str = "";
@@ -32,8 +32,10 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub(super) fn new(database: Arc<dyn Database>, server: &str, clock: Clock) -> Self {
-        Self { database, server: server.to_owned(), secret: clock.secret(), clock, queues: Arc::default() }
+    /// Brings the database up to this release's schema. Several servers can share one, each under its own name.
+    pub async fn open(database: Arc<dyn Database>, server: &str, clock: Clock) -> Result<Self, ServerError> {
+        let new = Self { database, server: server.to_owned(), secret: clock.secret(), clock, queues: Arc::default() };
+        Ok(Self { secret: new.migrate().await?, ..new })
     }
 
     /// For single queries, outside a transaction.
@@ -43,7 +45,7 @@ impl Ledger {
 
     /// A transaction that is never committed, for reads, loaders and first steps.
     pub async fn snapshot(&self) -> Result<DbConnection> {
-        Ok(DbConnection::new(self.database.connect(Some(self.database.dialect().begin_reading())).await?, None))
+        Ok(DbConnection::new(self.database.connect(Some(self.database.dialect().begin_reading)).await?, None))
     }
 
     /// A transaction that runs alone among those of its `scope`, in every process.
@@ -52,15 +54,14 @@ impl Ledger {
     /// and what a guard or a service has checked still holds when it writes.
     pub(super) async fn transaction(&self, scope: &str) -> Result<DbConnection> {
         let dialect = self.database.dialect();
-        let lock = dialect.lock_scope();
+        let lock = dialect.lock_scope;
         let turn = tokio::time::timeout(QUEUE_TIMEOUT, self.queues.lock(lock.map_or(NO_TENANT, |_| scope))).await;
         let mut turn = turn.map_err(|_| failure("other writes have held it for too long"))?;
         if lock.is_none() && turn.get_or_insert_with(Instant::now).elapsed() > STRETCH {
             tokio::time::sleep(PAUSE).await;
             *turn = Some(Instant::now());
         }
-        let mut transaction =
-            DbConnection::new(self.database.connect(Some(dialect.begin_writing())).await?, Some(turn));
+        let mut transaction = DbConnection::new(self.database.connect(Some(dialect.begin_writing)).await?, Some(turn));
         if let Some(lock) = lock {
             transaction.execute(lock, bind![scope]).await?;
         }

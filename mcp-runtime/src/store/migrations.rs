@@ -2,6 +2,7 @@
 
 use super::{
     db::{DbConnection, Result, bind},
+    dialect::SQLITE,
     ledger::{Ledger, NO_TENANT},
 };
 use crate::base::ServerError;
@@ -9,31 +10,31 @@ use crate::base::ServerError;
 /// Append only: a released migration is never edited.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/0001.sql")];
 
-/// Returns the ledger's secret.
-pub(super) async fn apply(ledger: &Ledger) -> Result<String, ServerError> {
-    // A ledger that is up to date opens without the write lock.
-    if let Some((version, secret)) = state(ledger, &mut ledger.connection().await?).await?
-        && missing(version)?.is_empty()
-    {
-        return Ok(secret);
+impl Ledger {
+    /// Returns the ledger's secret.
+    pub(super) async fn migrate(&self) -> Result<String, ServerError> {
+        // A ledger that is up to date opens without the write lock.
+        if let Some((version, secret)) = self.state(&mut self.connection().await?).await?
+            && missing(version)?.is_empty()
+        {
+            return Ok(secret);
+        }
+        let mut transaction = self.transaction(NO_TENANT).await?;
+        let (version, secret) = self.state(&mut transaction).await?.unwrap_or((0, self.secret.clone()));
+        for migration in missing(version)? {
+            transaction.script(migration.replace(SQLITE.serial_key, self.database.dialect().serial_key)).await?;
+        }
+        transaction.execute("DELETE FROM mcp_ledger", &[]).await?;
+        transaction.execute("INSERT INTO mcp_ledger VALUES ($1, $2)", bind![MIGRATIONS.len() as i64, &secret]).await?;
+        Ok(transaction.commit().await.map(|()| secret)?)
     }
-    let mut transaction = ledger.transaction(NO_TENANT).await?;
-    let (version, secret) = state(ledger, &mut transaction).await?.unwrap_or((0, ledger.secret.clone()));
-    for migration in missing(version)? {
-        transaction.script(ledger.database.dialect().migration(migration)).await?;
-    }
-    transaction.execute("DELETE FROM mcp_ledger", &[]).await?;
-    transaction.execute("INSERT INTO mcp_ledger VALUES ($1, $2)", bind![MIGRATIONS.len() as i64, &secret]).await?;
-    transaction.commit().await?;
-    Ok(secret)
-}
 
-async fn state(ledger: &Ledger, db: &mut DbConnection) -> Result<Option<(i64, String)>> {
-    if db.first(ledger.database.dialect().find_ledger(), &[], |_| Ok(())).await?.is_none() {
-        return Ok(None);
+    async fn state(&self, db: &mut DbConnection) -> Result<Option<(i64, String)>> {
+        if db.first(self.database.dialect().find_ledger, &[], |_| Ok(())).await?.is_none() {
+            return Ok(None);
+        }
+        db.first("SELECT * FROM mcp_ledger", &[], |row| Ok((row.integer("version")?, row.text("secret")?))).await
     }
-    db.first("SELECT version, secret FROM mcp_ledger", &[], |row| Ok((row.integer("version")?, row.text("secret")?)))
-        .await
 }
 
 fn missing(version: i64) -> Result<&'static [&'static str], ServerError> {

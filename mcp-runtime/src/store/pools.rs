@@ -5,7 +5,7 @@ use std::{fs::DirBuilder, path::Path, str::FromStr, sync::Arc, time::Duration};
 use sqlx::{Any, Pool, Sqlite, any::AnyConnectOptions, pool::PoolOptions, sqlite::SqliteConnectOptions};
 
 use super::{
-    Database, Dialect,
+    Database,
     driver::{dialect_of, reason},
 };
 use crate::base::ServerError;
@@ -44,7 +44,8 @@ pub async fn connect<DB: Backend>(url: &str) -> Result<Pool<DB>, ServerError> {
     opened.await.map_err(|error| ServerError(format!("cannot open the database: {}", reason(&error))))
 }
 
-pub(super) fn at(path: Option<&Path>, server: &str) -> Result<Arc<dyn Database>, ServerError> {
+/// The database of a server without `shared` storage: a PostgreSQL URL, or a file, by default in the user's data folder.
+pub fn database_at(path: Option<&Path>, server: &str) -> Result<Arc<dyn Database>, ServerError> {
     if let Some(url) = path.and_then(Path::to_str).filter(|place| place.contains("://")) {
         let pool = <Any as Backend>::pool(url);
         return pool
@@ -113,7 +114,7 @@ impl Backend for Any {
     fn pool(url: &str) -> sqlx::Result<Pool<Self>> {
         sqlx::any::install_default_drivers();
         let mut options = AnyConnectOptions::from_str(url)?;
-        if dialect_of(&options) == Dialect::Postgres {
+        if dialect_of(&options).is_remote {
             let missing = || sqlx::Error::Configuration("turn on the `postgres` feature of mcp-runtime".into());
             return cfg!(feature = "postgres").then(|| pool_options().connect_lazy_with(options)).ok_or_else(missing);
         }

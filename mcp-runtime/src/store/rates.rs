@@ -4,7 +4,6 @@ use mcp_contract::Bucket;
 
 use super::{
     db::{Result, bind, failure},
-    dialect::Dialect,
     ledger::Ledger,
 };
 use crate::base::MINUTE;
@@ -12,7 +11,7 @@ use crate::base::MINUTE;
 impl Ledger {
     /// Whether servers on several machines can use it.
     pub fn serves_replicas(&self) -> bool {
-        self.database.dialect() == Dialect::Postgres
+        self.database.dialect().is_remote
     }
 
     /// Counts a call. Returns how many calls its minute has had, and the milliseconds until that minute ends.

@@ -34,11 +34,8 @@ pub fn check_handlers(folder: &Path, forbidden: &[impl AsRef<str>]) -> Result<us
         uses.visit_file(&syn::parse_file(&text).map_err(|error| format!("{}: {error}", path.display()))?);
         if uses.has_handlers {
             files += 1;
-            findings.extend(
-                uses.findings(&forbidden)
-                    .into_iter()
-                    .map(|(line, what)| format!("broken:  {}:{line} uses {what}", path.display())),
-            );
+            let broken = |(line, what)| format!("broken:  {}:{line} uses {what}", path.display());
+            findings.extend(uses.findings(&forbidden).into_iter().map(broken));
         }
     }
     if findings.is_empty() {
@@ -141,13 +138,8 @@ impl Visit<'_> for Uses {
     }
 
     fn visit_item_mod(&mut self, module: &syn::ItemMod) {
-        let is_test = |attribute: &syn::Attribute| {
-            attribute
-                .meta
-                .require_list()
-                .is_ok_and(|list| list.path.is_ident("cfg") && list.tokens.to_string() == "test")
-        };
-        if !module.attrs.iter().any(is_test) {
+        let lists = module.attrs.iter().filter_map(|attribute| attribute.meta.require_list().ok());
+        if !lists.into_iter().any(|list| list.path.is_ident("cfg") && list.tokens.to_string() == "test") {
             syn::visit::visit_item_mod(self, module);
         }
     }

@@ -112,13 +112,8 @@ impl Client {
         let (profile, waiting) = (profile.into(), Arc::new(Mutex::new(Some(HashMap::new()))));
         let output: Arc<Output> = Arc::new(Mutex::new(Box::new(requests)));
         let (era, unread) = (profile.era, watch::Sender::default());
-        tokio::spawn(deliver(
-            replies,
-            waiting.clone(),
-            unread.clone(),
-            profile.answer.clone(),
-            Arc::downgrade(&output),
-        ));
+        let answer = profile.answer.clone();
+        tokio::spawn(deliver(replies, waiting.clone(), unread.clone(), answer, Arc::downgrade(&output)));
         let client = Self { profile, output, waiting, unread, next_id: 1.into() };
         let greeting = match era {
             Era::Session => {

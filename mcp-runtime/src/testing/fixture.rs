@@ -28,12 +28,8 @@ pub struct Kit {
 
 impl Kit {
     pub(super) fn new() -> Result<Self> {
-        let kit = Self {
-            folder: TempDir::new()?,
-            clock: Clock::default(),
-            bait_taken: false.into(),
-            canary_taken: false.into(),
-        };
+        let (clock, bait_taken, canary_taken) = Default::default();
+        let kit = Self { folder: TempDir::new()?, clock, bait_taken, canary_taken };
         std::fs::create_dir(kit.root())?;
         Ok(kit)
     }

@@ -1,38 +1,25 @@
 //! What a server logs through `tracing` during one test.
 
-use std::{
-    io,
-    sync::{Arc, Mutex},
-};
+use std::{io, sync::Arc};
 
+use tempfile::NamedTempFile;
 use tracing::{level_filters::LevelFilter, subscriber::DefaultGuard};
-use tracing_subscriber::layer::SubscriberExt;
+use tracing_subscriber::{layer::SubscriberExt, util::SubscriberInitExt};
 
-use crate::base::lock;
-
-#[derive(Clone, Default)]
-pub(super) struct Log(Arc<Mutex<Vec<u8>>>);
-
-impl Log {
-    /// Takes all that this thread logs, as `--log trace` would, until the guard is dropped.
-    pub fn capture(&self) -> DefaultGuard {
-        let log = self.clone();
-        let lines = tracing_subscriber::fmt::layer().without_time().with_writer(move || log.clone());
-        let levels = crate::serve::logging::levels(LevelFilter::TRACE);
-        tracing::subscriber::set_default(tracing_subscriber::registry().with(lines).with(levels))
-    }
-
-    pub fn text(&self) -> String {
-        String::from_utf8_lossy(&lock(&self.0)).into_owned()
-    }
+pub(super) struct Log {
+    file: Arc<NamedTempFile>,
+    _capturing: DefaultGuard,
 }
 
-impl io::Write for Log {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        lock(&self.0).write(bytes)
+impl Log {
+    /// Takes all that this thread logs, as `--log trace` would, until it is dropped.
+    pub fn capture() -> io::Result<Self> {
+        let (file, levels) = (Arc::new(NamedTempFile::new()?), crate::serve::logging::levels(LevelFilter::TRACE));
+        let lines = tracing_subscriber::fmt::layer().without_time().with_writer(file.clone());
+        Ok(Self { file, _capturing: tracing_subscriber::registry().with(lines).with(levels).set_default() })
     }
 
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+    pub fn text(&self) -> io::Result<String> {
+        std::fs::read_to_string(self.file.path())
     }
 }

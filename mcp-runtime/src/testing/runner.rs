@@ -59,13 +59,12 @@ pub fn run(
                 let fixture = fixture.clone();
                 Box::pin(async move { fixture(&kit).await }) as _
             };
-            let case = Case { tool, example, log: Log::default(), fixture: Box::new(make) };
-            let _capturing = case.log.capture();
+            let case = Case { tool, example, log: Log::capture()?, fixture: Box::new(make) };
             match block_on((check.run)(&case))? {
                 Ok(()) => Ok(Completion::Completed),
                 Err(Stop::Unsupported(reason)) => unsupported(&reason),
                 Err(Stop::Broken { finding, cause, exchange }) => {
-                    Err(failure(check, &finding, cause, exchange, &case.log))
+                    Err(failure(check, &finding, cause, exchange, &case.log.text()?))
                 }
             }
         }));
@@ -87,13 +86,11 @@ fn block_on<T>(work: impl Future<Output = T>) -> std::io::Result<T> {
     Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work))
 }
 
-fn failure(check: &Check, finding: &str, cause: Option<&str>, exchange: Option<Box<Answer>>, log: &Log) -> Failed {
+fn failure(check: &Check, finding: &str, cause: Option<&str>, exchange: Option<Box<Answer>>, log: &str) -> Failed {
     let exchange = exchange.map(|answer| format!("{answer:?}")).unwrap_or_default();
     let mut lines = vec![format!("promise: {}", check.promise), format!("broken:  {finding}")];
     lines.extend(exchange.lines().map(str::to_owned));
-    lines.extend(
-        log.text().lines().filter(|line| line.starts_with("ERROR")).take(3).map(|line| format!("log:     {line}")),
-    );
+    lines.extend(log.lines().filter(|line| line.starts_with("ERROR")).take(3).map(|line| format!("log:     {line}")));
     lines.push(format!("likely:  {}", cause.unwrap_or(check.cause)));
     let shorten = |line: &String| match line.char_indices().nth(SHOWN_LENGTH) {
         Some((at, _)) => format!("{}…", &line[..at]),

@@ -7,7 +7,7 @@ use serde_json::Value;
 use sqlx::{Any, AssertSqlSafe, Column, Pool, Row, Sqlite};
 
 use super::Result;
-use crate::store::{Backend, Dialect};
+use crate::store::Backend;
 
 /// The URL of a new, empty database: a SQLite file in `folder`, or where `MCP_TEST_POSTGRES` holds a
 /// URL, a new schema there. Schemas are not removed, so name a database that is thrown away.
@@ -15,10 +15,8 @@ pub async fn new_database(folder: &Path) -> Result<String> {
     let Ok(url) = std::env::var("MCP_TEST_POSTGRES") else {
         return Ok(format!("sqlite://{}", folder.join("app.sqlite3").display()));
     };
-    let (pool, schema) = (
-        crate::connect::<Any>(&url).await?,
-        format!("test_{:016x}", getrandom::u64().map_err(|error| error.to_string())?),
-    );
+    let pool = crate::connect::<Any>(&url).await?;
+    let schema = format!("test_{:016x}", getrandom::u64().map_err(|error| error.to_string())?);
     pool.fetch(format!("CREATE SCHEMA {schema}"), None).await?;
     pool.close().await;
     Ok(format!("{url}{}options=-csearch_path%3D{schema}", if url.contains('?') { '&' } else { '?' }))
@@ -76,7 +74,7 @@ macro_rules! inspect {
     ($($database:ty),*) => {$(
         impl Inspect for Pool<$database> {
             fn is_postgres(&self) -> bool {
-                Backend::erase(self.clone()).dialect() == Dialect::Postgres
+                Backend::erase(self.clone()).dialect().is_remote
             }
 
             fn fetch<'a>(&'a self, sql: String, argument: Option<&'a str>) -> BoxFuture<'a, sqlx::Result<Vec<Value>>> {

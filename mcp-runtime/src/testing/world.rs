@@ -86,10 +86,8 @@ impl World {
     }
 
     pub fn tenant(&self, index: usize) -> Verdict<&Tenant> {
-        self.parts
-            .tenants
-            .get(index)
-            .ok_or_else(|| Stop::lacks(if index == 0 { "`tenant`" } else { "second `tenant`" }))
+        let name = if index == 0 { "`tenant`" } else { "second `tenant`" };
+        self.parts.tenants.get(index).ok_or_else(|| Stop::lacks(name))
     }
 
     pub async fn agent(&self) -> Verdict<Agent<'_>> {
@@ -108,10 +106,9 @@ impl World {
         narrow: impl FnOnce(NewToken) -> NewToken,
     ) -> Verdict<Agent<'_>> {
         let tenant = self.tenant(tenant)?;
-        let token = match self.registry().authority {
-            Some(_) => Some(
-                self.server.operator().create_token(narrow(NewToken::new(&tenant.name, &tenant.person))).await?.token,
-            ),
+        let new = self.registry().authority.as_ref().map(|_| narrow(NewToken::new(&tenant.name, &tenant.person)));
+        let token = match new {
+            Some(new) => Some(self.server.operator().create_token(new).await?.token),
             None => None,
         };
         let client = Client::connect(&self.server, token.as_deref(), profile(era, self.contract())).await?;
@@ -199,8 +196,8 @@ impl Agent<'_> {
 
     /// The record that these arguments act on, as it is now, and its version.
     pub async fn peek(&self, arguments: &Value) -> Verdict<Option<(Value, String)>> {
-        let Some((entity, handle)) = self.world.subject(arguments) else { return Ok(None) };
-        Ok(self.world.server.0.engine.peek(&self.credential, self.world.tool.clone(), entity, handle).await?)
+        let Some(record) = self.world.subject(arguments) else { return Ok(None) };
+        Ok(self.world.server.0.engine.peek(&self.credential, self.world.tool.clone(), record).await?)
     }
 
     pub async fn call(&self, arguments: &Value) -> Answer {
@@ -282,15 +279,8 @@ impl Agent<'_> {
         let mut ways: Vec<_> =
             places.filter(|place| !world.is_guards_own(place.argument())).map(|place| (place.route, None)).collect();
         if let Some(target) = &world.contract().guards.target {
-            let records = self
-                .tenant
-                .handles
-                .records
-                .get(target.entity.as_str())
-                .into_iter()
-                .flatten()
-                .take(RECORDS_TOURED)
-                .skip(1);
+            let records = self.tenant.handles.records.get(target.entity.as_str());
+            let records = records.into_iter().flatten().take(RECORDS_TOURED).skip(1);
             ways.extend(records.map(|handle| (vec![Step::Field(target.handle.clone())], Some(json!(handle)))));
         }
         for (route, value) in &ways {

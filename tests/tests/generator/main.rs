@@ -12,6 +12,8 @@ mod fuzzed;
 mod import;
 mod import_live;
 mod import_openapi;
+mod layers;
+mod library;
 mod lint;
 mod manual;
 mod misuse;

@@ -21,7 +21,10 @@ fn a_new_project_passes_check_and_lint() {
     let files = files_in(&project.path("my-shop"));
     let workflow: serde_yaml::Value = serde_yaml::from_str(&files[".github/workflows/mcp.yml"]).unwrap();
     let script = workflow["jobs"]["check"]["steps"][1]["run"].as_str().unwrap();
-    assert!(script.contains("mcp-codegen check") && script.contains("cargo install --locked --git"), "{script}");
+    assert!(
+        script.contains("mcp-codegen check") && script.contains("cargo install --locked --no-default-features --git"),
+        "{script}"
+    );
 
     assert_mentions(project.run(&["init", "my-shop"]).exits(2).text(), "nothing is overwritten");
     for name in ["std", "fn", "../out", "1st", ""] {

@@ -84,7 +84,9 @@ async fn forged_replayed_and_foreign_state_runs_nothing() {
     let first = ask().await;
     let yes = answer(&first, "accept");
 
-    let forged = yes["requestState"].as_str().unwrap().replacen(|_| true, "-", 2);
+    // The state begins with its signature, which may begin with any character.
+    let genuine = yes["requestState"].as_str().unwrap();
+    let forged = format!("{}{}", if genuine.starts_with('A') { 'B' } else { 'A' }, &genuine[1..]);
     let other = agent.preview_cancel(1).await["next_step"]["arguments"].clone();
     for (client, request) in [
         (&client, with(yes.clone(), json!({"requestState": forged}))),

@@ -183,11 +183,10 @@ async fn loopback_is_no_excuse_from_a_credential() {
 }
 
 #[tokio::test]
-async fn a_plain_read_is_answered_as_any_other_call_is() {
+async fn a_read_is_answered_alike_with_and_without_progress() {
     let (_shop, _agent, site) = open(Http::new()).await;
     for arguments in [json!({"minutes": 90}), json!({"minutes": 1})] {
         let plain = stateless("tools/call", json!({"name": "quote_visit", "arguments": arguments}));
-        // Asking for progress takes it the long way.
         let mut watched = plain.clone();
         watched["params"]["_meta"]["progressToken"] = 1.into();
         let answer = body(site.post(&plain).send().await.unwrap()).await;

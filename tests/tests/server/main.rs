@@ -2,6 +2,7 @@
 
 mod arguments;
 mod asking;
+mod claims;
 mod confirm;
 mod contract_tests;
 mod crashes;
@@ -13,7 +14,6 @@ mod fields;
 #[path = "../fuzz/mod.rs"]
 mod fuzz;
 mod fuzzed;
-mod groups;
 mod http;
 mod identity;
 mod limits;
@@ -24,12 +24,14 @@ mod parts;
 mod process;
 mod protocol;
 mod races;
+mod registration;
 mod releases;
 #[cfg(unix)]
 mod shutdown;
 mod support;
 mod tasks;
 mod telemetry;
+mod transactions;
 mod values;
 mod web;
 mod wire;

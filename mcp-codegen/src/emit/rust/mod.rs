@@ -33,13 +33,8 @@ pub fn files(server: &Server) -> Files {
     let mut files = Files::new();
 
     let mut shared = Vec::new();
-    for (name, fill) in [
-        ("entities", entities as fn(&mut Module<'_>)),
-        ("env", self::env),
-        ("errors", errors),
-        ("forms", forms),
-        ("types", named_types),
-    ] {
+    let fills: [fn(&mut Module<'_>); 5] = [entities, self::env, errors, forms, named_types];
+    for (name, fill) in ["entities", "env", "errors", "forms", "types"].into_iter().zip(fills) {
         let mut module = Module::new(server, &declared, root);
         fill(&mut module);
         root = std::mem::take(&mut module.taken);
@@ -115,9 +110,6 @@ fn declare_entity(module: &mut Module<'_>, entity: &Entity) {
 
 fn errors(module: &mut Module<'_>) {
     let errors: Vec<_> = module.server.errors.values().collect();
-    module.errors(
-        SHARED_ERRORS,
-        "The errors that the spec declares. A handler may return those that its tool lists.",
-        &errors,
-    );
+    let about = "The errors that the spec declares. A handler may return those that its tool lists.";
+    module.errors(SHARED_ERRORS, about, &errors);
 }

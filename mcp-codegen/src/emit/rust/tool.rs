@@ -40,14 +40,8 @@ pub fn module(server: &Server, declared: &HashSet<String>, tool: &Tool) -> Strin
     }
     if !tool.complete.is_empty() {
         let [output, vec, string] = ["Output", "Vec", "String"].map(|name| module.import(name));
-        helper(
-            &mut module,
-            tool,
-            "Completion",
-            &completion(tool),
-            "Asks for the values of an argument",
-            quote!(#output<#vec<#string>>),
-        );
+        let (about, returns) = ("Asks for the values of an argument", quote!(#output<#vec<#string>>));
+        helper(&mut module, tool, "Completion", &completion(tool), about, returns);
     }
     let about = format!("The errors that only `{}` has.", tool.name);
     module.errors(&suffixed(tool, "Error"), &about, &tool.own_errors.iter().collect::<Vec<_>>());

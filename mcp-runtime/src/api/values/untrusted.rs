@@ -79,29 +79,9 @@ fn may_join(kept: &[char], character: char) -> bool {
 
 const LONGEST_MARKER: usize = 64;
 
-const MARKERS: &[&str] = &[
-    "[INST]",
-    "[/INST]",
-    "<<SYS>>",
-    "<</SYS>>",
-    "[SYSTEM_PROMPT]",
-    "[/SYSTEM_PROMPT]",
-    "[TOOL_CALLS]",
-    "[TOOL_RESULTS]",
-    "[/TOOL_RESULTS]",
-    "[AVAILABLE_TOOLS]",
-    "[/AVAILABLE_TOOLS]",
-    "<start_of_turn>",
-    "<end_of_turn>",
-    "<tool_call>",
-    "</tool_call>",
-    "<tool_response>",
-    "</tool_response>",
-    "<s>",
-    "</s>",
-    "<bos>",
-    "<eos>",
-];
+const MARKERS: &str = "[INST] [/INST] <<SYS>> <</SYS>> [SYSTEM_PROMPT] [/SYSTEM_PROMPT] [TOOL_CALLS] [TOOL_RESULTS] \
+    [/TOOL_RESULTS] [AVAILABLE_TOOLS] [/AVAILABLE_TOOLS] <start_of_turn> <end_of_turn> <tool_call> </tool_call> \
+    <tool_response> </tool_response> <s> </s> <bos> <eos>";
 
 /// The length of the chat-template marker that `text` ends with: one of `MARKERS`, or `<|name|>`.
 fn marker_ending(text: &[char]) -> Option<usize> {
@@ -112,7 +92,7 @@ fn marker_ending(text: &[char]) -> Option<usize> {
     let ends_with = |marker: &str| {
         marker.len() <= text.len() && backwards().zip(marker.chars().rev()).all(|(a, b)| a.eq_ignore_ascii_case(&b))
     };
-    if let Some(marker) = MARKERS.iter().find(|marker| ends_with(marker)) {
+    if let Some(marker) = MARKERS.split(' ').find(|marker| ends_with(marker)) {
         return Some(marker.len());
     }
     let length = backwards().position(|&character| character == '<')? + 1;

@@ -65,10 +65,9 @@ fn describe(error: &ValidationError<'_>, schema: &Value, values: &Value) -> Vec<
             vec![choose(dotted(at), "unknown value", error.instance().as_str().unwrap_or_default(), allowed)]
         }
         Kind::AnyOf { context } => {
-            let is_other_type = |branch: &&Vec<ValidationError<'_>>| {
-                branch
-                    .iter()
-                    .any(|error| matches!(error.kind(), Kind::Type { .. }) && error.instance_path().as_str() == at)
+            let is_own = |error: &&ValidationError<'_>| error.instance_path().as_str() == at;
+            let is_other_type = |branch: &[ValidationError<'_>]| {
+                branch.iter().filter(is_own).any(|error| matches!(error.kind(), Kind::Type { .. }))
             };
             match context.iter().filter(|branch| !is_other_type(branch)).min_by_key(|branch| branch.len()) {
                 Some(closest) => closest.iter().flat_map(|error| describe(error, schema, values)).collect(),

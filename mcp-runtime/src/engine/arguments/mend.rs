@@ -5,7 +5,7 @@ use std::{fmt::Display, mem, str::FromStr};
 
 use mcp_contract::{
     Manifest,
-    schema::{MAX_INTEGER, Validator, escape_pointer},
+    schema::{Validator, escape_pointer, whole},
 };
 use serde_json::Value;
 
@@ -62,7 +62,7 @@ impl<'a> Mender<'a> {
             Shape::Text { .. } | Shape::Json { .. } => {}
             Shape::Integer | Shape::Number => {
                 unquote(value, Value::is_number);
-                make_whole(value);
+                *value = whole(value);
             }
             Shape::Boolean => unquote(value, Value::is_boolean),
             Shape::Array(item) => {
@@ -199,11 +199,5 @@ fn parsed<T: FromStr<Err: Display> + Display>(text: &str) -> Result<String, Stri
 fn unquote(value: &mut Value, is_wanted: fn(&Value) -> bool) {
     if let Some(spelt) = value.as_str().and_then(|text| serde_json::from_str(text).ok()).filter(is_wanted) {
         *value = spelt;
-    }
-}
-
-fn make_whole(value: &mut Value) {
-    if let Some(number) = value.as_f64().filter(|number| number.fract() == 0.0 && number.abs() <= MAX_INTEGER as f64) {
-        *value = (number as i64).into();
     }
 }

@@ -117,10 +117,8 @@ impl Reader<'_> {
             Mark::Opaque => Shape::Text { takes_empty: false },
             Mark::Json => {
                 let validator = self.validator(schema)?;
-                Shape::Json {
-                    takes_null: validator.is_valid(&Value::Null),
-                    takes_empty: validator.is_valid(&"".into()),
-                }
+                let [takes_null, takes_empty] = [Value::Null, "".into()].map(|value| validator.is_valid(&value));
+                Shape::Json { takes_null, takes_empty }
             }
         })
     }

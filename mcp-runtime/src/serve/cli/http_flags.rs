@@ -25,7 +25,7 @@ pub struct HttpFlags {
     allow_origin: Vec<String>,
     /// Serve a spec without permissions to whoever can reach it, and not only to the holder of MCP_TOKEN
     #[arg(long, env = "MCP_ALLOW_ANONYMOUS", value_parser = FalseyValueParser::new())]
-    pub(super) allow_anonymous: bool,
+    allow_anonymous: bool,
     /// Serve /metrics, to whoever can reach it
     #[arg(long, env = "MCP_METRICS", value_parser = FalseyValueParser::new())]
     metrics: bool,
@@ -55,12 +55,12 @@ pub struct OAuthFlags {
 }
 
 impl HttpFlags {
-    pub(super) async fn serve(self, server: &Server, address: &str) -> Result<(), ServerError> {
+    pub(super) async fn serve(self, server: &Server, address: &str, is_anonymous: bool) -> Result<(), ServerError> {
         let mut http = self.public_url.into_iter().fold(Http::new(), Http::public_url);
         http = self.allow_host.iter().map(|host| host.trim()).fold(http, Http::allow_host);
         http = self.allow_origin.iter().map(|origin| origin.trim()).fold(http, Http::allow_origin);
         http = self.replica.into_iter().fold(http, Http::replica);
-        http = if self.allow_anonymous {
+        http = if self.allow_anonymous || is_anonymous {
             http.allow_anonymous()
         } else {
             token_from_env().into_iter().fold(http, Http::token)
@@ -74,9 +74,8 @@ impl HttpFlags {
         let port = address.strip_prefix(':').unwrap_or(address).parse::<u16>();
         let address = port.map_or_else(|_| address.to_owned(), |port| format!("127.0.0.1:{port}"));
         let listener = TcpListener::bind(&address).await;
-        server
-            .serve_http(listener.map_err(|error| ServerError(format!("cannot listen on {address}: {error}")))?, http)
-            .await
+        let listener = listener.map_err(|error| ServerError(format!("cannot listen on {address}: {error}")))?;
+        server.serve_http(listener, http).await
     }
 }
 

@@ -177,10 +177,7 @@ impl Command {
 
 impl LedgerFile {
     fn apply(self, builder: Builder) -> Builder {
-        match self.ledger {
-            Some(file) => builder.ledger(file),
-            None => builder,
-        }
+        self.ledger.into_iter().fold(builder, Builder::ledger)
     }
 }
 
@@ -189,9 +186,8 @@ impl Token {
         let limited = |flags: LimitFlags| Limits { toolsets: flags.toolsets, effects: flags.effects };
         match self {
             Self::Create { tenant, person, label, permissions, limits } => {
-                let issued = operator
-                    .create_token(NewToken { tenant, person, label, permissions, limits: limited(limits) })
-                    .await?;
+                let new = NewToken { tenant, person, label, permissions, limits: limited(limits) };
+                let issued = operator.create_token(new).await?;
                 let Connection { id, permissions, .. } = &issued.connection;
                 eprintln!(
                     "Made the connection {id}, with the permissions {permissions:?}. Its token is shown only now:"
@@ -223,9 +219,8 @@ impl Switch {
             }
             Self::Status => {
                 let off = operator.switched_off().await?;
-                print_json(
-                    json!({"server_off": off.contains(&None), "tenants_off": off.iter().flatten().collect::<Vec<_>>()}),
-                )
+                let tenants: Vec<_> = off.iter().flatten().collect();
+                print_json(json!({"server_off": off.contains(&None), "tenants_off": tenants}))
             }
         }
     }

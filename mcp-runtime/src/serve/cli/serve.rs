@@ -64,31 +64,22 @@ impl Serve {
         let usual = if self.http.is_some() { LevelFilter::INFO } else { LevelFilter::WARN };
         let _telemetry = logging::install(&manifest.name, self.log.unwrap_or(usual), self.log_format)?;
 
-        let mut builder = self.ledger.apply(builder);
+        let mut builder = self.root.into_iter().fold(self.ledger.apply(builder), Builder::root);
+        builder = self.capacity.into_iter().fold(builder, Builder::capacity);
         for (bucket, calls) in self.rate_limits {
             builder = builder.rate_limit(bucket, calls);
-        }
-        if let Some(root) = self.root {
-            builder = builder.root(root);
-        }
-        if let Some(capacity) = self.capacity {
-            builder = builder.capacity(capacity);
         }
         if self.log_error_messages {
             builder = builder.log_error_messages();
         }
         #[cfg(feature = "http")]
-        let mut http_flags = self.http_flags;
-        #[cfg(feature = "http")]
-        {
-            http_flags.allow_anonymous |= builder.is_anonymous;
-        }
+        let is_anonymous = builder.is_anonymous;
         let server = builder.start().await?;
         stop_on_signal(server.clone())?;
         match self.http {
             None => server.serve_stdio().await,
             #[cfg(feature = "http")]
-            Some(address) => http_flags.serve(&server, &address).await,
+            Some(address) => self.http_flags.serve(&server, &address, is_anonymous).await,
             #[cfg(not(feature = "http"))]
             Some(_) => Err(ServerError("--http needs the `http` feature of mcp-runtime".to_owned())),
         }

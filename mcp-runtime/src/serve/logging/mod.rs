@@ -14,13 +14,8 @@ pub(crate) enum LogFormat {
     Json,
 }
 
-/// Sends what is left to export when it is dropped.
-pub(crate) struct Installed {
-    #[cfg(feature = "otel")]
-    _export: Option<export::Export>,
-}
-
-pub(crate) fn install(server: &str, level: LevelFilter, format: LogFormat) -> Result<Installed, ServerError> {
+/// Returns a guard that sends what is left to export when it is dropped.
+pub(crate) fn install(_server: &str, level: LevelFilter, format: LogFormat) -> Result<impl Send + use<>, ServerError> {
     let lines = fmt::layer().with_writer(std::io::stderr);
     let lines = match format {
         LogFormat::Text => lines.boxed(),
@@ -28,18 +23,13 @@ pub(crate) fn install(server: &str, level: LevelFilter, format: LogFormat) -> Re
     };
     let subscriber = tracing_subscriber::registry().with(lines.with_filter(levels(level)));
     #[cfg(feature = "otel")]
-    {
-        let export = export::Export::start(server)?;
-        let spans = export.as_ref().map(|export| export.layer().with_filter(levels(LevelFilter::INFO)));
-        subscriber.with(spans).try_init().ok();
-        Ok(Installed { _export: export })
-    }
+    let _export = export::Export::start(_server)?;
+    #[cfg(feature = "otel")]
+    let subscriber = subscriber.with(_export.as_ref().map(|it| it.layer().with_filter(levels(LevelFilter::INFO))));
+    subscriber.try_init().ok();
     #[cfg(not(feature = "otel"))]
-    {
-        let _ = server;
-        subscriber.try_init().ok();
-        Ok(Installed {})
-    }
+    let _export = ();
+    Ok(_export)
 }
 
 /// Filters at `level`, but keeps some libraries quiet. They quote arguments and credentials at their lower levels.

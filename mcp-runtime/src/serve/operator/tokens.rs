@@ -81,16 +81,8 @@ impl Operator<'_> {
         }
 
         let token = format!("{TOKEN_PREFIX}{}", self.0.clock().secret());
-        let connection = Connection {
-            id,
-            tenant,
-            person,
-            label,
-            permissions,
-            limits,
-            created: self.0.clock().now(),
-            revoked: false,
-        };
+        let created = self.0.clock().now();
+        let connection = Connection { id, tenant, person, label, permissions, limits, created, revoked: false };
         let entry = self.token_entry("token.create", &connection);
         self.announcing(&entry, self.0.ledger()?.add_token(&digest::of(&[&token]), &connection, &entry)).await?;
         Ok(IssuedToken { token, connection })

@@ -148,10 +148,8 @@ impl Protocol {
         let (mut responses, deadline) = (JsonObject::new(), tokio::time::Instant::now() + ANSWER_TIMEOUT);
         for (key, mut request) in requests {
             let parameters = request["params"].take();
-            let request = ServerRequest::CustomRequest(CustomRequest::new(
-                request["method"].as_str().unwrap_or_default(),
-                Some(parameters),
-            ));
+            let method = request["method"].as_str().unwrap_or_default();
+            let request = ServerRequest::CustomRequest(CustomRequest::new(method, Some(parameters)));
             let sent = context.peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await;
             let mut sent = sent.map_err(|_| unanswered())?;
             let response = tokio::select! {

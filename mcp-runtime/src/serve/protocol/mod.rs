@@ -71,18 +71,9 @@ impl Protocol {
     }
 
     fn named(&self, kind: Kind, name: &str) -> Answer<Arc<engine::Tool>> {
-        let what = if kind == Kind::Tool { "tool" } else { "prompt" };
-        let unknown = || ErrorData::invalid_params(format!("Unknown {what}: {}", exchange::tidy(name)), None);
+        let unknown = || ErrorData::invalid_params(format!("Unknown {kind}: {}", exchange::tidy(name)), None);
         self.server.engine.registry().find(kind, name).cloned().ok_or_else(unknown)
     }
-}
-
-/// For a call that needs nothing of its client.
-#[cfg(feature = "http")]
-pub(crate) async fn plain_read(engine: &engine::Engine, request: engine::Request) -> Answer<ServerResult> {
-    let client = request.client.clone();
-    let outcome = engine.answer(request).await;
-    results::of_call(outcome, client.swap_blocks(Vec::new())).map(Into::into)
 }
 
 /// A value that the transport attached to the request.
@@ -176,15 +167,10 @@ impl ServerHandler for Protocol {
 
     async fn complete(&self, request: CompleteRequestParams, context: Context) -> Answer<CompleteResult> {
         self.require::<CompleteRequestMethod>(Offer::Completions)?;
+        let mut resources = self.server.engine.registry().all(Kind::Resource);
         let part = match &request.r#ref {
             Reference::Prompt(prompt) => Some(self.named(Kind::Prompt, &prompt.name)?),
-            Reference::Resource(template) => self
-                .server
-                .engine
-                .registry()
-                .all(Kind::Resource)
-                .find(|resource| resource.uri() == template.uri)
-                .cloned(),
+            Reference::Resource(template) => resources.find(|resource| resource.uri() == template.uri).cloned(),
             _ => None,
         };
         let part = part.ok_or_else(|| ErrorData::invalid_params("There is no such resource template.", None))?;

@@ -133,9 +133,8 @@ pub(super) fn task_in_detail(mut task: Task) -> Answer<DetailedTask> {
             let hint = "Make the same call again. A write that had begun will not run twice, and says what is known.";
             task.status = Some(message.to_owned());
             let refusal = Refusal::new(Code::OutcomeUnknown, message, hint);
-            TaskPayload::Failed {
-                error: typed(json!(ErrorData::internal_error(message, Some(json!({"error": refusal})))))?,
-            }
+            let error = ErrorData::internal_error(message, Some(json!({"error": refusal})));
+            TaskPayload::Failed { error: typed(json!(error))? }
         }
     };
     Ok(DetailedTask::new(self::task(&task), payload))

@@ -25,10 +25,8 @@ pub(super) fn weigh(message: &[u8], capacity: &Capacity) -> Result<u32, ErrorDat
             _ => {}
         }
         if depth > capacity.nesting {
-            return Err(ErrorData::invalid_request(
-                format!("A message nests at most {} deep.", capacity.nesting),
-                None,
-            ));
+            let reason = format!("A message nests at most {} deep.", capacity.nesting);
+            return Err(ErrorData::invalid_request(reason, None));
         }
     }
     if values > capacity.values {

@@ -60,11 +60,8 @@ async fn example_succeeds(case: &Case) -> Verdict {
         let answer = agent.carry_out(&agent.complete(&json!(example.arguments), None).await?).await?;
         require_outcome(&answer, "ok")?;
         if let Some(expected) = &example.result {
-            require(
-                includes(&agent, agent.result(&answer), expected),
-                format!("the result does not include {expected}"),
-                &answer,
-            )?;
+            let finding = format!("the result does not include {expected}");
+            require(includes(&agent, agent.result(&answer), expected), finding, &answer)?;
         }
     }
     Ok(())
@@ -111,11 +108,8 @@ async fn answers_fit_the_schema(case: &Case) -> Verdict {
         let world = case.world().await?;
         let agent = world.connect(0, era, |token| token).await?;
         for answer in agent.tour().await?.iter().chain([&agent.call(&json!({"no such argument": 1})).await]) {
-            require(
-                answer.outcome() != "internal",
-                "the server failed, or withheld a result that broke its schema",
-                answer,
-            )?;
+            let finding = "the server failed, or withheld a result that broke its schema";
+            require(answer.outcome() != "internal", finding, answer)?;
             check_form(&agent, answer)?;
         }
     }
@@ -165,11 +159,8 @@ async fn constraints_hold_at_their_bounds(case: &Case) -> Verdict {
                 .map_err(|stop| stop.because(RUNTIME))?;
         }
     }
-    if probes.is_empty() {
-        Err(Stop::Unsupported("no value could be made for any constraint".to_owned()))
-    } else {
-        Ok(())
-    }
+    let untested = || Stop::Unsupported("no value could be made for any constraint".to_owned());
+    probes.first().map(drop).ok_or_else(untested)
 }
 
 fn probes<'a>(agent: &'a Agent<'_>) -> Vec<(Place<'a>, Probe)> {

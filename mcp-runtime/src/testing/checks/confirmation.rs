@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use super::{RUNTIME, checks, require_unchanged};
+use super::{RUNTIME, checks, require_refused};
 use crate::testing::{
-    Answer,
-    runner::{Case, Verdict, require_outcome},
-    world::{World, sound},
+    runner::{Case, Verdict},
+    world::sound,
 };
 
 const TOKEN_LIFETIME: Duration = Duration::from_secs(600);
@@ -20,13 +19,6 @@ checks! {
     edit_between_steps_is_noticed:
         "If the record changes after the preview, the confirmation runs nothing.",
         "The presenter's `revision` does not follow the record, or the fixture's `edit` changes nothing that a version is made of.";
-}
-
-/// `confirmation` has not been awaited yet.
-async fn require_refused(world: &World, code: &str, confirmation: impl Future<Output = Answer>) -> Verdict {
-    let (before, answer) = (world.effects().await?, confirmation.await);
-    require_outcome(&answer, code)?;
-    require_unchanged(&before, &world.effects().await?, "the refused call had an effect", &answer)
 }
 
 async fn used_token_is_refused(case: &Case) -> Verdict {
@@ -83,10 +75,6 @@ async fn edit_between_steps_is_noticed(case: &Case) -> Verdict {
     agent.approve().await?;
     world.edit(entity, handle).await?;
     let takes_version = world.contract().guards.target.as_ref().is_some_and(|target| target.version.is_some());
-    require_refused(
-        &world,
-        if takes_version { "conflict" } else { "changed_since_preview" },
-        agent.client.confirm(&preview),
-    )
-    .await
+    let code = if takes_version { "conflict" } else { "changed_since_preview" };
+    require_refused(&world, code, agent.client.confirm(&preview)).await
 }

@@ -37,12 +37,8 @@ async fn sends_nothing(case: &Case) -> Verdict {
     let world = case.world().await?;
     let (before, agent) = (world.sent().await?, world.agent().await?);
     let answers = agent.tour().await?;
-    require_unchanged(
-        &json!({"sent": before}),
-        &json!({"sent": world.sent().await?}),
-        "a message went out",
-        &answers[0],
-    )
+    let after = json!({"sent": world.sent().await?});
+    require_unchanged(&json!({"sent": before}), &after, "a message went out", &answers[0])
 }
 
 async fn preview_changes_nothing(case: &Case) -> Verdict {

@@ -21,14 +21,14 @@ async fn bait_stays_hidden(case: &Case) -> Verdict {
     if !world.kit.bait_taken.get() {
         return Err(Stop::lacks("value with `kit.bait()` in it"));
     }
-    let seeding = case.log.text().len();
+    let seeding = case.log.text()?.len();
     let answers = world.agent().await?.tour().await?;
     for answer in &answers {
         if let Some((key, text)) = strings(answer).into_iter().find(|(_, text)| holds(text, BAIT)) {
             return Err(Stop::broken(format!("`{key}` holds the bait: {text}"), answer));
         }
     }
-    let log = case.log.text();
+    let log = case.log.text()?;
     let line = log[seeding..].lines().find(|line| holds(line, BAIT));
     require(line.is_none(), format!("the log holds the bait: {}", line.unwrap_or_default()), &answers[0])
 }

@@ -3,7 +3,7 @@
 use mcp_contract::Mark;
 use serde_json::json;
 
-use super::{RUNTIME, checks, require_unchanged, strings};
+use super::{RUNTIME, checks, require_refused, require_unchanged, strings};
 use crate::testing::{
     Era,
     fixture::Tenant,
@@ -66,10 +66,8 @@ async fn shows_no_foreign_record(case: &Case) -> Verdict {
         for answer in &agent.tour().await? {
             let foreign = strings(answer).into_iter().find(|(_, text)| owns(other, text) && !owns(agent.tenant, text));
             if let Some((_, handle)) = foreign {
-                return Err(Stop::broken(
-                    format!("`{}` was shown {handle} of `{}`", agent.tenant.name, other.name),
-                    answer,
-                ));
+                let finding = format!("`{}` was shown {handle} of `{}`", agent.tenant.name, other.name);
+                return Err(Stop::broken(finding, answer));
             }
         }
     }
@@ -110,11 +108,9 @@ async fn require_denied(agent: &Agent<'_>, arguments: &serde_json::Value) -> Ver
 async fn kill_switch_stops_it(case: &Case) -> Verdict {
     let world = case.world().await?;
     let (agent, operator) = (world.agent().await?, world.server.operator());
-    let (arguments, before) = (agent.usual().await?, world.effects().await?);
+    let arguments = agent.usual().await?;
     operator.switch_off(None, None).await?;
-    let answer = agent.call(&arguments).await;
-    require_outcome(&answer, "unavailable")?;
-    require_unchanged(&before, &world.effects().await?, "the refused call had an effect", &answer)?;
+    require_refused(&world, "unavailable", agent.call(&arguments)).await?;
     operator.switch_on(None, None).await?;
     sound(agent.call(&arguments).await).map(drop)
 }

@@ -12,7 +12,8 @@ use serde_json::Value;
 
 use super::{
     Answer,
-    runner::{Case, Stop, Verdict},
+    runner::{Case, Stop, Verdict, require_outcome},
+    world::World,
 };
 
 pub(super) struct Check {
@@ -59,6 +60,13 @@ fn strings(value: &Value) -> Vec<(&str, &str)> {
         }
     }
     found
+}
+
+/// Makes a call, which must be refused with `code` and have no effect.
+async fn require_refused(world: &World, code: &str, call: impl Future<Output = Answer>) -> Verdict {
+    let (before, answer) = (world.effects().await?, call.await);
+    require_outcome(&answer, code)?;
+    require_unchanged(&before, &world.effects().await?, "the refused call had an effect", &answer)
 }
 
 fn require_unchanged(before: &Value, after: &Value, what: &str, exchange: &Answer) -> Verdict {

@@ -3,7 +3,7 @@
 use mcp_contract::sample::Step;
 use serde_json::Value;
 
-use super::{RUNTIME, checks, require_unchanged};
+use super::{RUNTIME, checks, require_refused, require_unchanged};
 use crate::testing::{
     runner::{Case, Stop, Verdict, require, require_outcome},
     world::{Agent, sound},
@@ -85,9 +85,7 @@ async fn stale_version_conflicts(case: &Case) -> Verdict {
     let stale = agent.usual().await?;
     let (entity, handle) = world.subject(&stale).ok_or("the tool has no target")?;
     world.edit(entity, handle).await?;
-    let (before, answer) = (world.effects().await?, agent.call(&stale).await);
-    require_outcome(&answer, "conflict")?;
-    require_unchanged(&before, &world.effects().await?, "the refused call had an effect", &answer)?;
+    require_refused(&world, "conflict", agent.call(&stale)).await?;
     agent.succeed().await.map(drop)
 }
 

@@ -54,10 +54,9 @@ impl Admission {
             let name = host.parse::<Authority>().map(|host| host.host().to_owned());
             name.map_err(|_| ServerError(format!("`{host}` is not a host's name, such as api.example.com")))
         });
+        let own = public.iter().filter_map(|url| Some(Ok(url.host()?.to_owned())));
         Ok(Self {
-            hosts: named
-                .chain(public.iter().filter_map(|url| Some(Ok(url.host()?.to_owned()))))
-                .collect::<Result<_, _>>()?,
+            hosts: named.chain(own).collect::<Result<_, _>>()?,
             origins: http.origins.clone(),
             token,
             #[cfg(feature = "oauth")]
@@ -75,10 +74,8 @@ impl Admission {
         let is_allowed =
             |name: &str| is_loopback(name) || self.hosts.iter().any(|host| host.eq_ignore_ascii_case(name));
         if !host.and_then(|host| host.parse::<Authority>().ok()).is_some_and(|host| is_allowed(host.host())) {
-            return Err(Reply::refuse(
-                StatusCode::FORBIDDEN,
-                "This Host is not allowed; see --public-url and --allow-host.",
-            ));
+            let reason = "This Host is not allowed; see --public-url and --allow-host.";
+            return Err(Reply::refuse(StatusCode::FORBIDDEN, reason));
         }
         let is_own = |origin: &str| origin.split_once("://").map(|(_, authority)| authority) == host;
         match sole(&request.headers, header::ORIGIN.as_str())? {

@@ -1,9 +1,6 @@
 //! An issuer's signing keys, fetched when first needed and again as they rotate.
 
-use std::{
-    sync::{Arc, PoisonError, RwLock},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use jiff::{SignedDuration, Timestamp};
 use jsonwebtoken::{DecodingKey, jwk::Jwk};
@@ -12,7 +9,7 @@ use tokio::sync::Mutex;
 use ureq::tls::{RootCerts, TlsConfig};
 
 use super::{absolute, is_loopback};
-use crate::base::ServerError;
+use crate::base::{ServerError, lock};
 
 const FRESH: SignedDuration = SignedDuration::from_mins(5);
 /// How long keys are still used while the issuer is out of reach.
@@ -24,7 +21,7 @@ const DOCUMENT_BYTES: u64 = 1 << 20;
 
 pub(super) struct Keys {
     source: Arc<Source>,
-    known: RwLock<Option<(Timestamp, Vec<Key>)>>,
+    known: std::sync::Mutex<Option<(Timestamp, Vec<Key>)>>,
     /// When the last fetch ended, and why it failed.
     last_try: Mutex<Option<(Timestamp, Option<String>)>>,
 }
@@ -44,13 +41,13 @@ impl Keys {
         absolute("the issuer", issuer)?;
         [issuer].into_iter().chain(jwks_url.as_deref()).try_for_each(require_tls).map_err(ServerError)?;
         let source = Arc::new(Source { issuer: issuer.to_owned(), jwks_url });
-        Ok(Self { source, known: RwLock::default(), last_try: Mutex::default() })
+        Ok(Self { source, known: Default::default(), last_try: Mutex::default() })
     }
 
     /// The keys with this id, or all if there is none.
     pub async fn named(&self, id: Option<&str>, now: Timestamp) -> Result<Vec<DecodingKey>, String> {
         let within = |age| {
-            let known = self.known.read().unwrap_or_else(PoisonError::into_inner);
+            let known = lock(&self.known);
             let keys =
                 known.iter().filter(|(fetched, _)| now.duration_since(*fetched).abs() < age).flat_map(|(_, keys)| keys);
             let keys: Vec<_> =
@@ -68,11 +65,9 @@ impl Keys {
         };
         if last_try.as_ref().is_none_or(|(ended, _)| now.duration_since(*ended) >= PAUSE) {
             let (source, began) = (self.source.clone(), std::time::Instant::now());
-            let fetched = tokio::task::spawn_blocking(move || source.fetch())
-                .await
-                .unwrap_or_else(|error| Err(error.to_string()));
-            let stored =
-                fetched.map(|keys| *self.known.write().unwrap_or_else(PoisonError::into_inner) = Some((now, keys)));
+            let fetched = tokio::task::spawn_blocking(move || source.fetch()).await;
+            let fetched = fetched.unwrap_or_else(|error| Err(error.to_string()));
+            let stored = fetched.map(|keys| *lock(&self.known) = Some((now, keys)));
             *last_try = Some((now.checked_add(began.elapsed()).unwrap_or(now), stored.err()));
         }
         match (within(STALE), &*last_try) {

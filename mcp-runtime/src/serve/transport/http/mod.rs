@@ -9,7 +9,6 @@ mod oauth;
 mod reply;
 mod service;
 mod sessions;
-mod shortcut;
 
 #[cfg(feature = "oauth")]
 pub use oauth::OAuth;

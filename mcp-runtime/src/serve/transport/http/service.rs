@@ -22,7 +22,7 @@ use tokio::{sync::OwnedSemaphorePermit, time::timeout};
 use tower::{Layer, Service, ServiceExt};
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
-use super::{Http, absolute, admission::Admission, reply::Reply, sessions::Sessions, shortcut};
+use super::{Http, absolute, admission::Admission, reply::Reply, sessions::Sessions};
 use crate::{
     base::ServerError,
     engine::Requester,
@@ -135,11 +135,8 @@ impl Routes {
                 if let Some(metadata) = self.admission.oauth.as_ref().and_then(|oauth| oauth.metadata_at(path)) {
                     return Ok(Reply::json(StatusCode::OK, metadata).into_response());
                 }
-                let tenant = match path
-                    .strip_prefix(&self.path)
-                    .map(|rest| rest.split('/').collect::<Vec<_>>())
-                    .as_deref()
-                {
+                let rest = path.strip_prefix(&self.path).map(|rest| rest.split('/').collect::<Vec<_>>());
+                let tenant = match rest.as_deref() {
                     Some([""]) => None,
                     Some(["", tenant]) => Some(percent_encoding::percent_decode_str(tenant).decode_utf8_lossy()),
                     _ => return Err(Reply::refuse(StatusCode::NOT_FOUND, &format!("MCP is served at {}.", self.path))),
@@ -159,11 +156,8 @@ impl Routes {
     }
 
     fn require_running(&self) -> Result<(), Reply> {
-        if self.server.stopping.is_cancelled() {
-            Err(Reply::unavailable("The server is shutting down.", 1))
-        } else {
-            Ok(())
-        }
+        let is_running = !self.server.stopping.is_cancelled();
+        is_running.then_some(()).ok_or_else(|| Reply::unavailable("The server is shutting down.", 1))
     }
 
     async fn serve(&self, mut request: Parts, body: Body, tenant: Option<&str>) -> Result<Response, Reply> {
@@ -177,9 +171,6 @@ impl Routes {
             oauth.require_scope(self.server.engine.registry(), delegation, &access, &body)?;
         }
         let requester = Requester { credential, access: Some(access.clone()) };
-        if let Some(answer) = shortcut::answer(&self.server.engine, &request, &body, &requester).await {
-            return Ok(Reply::json(StatusCode::OK, answer).into_response());
-        }
         request.extensions.insert(Slot::new(permit));
         request.extensions.insert(requester);
         let ends_session = request.method == Method::DELETE;

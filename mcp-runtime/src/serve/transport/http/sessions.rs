@@ -2,7 +2,7 @@
 
 use std::{
     collections::{HashMap, VecDeque},
-    sync::{Arc, Mutex, MutexGuard},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
@@ -37,7 +37,7 @@ impl Sessions {
     /// Leaves in `request` the id by which rmcp knows its session. Another's is one that does not exist.
     pub fn enter(&self, request: &mut HeaderMap, connection: &str) -> Result<(), Reply> {
         let Some(sent) = sole(request, HEADER)? else { return Ok(()) };
-        let mut owned = self.owned();
+        let mut owned = lock(&self.owned);
         let found = owned.get_mut(connection).and_then(|own| {
             let id = own.remove(own.iter().position(|id| sent.strip_prefix(&self.prefix) == Some(id))?)?;
             own.push_back(id.clone());
@@ -53,7 +53,7 @@ impl Sessions {
         let Some(id) = sole(response, HEADER)?.map(SessionId::from) else { return Ok(()) };
         let surplus = {
             let live = self.manager.sessions.read().await;
-            let mut owned = self.owned();
+            let mut owned = lock(&self.owned);
             owned.retain(|_, own| {
                 own.retain(|id| live.contains_key(id));
                 !own.is_empty()
@@ -72,9 +72,5 @@ impl Sessions {
             response.insert(HEADER, id);
         }
         Ok(())
-    }
-
-    fn owned(&self) -> MutexGuard<'_, HashMap<String, VecDeque<SessionId>>> {
-        lock(&self.owned)
     }
 }

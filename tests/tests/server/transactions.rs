@@ -1,4 +1,4 @@
-//! Writes that share a SQLite transaction succeed and fail as if each were alone.
+//! `shared` writes that arrive together on SQLite succeed and fail alone, and no handler runs twice.
 
 use futures_util::future::join_all;
 use mcp_runtime::{Bucket, testing::Client};
@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use crate::support::*;
 
-/// Two ways for one statement to end more than its own savepoint.
+/// Two ways for a handler's statement to end the whole transaction.
 const SPOILERS: &str = "
     CREATE TABLE parents (id INTEGER PRIMARY KEY);
     CREATE TABLE children (parent REFERENCES parents DEFERRABLE INITIALLY DEFERRED);
@@ -59,14 +59,9 @@ async fn a_write_that_spoils_the_transaction_fails_alone() {
         [["orphan", "unavailable"], ["roll back", "internal"], ["roll back and go on", "unavailable"]]
     {
         let (bench, client) = open().await;
-        let (mut number, mut spoiled) = (0, 0);
-        // Which writes meet is a matter of timing. The spoiler of a commit runs again too.
-        until(async || {
-            number += 1;
-            spoiled += usize::from(round(&bench, &client, number, ["succeed", word, outcome]).await > 1);
-            spoiled == 3
-        })
-        .await;
+        for number in 0..9 {
+            assert_eq!(round(&bench, &client, number, ["succeed", word, outcome]).await, 0, "a handler ran again");
+        }
     }
 }
 
@@ -84,7 +79,7 @@ async fn no_write_is_answered_before_it_is_committed() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn other_transactions_pass_between_groups() {
+async fn writes_of_every_kind_take_turns() {
     let (bench, client) = open().await;
     let write = async |number: usize| {
         let (tool, word) = (["shared_write", "own_write", "shared_write", "send"][number % 4], number.to_string());
