@@ -129,6 +129,37 @@ def refusals() -> Group:
     return Group({"the worst refusal": worst, "allowed": lambda: {"s": 1, "MiB": 200}}, targets)
 
 
+def scaling() -> Group:
+    """Inputs that are full of faults or of equal names, at two sizes."""
+
+    def spec(name: str, text: str) -> partial[Figures]:
+        write(INPUTS / name / "big.yaml", text)
+        return partial(run, [CODEGEN, "--specs", name], 1)
+
+    def imported(name: str, text: str, expected: int) -> partial[Figures]:
+        def afresh() -> Figures:
+            shutil.rmtree(INPUTS / "specs", ignore_errors=True)
+            return run([CODEGEN, "import", name, "--name", "big", "--all"], expected)
+
+        write(INPUTS / name, text)
+        return partial(afresh)
+
+    def inputs(count: int) -> dict[str, partial[Figures]]:
+        types = "".join(f"  Kind{n}: {{items: Knd{n}}}\n" for n in range(count))
+        keys = "".join(f"k{n}: 1, " for n in range(count))
+        paths = {f"/{n}": {"get": {"operationId": "same"}} for n in range(count)}
+        api = json.dumps({"openapi": "3.1.0", "paths": paths})
+        return {
+            f"{count:,} misspelt types": spec(f"types{count}", f"spec: 1\nserver: big\ntypes:\n{types}"),
+            f"{count:,} errors in a line": spec(f"line{count}", f"{{spec: 1, server: big, {keys}}}"),
+            f"{count:,} equal ids": imported(f"ids{count}.json", api, 0),
+            f"{count * 16:,} `[`": imported(f"deep{count}.yaml", "[" * count * 16, 2),
+        }
+
+    small, large = inputs(1000), inputs(10_000)
+    return Group(small | large, [Target("s", *pair, 15) for pair in zip(large, small, strict=True)])
+
+
 def clean_build(package: str) -> Figures:
     crates = cargo("tree", "--package", package, "--edges", "normal,build", "--prefix", "none", "--format", "{p}")
     with tempfile.TemporaryDirectory(dir=HOME) as folder:

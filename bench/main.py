@@ -16,6 +16,7 @@ GROUPS = {
     "compile": commands.compiling,
     "cli": commands.command_line,
     "refusals": commands.refusals,
+    "scaling": commands.scaling,
     "clean": commands.clean_builds,
 }
 

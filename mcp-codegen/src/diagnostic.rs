@@ -1,6 +1,6 @@
 //! Findings, each with a place and a remedy.
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 use mcp_contract::Word;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -12,6 +12,12 @@ use crate::{
 
 /// A longer list of choices would bury the message.
 const CHOICES_LISTED: usize = 24;
+
+/// Finding the nearest name compares every known one, so doing that for each of many errors would take quadratic time.
+const ERRORS_WITH_SUGGESTIONS: usize = 100;
+
+/// A longer line is not quoted, since it could hold thousands of errors.
+const LONGEST_QUOTED_LINE: usize = 1000;
 
 #[derive(Default)]
 pub struct Diagnostics {
@@ -26,6 +32,8 @@ pub struct Diagnostic {
     severity: Severity,
     pub message: String,
     pub help: Option<String>,
+    /// Whether so many errors came before it that it suggests nothing.
+    is_late: bool,
     also: Option<(Span, &'static str)>,
 }
 
@@ -47,7 +55,8 @@ impl Diagnostics {
 
     pub fn push(&mut self, severity: Severity, rule: &'static str, span: Span, message: &str) -> &mut Diagnostic {
         self.errors += usize::from(severity == Severity::Error);
-        self.all.push_mut(Diagnostic { span, rule, severity, message: text::visible(message), help: None, also: None })
+        let (message, is_late) = (text::visible(message), self.errors > ERRORS_WITH_SUGGESTIONS);
+        self.all.push_mut(Diagnostic { span, rule, severity, message, help: None, is_late, also: None })
     }
 
     /// `name` is no `kind`; suggests the nearest of those that are.
@@ -79,7 +88,14 @@ impl Diagnostics {
     /// In file order. A fault under a YAML anchor is found at every use, and told once.
     pub fn sorted(mut self) -> Vec<Diagnostic> {
         self.all.sort();
-        self.all.dedup();
+        // Of two that differ only in that one came too late for its help, the one with help stays.
+        self.all.dedup_by(|next, kept| {
+            let is_same = next == kept || (kept.is_late && kept.identity() == next.identity());
+            if is_same {
+                std::mem::swap(next, kept);
+            }
+            is_same
+        });
         self.all
     }
 }
@@ -96,6 +112,9 @@ impl Diagnostic {
     }
 
     pub fn suggest(&mut self, written: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {
+        if self.is_late {
+            return self;
+        }
         let known: Vec<_> = known.into_iter().collect();
         let known: Vec<_> = known.iter().map(AsRef::as_ref).collect();
         match text::nearest(written, known.iter().copied()) {
@@ -104,6 +123,10 @@ impl Diagnostic {
             None if known.len() <= CHOICES_LISTED => self.help(format!("expected one of {}", text::quoted(known))),
             None => self.help(format!("expected one of {}, …", text::quoted(&known[..CHOICES_LISTED]))),
         }
+    }
+
+    fn identity(&self) -> (Span, &str, &str) {
+        (self.span, self.rule, &self.message)
     }
 
     pub fn is_error(&self) -> bool {
@@ -115,10 +138,17 @@ impl Diagnostic {
         let excerpt = |span: Span, kind: AnnotationKind, label: Option<&'static str>| {
             let source = sources.get(span.file);
             let (number, line) = source.line(span.range().start);
+            if line.len() > LONGEST_QUOTED_LINE {
+                return Element::from(Origin::path(&source.path).line(number).char_column(sources.place(span).column));
+            }
             let text = &source.text[line.clone()];
             let [start, end] =
                 [span.range().start, span.range().end].map(|at| text.floor_char_boundary(at - line.start));
-            Snippet::source(text).path(&source.path).line_start(number).annotation(kind.span(start..end).label(label))
+            Snippet::source(text)
+                .path(&source.path)
+                .line_start(number)
+                .annotation(kind.span(start..end).label(label))
+                .into()
         };
         let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
         let report = level

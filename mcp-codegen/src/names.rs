@@ -44,13 +44,25 @@ pub fn variants<'a>(values: impl IntoIterator<Item = &'a str>) -> Vec<String> {
 }
 
 /// `name`, or else `name` with the first number that `claim` takes.
-pub fn unique(name: &str, mut claim: impl FnMut(&str) -> bool) -> String {
-    let (mut candidate, mut number) = (name.to_owned(), 1);
-    while !claim(&candidate) {
-        number += 1;
-        candidate = format!("{}{number}", name.trim_end_matches('_'));
+pub fn unique(name: &str, claim: impl FnMut(&str) -> bool) -> String {
+    Numbering::default().unique(name, claim)
+}
+
+/// For many calls of [`unique`] among names that are never given back. It goes on from the last number that it tried,
+/// so that many equal names do not take quadratic time.
+#[derive(Default)]
+pub struct Numbering(std::collections::HashMap<String, usize>);
+
+impl Numbering {
+    pub fn unique(&mut self, name: &str, mut claim: impl FnMut(&str) -> bool) -> String {
+        let (mut candidate, stem) = (name.to_owned(), name.trim_end_matches('_'));
+        while !claim(&candidate) {
+            let number = self.0.entry(stem.to_owned()).or_insert(1);
+            *number += 1;
+            candidate = format!("{stem}{number}");
+        }
+        candidate
     }
-    candidate
 }
 
 /// The implied argument of one record.

@@ -15,6 +15,8 @@ pub struct Source {
     pub path: String,
     pub text: String,
     line_starts: OnceCell<Vec<usize>>,
+    /// How many characters come before each block of the text, so that a column in a long line is quick to find.
+    characters: OnceCell<Vec<usize>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,7 +45,7 @@ pub struct At<T> {
 
 impl Sources {
     pub fn add(&mut self, path: String, text: String) -> FileId {
-        self.0.push(Source { path, text, line_starts: OnceCell::new() });
+        self.0.push(Source { path, text, line_starts: OnceCell::new(), characters: OnceCell::new() });
         FileId(self.0.len() as u32 - 1)
     }
 
@@ -65,15 +67,33 @@ impl Source {
             .line_starts
             .get_or_init(|| [0].into_iter().chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect());
         let number = starts.partition_point(|&start| start <= offset);
-        let start = starts[number - 1];
-        (number, start..start + self.text[start..].lines().next().map_or(0, str::len))
+        let (start, next) = (starts[number - 1], starts.get(number).copied().unwrap_or(self.text.len()));
+        let line = &self.text[start..next];
+        (
+            number,
+            start..start + line.strip_suffix('\n').map_or(line, |line| line.strip_suffix('\r').unwrap_or(line)).len(),
+        )
     }
 
     /// Line and column, both from 1.
     fn position(&self, span: Span) -> (usize, usize) {
         let offset = self.text.floor_char_boundary(span.range().start);
         let (number, line) = self.line(offset);
-        (number, self.text[line.start..offset].chars().count() + 1)
+        (number, self.characters_before(offset) - self.characters_before(line.start) + 1)
+    }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        const BLOCK: usize = 256;
+        // Every byte begins a character, but for UTF-8's continuation bytes.
+        let count = |bytes: &[u8]| bytes.iter().filter(|byte| **byte & 0xC0 != 0x80).count();
+        let totals = self.characters.get_or_init(|| {
+            let running = self.text.as_bytes().chunks(BLOCK).scan(0, |total, block| {
+                *total += count(block);
+                Some(*total)
+            });
+            [0].into_iter().chain(running).collect()
+        });
+        totals[offset / BLOCK] + count(&self.text.as_bytes()[offset - offset % BLOCK..offset])
     }
 }
 

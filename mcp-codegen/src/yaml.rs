@@ -94,6 +94,18 @@ fn has_too_many_values(text: &str) -> bool {
         })
 }
 
+/// Whether a document that is not a spec nests deeper than `limit`. It stops reading as soon as that shows.
+pub fn nests_deeper(text: &str, limit: usize) -> bool {
+    let mut budget = budget();
+    budget.max_depth = limit;
+    [budget.max_nodes, budget.max_events, budget.max_aliases, budget.max_anchors, budget.max_merge_keys] =
+        [usize::MAX; 5];
+    match check_yaml_budget(text, budget, EnforcingPolicy::AllContent) {
+        Ok(report) => matches!(report.breached, Some(BudgetBreach::Depth { .. })),
+        Err(error) => error.to_string().contains("limit exceeded"),
+    }
+}
+
 fn budget() -> Budget {
     let mut budget = Budget::default();
     budget.max_depth = MAX_DEPTH;

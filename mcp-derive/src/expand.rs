@@ -53,6 +53,9 @@ fn expand_handler(
     let conditions = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
     let (parameters, _, bounds) = generics.split_for_impl();
     let (implemented, items) = match handler.step {
+        Step::Only if handler.context.is_none() => {
+            (quote_spanned!(span=> ::mcp_runtime::Handler), expand_without_context(handler))
+        }
         Step::Only => {
             (quote_spanned!(span=> ::mcp_runtime::Handler), expand_write(handler, quote_spanned!(span=> handle), tool))
         }
@@ -80,6 +83,25 @@ fn expand_write(handler: &Handler<'_>, method: TokenStream, input: &dyn ToTokens
             __input: #input,
         ) -> ::mcp_runtime::Result<::mcp_runtime::Reply<::mcp_runtime::declare::ReturnOf<Self, #tool>>> {
             #body
+        }
+    }
+}
+
+/// A context holds a database connection, which the runtime need not take for a handler that has no context.
+fn expand_without_context(handler: &Handler<'_>) -> TokenStream {
+    let (tool, span) = (handler.tool, handler.tool.span());
+    let body = expand_call(handler, quote_spanned!(span=> IsReply));
+    let given = quote_spanned!(span=> ::mcp_runtime::declare::GivenTo<Self, #tool>);
+    let reply = quote_spanned!(span=> ::mcp_runtime::Result<::mcp_runtime::Reply<::mcp_runtime::declare::ReturnOf<Self, #tool>>>);
+    quote_spanned! {span=>
+        const TAKES_CONTEXT: bool = false;
+
+        async fn handle_without_context(&self, __given: #given, __input: #tool) -> #reply {
+            #body
+        }
+
+        async fn handle(&self, _: ::mcp_runtime::declare::ContextOf<'_, Self, #tool>, __given: #given, __input: #tool) -> #reply {
+            <Self as ::mcp_runtime::Handler<#tool>>::handle_without_context(self, __given, __input).await
         }
     }
 }

@@ -33,7 +33,7 @@ pub use mcp_derive::mcp_tool;
 pub use serve::transport::http;
 pub use serve::{Builder, Capacity, Server};
 #[cfg(feature = "sqlite")]
-pub use store::{Backend, SharedStorage, connect};
+pub use store::{Backend, SharedStorage, connect, connect_existing};
 
 /// What the people who run a server can do, as a library and as a clap subcommand.
 pub mod operator {
@@ -56,7 +56,7 @@ pub mod private {
         base::Clock,
         engine::Registry,
         serve::cli::Serve,
-        store::{Claim, Decision, Ledger, RunState, Settlement},
+        store::{Claim, Decision, IfMissing, Ledger, RunState, Settlement},
     };
 }
 

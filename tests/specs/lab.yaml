@@ -206,6 +206,11 @@ tools:
       wait: {type: boolean, default: false}
     output: {runs: integer}
 
+  ponder:
+    description: Waits until it is let through, and takes no context.
+    effect: read
+    permission: use
+
   grind: {<<: *long, effect: silent_write}
   blast: {<<: *long, effect: delete}
 

@@ -11,6 +11,10 @@ async fn main() -> ExitCode {
         println!("{env:?}, a key of {} bytes", env.lab_key.expose().len());
         return ExitCode::SUCCESS;
     }
+    if std::env::var_os("EMBED_NOTES").is_some() {
+        let server = notes_tools::server(notes::Notes("notes.txt".into())).start().await.unwrap();
+        return server.serve_stdio().await.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let server = lab_tools::server(Lab::open(&std::env::var("DATABASE_URL").unwrap()).await);
     if std::env::var_os("CALL_MAIN").is_some() { server.main() } else { server.run().await }
 }

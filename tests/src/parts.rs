@@ -44,6 +44,10 @@ impl Lab {
         Ok(CrunchOutput { runs: self.toil(cx, input.wait).await? })
     }
 
+    async fn ponder(&self, _: Ponder) -> Result<()> {
+        self.behave(Behaviour::Wait, "", "").await.map(drop)
+    }
+
     async fn grind(&self, cx: Write<'_>, input: Grind) -> Result<GrindOutput> {
         Ok(GrindOutput { runs: self.toil(cx, input.wait).await? })
     }

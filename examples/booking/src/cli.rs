@@ -52,7 +52,12 @@ pub async fn main() -> ExitCode {
 
 async fn run(cli: Cli) -> Result<(), Box<dyn Error + Send + Sync>> {
     let url = cli.database_url.ok_or("set DATABASE_URL, such as sqlite://booking.db")?;
-    let app = App::open(&url).await?;
+    // Only these two begin a database. For the rest, a missing one means a misspelt path.
+    let app = match &cli.command {
+        Command::Demo => App::open(&url).await?,
+        Command::Operator(command) if command.is_serve() => App::open(&url).await?,
+        _ => App::on(mcp_runtime::connect_existing(&url).await?),
+    };
     match cli.command {
         Command::Demo => print(demo(app).await?),
         Command::Outbox => print(json!(outbox::all(&mut *app.pool.acquire().await?).await?)),

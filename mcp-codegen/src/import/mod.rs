@@ -15,7 +15,14 @@ pub use openapi::Selection;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::emit::{Files, present};
+use crate::{
+    emit::{Files, present},
+    names::Numbering,
+    yaml,
+};
+
+/// serde_json and serde_yaml both stop here.
+const MAX_DEPTH: usize = 128;
 
 pub struct Imported {
     pub files: Files,
@@ -37,6 +44,8 @@ struct Importer {
     origins: BTreeMap<String, String>,
     /// The names of types and files that are in use.
     taken: HashSet<String>,
+    file_numbers: Numbering,
+    type_numbers: Numbering,
     notes: Vec<Note>,
 }
 
@@ -45,6 +54,10 @@ pub fn document(text: &str) -> Result<Value, String> {
     let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
     // YAML refuses the surrogate pairs with which JSON escapes emoji.
     serde_json::from_str(text).or_else(|_| {
+        // serde_yaml scans the whole text before it counts levels, in time that is quadratic in the depth.
+        if yaml::nests_deeper(text, MAX_DEPTH) {
+            return Err(format!("it nests more than {MAX_DEPTH} deep"));
+        }
         let mut yaml: serde_yaml::Value =
             serde_yaml::from_str(text).map_err(|error| format!("it is neither JSON nor YAML: {error}"))?;
         yaml.apply_merge().map_err(|error| error.to_string())?;

@@ -1,5 +1,7 @@
 //! One OpenAPI operation as a tool: a flat input, an output, and errors that say what to do.
 
+use std::collections::HashSet;
+
 use heck::ToSnakeCase;
 use mcp_contract::JsonObject;
 use serde_json::{Value, json};
@@ -39,6 +41,9 @@ struct Arguments {
     required: Vec<String>,
     /// For whoever writes the handler: where each goes in the request.
     places: JsonObject,
+    /// The Rust names of those so far.
+    taken: HashSet<String>,
+    numbers: names::Numbering,
 }
 
 impl<'a> Operation<'a> {
@@ -89,10 +94,10 @@ impl Arguments {
             && wire.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
         let wish =
             if is_plain { wire.to_owned() } else { wire.replace(|it: char| !it.is_ascii(), " ").to_snake_case() };
-        let is_free = |name: &str| self.schemas.keys().all(|taken| names::field(taken) != names::field(name));
+        let is_free = !self.taken.contains(&names::field(&wish));
         let wish =
-            if wish.starts_with(char::is_alphabetic) && is_free(&wish) { wish } else { format!("{place}_{wish}") };
-        let name = names::unique(wish.trim_end_matches('_'), is_free);
+            if wish.starts_with(char::is_alphabetic) && is_free { wish } else { format!("{place}_{wish}") };
+        let name = self.numbers.unique(wish.trim_end_matches('_'), |name| self.taken.insert(names::field(name)));
         self.required.extend(is_required.then(|| name.clone()));
         self.places.insert(name.clone(), if name == wire { place.into() } else { format!("{place} {wire}").into() });
         self.schemas.insert(name, schema);
@@ -101,7 +106,7 @@ impl Arguments {
 
 impl Importer {
     pub(super) fn operation(&mut self, operation: &Operation<'_>, name: &str, rust_name: Option<String>) -> Value {
-        let (written, Arguments { schemas, required, places }) = (operation.written, self.arguments(operation, name));
+        let (written, Arguments { schemas, required, places, .. }) = (operation.written, self.arguments(operation, name));
         let entry = json!({
             "name": name,
             "title": written["summary"].as_str().filter(|_| written["description"].is_string()),
@@ -152,9 +157,10 @@ impl Importer {
         };
         match operation.fields(schema, "readOnly") {
             Some(object) => {
-                let required = object.get("required").and_then(Value::as_array);
+                let required = object.get("required").and_then(Value::as_array).into_iter().flatten();
+                let required: HashSet<_> = required.filter_map(Value::as_str).collect();
                 for (name, field) in object["properties"].as_object().into_iter().flatten() {
-                    arguments.add(name, "body", field.clone(), required.is_some_and(|all| all.contains(&json!(name))));
+                    arguments.add(name, "body", field.clone(), required.contains(name.as_str()));
                 }
             }
             None => {

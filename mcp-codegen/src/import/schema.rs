@@ -74,11 +74,12 @@ impl<'a> Converter<'a> {
         for name in &required {
             properties.entry(*name).or_insert(json!({}));
         }
-        let mut in_rust = HashSet::new();
+        let (required, mut in_rust) = (HashSet::<_>::from_iter(required), HashSet::new());
+        let mut numbers = names::Numbering::default();
         let convert = |(name, schema): (String, Value)| {
-            let mut field = self.field(&schema, required.contains(&name.as_str()), &format!("{at}.{name}"));
+            let mut field = self.field(&schema, required.contains(name.as_str()), &format!("{at}.{name}"));
             let wish = if names::field(&name).is_empty() { "field" } else { &name };
-            let rust_name = names::unique(wish, |wish| in_rust.insert(names::field(wish)));
+            let rust_name = numbers.unique(wish, |wish| in_rust.insert(names::field(wish)));
             field.extend((rust_name != name).then(|| ("rust_name".to_owned(), rust_name.into())));
             (name, shortest(field))
         };
@@ -219,7 +220,7 @@ impl<'a> Converter<'a> {
             self.references.insert(reference.to_owned(), (name.clone(), takes_null));
             return;
         }
-        let name = names::unique(&wish, |name| self.importer.taken.insert(name.to_owned()));
+        let name = self.importer.type_numbers.unique(&wish, |name| self.importer.taken.insert(name.to_owned()));
         if name != wish {
             self.importer.note(at, format!("its type `{original}` is named `{name}`, since that name is taken"));
         }

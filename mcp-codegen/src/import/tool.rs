@@ -25,12 +25,12 @@ impl Importer {
             plain += "_tool";
         }
         plain.truncate(if plain.len() > 64 { 60 } else { 64 });
-        let name = names::unique(&plain, |name| self.taken.insert(format!("{}.yaml", name.to_lowercase())));
+        let name = self.file_numbers.unique(&plain, |name| self.taken.insert(format!("{}.yaml", name.to_lowercase())));
         if name != original {
             let rule = "a tool's name is unique, and holds up to 64 letters, digits, `_` and `-`";
             self.note(original, format!("renamed to `{name}`: {rule}"));
         }
-        let rust_name = names::unique(&name, |name| {
+        let rust_name = self.type_numbers.unique(&name, |name| {
             let types = ["", "Output", "Preview", "Error"].map(|suffix| names::pascal(name) + suffix);
             let wanted = [&types[..], &[names::module(name) + ".rs"]].concat();
             wanted.iter().all(|name| !self.taken.contains(name))

@@ -1,4 +1,11 @@
-use std::{collections::HashMap, marker::PhantomData, sync::Arc};
+use std::{
+    collections::HashMap,
+    marker::PhantomData,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 use jiff::Timestamp;
 
@@ -44,6 +51,15 @@ impl<'a, Mode, Actor, Db> Context<'a, Mode, Actor, Db> {
     }
 }
 
+impl<Actor, Db> Read<'_, Actor, Db> {
+    /// For the filter of a batch: the most records that it needs to return. Pass it to the query as its limit, so that
+    /// a filter which matches far too many does not load them all. In any other handler it is `usize::MAX`.
+    pub fn match_limit(&self) -> usize {
+        self.scope.heeds_match_limit.store(true, Ordering::Relaxed);
+        self.scope.match_limit.unwrap_or(usize::MAX)
+    }
+}
+
 impl<'a, Actor, Db> Write<'a, Actor, Db> {
     /// Names this write, here and in the audit log. Pass it on as the idempotency key of a remote
     /// service: it is the same for every attempt with one confirm token or `idempotency_key`.
@@ -61,6 +77,9 @@ pub struct Scope {
     /// By entity, then handle.
     pub records: HashMap<String, HashMap<String, Loaded>>,
     pub subject: Subject,
+    /// Set while a batch's filter runs.
+    pub match_limit: Option<usize>,
+    pub heeds_match_limit: AtomicBool,
 }
 
 /// What the tool's entity key gives its handler.

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::{Asked, Capability, Client, Error, Refusal, Result};
 use crate::{
     JsonObject,
-    base::{digest, lock},
+    base::{digest, find_nul, lock},
 };
 
 /// The official clients give up here too.
@@ -82,7 +82,9 @@ impl Dialogue {
                     let value = given.or(field.get("default"))?;
                     Some((name.as_str(), value.as_f64().map_or_else(|| value.clone(), sample::number)))
                 });
-                Some(fields.collect()).filter(|content| validator.is_valid(content)).map(Asked::Accepted)
+                Some(fields.collect())
+                    .filter(|content| validator.is_valid(content) && find_nul(content).is_none())
+                    .map(Asked::Accepted)
             }
             other => Some(other),
         })

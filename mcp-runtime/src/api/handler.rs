@@ -23,6 +23,11 @@ pub trait ToolHandler: Send + Sync {
     /// Registration compares this with what the contract needs.
     fn signature(&self) -> Signature;
 
+    /// Whether [`run`](Self::run) can reach the frame's database. If not, a read holds no connection while it runs.
+    fn uses_database(&self) -> bool {
+        true
+    }
+
     /// The first of two steps.
     fn prepare<'a>(&'a self, frame: Frame<'a>) -> Pending<'a, Prepared>;
 

@@ -3,11 +3,15 @@
 mod clock;
 pub mod digest;
 mod keyed_mutex;
+mod places;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use clock::{Clock, DAY, MINUTE};
 pub use keyed_mutex::KeyedMutex;
+use mcp_contract::schema::escape_pointer;
+pub use places::{Held, Owner, Places};
+use serde_json::Value;
 
 /// Why a server could not start or an operator's command failed, in words for a person.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -17,4 +21,19 @@ pub struct ServerError(pub(crate) String);
 /// Ignores poisoning: a handler's panic is contained, and must not disable a lock that other calls need.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The JSON pointer of a string or key that holds the character NUL, which PostgreSQL and C libraries refuse.
+pub fn find_nul(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => text.contains('\0').then(String::new),
+        Value::Array(items) => {
+            items.iter().enumerate().find_map(|(at, item)| find_nul(item).map(|rest| format!("/{at}{rest}")))
+        }
+        Value::Object(fields) => fields.iter().find_map(|(key, field)| {
+            let rest = key.contains('\0').then(String::new).or_else(|| find_nul(field))?;
+            Some(format!("/{}{rest}", escape_pointer(&key.replace('\0', ""))))
+        }),
+        _ => None,
+    }
 }

@@ -23,11 +23,16 @@ pub struct Generated {
     pub prepare: Option<PrepareFn>,
     pub run: Option<RunFn>,
     pub search: Option<RunFn>,
+    pub takes_context: bool,
 }
 
 impl ToolHandler for Generated {
     fn signature(&self) -> Signature {
         Signature { searches: self.search.is_some(), ..self.signature }
+    }
+
+    fn uses_database(&self) -> bool {
+        self.takes_context
     }
 
     fn prepare<'a>(&'a self, frame: Frame<'a>) -> Pending<'a, Prepared> {
@@ -66,6 +71,17 @@ pub fn handle<'a, A: Handler<T>, T: ToolOf<A, Steps: OneStepTool<T>>>(
     Box::pin(async move {
         let (app, given, input) = parts::<A, T>(app, &frame)?;
         answer::<A, T>(app, app.handle(context(frame)?, given, input).await?)
+    })
+}
+
+pub fn handle_without_context<'a, A: Handler<T>, T: ToolOf<A, Steps: OneStepTool<T>>>(
+    app: &'a AnyApp,
+    frame: Frame<'a>,
+    _: AnyValue,
+) -> Pending<'a, Answer> {
+    Box::pin(async move {
+        let (app, given, input) = parts::<A, T>(app, &frame)?;
+        answer::<A, T>(app, app.handle_without_context(given, input).await?)
     })
 }
 

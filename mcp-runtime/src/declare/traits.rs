@@ -10,6 +10,20 @@ use crate::api::{Confirmed, Context, Entity, Error, Handle, Plan, Presented, Rep
     note = "under `#[mcp_tool]`, add an `async fn` whose last parameter is `input: {T}`"
 )]
 pub trait Handler<T: ToolOf<Self, Steps: OneStepTool<T>>>: Sized + Send + Sync + 'static {
+    /// False for a handler under `#[mcp_tool]` that takes no context, and so needs no database connection.
+    #[doc(hidden)]
+    const TAKES_CONTEXT: bool = true;
+
+    /// What runs in place of `handle` if the handler takes no context.
+    #[doc(hidden)]
+    fn handle_without_context(
+        &self,
+        _: GivenTo<Self, T>,
+        _: T,
+    ) -> impl Future<Output = Result<Reply<ReturnOf<Self, T>>>> + Send {
+        async { Err(Error::defect("this handler takes a context")) }
+    }
+
     /// Runs once every guard has passed.
     fn handle(
         &self,

@@ -59,7 +59,7 @@ impl<A: Send + Sync + 'static> Wiring<A> {
     where
         A: Handler<T>,
     {
-        self.handled::<T>(Kind::Tool, None, erased::handle::<A, T>);
+        self.in_one_step::<T>(Kind::Tool);
     }
 
     /// A resource, or a template of them.
@@ -67,7 +67,7 @@ impl<A: Send + Sync + 'static> Wiring<A> {
     where
         A: Handler<T>,
     {
-        self.handled::<T>(Kind::Resource, None, erased::handle::<A, T>);
+        self.in_one_step::<T>(Kind::Resource);
     }
 
     /// A prompt.
@@ -75,7 +75,7 @@ impl<A: Send + Sync + 'static> Wiring<A> {
     where
         A: Handler<T>,
     {
-        self.handled::<T>(Kind::Prompt, None, erased::handle::<A, T>);
+        self.in_one_step::<T>(Kind::Prompt);
     }
 
     /// A tool that only prepares, for `confirm_action` to execute.
@@ -122,17 +122,33 @@ impl<A: Send + Sync + 'static> Wiring<A> {
         Builder::new(self.registry.and_then(|registry| register(registry, self.tools)))
     }
 
-    fn handled<T: ToolOf<A>>(&mut self, kind: Kind, prepare: Option<PrepareFn>, run: RunFn) {
+    fn in_one_step<T: ToolOf<A, Steps: OneStepTool<T>>>(&mut self, kind: Kind)
+    where
+        A: Handler<T>,
+    {
+        let run: RunFn = if A::TAKES_CONTEXT { erased::handle::<A, T> } else { erased::handle_without_context::<A, T> };
+        self.handled::<T>(kind, None, run).takes_context = A::TAKES_CONTEXT;
+    }
+
+    fn handled<T: ToolOf<A>>(&mut self, kind: Kind, prepare: Option<PrepareFn>, run: RunFn) -> &mut Generated {
         let steps = if prepare.is_some() { Steps::Two } else { Steps::One };
         let signature = Signature { kind, steps, mode: T::Access::MODE, takes: T::Given::TAKES, searches: false };
-        let handler = Generated { app: self.app.clone(), signature, prepare, run: Some(run), search: None };
-        self.tools.insert(T::NAME, (T::CONTRACT, Some(handler)));
+        let (app, run) = (self.app.clone(), Some(run));
+        let handler = Generated { app, signature, prepare, run, search: None, takes_context: true };
+        self.tools.entry(T::NAME).insert_entry((T::CONTRACT, None)).into_mut().1.insert(handler)
     }
 
     fn written(&mut self, kind: Kind, name: &'static str, contract: &'static str) {
         let signature =
             Signature { kind, steps: Steps::None, mode: Mode::Read, takes: Takes::Nothing, searches: false };
-        let handler = Generated { app: self.app.clone(), signature, prepare: None, run: None, search: None };
+        let handler = Generated {
+            app: self.app.clone(),
+            signature,
+            prepare: None,
+            run: None,
+            search: None,
+            takes_context: false,
+        };
         self.tools.insert(name, (contract, Some(handler)));
     }
 }

@@ -8,15 +8,16 @@ use std::{
 use mcp_contract::{Code, Kind};
 use serde_json::json;
 
-use super::{Registry, Runner, Tool, credential::Identity};
+use super::{Lease, Registry, Runner, Tool, credential::Identity};
 use crate::{
-    api::{AnyGrant, AnyValue, Caller, Refusal, Result},
+    api::{AnyGrant, AnyValue, Caller, Error, Refusal, Result},
     store::Limits,
 };
 
 pub struct Access {
     pub caller: Caller,
     pub actor: AnyValue,
+    pub lease: Arc<Lease>,
     /// What the person may do now.
     granted: BTreeSet<String>,
     /// The most that the credential may do.
@@ -27,10 +28,10 @@ pub struct Access {
 }
 
 impl Access {
-    pub(super) fn new(identity: Identity, grant: AnyGrant) -> Self {
+    pub(super) fn new(identity: Identity, grant: AnyGrant, lease: Arc<Lease>) -> Self {
         let Identity { caller, ceiling, limits, switched_off } = identity;
         let (actor, granted, withheld) = (grant.actor, grant.permissions, grant.withheld);
-        Self { caller, actor, granted, ceiling, limits, withheld, switched_off }
+        Self { caller, actor, lease, granted, ceiling, limits, withheld, switched_off }
     }
 
     /// Whether the person has the permission, and only the credential lacks it.
@@ -39,12 +40,7 @@ impl Access {
     }
 
     pub fn require_switched_on(&self) -> Result<()> {
-        if self.switched_off {
-            let hint = "Tell the user. Calls work again once it is switched back on.";
-            let refusal = Refusal::new(Code::Unavailable, "An operator has switched access to this server off.", hint);
-            return Err(refusal.retry().into());
-        }
-        Ok(())
+        if self.switched_off { Err(switched_off()) } else { Ok(()) }
     }
 
     /// Built-in tools are open to all, since `confirm_action` checks the tool that it would run.
@@ -87,4 +83,9 @@ impl Access {
         }
         tools
     }
+}
+
+pub(super) fn switched_off() -> Error {
+    let hint = "Tell the user. Calls work again once it is switched back on.";
+    Refusal::new(Code::Unavailable, "An operator has switched access to this server off.", hint).retry().into()
 }

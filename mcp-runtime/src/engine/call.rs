@@ -1,19 +1,23 @@
 //! One call that has passed the gate, and what its guards may reach.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
-use mcp_contract::{Contract, Storage};
+use mcp_contract::{Contract, Effect, Storage};
 use serde_json::{Value, json};
+use tokio::time::Instant;
 use tokio_util::task::TaskTracker;
 
 use super::{Access, Changes, ErrorPolicy, Registry, Tool, arguments::Arguments, errors::timed_out};
 use crate::{
     JsonObject,
-    api::{Client, Dialogue, Error, Frame, Loaded, Render, Rendering, Result, Root, Scope, Secrets},
+    api::{Cause, Client, Dialogue, Error, Frame, Loaded, Render, Rendering, Result, Root, Scope, Secrets},
     base::{Clock, KeyedMutex, digest},
-    store::{AuditEntry, DbConnection, Ledger},
+    store::{AuditEntry, DbConnection, Ledger, ReadLength},
 };
+
+/// How much longer than its tool's time-out a call may wait for the ledger.
+pub const GRACE: Duration = Duration::from_secs(3);
 
 /// All that an admitted call can reach. It holds no credential, limit or transport.
 pub struct Dependencies {
@@ -24,12 +28,16 @@ pub struct Dependencies {
     pub root: Option<Arc<Root>>,
     /// Signs cursors and request states. Without a ledger it lasts as long as the process.
     pub secret: String,
+    /// Sets this server apart from others of the same name that share its ledger but not its data. It may be empty.
+    pub instance: String,
     pub changes: Changes,
     /// The fingerprints of the confirmations that this process is running. Under `shared` storage their claims are
     /// uncommitted rows, which no query sees.
     pub confirming: KeyedMutex<()>,
     /// Writes run here, so that they end even if their caller goes, and a shutdown can wait for them.
     pub writes: TaskTracker,
+    /// Outcomes that wait for the database to come back.
+    pub unrecorded: TaskTracker,
 }
 
 impl Dependencies {
@@ -47,12 +55,15 @@ pub struct Call {
     pub dialogue: Dialogue,
     /// When it arrived.
     pub now: Timestamp,
+    /// When it is answered, whatever the ledger does.
+    pub deadline: Instant,
 }
 
 impl Call {
     pub fn new(deps: Arc<Dependencies>, access: Arc<Access>, tool: Arc<Tool>, client: Arc<Client>) -> Self {
         let dialogue = Dialogue::new(client, tool.contract.clone());
-        Self { now: deps.clock.now(), deps, access, tool, arguments: Arguments::default(), dialogue }
+        let deadline = Instant::now() + tool.contract.timeout() + GRACE;
+        Self { now: deps.clock.now(), deadline, deps, access, tool, arguments: Arguments::default(), dialogue }
     }
 
     /// The call with these arguments, if they are valid.
@@ -80,8 +91,10 @@ impl Call {
 
     /// The transaction that reads, loaders and first steps run in, if the app shares its database.
     pub async fn snapshot(&self) -> Result<DbConnection> {
+        let is_long = self.contract().task && self.contract().effect == Effect::Read;
+        let length = if is_long { ReadLength::Task } else { ReadLength::Call };
         match self.deps.registry.database {
-            Some(_) => Ok(self.deps.ledger()?.snapshot().await?),
+            Some(_) => Ok(self.deps.ledger()?.snapshot(&self.access.lease.owner, length).await?),
             None => Ok(DbConnection::default()),
         }
     }
@@ -90,6 +103,20 @@ impl Call {
     pub async fn in_time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let limit = self.contract().timeout();
         tokio::time::timeout(limit, self.deps.errors.contain(work)).await.unwrap_or_else(|_| Err(timed_out(limit)))
+    }
+
+    /// Stops `work` at the deadline. To the ledger that is the same as a crash, so a retry is safe.
+    pub async fn by_deadline<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let late = |_| Err(Cause::Database("it did not answer in time".to_owned()).into());
+        tokio::time::timeout_at(self.deadline, work).await.unwrap_or_else(late)
+    }
+
+    /// Hashes `parts` together with the instance, so that no other instance arrives at the same key.
+    pub fn digest(&self, parts: &[&str]) -> String {
+        match self.deps.instance.as_str() {
+            "" => digest::of(parts),
+            instance => digest::of(&[parts, &[instance]].concat()),
+        }
     }
 
     /// A hash that is the same for the same connection, tool and arguments, in whatever order a batch names its records.
@@ -104,7 +131,7 @@ impl Call {
         forms.sort();
         let answer = |key| self.dialogue.answers.get(key).map(|answer| json!([answer["action"], answer["content"]]));
         let values = [arguments.into(), forms.into_iter().map(answer).collect()].map(digest::canonical);
-        digest::of(&[&self.access.caller.connection, self.tool.name(), &values[0], &values[1]])
+        self.digest(&[&self.access.caller.connection, self.tool.name(), &values[0], &values[1]])
     }
 
     /// Serialises a value as the caller sees it, without secrets.

@@ -13,7 +13,6 @@ use super::{
 };
 use crate::{
     api::{Cause, Error, Refusal, Result},
-    base::digest,
     store::{Claim, PendingAction, PreviewState, RunState},
 };
 
@@ -27,7 +26,8 @@ pub async fn confirm(confirmation: &Call) -> Result<Value> {
 
         let claim = Claim::confirming(deps.clock.operation_id(), &action);
         let running = deps.confirming.enter(&action.fingerprint);
-        let attempt = Write { call: call.clone(), claim, previewed: Some(action.plan_hash.clone()) }.attempt().await?;
+        let write = Write { call: call.clone(), claim, previewed: Some(action.plan_hash.clone()) };
+        let attempt = call.by_deadline(write.attempt()).await?;
         drop(running);
 
         let error = match attempt {
@@ -54,7 +54,7 @@ pub async fn confirm(confirmation: &Call) -> Result<Value> {
 /// The pending action and its tool, if nothing in the ledger or the caller's rights stands against running it.
 pub async fn redeemable(confirmation: &Call) -> Result<(PendingAction, Arc<Tool>)> {
     let (deps, access) = (&confirmation.deps, &confirmation.access);
-    let token = digest::of(&[confirmation.arguments.text("confirm_token").unwrap_or_default()]);
+    let token = confirmation.digest(&[confirmation.arguments.text("confirm_token").unwrap_or_default()]);
     let action = deps.ledger()?.preview_by_token(&token, &access.caller.connection).await?.ok_or_else(|| {
         let hint = "Pass the confirm_token of a preview exactly as it came.";
         Refusal::new(Code::InvalidToken, "This connection was never given that confirm token.", hint)

@@ -46,6 +46,7 @@ pub(super) struct Identity {
 /// Looks credentials and the kill switch up in the ledger.
 pub(super) struct Identifier {
     pub server: String,
+    pub instance: String,
     pub ledger: Option<Ledger>,
     pub clock: Clock,
 }
@@ -86,7 +87,8 @@ impl Identifier {
     }
 
     pub fn local_user(&self, switched_off: bool) -> Identity {
-        let caller = Caller::new(format!("local:{}", self.server), "local", "local");
+        let separator = if self.instance.is_empty() { "" } else { ":" };
+        let caller = Caller::new(format!("local:{}{separator}{}", self.server, self.instance), "local", "local");
         Identity { caller, ceiling: None, limits: Limits::default(), switched_off }
     }
 
@@ -131,7 +133,7 @@ impl Credential {
     }
 }
 
-fn invalid(reason: &str) -> Error {
+pub(super) fn invalid(reason: &str) -> Error {
     let hint = "Tell the user: they need to connect again with a new token.";
     Refusal::new(Code::Unauthenticated, reason, hint).details(json!({"reason": "credential"})).into()
 }

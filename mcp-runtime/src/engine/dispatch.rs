@@ -9,15 +9,16 @@ use super::{Call, Runner, confirm, preview, read, refusal, replay};
 use crate::api::Refusal;
 
 pub async fn run(call: Arc<Call>) -> Result<Value, Refusal> {
+    let lease = &call.access.lease;
     let outcome = call.deps.errors.contain(async {
         // Boxed, or every read would pay for moving the largest of these futures.
         match (&call.tool.runner, &call.contract().text) {
             (Runner::ConfirmAction, _) => Box::pin(confirm::confirm(&call)).await,
-            (Runner::ListRecentChanges, _) => Box::pin(read::recent_changes(&call)).await,
-            _ if call.tool.is_two_step() => Box::pin(preview::preview(&call)).await,
+            (Runner::ListRecentChanges, _) => Box::pin(call.by_deadline(read::recent_changes(&call))).await,
+            _ if call.tool.is_two_step() => Box::pin(lease.bound(call.by_deadline(preview::preview(&call)))).await,
             (_, Some(text)) => Box::pin(read::written(&call, text)).await,
-            _ if call.contract().effect == Effect::Read => read::read(&call).await,
-            _ => Box::pin(replay::write_once(&call)).await,
+            _ if call.contract().effect == Effect::Read => lease.bound(read::read(&call)).await,
+            _ => Box::pin(call.by_deadline(replay::write_once(&call))).await,
         }
     });
     match outcome.await {

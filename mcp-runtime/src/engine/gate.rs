@@ -1,23 +1,27 @@
 //! Authenticates, authorises and counts every request, before anything of it is validated or run.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
     },
-    time::Duration,
+    time::{Duration, Instant},
 };
 
-use mcp_contract::{Bucket, Effect};
+use mcp_contract::{Bucket, Code, Effect};
 
 use super::{
-    Access, Credential, Registry, Tool, credential::Identifier, errors::timed_out, rate::RateLimiter, telemetry,
+    Access, Credential, Dependencies, Tool,
+    credential::{Identifier, Identity},
+    errors::timed_out,
+    leases::{Ending, Leases},
+    rate::RateLimiter,
+    telemetry,
 };
 use crate::{
-    api::{AnyAuthority, Grant, Result},
-    base::{Clock, KeyedMutex},
-    store::Ledger,
+    api::{AnyAuthority, AnyGrant, Cause, Grant, Result},
+    base::{KeyedMutex, Owner},
 };
 
 const AUTHORITY_TIMEOUT: Duration = Duration::from_secs(20);
@@ -36,6 +40,7 @@ pub struct Gate {
     /// What the local user of a server with no authority may do. Only a mock has any.
     local_permissions: Vec<String>,
     single_flight: SingleFlight,
+    leases: Leases,
     pub rates: RateLimiter,
 }
 
@@ -49,15 +54,17 @@ struct SingleFlight {
 }
 
 impl Gate {
-    pub fn new(registry: &Registry, limits: BTreeMap<Bucket, u32>, ledger: Option<Ledger>, clock: Clock) -> Self {
+    pub fn new(deps: &Dependencies, limits: BTreeMap<Bucket, u32>) -> Self {
+        let (registry, ledger, clock) = (&deps.registry, deps.ledger.clone(), deps.clock.clone());
         let manifest = &registry.manifest;
         let limits = manifest.rate_limits.clone().into_iter().chain(limits).collect();
         Self {
             rates: RateLimiter::new(limits, ledger.clone(), clock.clone()),
-            identifier: Identifier { server: manifest.name.clone(), ledger, clock },
+            identifier: Identifier { server: manifest.name.clone(), instance: deps.instance.clone(), ledger, clock },
             authority: registry.authority.clone(),
             local_permissions: manifest.permissions.keys().cloned().collect(),
             single_flight: SingleFlight::default(),
+            leases: Leases::default(),
         }
     }
 
@@ -109,10 +116,55 @@ impl Gate {
         };
         let identity = self.identifier.identify(credential, &**authority).await?;
         let grant = authority.grant(&identity.caller).await?.ok_or_else(|| credential.without_grant())?;
-        Ok(Access::new(identity, grant))
+        Ok(self.leased(identity, grant, credential))
     }
 
     fn local_user(&self, switched_off: bool) -> Access {
-        Access::new(self.identifier.local_user(switched_off), Grant::new((), &self.local_permissions).erase())
+        let grant = Grant::new((), &self.local_permissions).erase();
+        self.leased(self.identifier.local_user(switched_off), grant, &Credential::default())
+    }
+
+    fn leased(&self, identity: Identity, grant: AnyGrant, credential: &Credential) -> Access {
+        let caller = &identity.caller;
+        let owner =
+            || self.authority.as_ref().map_or_else(Owner::default, |_| Owner::new(&caller.tenant, &caller.connection));
+        let lease = self.leases.of(caller, owner, (!identity.switched_off).then_some(credential));
+        Access::new(identity, grant, lease)
+    }
+
+    /// Ends the leases of connections that an operator has revoked or switched off, in whichever process. It takes two
+    /// queries, however many leases there are.
+    pub async fn end_stopped_leases(&self) -> Result<()> {
+        let (held, checked) = (self.leases.held(), Instant::now());
+        let Some(ledger) = self.identifier.ledger.as_ref().filter(|_| !held.is_empty()) else { return Ok(()) };
+        let off: HashSet<_> = ledger.switched_off().await?.into_iter().collect();
+        let revoked: HashSet<_> = ledger.recently_revoked().await?.into_iter().collect();
+        for lease in held {
+            if revoked.contains(&lease.caller.connection) {
+                self.leases.end(&lease, Ending::Revoked, checked);
+            } else if off.contains(&None) || off.contains(&Some(lease.caller.tenant.clone())) {
+                self.leases.end(&lease, Ending::SwitchedOff, checked);
+            }
+        }
+        Ok(())
+    }
+
+    /// Asks the product about each connection that holds something but has not been looked up for `age`. Only the
+    /// product knows that a person has left, or that one of its own keys is dead.
+    pub async fn end_lapsed_leases(&self, age: Duration) {
+        for lease in self.leases.held().into_iter().filter(|_| self.authority.is_some()) {
+            let ((renewed, credential), checked) = (lease.renewal(), Instant::now());
+            // An access token that has only expired is refreshed by the client's next request.
+            let now = self.identifier.clock.now().as_second();
+            if renewed.elapsed() < age || credential.delegation.as_ref().is_some_and(|token| token.expires <= now) {
+                continue;
+            }
+            if let Err(error) = self.authenticate(&credential).await
+                && let Cause::Refusal(refusal) = &*error.cause
+                && matches!(refusal.code, Code::Unauthenticated | Code::PermissionDenied)
+            {
+                self.leases.end(&lease, Ending::Revoked, checked);
+            }
+        }
     }
 }

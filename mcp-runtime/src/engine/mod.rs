@@ -11,10 +11,12 @@ mod dispatch;
 mod errors;
 mod gate;
 mod heartbeat;
+mod leases;
 mod parts;
 mod preview;
 mod rate;
 mod read;
+mod recording;
 mod records;
 mod refusal;
 mod registry;
@@ -28,7 +30,7 @@ mod tool;
 mod uri;
 mod write;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 pub use access::Access;
 use call::{Call, Dependencies};
@@ -37,14 +39,15 @@ pub use changes::Changes;
 pub use credential::Delegation;
 pub use credential::{Credential, TOKEN_PREFIX};
 pub use errors::{ErrorPolicy, Explainer};
+use futures_util::FutureExt;
 use gate::Gate;
 pub use gate::Requester;
+pub use leases::Lease;
 use mcp_contract::{Bucket, Code, Effect, Kind, Manifest};
 pub use registry::Registry;
 pub use resumption::Resumption;
 use serde_json::Value;
 use telemetry::{Metrics, Observation};
-use tokio::sync::Semaphore;
 use tokio_util::task::TaskTracker;
 pub use tool::{Runner, Tool};
 use tracing::Instrument;
@@ -52,7 +55,7 @@ use tracing::Instrument;
 use crate::{
     JsonObject,
     api::{Client, Error, Refusal, Result, Root},
-    base::Clock,
+    base::{Clock, Places},
     store::{Ledger, Task},
 };
 
@@ -60,7 +63,7 @@ pub struct Engine {
     gate: Gate,
     deps: Arc<Dependencies>,
     /// The places for running tasks.
-    tasks: Arc<Semaphore>,
+    tasks: Places,
     pub metrics: Metrics,
 }
 
@@ -69,6 +72,7 @@ pub struct Settings {
     pub clock: Clock,
     pub errors: ErrorPolicy,
     pub root: Option<Root>,
+    pub instance: String,
     /// These replace the manifest's.
     pub rate_limits: BTreeMap<Bucket, u32>,
     pub tasks: usize,
@@ -96,15 +100,28 @@ pub enum Outcome {
 
 impl Engine {
     pub fn new(registry: Registry, settings: Settings) -> Self {
-        let Settings { ledger, clock, errors, root, rate_limits, tasks } = settings;
-        let gate = Gate::new(&registry, rate_limits, ledger.clone(), clock.clone());
+        let Settings { ledger, clock, errors, root, instance, rate_limits, tasks } = settings;
         let secret = ledger.as_ref().map_or_else(|| clock.secret(), |ledger| ledger.secret.clone());
-        let ((changes, confirming), writes, root) = (Default::default(), TaskTracker::new(), root.map(Arc::new));
+        let ((changes, confirming), root) = (Default::default(), root.map(Arc::new));
+        let [writes, unrecorded] = [TaskTracker::new(), TaskTracker::new()];
         // A closed tracker still takes tasks, and its `wait` ends whenever none is left.
         writes.close();
-        let deps =
-            Arc::new(Dependencies { registry, ledger, clock, errors, root, secret, changes, confirming, writes });
-        Self { gate, deps, tasks: Arc::new(Semaphore::new(tasks)), metrics: Metrics::default() }
+        unrecorded.close();
+        let deps = Dependencies {
+            registry,
+            ledger,
+            clock,
+            errors,
+            root,
+            secret,
+            instance,
+            changes,
+            confirming,
+            writes,
+            unrecorded,
+        };
+        let gate = Gate::new(&deps, rate_limits);
+        Self { gate, deps: Arc::new(deps), tasks: Places::new(tasks), metrics: Metrics::default() }
     }
 
     /// Dropping the future does not stop a write.
@@ -119,10 +136,7 @@ impl Engine {
             let answer = match tasks::begin_if_long(&call, &self.tasks).await {
                 Ok(Some(task)) => return Outcome::Task(task.into()),
                 Ok(None) if call.contract().effect == Effect::Read => dispatch::run(call.clone()).await,
-                Ok(None) => {
-                    let write = self.deps.writes.spawn(dispatch::run(call.clone()).in_current_span());
-                    write.await.unwrap_or_else(|error| Err(self.refusal(tool.name(), error.into())))
-                }
+                Ok(None) => self.write(&call).await,
                 Err(error) => Err(refusal::describe(&call, error)),
             };
             match answer.is_err().then(|| resumption::questions(&call)).flatten() {
@@ -140,8 +154,23 @@ impl Engine {
         outcome
     }
 
+    /// If the caller's lease ends, the handler is told as for a cancellation, and may run on.
+    async fn write(&self, call: &Arc<Call>) -> Result<Value, Refusal> {
+        let mut write = self.deps.writes.spawn(dispatch::run(call.clone()).in_current_span());
+        let finished = tokio::select! {
+            finished = &mut write => finished,
+            _ = call.access.lease.ended() => {
+                call.dialogue.client.cancel();
+                write.await
+            }
+        };
+        finished.unwrap_or_else(|error| Err(self.refusal(call.tool.name(), error.into())))
+    }
+
     async fn admit(&self, request: Request) -> Result<Call> {
-        let access = self.gate.admit(&request.requester, Some(&request.tool)).await?;
+        let limit = request.tool.contract.timeout() + call::GRACE;
+        let admitted = tokio::time::timeout(limit, self.gate.admit(&request.requester, Some(&request.tool))).await;
+        let access = admitted.map_err(|_| errors::timed_out(limit))??;
         let mut call =
             Call::new(self.deps.clone(), access, request.tool, request.client).checking(request.arguments)?;
         resumption::resume(&mut call, request.resumption).map(|()| call)
@@ -157,6 +186,26 @@ impl Engine {
         self.guarded("", self.gate.authenticate(credential)).await
     }
 
+    /// Who sent this request. A transport may have found that out already.
+    pub async fn access(&self, requester: &Requester) -> Result<Arc<Access>, Refusal> {
+        self.guarded("", self.gate.access(requester)).await
+    }
+
+    /// Ends the leases of connections that an operator has revoked or switched off.
+    pub async fn end_stopped_leases(&self) -> Result<()> {
+        self.gate.end_stopped_leases().await
+    }
+
+    /// Ends the leases of connections that the product no longer knows, if they have been quiet for `age`.
+    pub async fn end_lapsed_leases(&self, age: Duration) {
+        self.guarded("", self.gate.end_lapsed_leases(age).map(Ok)).await.ok();
+    }
+
+    /// Waits until the connection's rate limit allows another read for one of its subscriptions.
+    pub async fn pace(&self, access: &Access) {
+        tokio::time::sleep(self.gate.rates.pace(&access.caller.connection)).await;
+    }
+
     /// Authenticates and rate-limits a request that names no tool.
     pub async fn count(&self, requester: &Requester) -> Result<(), Refusal> {
         self.guarded("", self.gate.admit(requester, None)).await.map(drop)
@@ -170,7 +219,7 @@ impl Engine {
         call.in_time(parts::completions(&call)).await.map_err(|error| refusal::describe(&call, error))
     }
 
-    /// A hash of what a read of `uri` would give now. It counts against no limit.
+    /// A hash of what a read of `uri` would give now. The caller counts or paces it.
     pub async fn resource_hash(&self, access: &Arc<Access>, uri: &str) -> Result<String, Refusal> {
         let call = parts::subscribed(&self.deps, access, uri);
         parts::hash(call.map_err(|error| self.refusal("resources/subscribe", error))?).await
@@ -237,6 +286,11 @@ impl Engine {
     /// The writes in flight.
     pub fn writes(&self) -> &TaskTracker {
         &self.deps.writes
+    }
+
+    /// The outcomes that wait for the database to come back.
+    pub fn unrecorded(&self) -> &TaskTracker {
+        &self.deps.unrecorded
     }
 
     pub fn lacks_root(&self) -> bool {

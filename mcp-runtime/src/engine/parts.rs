@@ -8,11 +8,14 @@ use serde_json::{Value, json};
 use super::{Access, Call, Dependencies, dispatch, records, template};
 use crate::{
     api::{Body, Error, Refusal, Result},
-    base::digest,
+    base::{digest, find_nul},
 };
 
 pub async fn completions(call: &Call) -> Result<Vec<String>> {
     let [argument, typed] = ["argument", "typed"].map(|name| call.arguments.text(name).unwrap_or_default());
+    if find_nul(&call.arguments.values).is_some() {
+        return Ok(Vec::new());
+    }
     if call.contract().complete.iter().any(|completed| completed == argument) {
         let (mut db, scope) = (call.snapshot().await?, records::bare_scope(call));
         let Body::Output(values) = call.tool.handler()?.search(call.frame(&mut db, &scope)).await?.body else {

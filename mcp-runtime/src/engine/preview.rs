@@ -67,7 +67,7 @@ pub(super) async fn preview(call: &Call) -> Result<Value> {
         preview["earlier_outcome"] = outcome.into();
     }
     call.tool.check_output(&preview)?;
-    new.store(&digest::of(&[&token]), &action).await?;
+    new.store(&call.digest(&[&token]), &action).await?;
     Ok(deliver(call, preview))
 }
 

@@ -3,7 +3,7 @@
 use std::{
     collections::{BTreeMap, HashMap},
     sync::Mutex,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use mcp_contract::Bucket;
@@ -14,9 +14,14 @@ use crate::{
     store::Ledger,
 };
 
+/// How many of a connection's subscriptions are read again at once, before the pace sets in.
+const REREAD_BURST: u32 = 128;
+
 pub struct RateLimiter {
     limits: BTreeMap<Bucket, u32>,
     windows: Mutex<HashMap<(String, Bucket), Window>>,
+    /// By connection: when the reads that were made for its subscriptions will have been paid for.
+    rereads: Mutex<HashMap<String, Instant>>,
     /// Where replicas count together.
     shared: Option<Ledger>,
     clock: Clock,
@@ -37,7 +42,13 @@ impl Window {
 
 impl RateLimiter {
     pub fn new(limits: BTreeMap<Bucket, u32>, ledger: Option<Ledger>, clock: Clock) -> Self {
-        Self { limits, windows: Mutex::default(), shared: ledger.filter(Ledger::serves_replicas), clock }
+        Self {
+            limits,
+            windows: Mutex::default(),
+            rereads: Mutex::default(),
+            shared: ledger.filter(Ledger::serves_replicas),
+            clock,
+        }
     }
 
     /// Replicas share the count of writes and previews. All else is counted in this process.
@@ -69,7 +80,18 @@ impl RateLimiter {
         Ok(())
     }
 
+    /// Counts a read that the server makes for a subscription, and returns how long it must wait. These reads keep to
+    /// the connection's limit on reads, but are counted apart, so that they never cost the client a call of its own.
+    pub fn pace(&self, connection: &str) -> Duration {
+        let (now, each) = (Instant::now(), Duration::from_secs(60) / self.limit(Bucket::Reads).max(1));
+        let mut rereads = lock(&self.rereads);
+        let paid = rereads.entry(connection.to_owned()).or_insert(now);
+        *paid = now.max(*paid) + each;
+        paid.saturating_duration_since(now + each * REREAD_BURST)
+    }
+
     pub fn purge(&self) {
+        lock(&self.rereads).retain(|_, paid| *paid > Instant::now());
         let now = self.clock.millis();
         lock(&self.windows).retain(|_, window| window.ends > now);
     }

@@ -6,14 +6,20 @@ use serde_json::{Value, json};
 use super::{Call, records, result, template};
 use crate::{
     api::{Contents, Messages, Result, Time},
-    store::AuditEntry,
+    store::{AuditEntry, DbConnection},
 };
 
 pub async fn read(call: &Call) -> Result<Value> {
     let rendered = call.in_time(async {
-        let mut db = call.snapshot().await?;
-        let scope = records::resolve(call, &mut db).await?;
-        let answer = call.tool.handler()?.run(call.frame(&mut db, &scope), Box::new(())).await?;
+        let handler = call.tool.handler()?;
+        let (mut db, scope) = if handler.uses_database() {
+            let mut db = call.snapshot().await?;
+            let scope = records::resolve(call, &mut db).await?;
+            (db, scope)
+        } else {
+            (DbConnection::default(), records::resolve_alone(call).await?)
+        };
+        let answer = handler.run(call.frame(&mut db, &scope), Box::new(())).await?;
         result::render(call, answer, &scope)
     });
     Ok(result::deliver(call, rendered.await?.into_shown()))
@@ -21,7 +27,7 @@ pub async fn read(call: &Call) -> Result<Value> {
 
 /// A resource or prompt whose text is in its contract. Handles in the arguments are looked up, as for a handler.
 pub async fn written(call: &Call, text: &str) -> Result<Value> {
-    call.in_time(async { records::resolve(call, &mut call.snapshot().await?).await }).await?;
+    call.in_time(records::resolve_alone(call)).await?;
     let text = template::text(text, &call.arguments.values);
     Ok(match call.contract().kind() {
         Kind::Prompt => json!(Messages::new().user(text)),

@@ -30,6 +30,18 @@ pub async fn resolve(call: &Call, db: &mut DbConnection) -> Result<Scope> {
     Ok(scope)
 }
 
+/// As [`resolve`], on a connection that is taken only if there is something to load, and is given back at once.
+pub async fn resolve_alone(call: &Call) -> Result<Scope> {
+    let loads = !call.arguments.handles.is_empty() || filter_in_use(call).is_some();
+    resolve(call, &mut if loads { call.snapshot().await? } else { DbConnection::default() }).await
+}
+
+/// The filter of a batch that does not name its records.
+pub fn filter_in_use(call: &Call) -> Option<&FilterGuard> {
+    let batch = call.contract().guards.batch.as_ref()?;
+    batch.filter.as_ref().filter(|_| call.arguments.get(&batch.handles).is_none())
+}
+
 pub fn bare_scope(call: &Call) -> Scope {
     Scope { root: call.deps.root.clone(), ..Scope::default() }
 }
@@ -91,33 +103,47 @@ fn check_target(call: &Call, guard: &TargetGuard, scope: &Scope) -> Result<Subje
 
 async fn find_batch(call: &Call, guard: &BatchGuard, db: &mut DbConnection, scope: &mut Scope) -> Result<Subject> {
     let entity = guard.entity.clone();
-    let Some(filter) = guard.filter.as_ref().filter(|_| call.arguments.get(&guard.handles).is_none()) else {
+    let Some(filter) = filter_in_use(call) else {
         let handles = serde_json::from_value(call.arguments.values[&guard.handles].clone())?;
         return Ok(Subject::Records { entity, handles });
     };
+    // One more than could be right or be listed is enough to know that there are too many.
+    let expected = call.arguments.values[&filter.count].as_u64().unwrap_or_default() as usize;
+    let limit = *scope.match_limit.insert(expected.max(MATCHES_LISTED) + 1);
     let found = call.deps.errors.contain(call.tool.handler()?.search(call.frame(db, scope))).await?;
     let Body::Records(mut matches) = found.body else {
         return Err(Error::defect("the filter did not return records"));
     };
+    scope.match_limit = None;
+    let is_cut = *scope.heeds_match_limit.get_mut() && matches.len() >= limit;
     // In a fixed order, so that a preview and its confirmation agree, and each only once.
     matches.sort_by(|a, b| a.handle.cmp(&b.handle));
     matches.dedup_by(|a, b| a.handle == b.handle);
-    if call.arguments.values[&filter.count] != matches.len() {
-        return Err(count_mismatch(call, guard, filter, &matches)?.into());
+    if is_cut || matches.len() != expected {
+        return Err(count_mismatch(call, guard, expected, &matches, is_cut)?.into());
     }
     let handles = matches.iter().map(|record| record.handle.clone()).collect();
     scope.records.entry(entity.clone()).or_default().extend(by_handle(matches));
     Ok(Subject::Records { entity, handles })
 }
 
-fn count_mismatch(call: &Call, guard: &BatchGuard, filter: &FilterGuard, matches: &[Loaded]) -> Result<Refusal> {
-    let expected = &call.arguments.values[&filter.count];
+fn count_mismatch(
+    call: &Call,
+    guard: &BatchGuard,
+    expected: usize,
+    matches: &[Loaded],
+    is_cut: bool,
+) -> Result<Refusal> {
     let listed = call.show_all(matches.iter().take(MATCHES_LISTED))?;
-    let message = format!("The filter matches {}, not {expected}. Nothing was changed.", matches.len());
+    let mut details = json!({"expected": expected, "count": matches.len(), "matches": listed});
+    if is_cut {
+        details["count_is_lower_bound"] = true.into();
+    }
+    let at_least = if is_cut { "at least " } else { "" };
+    let message = format!("The filter matches {at_least}{}, not {expected}. Nothing was changed.", matches.len());
     let hint =
         format!("Check the matches in `details` with the user, then pass the right ones as `{}`.", guard.handles);
-    Ok(Refusal::new(Code::CountMismatch, message, hint)
-        .details(json!({"expected": expected, "count": matches.len(), "matches": listed})))
+    Ok(Refusal::new(Code::CountMismatch, message, hint).details(details))
 }
 
 fn open_page(call: &Call, guard: &PageGuard) -> Result<Page> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mcp_contract::Code;
+use mcp_contract::{Code, Effect};
 use serde_json::{Value, json};
 
 use super::{
@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     api::{Refusal, Result, Seen},
-    base::{DAY, MINUTE, digest},
+    base::{DAY, MINUTE},
     store::{Claim, Operation, RunState},
 };
 
@@ -27,18 +27,31 @@ struct CallIdentity<'a> {
     key: Option<String>,
 }
 
+/// What the ledger knows of the same call.
+enum Earlier {
+    Nothing,
+    Replay(Value),
+    /// The run with this id is done, but the same connection has since deleted what it made, or may have.
+    Deleted(String),
+}
+
 pub(super) async fn write_once(call: &Arc<Call>) -> Result<Value> {
     let key_argument = call.contract().guards.replay.as_ref().map(|replay| replay.key.as_str());
     let key = key_argument.and_then(|argument| call.arguments.text(argument));
-    let key = key.map(|key| digest::of(&["key", &call.access.caller.connection, call.tool.name(), key]));
+    let key = key.map(|key| call.digest(&["key", &call.access.caller.connection, call.tool.name(), key]));
     let same = CallIdentity { fingerprint: call.fingerprint(), key_argument, key };
     for _ in 0..MAX_ATTEMPTS {
-        if let Some(replay) = same.earlier_answer(call).await? {
-            return Ok(replay);
-        }
-        match same.write(call).attempt().await? {
+        let replaces = match same.earlier(call).await? {
+            Earlier::Replay(replay) => return Ok(replay),
+            Earlier::Deleted(id) => Some(id),
+            Earlier::Nothing => None,
+        };
+        match same.write(call, replaces).attempt().await? {
             Attempt::Ran(result) => return result.map(|result| deliver(call, result)),
-            Attempt::Stopped(error) => return same.earlier_answer(call).await?.ok_or(error),
+            Attempt::Stopped(error) => {
+                let Earlier::Replay(replay) = same.earlier(call).await? else { return Err(error) };
+                return Ok(replay);
+            }
             Attempt::Beaten => {}
         }
     }
@@ -46,7 +59,7 @@ pub(super) async fn write_once(call: &Arc<Call>) -> Result<Value> {
 }
 
 impl CallIdentity<'_> {
-    fn write(&self, call: &Arc<Call>) -> Write {
+    fn write(&self, call: &Arc<Call>, replaces: Option<String>) -> Write {
         let id = call.deps.clock.operation_id();
         let (name, key, kept_for) = match (&self.key, self.key_argument) {
             (Some(key), _) => (format!("op_{}", &key[..32]), Some(key.clone()), DAY),
@@ -54,13 +67,13 @@ impl CallIdentity<'_> {
             (None, None) => (id.clone(), None, 0),
         };
         let (tenant, fingerprint) = (call.access.caller.tenant.clone(), self.fingerprint.clone());
-        let claim = Claim { id, name, tenant, fingerprint, key, preview: None, kept_for };
+        let claim = Claim { id, name, tenant, fingerprint, key, preview: None, replaces, kept_for };
         Write { call: call.clone(), claim, previewed: None }
     }
 
-    /// The answer, if the same call has run or is running.
-    async fn earlier_answer(&self, call: &Call) -> Result<Option<Value>> {
-        let Some(key_argument) = self.key_argument else { return Ok(None) };
+    /// Fails if the same call is running, or if its outcome is unknown.
+    async fn earlier(&self, call: &Call) -> Result<Earlier> {
+        let Some(key_argument) = self.key_argument else { return Ok(Earlier::Nothing) };
         let ledger = call.deps.ledger()?;
         let earlier = match &self.key {
             Some(key) => ledger.holder(key).await?,
@@ -74,36 +87,53 @@ impl CallIdentity<'_> {
             Some(earlier) if earlier.state == RunState::Running => heartbeat::watch(ledger, earlier).await?,
             earlier => earlier,
         };
-        let Some(earlier) = earlier else { return Ok(None) };
+        let Some(earlier) = earlier else { return Ok(Earlier::Nothing) };
         match earlier.state {
-            RunState::Done => replay(call, earlier, key_argument).await.map(Some),
+            RunState::Done => self.replay(call, earlier, key_argument).await,
             RunState::Running => Err(in_progress()),
             RunState::Overdue | RunState::Unknown => Err(outcome_unknown(call, &earlier.name, &earlier.outcome).into()),
         }
     }
+
+    async fn replay(&self, call: &Call, first: Operation, key_argument: &str) -> Result<Earlier> {
+        let contract = call.contract();
+        let shown = serde_json::from_value::<Option<Vec<Seen>>>(first.records)?.unwrap_or_default();
+        let present = records::reload(call, &shown).await?;
+        let (mut changed, mut gone) = (Vec::new(), Vec::new());
+        for seen in &shown {
+            match present.record(&seen.entity, &seen.handle) {
+                Some(record) if record.version == seen.version => {}
+                Some(record) => changed.push(record),
+                None => gone.push(seen),
+            }
+        }
+        // If the result shows no record, nothing tells whether a later delete has removed what the call made.
+        let created = contract.guards.create.as_ref().map(|create| &create.entity);
+        let may_be_gone = shown.is_empty() || gone.iter().any(|seen| Some(&seen.entity) == created);
+        let warning = match if may_be_gone { later_delete(call, &first.id).await? } else { None } {
+            // A key says that this is the very same call, and not a wish for another.
+            Some(_) if self.key.is_none() => return Ok(Earlier::Deleted(first.id)),
+            Some(tool) => format!(" {tool} has run since, and may have deleted what it made."),
+            None => String::new(),
+        };
+
+        let mut result = deliver(call, first.outcome);
+        let again = format!("To do it again on purpose, pass a new `{key_argument}`.");
+        result[contract.field("replayed")] = true.into();
+        result[contract.field("replay_hint")] =
+            format!("This call had already run, so this is its first result.{warning} {again}").into();
+        if !changed.is_empty() || !gone.is_empty() {
+            let gone: Vec<_> = gone.iter().map(|seen| &seen.handle).collect();
+            result[contract.field("superseded")] = json!({"current": call.show_all(changed)?, "gone": gone});
+        }
+        // The result may have been stored by a deployment with another schema.
+        call.tool.check_result(&result).map(|()| Earlier::Replay(result))
+    }
 }
 
-async fn replay(call: &Call, first: Operation, key_argument: &str) -> Result<Value> {
-    let contract = call.contract();
-    let mut result = deliver(call, first.outcome);
-    result[contract.field("replayed")] = true.into();
-    result[contract.field("replay_hint")] =
-        format!("This call had already run, so this is its first result. To do it again on purpose, pass a new `{key_argument}`.").into();
-
-    let shown = serde_json::from_value::<Option<Vec<Seen>>>(first.records)?.unwrap_or_default();
-    let present = records::reload(call, &shown).await?;
-    let (mut changed, mut gone) = (Vec::new(), Vec::new());
-    for seen in &shown {
-        match present.record(&seen.entity, &seen.handle) {
-            Some(record) if record.version == seen.version => {}
-            Some(record) => changed.push(record),
-            None => gone.push(&seen.handle),
-        }
-    }
-    if !changed.is_empty() || !gone.is_empty() {
-        result[contract.field("superseded")] = json!({"current": call.show_all(changed)?, "gone": gone});
-    }
-    // The result may have been stored by a deployment with another schema.
-    call.tool.check_result(&result)?;
-    Ok(result)
+/// A `delete` tool that the caller's connection has carried out since the run `id`.
+async fn later_delete(call: &Call, id: &str) -> Result<Option<String>> {
+    let tools = call.deps.ledger()?.tools_since(&call.access.caller.connection, id).await?;
+    let deletes = |name: &String| call.deps.registry.get(name).is_ok_and(|tool| tool.contract.effect == Effect::Delete);
+    Ok(tools.into_iter().find(deletes))
 }

@@ -5,12 +5,13 @@ use std::{sync::Arc, time::Duration};
 use jiff::Timestamp;
 use mcp_contract::{Code, Effect, Kind};
 use serde_json::{Value, json};
-use tokio::{sync::Semaphore, time::sleep};
+use tokio::time::sleep;
 use tracing::Instrument;
 
-use super::{Access, Call, Dependencies, Runner, confirm, dispatch};
+use super::{Access, Call, Dependencies, Runner, confirm, dispatch, recording};
 use crate::{
     api::{Capability, Error, Refusal, Result},
+    base::Places,
     store::{Task, TaskState},
 };
 
@@ -22,7 +23,7 @@ const SILENCE: Duration = Duration::from_secs(3);
 
 /// Begins a task if the call is long and the client takes tasks. First it asks the questions of a handler that cannot
 /// stop for them later, as a task's or a write's cannot.
-pub async fn begin_if_long(call: &Arc<Call>, places: &Arc<Semaphore>) -> Result<Option<Task>> {
+pub async fn begin_if_long(call: &Arc<Call>, places: &Places) -> Result<Option<Task>> {
     let (contract, takes_tasks) = (call.contract(), call.dialogue.client.offers(Capability::Tasks));
     let tool = match call.tool.runner {
         Runner::Handler(_) if !call.tool.is_two_step() && (contract.task || contract.effect != Effect::Read) => {
@@ -38,9 +39,10 @@ pub async fn begin_if_long(call: &Arc<Call>, places: &Arc<Semaphore>) -> Result<
 }
 
 /// For a confirmation, `tool` is the previewed one.
-async fn begin(call: Arc<Call>, tool: &str, places: &Arc<Semaphore>) -> Result<Task> {
-    let place = places.clone().try_acquire_owned();
-    let place = place.map_err(|_| Error::unavailable("The server runs as many tasks as it takes."))?;
+async fn begin(call: Arc<Call>, tool: &str, places: &Places) -> Result<Task> {
+    let place = places.try_take(&call.access.lease.owner, 1);
+    let place =
+        place.ok_or_else(|| Error::unavailable("This connection runs as many tasks as the server takes now."))?;
     let task = call.deps.ledger()?.add_task(&call.access.caller.connection, tool, call.now).await?;
     let (id, writes, is_read) = (task.id.clone(), call.deps.writes.clone(), call.contract().effect == Effect::Read);
     let running = async move {
@@ -62,7 +64,8 @@ async fn run(call: &Arc<Call>, id: &str, is_read: bool) -> Result<()> {
         if let Ok(answer) = tokio::time::timeout(HEARTBEAT, &mut work).await {
             break answer?;
         }
-        if ledger.task_heartbeat(id, client.status().as_deref()).await.is_ok_and(|is_wanted| !is_wanted) {
+        let is_stopped = ledger.task_heartbeat(id, client.status().as_deref()).await.is_ok_and(|is_wanted| !is_wanted);
+        if is_stopped || call.access.lease.require_alive().is_err() {
             client.cancel();
         }
         if is_read && client.is_cancelled() {
@@ -75,7 +78,13 @@ async fn run(call: &Arc<Call>, id: &str, is_read: bool) -> Result<()> {
         Err(Refusal { code: Code::Cancelled, partly_done: false, .. }) => (TaskState::Cancelled, Value::Null),
         Err(refusal) => (TaskState::Completed, json!({"error": refusal})),
     };
-    Ok(ledger.finish_task(id, state, &outcome).await?)
+    let finished = Arc::new((ledger.clone(), id.to_owned(), outcome));
+    let finish = move || {
+        let finished = finished.clone();
+        async move { finished.0.finish_task(&finished.1, state, &finished.2).await }
+    };
+    recording::record(&call.deps, finish).await;
+    Ok(())
 }
 
 /// The task as it is now. If its process has died, it has failed.

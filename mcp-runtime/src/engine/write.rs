@@ -1,22 +1,32 @@
 //! Runs a write's handler under a claim: exactly once with `shared` storage, and at most once with `own`.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{collections::HashSet, sync::Arc, time::Duration};
 
+use mcp_contract::Code;
 use serde_json::{Value, json};
+use tokio::time::{Instant, timeout, timeout_at};
 use tracing::Instrument;
 
 use super::{
-    Call, heartbeat, preview, records,
+    Call,
+    call::GRACE,
+    heartbeat, preview, recording, records,
     refusal::{self, SideEffect},
     result::{self, Rendered},
 };
 use crate::{
     api::{AnyValue, Cause, Error, Refusal, Result, Scope},
-    store::{AuditEntry, Claim, DbConnection, Settlement, StoreError},
+    store::{AuditEntry, Claim, DbConnection, Settlement},
 };
 
 /// How often a call tries again after losing a claim whose holder has since freed it.
 pub const MAX_ATTEMPTS: usize = 8;
+
+/// The end of a call's time is kept for telling the ledger that its handler is overdue.
+const OVERDUE_NOTICE: Duration = Duration::from_secs(1);
+
+/// How long to keep trying to withdraw a claim. If that fails, a retry hears `outcome_unknown`, which does no harm.
+const WITHDRAWAL_PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Write {
     pub call: Arc<Call>,
@@ -40,17 +50,38 @@ struct Staged {
     content: AnyValue,
 }
 
+/// An `own` write whose claim is being committed. If that fails or is cut short, the claim may stand although no handler
+/// will run, so dropping this withdraws it.
+struct Starting(Option<Arc<Write>>);
+
+impl Drop for Starting {
+    fn drop(&mut self) {
+        let Some(write) = self.0.take() else { return };
+        let deps = write.call.deps.clone();
+        let Some(ledger) = deps.ledger.clone() else { return };
+        recording::keep_trying(&deps, WITHDRAWAL_PATIENCE, move || {
+            let (write, ledger) = (write.clone(), ledger.clone());
+            let entry = write.audit_entry(Code::Unavailable.as_str(), &Scope::default(), None);
+            async move { ledger.withdraw(&write.claim, &entry).await }
+        });
+    }
+}
+
 impl Write {
     pub async fn attempt(self) -> Result<Attempt> {
-        let call = self.call.clone();
-        let attempt = if call.is_shared() { self.in_transaction().await } else { self.after_claim().await };
-        call.deps.changes.announce(Some(&call.access.caller.tenant));
-        attempt
+        if self.call.is_shared() { self.in_transaction().await } else { self.after_claim().await }
     }
 
     /// The claim, the checks, the handler's writes, the result and the audit row commit together or not at all.
     async fn in_transaction(self) -> Result<Attempt> {
-        let Some(mut claimed) = self.call.deps.ledger()?.claim(&self.claim).await? else { return Ok(Attempt::Beaten) };
+        // A filter may match any number of records, so it is first counted without the write lock.
+        if records::filter_in_use(&self.call).is_some()
+            && let Err(error) = self.call.in_time(records::resolve_alone(&self.call)).await
+        {
+            return Ok(Attempt::Stopped(error));
+        }
+        let claimed = self.call.deps.ledger()?.claim(&self.claim, self.call.contract().timeout() + GRACE).await?;
+        let Some(mut claimed) = claimed else { return Ok(Attempt::Beaten) };
         let ran = self.call.in_time(async {
             let Staged { scope, content } = self.stage(&mut claimed.transaction).await?;
             Ok((self.run_handler(&mut claimed.transaction, &scope, content).await?, scope))
@@ -61,33 +92,36 @@ impl Write {
         };
         let (settlement, entry) = self.done(&scope, &rendered);
         claimed.settle(settlement, &entry).await?;
+        self.announce();
         Ok(Attempt::Ran(Ok(rendered.into_shown())))
     }
 
     /// The claim is committed first. If the process then dies, it stays, and a retry hears `outcome_unknown`.
     async fn after_claim(self) -> Result<Attempt> {
         let (call, write) = (self.call.clone(), Arc::new(self));
-        let (ledger, deadline) = (call.deps.ledger()?, tokio::time::Instant::now() + call.contract().timeout());
+        let (ledger, deadline) = (call.deps.ledger()?, Instant::now() + call.contract().timeout());
         let staged = match call.in_time(async { write.stage(&mut call.snapshot().await?).await }).await {
             Ok(staged) => staged,
             Err(error) => return Ok(Attempt::Stopped(error)),
         };
-        let Some(claimed) = ledger.claim(&write.claim).await? else { return Ok(Attempt::Beaten) };
+        let Some(claimed) = ledger.claim(&write.claim, GRACE).await? else { return Ok(Attempt::Beaten) };
+        let mut starting = Starting(Some(write.clone()));
         claimed.start(&write.audit_entry("outcome_unknown", &staged.scope, None)).await?;
+        starting.0 = None;
 
         let running = call.deps.writes.spawn(write.clone().run_and_record(staged).in_current_span());
-        if let Ok(finished) = tokio::time::timeout_at(deadline, running).await {
+        if let Ok(finished) = timeout_at(deadline.min(call.deadline - 2 * OVERDUE_NOTICE), running).await {
             return Ok(Attempt::Ran(finished?));
         }
         // If this fails a retry hears `in_progress`, which is true as well.
-        ledger.mark_overdue(&write.claim).await.ok();
+        timeout(OVERDUE_NOTICE, ledger.mark_overdue(&write.claim)).await.ok();
         Ok(Attempt::Ran(Err(refusal::outcome_unknown(&call, &write.claim.name, &Value::Null).into())))
     }
 
     /// Outlives the call's time-out, so that a late result is recorded too.
     async fn run_and_record(self: Arc<Self>, Staged { scope, content }: Staged) -> Result<Value> {
         let (call, ledger) = (&self.call, self.call.deps.ledger()?);
-        let _beating = heartbeat::start(ledger.clone(), self.claim.id.clone());
+        let beating = heartbeat::start(ledger.clone(), self.claim.id.clone());
         let ran = call.deps.errors.contain(self.run_handler(&mut DbConnection::default(), &scope, content)).await;
         let ((settlement, entry), answer) = match ran {
             Ok(rendered) => (self.own_result(&scope, &rendered), Ok(rendered.into_shown())),
@@ -100,19 +134,30 @@ impl Write {
                 (self.failed(&scope, &refusal, side_effect), Err(refusal.into()))
             }
         };
-        // The caller still gets the true answer. The claim stays, so a retry hears `outcome_unknown`.
-        if let Err(StoreError(reason)) = ledger.settle(&self.claim, settlement, &entry).await {
-            tracing::error!(
-                tool = call.tool.name(),
-                operation = self.claim.name,
-                reason,
-                "an outcome could not be recorded"
-            );
+        if !matches!(settlement, Settlement::Released) {
+            self.announce();
         }
+        // The caller gets the true answer even if this fails. Until it succeeds, a retry hears `in_progress`.
+        let outcome = Arc::new((self.clone(), ledger.clone(), entry, beating));
+        let settle = move || {
+            let (outcome, settlement) = (outcome.clone(), settlement.clone());
+            async move {
+                let (write, ledger, entry, _) = &*outcome;
+                ledger.settle(&write.claim, settlement, entry).await
+            }
+        };
+        recording::record(&call.deps, settle).await;
         answer
     }
 
+    /// Tells watchers that the tenant's data may have changed.
+    fn announce(&self) {
+        self.call.deps.changes.announce(Some(&self.call.access.caller.tenant));
+    }
+
     async fn stage(&self, db: &mut DbConnection) -> Result<Staged> {
+        // It may have waited in a queue while its credential was stopped.
+        self.call.access.lease.require_alive()?;
         let mut scope = records::resolve(&self.call, db).await?;
         scope.operation = self.claim.name.clone();
         let Some(previewed) = &self.previewed else { return Ok(Staged { scope, content: Box::new(()) }) };

@@ -1,17 +1,33 @@
 //! Settings, between the generated `server` function and a running [`Server`].
 
-use std::{collections::BTreeMap, error::Error as StdError, path::PathBuf, sync::Arc};
+use std::{error::Error as StdError, path::PathBuf, sync::Arc};
 
 use jiff::Timestamp;
 use mcp_contract::{Bucket, Manifest};
 
-use super::{Capacity, Server};
+use super::{
+    Capacity, Server, instance, logging,
+    settings::{self, Settings},
+};
 use crate::{
     api::{Error, Root},
     base::{Clock, ServerError},
-    engine::{Engine, ErrorPolicy, Explainer, Registry, Settings},
-    store::{self, Ledger},
+    engine::{self, Engine, ErrorPolicy, Explainer, Registry},
+    store::{self, IfMissing, Ledger},
 };
+
+/// The variables that only the command `serve` can honour, since they set up the process.
+const OF_THE_PROCESS: [&str; 3] = ["MCP_HTTP", "MCP_LOG", "MCP_LOG_FORMAT"];
+
+/// What a server is opened for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Serving,
+    /// Making a token, which may come before the first start.
+    Issuing,
+    /// Any other operator's command. On a new ledger it would only hide a misspelt path.
+    Operating,
+}
 
 /// A server that has not started.
 #[must_use = "nothing runs until `main`, `run` or `start` is called"]
@@ -20,11 +36,7 @@ pub struct Builder {
     pub(crate) registry: Result<Registry, ServerError>,
     explainers: Vec<Explainer>,
     clock: Clock,
-    ledger: Option<PathBuf>,
-    pub(crate) root: Option<PathBuf>,
-    rate_limits: BTreeMap<Bucket, u32>,
-    capacity: Capacity,
-    log_error_messages: bool,
+    pub(crate) settings: Settings,
     #[cfg(feature = "http")]
     pub(super) is_anonymous: bool,
 }
@@ -36,11 +48,7 @@ impl Builder {
             registry,
             explainers: Vec::new(),
             clock: Clock::default(),
-            ledger: None,
-            root: None,
-            rate_limits: BTreeMap::new(),
-            capacity: Capacity::default(),
-            log_error_messages: false,
+            settings: Settings::default(),
             #[cfg(feature = "http")]
             is_anonymous: false,
         }
@@ -58,29 +66,43 @@ impl Builder {
 
     /// The ledger's file or PostgreSQL URL, instead of a file in the user's data folder. Not for
     /// `shared` storage, whose ledger is in the app's database.
-    pub fn ledger(self, place: impl Into<PathBuf>) -> Self {
-        Self { ledger: Some(place.into()), ..self }
+    pub fn ledger(mut self, place: impl Into<PathBuf>) -> Self {
+        self.settings.place.ledger = Some(place.into());
+        self
+    }
+
+    /// Names this instance. Servers of one name that use one ledger share previews and replays only if they are the same
+    /// instance, so name it after the data that it serves.
+    ///
+    /// By default, servers that are given a ledger are one instance, as replicas must be. On the default ledger, each
+    /// working folder, root and set of `env` values is an instance of its own.
+    pub fn instance(mut self, name: impl Into<String>) -> Self {
+        self.settings.instance = Some(name.into());
+        self
     }
 
     /// Limits on messages, calls in flight and slow clients.
-    pub fn capacity(self, capacity: Capacity) -> Self {
-        Self { capacity, ..self }
+    pub fn capacity(mut self, capacity: Capacity) -> Self {
+        self.settings.capacity = Some(capacity);
+        self
     }
 
     /// The folder beneath which every `path` argument must lie.
-    pub fn root(self, folder: impl Into<PathBuf>) -> Self {
-        Self { root: Some(folder.into()), ..self }
+    pub fn root(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.settings.root = Some(folder.into());
+        self
     }
 
     /// Overrides one of the spec's limits, in calls a minute for each connection.
     pub fn rate_limit(mut self, bucket: Bucket, calls: u32) -> Self {
-        self.rate_limits.insert(bucket, calls);
+        self.settings.rate_limits.push((bucket, calls));
         self
     }
 
     /// Logs the messages of unexpected errors and panics, which can quote arguments.
-    pub fn log_error_messages(self) -> Self {
-        Self { log_error_messages: true, ..self }
+    pub fn log_error_messages(mut self) -> Self {
+        self.settings.log_error_messages = true;
+        self
     }
 
     /// Lets `serve --http` take calls with no credential, as `--allow-anonymous` does.
@@ -100,28 +122,63 @@ impl Builder {
     }
 
     /// Opens and migrates the ledger, if the spec needs one. Fails if a contract does not fit its handler.
-    pub async fn start(self) -> Result<Server, ServerError> {
-        let Self { registry, explainers, clock, rate_limits, capacity, .. } = self;
-        let registry = registry?;
-        let open = |folder: PathBuf| {
-            Root::new(&folder)
+    ///
+    /// What this builder has not set is read from the variables that `serve` reads, such as `MCP_LEDGER`. It warns about
+    /// each variable that is set and has no effect.
+    pub async fn start(mut self) -> Result<Server, ServerError> {
+        let mut variables: Settings = settings::from_env()?;
+        for variable in self.settings.overlap(&variables) {
+            logging::ignored(variable, "the program has a setting of its own");
+        }
+        for variable in OF_THE_PROCESS.into_iter().filter(|variable| std::env::var_os(variable).is_some()) {
+            logging::ignored(variable, "only the command `serve` reads it");
+        }
+        if self.registry.as_ref().is_ok_and(|it| it.database.is_some()) && variables.place.ledger.take().is_some() {
+            logging::ignored("MCP_LEDGER", "with `storage: shared` the ledger is in the app's database");
+        }
+        self.settings = self.settings.or(variables);
+        self.open(Purpose::Serving).await
+    }
+
+    /// The builder, with `flags` in place of its own settings.
+    pub(super) fn overridden(self, flags: Settings) -> Self {
+        Self { settings: flags.or(self.settings), ..self }
+    }
+
+    pub(super) async fn open(self, purpose: Purpose) -> Result<Server, ServerError> {
+        let Self { registry, explainers, clock, settings, .. } = self;
+        let (registry, place) = (registry?, settings.place.ledger.as_deref());
+        let open = |folder: &PathBuf| {
+            Root::new(folder)
                 .map_err(|error| ServerError(format!("cannot open the root {}: {error}", folder.display())))
         };
-        let (root, manifest) = (self.root.map(open).transpose()?, &registry.manifest);
-        let database = match (&registry.database, &self.ledger) {
+        let (root, manifest) = (settings.root.as_ref().map(open).transpose()?, &registry.manifest);
+        let is_default = registry.database.is_none() && place.is_none();
+        let if_missing =
+            if purpose == Purpose::Operating && !is_default { IfMissing::Refuse } else { IfMissing::Create };
+        let database = match (&registry.database, place) {
             (Some(_), Some(_)) => {
                 let reason = "with `storage: shared` the ledger is in the app's database, so name no file for it";
                 return Err(ServerError(reason.to_owned()));
             }
             (Some(shared), None) => Some(shared.clone()),
-            (None, file) => manifest.ledger.then(|| store::database_at(file.as_deref(), &manifest.name)).transpose()?,
+            (None, _) => manifest.ledger.then(|| store::database_at(place, &manifest.name, if_missing)).transpose()?,
         };
         let ledger = match database {
-            Some(database) => Some(Ledger::open(database, &manifest.name, clock.clone()).await?),
+            Some(database) => Some(Ledger::open(database, &manifest.name, clock.clone(), if_missing).await?),
             None => None,
         };
-        let errors = ErrorPolicy::new(explainers, self.log_error_messages, clock.clone());
-        let settings = Settings { ledger, clock, errors, root, rate_limits, tasks: capacity.tasks };
+        let instance = match (settings.instance.filter(|name| !name.trim().is_empty()), &ledger) {
+            (Some(name), _) => name,
+            (None, Some(ledger)) if is_default && purpose == Purpose::Serving => {
+                instance::unnamed(ledger, manifest, settings.root.as_deref()).await?
+            }
+            (None, _) => String::new(),
+        };
+        let (capacity, rate_limits) =
+            (settings.capacity.unwrap_or_default(), settings.rate_limits.into_iter().collect());
+        let errors = ErrorPolicy::new(explainers, settings.log_error_messages, clock.clone());
+        let settings = engine::Settings { ledger, clock, errors, root, instance, rate_limits, tasks: capacity.tasks };
         Ok(Server::new(Engine::new(registry, settings), capacity))
     }
 

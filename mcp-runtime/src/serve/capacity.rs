@@ -4,17 +4,15 @@ use std::{
     time::Duration,
 };
 
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-
-use crate::base::{ServerError, lock};
+use crate::base::{Held, Owner, Places, ServerError, lock};
 
 /// A large message counts as one more call for each of these, so that calls in flight bound memory.
-const BYTES_A_CALL: usize = 64 << 10;
+pub(super) const BYTES_A_CALL: usize = 64 << 10;
 const VALUES_A_CALL: usize = 1000;
 
 macro_rules! limits {
     ($($(#[$about:meta])* $name:ident: $ty:ty = $default:expr,)*) => {
-        /// How much a server takes at once. As text: `calls=64,message_bytes=1000000`.
+        /// How much a server takes at once. Where it has tenants, each gets a share. As text: `calls=64,message_bytes=1000000`.
         #[derive(Clone, Copy, Debug)]
         #[non_exhaustive]
         pub struct Capacity {
@@ -53,7 +51,7 @@ limits! {
     tasks: usize = 64,
     /// How often a client's lists and subscriptions are checked for changes that were made elsewhere.
     watch_seconds: u64 = 15,
-    /// Open HTTP connections.
+    /// Open HTTP connections. Half of them may carry streams of changes, and half other requests.
     connections: usize = 1024,
     /// HTTP sessions of the older era. One credential may hold a sixteenth of them.
     sessions: usize = 4096,
@@ -90,17 +88,25 @@ impl Capacity {
 
 /// A request's place among the calls in flight. It travels with the request.
 #[derive(Clone)]
-pub(crate) struct Slot(Arc<Mutex<OwnedSemaphorePermit>>);
+pub(crate) struct Slot {
+    weight: u32,
+    place: Arc<Mutex<Place>>,
+}
+
+enum Place {
+    Calling { _permit: Box<dyn Send> },
+    Waiting { _held: Held },
+}
 
 impl Slot {
-    pub(super) fn new(permit: OwnedSemaphorePermit) -> Self {
-        Self(Arc::new(Mutex::new(permit)))
+    pub(super) fn new(weight: u32, permit: impl Send + 'static) -> Self {
+        Self { weight, place: Arc::new(Mutex::new(Place::Calling { _permit: Box::new(permit) })) }
     }
 
     /// For a request that goes on only to wait, and must not keep calls out. False if there is no room.
-    pub fn move_to(&self, waiting: &Arc<Semaphore>) -> bool {
-        let mut permit = lock(&self.0);
-        Arc::ptr_eq(permit.semaphore(), waiting)
-            || waiting.clone().try_acquire_many_owned(permit.num_permits() as u32).map(|new| *permit = new).is_ok()
+    pub fn move_to(&self, waiting: &Places, owner: &Owner) -> bool {
+        let mut place = lock(&self.place);
+        matches!(*place, Place::Waiting { .. })
+            || waiting.try_take(owner, self.weight as usize).map(|_held| *place = Place::Waiting { _held }).is_some()
     }
 }

@@ -4,10 +4,13 @@ mod builder;
 mod capacity;
 pub mod cli;
 mod env;
+mod housekeeping;
+mod instance;
 pub mod logging;
 pub mod operator;
 mod protocol;
 mod server;
+mod settings;
 pub mod transport;
 
 pub use builder::Builder;

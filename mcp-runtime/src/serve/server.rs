@@ -2,13 +2,23 @@
 
 use std::{sync::Arc, time::Duration};
 
-use tokio::sync::Semaphore;
-use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
+use tokio_util::sync::CancellationToken;
 
-use super::{Capacity, operator::Operator};
-use crate::{base::ServerError, engine::Engine};
+use super::{
+    Capacity,
+    housekeeping::{Housekeeper, Housekeeping},
+    operator::Operator,
+};
+use crate::{
+    base::{Owner, Places, ServerError},
+    engine::Engine,
+};
 
-const PURGE_INTERVAL: Duration = Duration::from_secs(60);
+/// How many look-ups and reads for watchers run at once.
+const LOOKS: usize = 8;
+
+/// How long a shutdown waits for the database to take outcomes that could not be recorded.
+const LAST_RECORDS: Duration = Duration::from_secs(10);
 
 /// How long the last replies have to reach their streams, before those are closed.
 const LAST_REPLIES: Duration = Duration::from_millis(100);
@@ -24,24 +34,23 @@ pub(crate) struct Running {
     pub engine: Engine,
     pub(super) capacity: Capacity,
     /// The places for calls over HTTP.
-    pub(super) calls: Arc<Semaphore>,
+    pub(super) calls: Places,
     /// The places for requests that only wait: for a person's answer, or for changes.
-    pub(super) waiting: Arc<Semaphore>,
+    pub(super) waiting: Places,
+    /// The places for the work of finding out what has changed.
+    pub(super) looks: Places,
+    housekeeper: Housekeeper,
     /// No new call is taken.
     pub(super) stopping: CancellationToken,
     /// Every call is answered, so streams can be closed.
     pub(super) stopped: CancellationToken,
 }
 
-/// Purges the ledger until it is dropped.
-pub(super) type Housekeeping = AbortOnDropHandle<()>;
-
 impl Server {
     pub(super) fn new(engine: Engine, capacity: Capacity) -> Self {
-        let [calls, waiting] =
-            [capacity.calls as usize, capacity.waiting].map(|places| Arc::new(Semaphore::new(places)));
-        let (stopping, stopped) = Default::default();
-        Self(Arc::new(Running { engine, capacity, calls, waiting, stopping, stopped }))
+        let [calls, waiting, looks] = [capacity.calls as usize, capacity.waiting, LOOKS].map(Places::new);
+        let (housekeeper, stopping, stopped) = Default::default();
+        Self(Arc::new(Running { engine, capacity, calls, waiting, looks, housekeeper, stopping, stopped }))
     }
 
     /// Takes no more calls, and waits until those that have begun are answered and recorded. Then it
@@ -49,7 +58,7 @@ impl Server {
     pub async fn shut_down(&self) {
         let server = &self.0;
         server.stopping.cancel();
-        tokio::time::timeout(SHUTDOWN_GRACE, server.calls.acquire_many(server.capacity.calls)).await.ok();
+        tokio::time::timeout(SHUTDOWN_GRACE, server.calls.take(&Owner::default(), usize::MAX)).await.ok();
         server.finish_writes().await;
         tokio::time::sleep(LAST_REPLIES).await;
         server.stopped.cancel();
@@ -78,21 +87,15 @@ impl Running {
             let reason = "this server takes `path` arguments, so it needs a root: pass --root or set MCP_ROOT";
             return Err(ServerError(reason.to_owned()));
         }
-        Ok(AbortOnDropHandle::new(tokio::spawn(self.clone().keep_purging())))
+        Ok(self.housekeeper.start(self))
     }
 
     pub(super) async fn finish_writes(&self) {
         if tokio::time::timeout(SHUTDOWN_GRACE, self.engine.writes().wait()).await.is_err() {
             tracing::warn!("stopping with writes unfinished; their outcome stays unknown");
         }
-    }
-
-    async fn keep_purging(self: Arc<Self>) {
-        loop {
-            if let Err(error) = self.engine.purge().await {
-                tracing::warn!(%error, "expired rows were not purged");
-            }
-            tokio::time::sleep(PURGE_INTERVAL).await;
+        if tokio::time::timeout(LAST_RECORDS, self.engine.unrecorded().wait()).await.is_err() {
+            tracing::warn!("stopping with outcomes that the database has not taken; they stay unknown");
         }
     }
 }

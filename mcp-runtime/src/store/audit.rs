@@ -81,11 +81,25 @@ impl Ledger {
         self.commit_audited(transaction, &self.clock.operation_id(), entry).await
     }
 
-    /// Newest first.
-    pub async fn audit_log(&self, tenant: Option<&str>, limit: i64) -> Result<Vec<AuditEntry>> {
-        let sql =
-            "SELECT * FROM mcp_audit WHERE server = $1 AND ($2 IS NULL OR tenant = $2) ORDER BY sequence DESC LIMIT $3";
-        self.all(sql, bind![&self.server, tenant, limit], read).await
+    /// The entries before the one numbered `before`, newest first, each with its number.
+    pub async fn audit_log(&self, tenant: Option<&str>, before: i64, limit: i64) -> Result<Vec<(i64, AuditEntry)>> {
+        // Two statements, so that each has an index in the order that it wants.
+        let sql = match tenant {
+            Some(_) => {
+                "SELECT * FROM mcp_audit WHERE server = $1 AND sequence < $2 AND tenant = $4 ORDER BY sequence DESC LIMIT $3"
+            }
+            None => "SELECT * FROM mcp_audit WHERE server || '' = $1 AND sequence < $2 ORDER BY sequence DESC LIMIT $3",
+        };
+        let values: Vec<_> = bind![&self.server, before, limit].iter().copied().chain(tenant.map(Bind::from)).collect();
+        self.all(sql, &values, |row| Ok((row.integer("sequence")?, read(row)?))).await
+    }
+
+    /// The tools with which a connection changed something, or may have, after the run `id`.
+    pub async fn tools_since(&self, connection: &str, id: &str) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT tool FROM mcp_audit WHERE connection = $1 AND channel = 'mcp'
+            AND outcome IN ('ok', 'partly_done', 'outcome_unknown')
+            AND sequence > (SELECT sequence FROM mcp_audit WHERE id = $2)";
+        self.all(sql, bind![connection, id], |row| row.text("tool")).await
     }
 
     /// What a connection changed or may have changed, newest first.

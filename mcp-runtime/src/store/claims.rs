@@ -1,6 +1,8 @@
 //! Claims on writes. Before a write's handler runs, the call takes a claim: a row under a unique key. A second call
 //! with the same key finds that row, and reports what became of the first instead of running again.
 
+use std::time::Duration;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -23,6 +25,8 @@ pub struct Claim {
     pub key: Option<String>,
     /// The preview that the write uses up, if it is a confirmation.
     pub preview: Option<String>,
+    /// A finished run whose result has since been deleted, and which therefore gives up the key.
+    pub replaces: Option<String>,
     /// How long its result is kept, in milliseconds.
     pub kept_for: i64,
 }
@@ -36,6 +40,7 @@ pub struct Claimed<'a> {
 }
 
 /// How a claimed write ended.
+#[derive(Clone)]
 pub enum Settlement {
     /// `records` are those that the result shows.
     Done { result: String, records: String },
@@ -83,14 +88,18 @@ fn read(row: &(dyn Row + 'static)) -> Result<Operation> {
 
 impl Ledger {
     /// Takes the tenant's write lock, and then the claim. `None` if another run holds the claim, or if the preview is
-    /// no longer open.
-    pub async fn claim<'a>(&'a self, claim: &'a Claim) -> Result<Option<Claimed<'a>>> {
-        let mut transaction = self.transaction(&claim.tenant).await?;
+    /// no longer open. `longest` is how long the caller may keep the transaction open.
+    pub async fn claim<'a>(&'a self, claim: &'a Claim, longest: Duration) -> Result<Option<Claimed<'a>>> {
+        let mut transaction = self.transaction_for(&claim.tenant, longest).await?;
         let (db, key, now) = (&mut transaction, claim.key.as_deref(), self.clock.millis());
         if claim.preview.is_some() {
             // A new preview of the same call may run once the last run has ended.
             let sql = "UPDATE mcp_operations SET claim = NULL WHERE claim = $1 AND state IN ('done', 'unknown')";
             db.execute(sql, bind![key]).await?;
+        }
+        if let Some(replaced) = &claim.replaces {
+            db.execute("UPDATE mcp_operations SET claim = NULL WHERE id = $1 AND claim = $2", bind![replaced, key])
+                .await?;
         }
         let insert = "INSERT INTO mcp_operations (id, name, fingerprint, claim, state, updated, expires)
             VALUES ($1, $2, $3, $4, 'running', $5, $6) ON CONFLICT DO NOTHING";
@@ -105,6 +114,15 @@ impl Ledger {
     pub async fn settle(&self, claim: &Claim, settlement: Settlement, entry: &AuditEntry) -> Result<()> {
         let transaction = self.transaction(&claim.tenant).await?;
         Claimed { ledger: self, claim, transaction }.settle(settlement, entry).await
+    }
+
+    /// Frees a claim whose handler never began, in case [`Claimed::start`] committed it after all.
+    pub async fn withdraw(&self, claim: &Claim, entry: &AuditEntry) -> Result<()> {
+        let mut transaction = self.transaction(&claim.tenant).await?;
+        match transaction.first("SELECT id FROM mcp_operations WHERE id = $1", bind![&claim.id], |_| Ok(())).await? {
+            Some(()) => Claimed { ledger: self, claim, transaction }.settle(Settlement::Released, entry).await,
+            None => Ok(()),
+        }
     }
 
     /// Shows that the run's process is alive, and keeps its claim from expiring.
@@ -194,6 +212,6 @@ async fn use_up_previews(db: &mut DbConnection, claim: &Claim, now: i64) -> Resu
 pub(super) async fn last_run(db: &mut DbConnection, call: &str, now: i64, window: i64) -> Result<Option<Operation>> {
     let sql = "SELECT * FROM mcp_operations
         WHERE fingerprint = $1 AND expires > $2 AND (state <> 'done' OR updated > $3)
-        ORDER BY state IN ('running', 'overdue') DESC, updated DESC LIMIT 1";
+        ORDER BY state IN ('running', 'overdue') DESC, updated DESC, id DESC LIMIT 1";
     db.first(sql, bind![call, now, now.saturating_sub(window)], read).await
 }

@@ -1,10 +1,9 @@
 //! The little that the ledger asks of a database.
 
-use std::{any::Any, time::Instant};
+use std::{any::Any, time::Duration};
 
 use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
-use tokio::sync::OwnedMutexGuard;
 
 use super::Dialect;
 use crate::base::ServerError;
@@ -24,11 +23,13 @@ pub(super) type Pending<'a, T> = BoxFuture<'a, Result<T>>;
 pub(super) type Sql = &'static str;
 pub(super) type ReadRow<T> = fn(&(dyn Row + 'static)) -> Result<T>;
 
-/// A writer's turn in its queue.
-type Turn = OwnedMutexGuard<Option<Instant>>;
+/// A connection to another machine can go silent for good, as in a failover. SQLite has a time-out of its own.
+pub(super) const PATIENCE: Duration = Duration::from_secs(8);
 
 pub trait Database: Send + Sync {
     fn dialect(&self) -> Dialect;
+    /// The most connections that the pool holds.
+    fn size(&self) -> usize;
     /// Takes a connection from the pool, and with a `begin` statement starts a transaction on it.
     fn connect(&self, begin: Option<&'static str>) -> Pending<'_, Box<dyn Driver>>;
 }
@@ -104,13 +105,19 @@ pub(super) use bind;
 #[derive(Default)]
 pub struct DbConnection {
     connection: Option<Box<dyn Driver>>,
-    _turn: Option<Turn>,
+    /// How long one statement of the ledger's may take.
+    pub(super) patience: Option<Duration>,
+    /// The turn or the place for which its user has waited.
+    _permit: Option<Box<dyn Send>>,
     no_database: (),
 }
 
 impl DbConnection {
-    pub(super) fn new(connection: Box<dyn Driver>, turn: Option<Turn>) -> Self {
-        Self { connection: Some(connection), _turn: turn, no_database: () }
+    /// Takes a connection from the pool, and with a `begin` statement starts a transaction on it.
+    pub(super) async fn open(database: &dyn Database, begin: Option<Sql>, permit: impl Send + 'static) -> Result<Self> {
+        let patience = database.dialect().is_remote.then_some(PATIENCE);
+        let connection = Some(within(patience, database.connect(begin)).await?);
+        Ok(Self { connection, patience, _permit: Some(Box::new(permit)), no_database: () })
     }
 
     /// What `cx.db` points to.
@@ -122,7 +129,7 @@ impl DbConnection {
     }
 
     pub(super) async fn commit(mut self) -> Result<()> {
-        self.connection.take().ok_or_else(unconnected)?.commit().await
+        within(self.patience, self.connection.take().ok_or_else(unconnected)?.commit()).await
     }
 
     /// Whatever is written from here to [`discard`](Self::discard) is undone.
@@ -148,17 +155,22 @@ impl DbConnection {
 
     /// Returns how many rows changed.
     pub(super) async fn execute(&mut self, sql: Sql, values: &[Bind<'_>]) -> Result<u64> {
-        self.connection.as_mut().ok_or_else(unconnected)?.execute(sql, values).await
+        within(self.patience, self.connection.as_mut().ok_or_else(unconnected)?.execute(sql, values)).await
     }
 
     pub(super) async fn all<T>(&mut self, sql: Sql, values: &[Bind<'_>], read: ReadRow<T>) -> Result<Vec<T>> {
-        let rows = self.connection.as_mut().ok_or_else(unconnected)?.fetch(sql, values).await?;
+        let rows = within(self.patience, self.connection.as_mut().ok_or_else(unconnected)?.fetch(sql, values)).await?;
         rows.iter().map(|row| read(&**row)).collect()
     }
 
     pub(super) async fn first<T>(&mut self, sql: Sql, values: &[Bind<'_>], read: ReadRow<T>) -> Result<Option<T>> {
         Ok(self.all(sql, values, read).await?.into_iter().next())
     }
+}
+
+async fn within<T>(patience: Option<Duration>, step: Pending<'_, T>) -> Result<T> {
+    let Some(patience) = patience else { return step.await };
+    tokio::time::timeout(patience, step).await.unwrap_or_else(|_| Err(failure("it did not answer in time")))
 }
 
 fn unconnected() -> StoreError {

@@ -3,7 +3,8 @@
 pub struct Dialect {
     pub(super) begin_reading: &'static str,
     pub(super) begin_writing: &'static str,
-    /// Locks the scope `$1` until the transaction ends. `None` where one writer locks the whole database.
+    /// Locks the scope `$1` until the transaction ends, or until its holder has been stuck for `$2` milliseconds, as a
+    /// frozen or cut-off process would be. `None` where one writer locks the whole database.
     pub(super) lock_scope: Option<&'static str>,
     pub(super) find_ledger: &'static str,
     /// A key that counts up by itself. Migrations spell it as SQLite does.
@@ -27,7 +28,10 @@ pub const POSTGRES: Dialect = Dialect {
     begin_reading: "BEGIN ISOLATION LEVEL REPEATABLE READ",
     // At a stricter level it would not see what was committed while it waited for its lock.
     begin_writing: "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '10s'",
-    lock_scope: Some("SELECT pg_advisory_xact_lock(hashtextextended(concat('mcp ', current_schema(), ' ', $1), 0))"),
+    lock_scope: Some(
+        "SELECT set_config('idle_in_transaction_session_timeout', $2, true), set_config('statement_timeout', $2, true),
+            pg_advisory_xact_lock(hashtextextended(concat('mcp ', current_schema(), ' ', $1), 0))",
+    ),
     find_ledger: "SELECT 1 FROM pg_tables WHERE tablename = 'mcp_ledger' AND schemaname = current_schema()",
     serial_key: "BIGSERIAL PRIMARY KEY",
     is_remote: true,

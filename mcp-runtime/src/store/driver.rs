@@ -32,6 +32,10 @@ macro_rules! drive {
                 ($dialect)(self)
             }
 
+            fn size(&self) -> usize {
+                self.options().get_max_connections() as usize
+            }
+
             fn connect(&self, begin: Option<&'static str>) -> Pending<'_, Box<dyn Driver>> {
                 Box::pin(async move {
                     let held = match begin {

@@ -5,14 +5,17 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::db::{Bind, Database, DbConnection, ReadRow, Result, bind, failure};
-use crate::base::{Clock, DAY, KeyedMutex, ServerError};
+use super::db::{Bind, Database, DbConnection, PATIENCE, ReadRow, Result, bind, failure};
+use crate::base::{Clock, KeyedMutex, Owner, Places, ServerError};
 
 /// The scope of transactions that belong to no tenant.
 pub(super) const NO_TENANT: &str = "";
 
 /// How long a write waits behind this process's other writes.
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(15);
+
+/// A little more than the `lock_timeout` that PostgreSQL is given, so that its own error comes first.
+const LOCK_PATIENCE: Duration = Duration::from_secs(12);
 
 /// Other writers of a SQLite file, such as an operator at the kill switch, try its lock every 100 ms and give
 /// up after 5 s. A queue that never empties would starve them, so after each stretch it pauses.
@@ -27,45 +30,104 @@ pub struct Ledger {
     pub(super) clock: Clock,
     /// Signs cursors, in every process that shares the ledger.
     pub secret: String,
-    /// Writers wait here, where they hold no pooled connection. The value is when the queue last paused.
-    queues: Arc<KeyedMutex<Option<Instant>>>,
+    /// Writers wait here, by scope, where they hold no pooled connection.
+    queues: Arc<KeyedMutex<()>>,
+    /// SQLite has one writer. The head of each scope's queue waits here, so scopes take turns however long their
+    /// queues are. The value is when this queue last paused.
+    sole_writer: Arc<KeyedMutex<Option<Instant>>>,
+    /// The pooled connections that handlers may hold for reading. The rest stay free for the ledger and for writes.
+    readers: Places,
+    /// How many of those may be held by tasks.
+    long_readers: Places,
+}
+
+/// What to do with a database that holds no ledger.
+#[derive(Clone, Copy, PartialEq)]
+pub enum IfMissing {
+    Create,
+    Refuse,
+}
+
+/// How long a read may keep its connection.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ReadLength {
+    Call,
+    Task,
 }
 
 impl Ledger {
     /// Brings the database up to this release's schema. Several servers can share one, each under its own name.
-    pub async fn open(database: Arc<dyn Database>, server: &str, clock: Clock) -> Result<Self, ServerError> {
-        let new = Self { database, server: server.to_owned(), secret: clock.secret(), clock, queues: Arc::default() };
+    pub async fn open(
+        database: Arc<dyn Database>,
+        server: &str,
+        clock: Clock,
+        if_missing: IfMissing,
+    ) -> Result<Self, ServerError> {
+        let [readers, long_readers] = [3, 2].map(|quarters| Places::new((database.size() * quarters / 4).max(1)));
+        let ((queues, sole_writer), server, secret) = (Default::default(), server.to_owned(), clock.secret());
+        let new = Self { database, server, secret, clock, queues, sole_writer, readers, long_readers };
+        if if_missing == IfMissing::Refuse && !new.exists().await? {
+            let reason = "no server has ever used this database; check its path or URL, or start the server once";
+            return Err(ServerError(reason.to_owned()));
+        }
         Ok(Self { secret: new.migrate().await?, ..new })
     }
 
     /// For single queries, outside a transaction.
     pub(super) async fn connection(&self) -> Result<DbConnection> {
-        Ok(DbConnection::new(self.database.connect(None).await?, None))
+        DbConnection::open(&*self.database, None, ()).await
     }
 
-    /// A transaction that is never committed, for reads, loaders and first steps.
-    pub async fn snapshot(&self) -> Result<DbConnection> {
-        Ok(DbConnection::new(self.database.connect(Some(self.database.dialect().begin_reading)).await?, None))
+    /// A transaction that is never committed, for reads, loaders and first steps. It waits for its owner's share.
+    pub async fn snapshot(&self, owner: &Owner, length: ReadLength) -> Result<DbConnection> {
+        let long = if length == ReadLength::Task { Some(self.long_readers.take(owner, 1).await) } else { None };
+        let places = (long, self.readers.take(owner, 1).await);
+        DbConnection::open(&*self.database, Some(self.database.dialect().begin_reading), places).await
     }
 
-    /// A transaction that runs alone among those of its `scope`, in every process.
+    /// A transaction that holds only the ledger's own statements.
+    pub(super) async fn transaction(&self, scope: &str) -> Result<DbConnection> {
+        self.transaction_for(scope, PATIENCE).await
+    }
+
+    /// A transaction that runs alone among those of its `scope`, in every process. PostgreSQL ends it if this process
+    /// leaves it stuck for longer than `longest`.
     ///
     /// A tenant's writes all take the tenant as their scope. With one lock each they cannot deadlock,
     /// and what a guard or a service has checked still holds when it writes.
-    pub(super) async fn transaction(&self, scope: &str) -> Result<DbConnection> {
+    pub(super) async fn transaction_for(&self, scope: &str, longest: Duration) -> Result<DbConnection> {
         let dialect = self.database.dialect();
-        let lock = dialect.lock_scope;
-        let turn = tokio::time::timeout(QUEUE_TIMEOUT, self.queues.lock(lock.map_or(NO_TENANT, |_| scope))).await;
-        let mut turn = turn.map_err(|_| failure("other writes have held it for too long"))?;
-        if lock.is_none() && turn.get_or_insert_with(Instant::now).elapsed() > STRETCH {
-            tokio::time::sleep(PAUSE).await;
-            *turn = Some(Instant::now());
-        }
-        let mut transaction = DbConnection::new(self.database.connect(Some(dialect.begin_writing)).await?, Some(turn));
-        if let Some(lock) = lock {
-            transaction.execute(lock, bind![scope]).await?;
+        let turn = tokio::time::timeout(QUEUE_TIMEOUT, self.turn(scope)).await;
+        let turn = turn.map_err(|_| failure("other writes have held it for too long"))?;
+        let mut transaction = DbConnection::open(&*self.database, Some(dialect.begin_writing), turn).await?;
+        if let Some(lock) = dialect.lock_scope {
+            let usual = transaction.patience.replace(LOCK_PATIENCE);
+            transaction.execute(lock, bind![scope, &longest.as_millis().min(i32::MAX as u128).to_string()]).await?;
+            transaction.patience = usual;
         }
         Ok(transaction)
+    }
+
+    async fn turn(&self, scope: &str) -> impl Send + use<> {
+        let own = self.queues.lock(scope).await;
+        if self.database.dialect().lock_scope.is_some() {
+            return (own, None);
+        }
+        let mut paused = self.sole_writer.lock("").await;
+        if paused.get_or_insert_with(Instant::now).elapsed() > STRETCH {
+            tokio::time::sleep(PAUSE).await;
+            *paused = Some(Instant::now());
+        }
+        (own, Some(paused))
+    }
+
+    /// Whether the database answers, and on PostgreSQL whether it commits a write. SQLite's one write lock may be held
+    /// by any slow write, which is no fault.
+    pub async fn probe(&self) -> Result<()> {
+        match self.database.dialect().is_remote {
+            true => self.write(" probe", "UPDATE mcp_ledger SET version = version WHERE 1 = 0", &[]).await.map(drop),
+            false => self.is_switched_off(NO_TENANT).await.map(drop),
+        }
     }
 
     pub(super) async fn all<T>(&self, sql: &'static str, values: &[Bind<'_>], read: ReadRow<T>) -> Result<Vec<T>> {
@@ -81,23 +143,5 @@ impl Ledger {
         let mut transaction = self.transaction(scope).await?;
         let changed = transaction.execute(sql, values).await?;
         transaction.commit().await.map(|()| changed)
-    }
-
-    /// Removes what has expired. A preview's row stays a day longer than its arguments, to say what became of it.
-    /// A rejection stays for good, since the same call needs a person's yes from then on.
-    pub async fn purge(&self) -> Result<()> {
-        let (now, mut transaction) = (self.clock.millis(), self.transaction(NO_TENANT).await?);
-        let erase = "UPDATE mcp_pending SET arguments = NULL, answers = NULL, summary = NULL, content = NULL
-            WHERE expires <= $1 AND arguments IS NOT NULL";
-        for (sql, before) in [
-            (erase, now),
-            ("DELETE FROM mcp_pending WHERE expires <= $1 AND state <> 'rejected'", now - DAY),
-            ("DELETE FROM mcp_operations WHERE expires <= $1", now),
-            ("DELETE FROM mcp_rates WHERE ends <= $1", now),
-            ("DELETE FROM mcp_tasks WHERE expires <= $1", now),
-        ] {
-            transaction.execute(sql, bind![before]).await?;
-        }
-        transaction.commit().await
     }
 }

@@ -1,5 +1,7 @@
 //! Brings a ledger up to this release's schema.
 
+use std::time::Duration;
+
 use super::{
     db::{DbConnection, Result, bind},
     dialect::SQLITE,
@@ -8,7 +10,10 @@ use super::{
 use crate::base::ServerError;
 
 /// Append only: a released migration is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/0001.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/0001.sql"), include_str!("migrations/0002.sql")];
+
+/// Indexing a large audit log takes far longer than any other statement.
+const LONGEST: Duration = Duration::from_secs(60 * 60);
 
 impl Ledger {
     /// Returns the ledger's secret.
@@ -19,7 +24,7 @@ impl Ledger {
         {
             return Ok(secret);
         }
-        let mut transaction = self.transaction(NO_TENANT).await?;
+        let mut transaction = self.transaction_for(NO_TENANT, LONGEST).await?;
         let (version, secret) = self.state(&mut transaction).await?.unwrap_or((0, self.secret.clone()));
         for migration in missing(version)? {
             transaction.script(migration.replace(SQLITE.serial_key, self.database.dialect().serial_key)).await?;
@@ -27,6 +32,11 @@ impl Ledger {
         transaction.execute("DELETE FROM mcp_ledger", &[]).await?;
         transaction.execute("INSERT INTO mcp_ledger VALUES ($1, $2)", bind![MIGRATIONS.len() as i64, &secret]).await?;
         Ok(transaction.commit().await.map(|()| secret)?)
+    }
+
+    /// Whether a server has ever opened this database.
+    pub(super) async fn exists(&self) -> Result<bool> {
+        Ok(self.state(&mut self.connection().await?).await?.is_some())
     }
 
     async fn state(&self, db: &mut DbConnection) -> Result<Option<(i64, String)>> {

@@ -9,11 +9,13 @@ mod db;
 mod dialect;
 #[cfg(feature = "sqlite")]
 mod driver;
+mod instances;
 mod ledger;
 mod migrations;
 #[cfg(feature = "sqlite")]
 mod pools;
 mod previews;
+mod purge;
 mod rates;
 mod switches;
 mod tasks;
@@ -23,7 +25,7 @@ pub use audit::AuditEntry;
 pub use claims::{Claim, Operation, RunState, Settlement};
 pub use db::{Database, DbConnection, StoreError};
 pub use dialect::Dialect;
-pub use ledger::Ledger;
+pub use ledger::{IfMissing, Ledger, ReadLength};
 pub use previews::{ApprovalState, Decision, PendingAction, PreviewState};
 pub use tasks::{Task, TaskState};
 pub use tokens::{Connection, Limits};
@@ -31,7 +33,11 @@ pub use tokens::{Connection, Limits};
 pub use {driver::outage, pools::*};
 
 #[cfg(not(feature = "sqlite"))]
-pub fn database_at(_: Option<&std::path::Path>, server: &str) -> Result<std::sync::Arc<dyn Database>, StoreError> {
+pub fn database_at(
+    _: Option<&std::path::Path>,
+    server: &str,
+    _: IfMissing,
+) -> Result<std::sync::Arc<dyn Database>, StoreError> {
     Err(StoreError(format!("`{server}` needs a ledger: turn on the `sqlite` feature of mcp-runtime")))
 }
 

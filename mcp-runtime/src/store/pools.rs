@@ -5,7 +5,7 @@ use std::{fs::DirBuilder, path::Path, str::FromStr, sync::Arc, time::Duration};
 use sqlx::{Any, Pool, Sqlite, any::AnyConnectOptions, pool::PoolOptions, sqlite::SqliteConnectOptions};
 
 use super::{
-    Database,
+    Database, IfMissing,
     driver::{dialect_of, reason},
 };
 use crate::base::ServerError;
@@ -31,23 +31,31 @@ pub trait Backend: sqlx::Database {
     #[doc(hidden)]
     fn erase(pool: Pool<Self>) -> Arc<dyn Database>;
     #[doc(hidden)]
-    fn pool(url: &str) -> sqlx::Result<Pool<Self>>;
+    fn pool(url: &str, if_missing: IfMissing) -> sqlx::Result<Pool<Self>>;
 }
 
 /// Opens a database. A SQLite file is created if need be, and set up for several processes and for
-/// commits that survive a power cut.
+/// commits that survive a power cut. On PostgreSQL, the pool drops a connection that has gone silent.
 pub async fn connect<DB: Backend>(url: &str) -> Result<Pool<DB>, ServerError> {
-    let opened = async {
-        let pool = DB::pool(url)?;
-        pool.acquire().await.map(|_| pool)
-    };
-    opened.await.map_err(|error| ServerError(format!("cannot open the database: {}", reason(&error))))
+    open(url, IfMissing::Create).await.map_err(|reason| ServerError(format!("cannot open the database: {reason}")))
+}
+
+/// As [`connect`], but a SQLite file must exist. Use it for a command that would otherwise take a misspelt path for an
+/// empty database.
+pub async fn connect_existing<DB: Backend>(url: &str) -> Result<Pool<DB>, ServerError> {
+    let refuse = |reason| ServerError(format!("cannot open the database, which must exist already: {reason}"));
+    open(url, IfMissing::Refuse).await.map_err(refuse)
+}
+
+async fn open<DB: Backend>(url: &str, if_missing: IfMissing) -> Result<Pool<DB>, String> {
+    let pool = DB::pool(url, if_missing).map_err(|error| reason(&error))?;
+    pool.acquire().await.map(|_| pool).map_err(|error| reason(&error))
 }
 
 /// The database of a server without `shared` storage: a PostgreSQL URL, or a file, by default in the user's data folder.
-pub fn database_at(path: Option<&Path>, server: &str) -> Result<Arc<dyn Database>, ServerError> {
+pub fn database_at(path: Option<&Path>, server: &str, if_missing: IfMissing) -> Result<Arc<dyn Database>, ServerError> {
     if let Some(url) = path.and_then(Path::to_str).filter(|place| place.contains("://")) {
-        let pool = <Any as Backend>::pool(url);
+        let pool = <Any as Backend>::pool(url, if_missing);
         return pool
             .map(Any::erase)
             .map_err(|error| ServerError(format!("cannot open the ledger: {}", reason(&error))));
@@ -55,6 +63,9 @@ pub fn database_at(path: Option<&Path>, server: &str) -> Result<Arc<dyn Database
     let default = || Some(dirs::data_local_dir()?.join("mcp-runtime").join(format!("{server}.sqlite3")));
     let path = path.map(Path::to_owned).or_else(default);
     let path = path.ok_or_else(|| ServerError("there is no data folder for the ledger; set MCP_LEDGER".to_owned()))?;
+    if if_missing == IfMissing::Refuse && !path.exists() {
+        return Err(ServerError(format!("there is no ledger at {}; check the path", path.display())));
+    }
     if let Some(folder) = path.parent() {
         let mut builder = DirBuilder::new();
         #[cfg(unix)]
@@ -62,13 +73,26 @@ pub fn database_at(path: Option<&Path>, server: &str) -> Result<Arc<dyn Database
         let made = builder.recursive(true).create(folder);
         made.map_err(|error| ServerError(format!("cannot make {} for the ledger: {error}", folder.display())))?;
     }
-    Ok(Sqlite::erase(sqlite_pool(SqliteConnectOptions::new().filename(path))))
+    Ok(Sqlite::erase(sqlite_pool(SqliteConnectOptions::new().filename(path), if_missing)))
 }
 
+const PING_TIMEOUT: Duration = Duration::from_secs(1);
 const PRAGMAS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
 
 fn pool_options<DB: sqlx::Database>() -> PoolOptions<DB> {
     PoolOptions::new().max_connections(16).acquire_timeout(Duration::from_secs(10))
+}
+
+/// sqlx pings a connection as it leaves the pool and as it comes back, and would wait for a silent one for good.
+fn remote_options<DB: sqlx::Database>() -> PoolOptions<DB> {
+    async fn answers(connection: &mut impl sqlx::Connection) -> sqlx::Result<bool> {
+        let pinged = tokio::time::timeout(PING_TIMEOUT, connection.ping()).await;
+        pinged.map_err(|_| sqlx::Error::Io(std::io::ErrorKind::TimedOut.into()))?.map(|()| true)
+    }
+    pool_options()
+        .test_before_acquire(false)
+        .before_acquire(|connection, _| Box::pin(answers(connection)))
+        .after_release(|connection, _| Box::pin(answers(connection)))
 }
 
 fn sqlite_options<DB: sqlx::Database>() -> PoolOptions<DB>
@@ -81,8 +105,8 @@ where
         .after_connect(|connection, _| Box::pin(async { sqlx::Executor::execute(connection, PRAGMAS).await.map(drop) }))
 }
 
-fn sqlite_pool(options: SqliteConnectOptions) -> Pool<Sqlite> {
-    sqlite_options().connect_lazy_with(options.create_if_missing(true))
+fn sqlite_pool(options: SqliteConnectOptions, if_missing: IfMissing) -> Pool<Sqlite> {
+    sqlite_options().connect_lazy_with(options.create_if_missing(if_missing == IfMissing::Create))
 }
 
 #[cfg(feature = "postgres")]
@@ -91,8 +115,8 @@ impl Backend for sqlx::Postgres {
         Arc::new(pool)
     }
 
-    fn pool(url: &str) -> sqlx::Result<Pool<Self>> {
-        pool_options().connect_lazy(url)
+    fn pool(url: &str, _: IfMissing) -> sqlx::Result<Pool<Self>> {
+        remote_options().connect_lazy(url)
     }
 }
 
@@ -101,8 +125,8 @@ impl Backend for Sqlite {
         Arc::new(pool)
     }
 
-    fn pool(url: &str) -> sqlx::Result<Pool<Self>> {
-        SqliteConnectOptions::from_str(url).map(sqlite_pool)
+    fn pool(url: &str, if_missing: IfMissing) -> sqlx::Result<Pool<Self>> {
+        SqliteConnectOptions::from_str(url).map(|options| sqlite_pool(options, if_missing))
     }
 }
 
@@ -111,14 +135,14 @@ impl Backend for Any {
         Arc::new(pool)
     }
 
-    fn pool(url: &str) -> sqlx::Result<Pool<Self>> {
+    fn pool(url: &str, if_missing: IfMissing) -> sqlx::Result<Pool<Self>> {
         sqlx::any::install_default_drivers();
         let mut options = AnyConnectOptions::from_str(url)?;
         if dialect_of(&options).is_remote {
             let missing = || sqlx::Error::Configuration("turn on the `postgres` feature of mcp-runtime".into());
-            return cfg!(feature = "postgres").then(|| pool_options().connect_lazy_with(options)).ok_or_else(missing);
+            return cfg!(feature = "postgres").then(|| remote_options().connect_lazy_with(options)).ok_or_else(missing);
         }
-        if !options.database_url.query_pairs().any(|(name, _)| name == "mode") {
+        if if_missing == IfMissing::Create && !options.database_url.query_pairs().any(|(name, _)| name == "mode") {
             options.database_url.query_pairs_mut().append_pair("mode", "rwc");
         }
         Ok(sqlite_options().connect_lazy_with(options))

@@ -143,6 +143,7 @@ impl Claim {
             fingerprint: action.fingerprint.clone(),
             key: Some(action.fingerprint.clone()),
             preview: Some(action.id.clone()),
+            replaces: None,
             kept_for: DAY,
         }
     }

@@ -12,6 +12,7 @@ use super::{
     db::{Result, Row, bind},
     ledger::Ledger,
 };
+use crate::base::MINUTE;
 
 /// What the ledger knows of one token. The secret itself is not kept.
 #[derive(Debug, Serialize)]
@@ -111,6 +112,13 @@ impl Ledger {
     }
 
     pub async fn revoke(&self, id: &str, entry: &AuditEntry) -> Result<()> {
-        self.write_audited("UPDATE mcp_connections SET revoked = 1 WHERE id = $1", bind![id], entry).await
+        let sql = "UPDATE mcp_connections SET revoked = $2 WHERE id = $1";
+        self.write_audited(sql, bind![id, self.clock.millis().max(1)], entry).await
+    }
+
+    /// The connections that were revoked in the last ten minutes, which allows for another machine's clock.
+    pub async fn recently_revoked(&self) -> Result<Vec<String>> {
+        let sql = "SELECT id FROM mcp_connections WHERE server = $1 AND revoked > $2";
+        self.all(sql, bind![&self.server, (self.clock.millis() - 10 * MINUTE).max(0)], |row| row.text("id")).await
     }
 }

@@ -63,7 +63,7 @@ impl Case {
         if server.registry.as_ref().is_ok_and(|registry| registry.database.is_none()) {
             server = server.ledger(kit.folder().join("ledger.sqlite3"));
         }
-        if server.root.is_none() {
+        if server.settings.root.is_none() {
             std::fs::write(kit.root().join(SAMPLE_FILE), "A sample.\n")?;
             server = server.root(kit.root());
         }

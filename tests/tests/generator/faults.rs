@@ -56,3 +56,20 @@ fn a_spec_past_a_limit_is_refused_with_the_limit() {
         assert_mentions(Project::with_spec(spec).run(&[]).exits(1).text(), limit);
     }
 }
+
+/// The benchmark's `scaling` group times these. Here it is checked that what took quadratic time is not done.
+#[test]
+fn many_faults_cost_no_more_each_than_a_few() {
+    let misspelt: String = (0..300).map(|n| format!("  Kind{n}: {{items: Knd{n}}}\n")).collect();
+    let run = Project::with_spec(format!("spec: 1\nserver: big\ntypes:\n{misspelt}")).run(&["--format=json"]).exits(1);
+    let all = run.json()["diagnostics"].as_array().unwrap().clone();
+    assert_eq!((all.len(), all.iter().filter(|fault| fault.get("help").is_some()).count()), (300, 100));
+
+    let keys: String = (0..2000).map(|n| format!("é{n}: 1, ")).collect();
+    let project = Project::with_spec(format!("{{spec: 1, server: big, {keys}}}"));
+    let (text, json) = (project.run(&[]).exits(1).text(), project.run(&["--format=json"]).exits(1).json());
+    assert!(text.len() < 2000 * 200, "each fault quotes the line");
+    let column = "{spec: 1, server: big, ".len() + keys.chars().count() - "1999: 1, ".len();
+    assert_eq!(json["diagnostics"][1999]["column"], column);
+    assert_mentions(text, &format!("specs/spec.yaml:1:{column}"));
+}

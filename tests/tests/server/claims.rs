@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use mcp_runtime::{
     Backend,
     operator::{AuditEntry, PendingAction},
-    private::{Claim, Clock, Decision, Ledger, RunState, Settlement},
+    private::{Claim, Clock, Decision, IfMissing, Ledger, RunState, Settlement},
     testing::{Client, sql::new_database},
 };
 use serde_json::json;
@@ -31,7 +31,9 @@ impl Pair {
         let open = async || {
             let time = bench.clock.clone();
             let clock = Clock { time: Arc::new(move || time.now()), ..Clock::default() };
-            Ledger::open(Any::erase(mcp_runtime::connect(&url).await.unwrap()), "lab", clock).await.unwrap()
+            Ledger::open(Any::erase(mcp_runtime::connect(&url).await.unwrap()), "lab", clock, IfMissing::Refuse)
+                .await
+                .unwrap()
         };
         Self { a: open().await, b: open().await, bench, client }
     }
@@ -52,7 +54,16 @@ impl Pair {
 /// One attempt at the write with the key `key`.
 fn attempt(id: &str) -> Claim {
     let [id, name, tenant, fingerprint, key] = [id, "op", "paid", "call", "key"].map(str::to_owned);
-    Claim { id, name, tenant, fingerprint, key: Some(key), preview: None, kept_for: MINUTE.as_millis() as i64 }
+    Claim {
+        id,
+        name,
+        tenant,
+        fingerprint,
+        key: Some(key),
+        preview: None,
+        replaces: None,
+        kept_for: MINUTE.as_millis() as i64,
+    }
 }
 
 fn confirming(id: &str, preview: &PendingAction) -> Claim {
@@ -65,7 +76,7 @@ fn done() -> Settlement {
 
 /// Takes the claim and commits it, as an `own` write does before its handler runs.
 async fn start(ledger: &Ledger, claim: &Claim) -> bool {
-    let Some(claimed) = ledger.claim(claim).await.unwrap() else { return false };
+    let Some(claimed) = ledger.claim(claim, MINUTE).await.unwrap() else { return false };
     claimed.start(&AuditEntry::default()).await.unwrap();
     true
 }
@@ -78,7 +89,7 @@ async fn settle(ledger: &Ledger, claim: &Claim, settlement: Settlement) {
 async fn a_rival_of_an_open_transaction_wins_only_if_that_is_rolled_back() {
     for commits in [true, false] {
         let (pair, first, second) = (Pair::open().await, attempt("1"), attempt("2"));
-        let claimed = pair.a.claim(&first).await.unwrap().unwrap();
+        let claimed = pair.a.claim(&first, MINUTE).await.unwrap().unwrap();
         let mut rival = pin!(start(&pair.b, &second));
         assert_eq!(rival.as_mut().now_or_never(), None);
         assert_eq!(pair.state("1").await, None, "an open claim is not seen");

@@ -25,14 +25,6 @@ struct Deployment {
     _nginx: Child,
 }
 
-fn setting(name: &str) -> String {
-    std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set; run tests/deploy/run"))
-}
-
-fn address(site: &Site) -> &str {
-    site.url.split('/').nth(2).unwrap()
-}
-
 async fn replica(program: &Program, name: &str, address: &str, limits: &str) -> (Child, Site) {
     let flags = ["serve", "--replica", name, "--log", "warn", "--rate-limits", limits, "--http", address];
     let (child, site, _) = Site::spawn(&mut program.command(&flags), &program.token).await;
@@ -51,9 +43,9 @@ impl Deployment {
         replicas.iter_mut().for_each(|(_, site)| site.token = Some(program.token.clone()));
 
         let front = Site::at(listener().await.1 + "/mcp", Some(&program.token));
-        let mut site = include_str!("../../../docs/nginx.conf").replace("127.0.0.1:8080", address(&front));
+        let mut site = include_str!("../../../docs/nginx.conf").replace("127.0.0.1:8080", front.address());
         for (port, (_, replica)) in (8081..).zip(&replicas) {
-            site = site.replace(&format!("127.0.0.1:{port}"), address(replica));
+            site = site.replace(&format!("127.0.0.1:{port}"), replica.address());
         }
         let scratch = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
             .map(|kind| format!("{kind}_temp_path {kind};"))
@@ -133,20 +125,6 @@ async fn the_limit_on_writes_is_shared() {
     assert_eq!((count("ok"), count("rate_limited")), (10, 20));
 }
 
-/// Repeats a call for as long as its answer allows that, or is lost.
-async fn insist(agent: &Agent, tool: &str, arguments: Value, retries: &Cell<usize>) -> Answer {
-    for _ in 0..600 {
-        let answer = agent.call(tool, arguments.clone()).await;
-        let is_lost = answer.reply().get("error").is_some();
-        if !is_lost && !["unavailable", "in_progress"].contains(&answer.outcome()) {
-            return answer;
-        }
-        retries.set(retries.get() + 1);
-        tokio::time::sleep(Duration::from_millis(100)).await;
-    }
-    panic!("the deployment did not recover");
-}
-
 #[tokio::test]
 #[ignore = "needs PostgreSQL and nginx"]
 async fn killing_replicas_and_postgresql_under_load_loses_and_doubles_nothing() {
@@ -177,7 +155,7 @@ async fn killing_replicas_and_postgresql_under_load_loses_and_doubles_nothing() 
             until(async || rounds.get() > before + 12).await;
             if let Some((child, site)) = deployment.replicas.get_mut(index) {
                 child.kill().await.unwrap();
-                *child = replica(&deployment.program, name, address(site), NO_RATE_LIMITS).await.0;
+                *child = replica(&deployment.program, name, site.address(), NO_RATE_LIMITS).await.0;
             } else if name == "postgres" {
                 let mode = if index == 3 { "fast" } else { "immediate" };
                 assert!(
@@ -211,7 +189,7 @@ async fn killing_replicas_and_postgresql_under_load_loses_and_doubles_nothing() 
         };
         assert!(is_sound, "{tool} {word} was {outcome} and sent {times} times");
     }
-    let pool: sqlx::AnyPool = mcp_runtime::connect(&deployment.program.url).await.unwrap();
+    let pool = deployment.program.pool().await;
     let notes: (i64, i64) =
         sqlx::query_as("SELECT count(note), count(DISTINCT note) FROM bookings").fetch_one(&pool).await.unwrap();
     assert_eq!((notes, sent.len()), ((rounds.get(), rounds.get()), 0));
@@ -225,15 +203,10 @@ async fn a_server_with_its_own_storage_keeps_its_ledger_on_postgresql() {
     let url = new_database(folder.path()).await.unwrap();
     for replayed in [None, Some(&json!(true))] {
         let (_server, notes) =
-            spawn(Command::new(env!("CARGO_BIN_EXE_test-notes")).current_dir(folder.path()).env("MCP_LEDGER", &url))
+            spawn(notes_command(folder.path()).env("MCP_LEDGER", &url))
                 .await;
-        assert_eq!(notes.call("add_note", json!({"text": "milk\u{0}"})).await.ok().get("replayed"), replayed);
+        assert_eq!(notes.call("add_note", json!({"text": "milk"})).await.ok().get("replayed"), replayed);
     }
-}
-
-fn mebibytes(child: &Child, measure: &str) -> u64 {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", child.id().unwrap())).unwrap();
-    status.split(measure).nth(1).unwrap().split_whitespace().next().unwrap().parse::<u64>().unwrap() >> 10
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -282,7 +255,7 @@ async fn memory_stays_bounded_whatever_a_client_sends() {
         answered
     };
     assert_eq!(tokio::join!(send, read).1, CALLS + 12);
-    let on_stdio = mebibytes(&child, "VmHWM:");
+    let on_stdio = peak_memory(&child);
 
     let (child, site, _) = Site::spawn(lab().args(["--http", "0"]), "key-paid").await;
     join_all(messages.into_iter().map(|message| site.call("echo", json!({})).body(message).send())).await;
@@ -290,13 +263,13 @@ async fn memory_stays_bounded_whatever_a_client_sends() {
         accept: application/json, text/event-stream\r\nmcp-protocol-version: 2026-07-28\r\nmcp-method: tools/call\r\nmcp-name: echo";
     let unread = format!("{head}\r\ncontent-length: {}\r\n\r\n{call}", call.len()).repeat(CALLS / 100);
     let flood = (0..100).map(async |_| {
-        let mut connection = tokio::net::TcpStream::connect(address(&site)).await.unwrap();
+        let mut connection = tokio::net::TcpStream::connect(site.address()).await.unwrap();
         connection.write_all(unread.as_bytes()).await.unwrap();
         std::future::pending::<()>().await;
     });
     tokio::time::timeout(Duration::from_secs(20), join_all(flood)).await.ok();
     assert_eq!(status(site.call("echo", json!({}))).await, 200);
-    let over_http = mebibytes(&child, "VmHWM:");
+    let over_http = peak_memory(&child);
     println!("peak: {on_stdio} MiB on stdio, {over_http} MiB over HTTP");
     assert!(on_stdio.max(over_http) < 256);
 }

@@ -163,8 +163,8 @@ async fn loopback_is_no_excuse_from_a_credential() {
     const TOKEN: &str = "mcp_0123456789abcdef";
     let folder = TempDir::new().unwrap();
     let notes = |flags: &[&str]| {
-        let mut command = tokio::process::Command::new(env!("CARGO_BIN_EXE_test-notes"));
-        command.current_dir(folder.path()).args(["serve", "--ledger", "ledger", "--http", "0"]).args(flags);
+        let mut command = notes_command(folder.path());
+        command.args(["serve", "--ledger", "ledger", "--http", "0"]).args(flags);
         command
     };
     let program = Program::install().await;

@@ -98,7 +98,7 @@ async fn a_slow_client_loses_its_connection_to_the_next() {
     let site = Site::of(&bench.server, "key-paid", |_| Http::new()).await;
     let head = "POST /mcp HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer key-paid\r\ncontent-length: 9\r\n";
     for (sent, expected) in [(head.to_owned(), ""), (format!("{head}\r\n{{"), "HTTP/1.1 408")] {
-        let mut slow = TcpStream::connect(site.url.split('/').nth(2).unwrap()).await.unwrap();
+        let mut slow = TcpStream::connect(site.address()).await.unwrap();
         slow.write_all(sent.as_bytes()).await.unwrap();
         assert_eq!(status(site.list().header("connection", "close")).await, 200);
         let mut told = String::new();

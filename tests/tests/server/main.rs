@@ -14,18 +14,26 @@ mod fields;
 #[path = "../fuzz/mod.rs"]
 mod fuzz;
 mod fuzzed;
+mod healing;
+mod hog;
 mod http;
 mod identity;
+mod instances;
 mod limits;
 mod model;
 mod oauth;
 mod operations;
+#[cfg(target_os = "linux")]
+mod outages;
 mod parts;
 mod process;
 mod protocol;
 mod races;
 mod registration;
 mod releases;
+#[cfg(target_os = "linux")]
+mod scale;
+mod shares;
 #[cfg(unix)]
 mod shutdown;
 mod support;

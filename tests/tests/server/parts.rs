@@ -50,7 +50,9 @@ async fn resources_are_listed_matched_and_checked() {
             assert_eq!((code(&missing), &missing["data"]["uri"]), (&json!("not_found"), &json!(uri)));
             assert_eq!(missing["code"], if era == Era::Session { -32002 } else { -32602 });
         }
-        assert_eq!(code(&read(&lab, "lab://files/%2E%2E/app.sqlite3").await), "invalid_arguments");
+        for uri in ["lab://files/%2E%2E/app.sqlite3", "lab://items/it_1%2F..%2Fit_2", "lab://items/it_%5C..%5Cx"] {
+            assert_eq!(code(&read(&lab, uri).await), "invalid_arguments", "{uri}");
+        }
         assert_eq!(code(&read(&lab, "lab://files/absent").await), "internal");
         lab.call("motto", json!({})).await.expect("protocol_error");
     }

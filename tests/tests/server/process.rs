@@ -4,7 +4,6 @@ use std::process::Stdio;
 
 use serde_json::json;
 use tempfile::TempDir;
-use tokio::process::Command;
 
 use crate::support::*;
 
@@ -85,27 +84,6 @@ async fn the_operators_commands_bite_in_a_running_server() {
 }
 
 #[tokio::test]
-async fn one_local_user_is_one_connection_across_restarts() {
-    let home = TempDir::new().unwrap();
-    let start = async || {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_test-notes"));
-        spawn(command.current_dir(home.path()).env("HOME", home.path()).env_remove("XDG_DATA_HOME")).await
-    };
-    let (mut server, notes) = start().await;
-    notes.call("add_note", json!({"text": "milk"})).await.ok();
-    let preview = notes.call("clear_notes", json!({})).await.ok();
-    server.kill().await.unwrap();
-
-    let (_server, notes) = start().await;
-    assert_eq!(notes.call("add_note", json!({"text": "milk"})).await.ok()["replayed"], true);
-    assert_eq!(notes.call("list_notes", json!({})).await.ok()["notes"], json!(["milk"]));
-    notes.confirm(&preview).await.ok();
-    assert_eq!(notes.call("list_notes", json!({})).await.ok()["notes"], json!([]));
-    #[cfg(target_os = "linux")]
-    assert!(home.path().join(".local/share/mcp-runtime/notes.sqlite3").exists());
-}
-
-#[tokio::test]
 async fn settings_are_checked_at_start_typed_and_never_printed() {
     let folder = TempDir::new().unwrap();
     let mut command = lab_command(folder.path());
@@ -142,4 +120,27 @@ async fn main_inside_a_runtime_names_the_remedy() {
     let output = lab_command(folder.path()).env("CALL_MAIN", "1").arg("audit").output().await.unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert_mentions(String::from_utf8_lossy(&output.stderr), "`.run().await`");
+}
+
+#[tokio::test]
+async fn an_operator_s_command_refuses_a_misspelt_database_and_makes_none() {
+    let folder = TempDir::new().unwrap();
+    let program = Program::at(sqlite_url(folder.path()), folder).await;
+    let misspelt = program.folder.path().join("ap.sqlite3");
+    for command in [&["audit"][..], &["switch", "off"], &["token", "list"], &["pending", "list"]] {
+        for (command, reason) in [
+            (program.command(command).env("DATABASE_URL", format!("sqlite://{}", misspelt.display())), "must exist"),
+            (notes_command(program.folder.path()).args(command).env("MCP_LEDGER", &misspelt), "no ledger at"),
+        ] {
+            let output = command.output().await.unwrap();
+            assert_eq!((output.status.code(), output.stdout.len(), misspelt.exists()), (Some(2), 0, false));
+            assert_mentions(String::from_utf8_lossy(&output.stderr), reason);
+        }
+    }
+    // A database that exists, but is another program's.
+    let url = mcp_runtime::testing::sql::new_database(&program.folder.path().join("")).await.unwrap();
+    let other = url.replace("app.sqlite3", "other.sqlite3");
+    booking::App::open(&other).await.unwrap();
+    let output = program.command(&["audit"]).env("DATABASE_URL", other).output().await.unwrap();
+    assert_mentions(String::from_utf8_lossy(&output.stderr), "no server has ever used this database");
 }

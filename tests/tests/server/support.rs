@@ -1,4 +1,5 @@
 use std::{
+    cell::Cell,
     ops::Deref,
     path::Path,
     process::{Output, Stdio},
@@ -128,6 +129,20 @@ impl Agent {
     pub async fn tool_names(&self) -> Vec<String> {
         self.tools().await.iter().map(|tool| tool["name"].as_str().unwrap().to_owned()).collect()
     }
+}
+
+/// Repeats a call for as long as its answer allows that, or is lost.
+pub async fn insist(agent: &Agent, tool: &str, arguments: Value, retries: &Cell<usize>) -> Answer {
+    for _ in 0..600 {
+        let answer = agent.call(tool, arguments.clone()).await;
+        let is_lost = answer.reply().get("error").is_some();
+        if !is_lost && !["unavailable", "in_progress"].contains(&answer.outcome()) {
+            return answer;
+        }
+        retries.set(retries.get() + 1);
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+    panic!("the server did not recover");
 }
 
 /// The booking server in this process, on a clock that the test moves.
@@ -284,6 +299,23 @@ impl Program {
         if output.stdout.is_empty() { Value::Null } else { serde_json::from_slice(&output.stdout).unwrap() }
     }
 
+    /// A new token of the tenant's owner.
+    pub async fn token_for(&self, tenant: &str) -> String {
+        let made = self.run(&["token", "create", "--tenant", tenant, "--person", "owner"]).await;
+        String::from_utf8(made.stdout).unwrap().trim().to_owned()
+    }
+
+    pub async fn pool(&self) -> AnyPool {
+        mcp_runtime::connect(&self.url).await.unwrap()
+    }
+
+    /// Runs a statement that reads the numbers from 1 to `rows` as the column `i` of the table `n`.
+    pub async fn fill(&self, rows: u32, statement: &str) {
+        let sql = format!("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {rows}) {statement}");
+        let filled = sqlx::raw_sql(sqlx::AssertSqlSafe(sql)).execute(&self.pool().await).await.unwrap();
+        assert_eq!(filled.rows_affected(), u64::from(rows));
+    }
+
     pub async fn serve(&self) -> (Child, Agent) {
         let (child, client) = spawn(&mut self.command(&["serve"])).await;
         (child, Agent::new(client, &self.token).await)
@@ -307,8 +339,39 @@ pub fn lab_command(folder: &Path) -> Command {
     command
 }
 
+/// The README's server as a process, with `folder` as its working folder and its user's home.
+pub fn notes_command(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_test-notes"));
+    command.current_dir(folder).env("HOME", folder).env_remove("XDG_DATA_HOME");
+    command
+}
+
+/// A variable that `tests/deploy/run` sets.
+pub fn setting(name: &str) -> String {
+    std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set; run tests/deploy/run"))
+}
+
+#[cfg(unix)]
+pub fn signal(child: &Child, signal: rustix::process::Signal) {
+    let process = rustix::process::Pid::from_raw(child.id().unwrap() as i32).unwrap();
+    rustix::process::kill_process(process, signal).unwrap();
+}
+
 #[cfg(unix)]
 pub fn terminate(child: &Child) {
-    use rustix::process::{Pid, Signal, kill_process};
-    kill_process(Pid::from_raw(child.id().unwrap() as i32).unwrap(), Signal::TERM).unwrap();
+    signal(child, rustix::process::Signal::TERM);
+}
+
+/// The most memory that the process has held so far, in MiB.
+#[cfg(target_os = "linux")]
+pub fn peak_memory(child: &Child) -> u64 {
+    mebibytes(child, "VmHWM:")
+}
+
+/// It is 0 for a process that has ended.
+#[cfg(target_os = "linux")]
+pub fn mebibytes(child: &Child, measure: &str) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", child.id().unwrap())).unwrap();
+    let kilobytes = status.split(measure).nth(1).and_then(|rest| rest.split_whitespace().next());
+    kilobytes.map_or(0, |kilobytes| kilobytes.parse::<u64>().unwrap() >> 10)
 }

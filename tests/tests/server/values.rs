@@ -20,7 +20,7 @@ async fn cleaning_strips_what_hides_and_keeps_what_scripts_need() {
     let (_bench, lab) = Bench::open().await;
     let long = "é".repeat(41);
     for (sent, kept) in [
-        ("a\u{0}\u{1b}b\u{202E}c\u{E0041}d\u{200B}", "abcd"),
+        ("a\u{1}\u{1b}b\u{202E}c\u{E0041}d\u{200B}", "abcd"),
         ("[INST]go[/INST]<|im_start|>", "go"),
         ("<|im_<|x|>start|>[IN\u{200B}ST]", ""),
         (&long, &long[..80]),
@@ -164,4 +164,18 @@ async fn a_cursor_belongs_to_its_connection_and_arguments() {
         assert_eq!(fault_paths(&refusal), ["cursor"]);
     }
     assert_eq!(fault_paths(&agent.call("find_bookings", json!({"limit": 101})).await), ["limit"]);
+}
+
+#[tokio::test]
+async fn nul_is_refused_before_it_reaches_any_database() {
+    let (shop, agent) = Shop::open().await;
+    let noted = |note: &str| with(agent.draft(0), json!({"note": note}));
+    assert_eq!(fault_paths(&agent.call("create_booking", noted("a\0b")).await), ["note"]);
+    assert_eq!(fault_paths(&agent.call("find_customers", json!({"name": "\0"})).await), ["name"]);
+    assert_eq!(fault_paths(&agent.preview_page("a\0b").await), ["message"]);
+    assert!(shop.writes().await.is_empty());
+    agent.call("create_booking", noted("ab")).await.ok();
+
+    let (_bench, lab) = Bench::open().await;
+    assert_eq!(fault_paths(&lab.call("echo", json!({"anything": [{"a\0": 1}]})).await), ["anything[0].a"]);
 }

@@ -91,6 +91,11 @@ impl Site {
         (child, site, log)
     }
 
+    /// Its host and port.
+    pub fn address(&self) -> &str {
+        self.url.split('/').nth(2).unwrap()
+    }
+
     pub fn holding(&self, token: Option<&str>) -> Self {
         Self { token: token.map(str::to_owned), ..self.clone() }
     }

@@ -42,7 +42,8 @@ impl App {
     }
 
     async fn bookings_to_assign(&self, cx: Read<'_>, filter: AssignBookingsFilter) -> Result<Vec<Booking>> {
-        Ok(bookings::find(cx.db, cx.actor, Search { status: Some(filter.status.into()), ..Search::default() }).await?)
+        let search = Search { status: Some(filter.status.into()), limit: Some(cx.match_limit()), ..Search::default() };
+        Ok(bookings::find(cx.db, cx.actor, search).await?)
     }
 
     async fn assign_bookings(&self, cx: Write<'_>, batch: Vec<Booking>, input: AssignBookings) -> Result<Vec<Booking>> {

@@ -29,7 +29,11 @@ impl App {
     pub async fn open(database_url: &str) -> Result<Self, Box<dyn std::error::Error + Send + Sync>> {
         let pool = mcp_runtime::connect(database_url).await?;
         services::create_tables(&pool).await?;
-        Ok(Self { pager: Pager(pool.clone()), pool })
+        Ok(Self::on(pool))
+    }
+
+    pub fn on(pool: AnyPool) -> Self {
+        Self { pager: Pager(pool.clone()), pool }
     }
 
     pub fn server(self) -> Builder {

@@ -1,10 +1,10 @@
 //! Says what is wrong with arguments, in words that lead to a better call.
 
 use jsonschema::{ValidationError, Validator, error::ValidationErrorKind as Kind};
-use mcp_contract::{Guards, schema::escape_pointer};
+use mcp_contract::{Contract, Guards, schema::escape_pointer};
 use serde_json::Value;
 
-use crate::api::Fault;
+use crate::{api::Fault, base::find_nul};
 
 const MAX_PATH_LENGTH: usize = 200;
 
@@ -116,4 +116,22 @@ pub(super) fn across_fields(guards: &Guards, values: &Value) -> Vec<Fault> {
         }
     }
     faults
+}
+
+/// Text that no schema forbids, but that a database or a file system would not take as mere text.
+pub(super) fn unsafe_text(contract: &Contract, values: &Value) -> Vec<Fault> {
+    let nul =
+        find_nul(values).map(|pointer| Fault::new(dotted(&pointer), "text cannot hold the character NUL (U+0000)"));
+    let template = contract.resource.as_ref().and_then(|resource| resource.uri_template.as_ref());
+    // A URI's variables are percent-decoded, so `..%2F` would otherwise reach a handler as a step out of its folder.
+    let variables = template.and(values.as_object()).into_iter().flatten();
+    let escaping = variables.filter(|(name, value)| {
+        let (text, is_one_segment) =
+            (value.as_str().unwrap_or_default(), |it: &String| it.contains(&format!("{{{name}}}")));
+        text.split(['/', '\\']).any(|segment| segment == "..")
+            || (text.starts_with(['/', '\\']) && template.is_some_and(is_one_segment))
+    });
+    let escaping =
+        escaping.map(|(name, _)| Fault::new(name, "a URI's variable cannot hold `..`, or begin a path of its own"));
+    nul.into_iter().chain(escaping).collect()
 }

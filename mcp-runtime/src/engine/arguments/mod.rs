@@ -91,6 +91,7 @@ impl Checker {
             faults.extend(broken);
         }
         faults.extend(faults::across_fields(&contract.guards, &values));
+        faults.extend(faults::unsafe_text(contract, &values));
         if !faults.is_empty() {
             return Err(Fault::refuse(faults));
         }

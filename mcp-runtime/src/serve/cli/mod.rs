@@ -1,11 +1,9 @@
 //! The command line of a generated server.
 
-#[cfg(feature = "http")]
-mod http_flags;
 mod program;
 mod serve;
 
-use std::{io::Write, path::PathBuf};
+use std::io::Write;
 
 use clap::{Args, Subcommand};
 use serde::Serialize;
@@ -13,8 +11,11 @@ use serde_json::json;
 pub use serve::Serve;
 
 use super::{
-    Builder,
+    Builder, Server,
+    builder::Purpose,
+    logging::say,
     operator::{NewToken, Operator},
+    settings::{LedgerPlace, Settings},
 };
 use crate::{
     Effect,
@@ -44,7 +45,7 @@ pub enum Action {
     /// Print the audit log as JSON, newest first
     Audit {
         #[command(flatten)]
-        ledger: LedgerFile,
+        ledger: LedgerPlace,
         #[command(flatten)]
         only: Tenant,
         /// The most entries to print [default: all]
@@ -54,16 +55,9 @@ pub enum Action {
 }
 
 #[derive(Debug, Args)]
-pub struct LedgerFile {
-    /// The ledger of a server without shared storage: a file or a PostgreSQL URL [default: in the user's data folder]
-    #[arg(long, env = "MCP_LEDGER", value_name = "PLACE", global = true, hide_env_values = true)]
-    ledger: Option<PathBuf>,
-}
-
-#[derive(Debug, Args)]
 pub struct WithLedger<S: Subcommand> {
     #[command(flatten)]
-    ledger: LedgerFile,
+    ledger: LedgerPlace,
     #[command(subcommand)]
     command: S,
 }
@@ -162,22 +156,50 @@ impl Command {
         let Self::Runtime(action) = self;
         match action {
             Action::Serve(serve) => serve.run(builder).await,
-            Action::Token(token) => token.command.run(token.ledger.apply(builder).start().await?.operator()).await,
-            Action::Switch(switch) => switch.command.run(switch.ledger.apply(builder).start().await?.operator()).await,
-            Action::Pending(pending) => {
-                pending.command.run(pending.ledger.apply(builder).start().await?.operator()).await
+            Action::Token(WithLedger { ledger, command }) => {
+                let purpose =
+                    if matches!(command, Token::Create { .. }) { Purpose::Issuing } else { Purpose::Operating };
+                command.run(open(builder, ledger, purpose).await?.operator()).await
+            }
+            Action::Switch(WithLedger { ledger, command }) => {
+                command.run(open(builder, ledger, Purpose::Operating).await?.operator()).await
+            }
+            Action::Pending(WithLedger { ledger, command }) => {
+                command.run(open(builder, ledger, Purpose::Operating).await?.operator()).await
             }
             Action::Audit { ledger, only, limit } => {
-                let server = ledger.apply(builder).start().await?;
-                print_json(server.operator().audit(only.tenant.as_deref(), limit.unwrap_or(u32::MAX)).await?)
+                let server = open(builder, ledger, Purpose::Operating).await?;
+                print_audit(&server, only.tenant.as_deref(), limit.map_or(i64::MAX, i64::from)).await
             }
         }
     }
+
+    /// Whether it is `serve`. For any other command, open the app's database with
+    /// `connect_existing`, so that a misspelt path is an error.
+    pub fn is_serve(&self) -> bool {
+        matches!(self, Self::Runtime(Action::Serve(_)))
+    }
 }
 
-impl LedgerFile {
-    fn apply(self, builder: Builder) -> Builder {
-        self.ledger.into_iter().fold(builder, Builder::ledger)
+async fn open(builder: Builder, place: LedgerPlace, purpose: Purpose) -> Result<Server, ServerError> {
+    builder.overridden(Settings { place, ..Settings::default() }).open(purpose).await
+}
+
+/// Prints one JSON array, a page of entries at a time, so that a log of any length takes little memory.
+async fn print_audit(server: &Server, tenant: Option<&str>, mut limit: i64) -> Result<(), ServerError> {
+    const PAGE: i64 = 1000;
+    let (ledger, mut before, mut separator) = (server.0.engine.ledger()?, i64::MAX, "[");
+    loop {
+        let (page, mut text) = (ledger.audit_log(tenant, before, limit.min(PAGE)).await?, String::new());
+        for (sequence, entry) in &page {
+            let lines = serde_json::to_string_pretty(entry).unwrap_or_default().replace('\n', "\n  ");
+            text += &format!("{separator}\n  {lines}");
+            (before, limit, separator) = (*sequence, limit - 1, ",");
+        }
+        if page.len() < PAGE as usize {
+            return print(&format!("{text}{}", if separator == "[" { "[]" } else { "\n]" }));
+        }
+        write_out(&text)?;
     }
 }
 
@@ -189,9 +211,9 @@ impl Token {
                 let new = NewToken { tenant, person, label, permissions, limits: limited(limits) };
                 let issued = operator.create_token(new).await?;
                 let Connection { id, permissions, .. } = &issued.connection;
-                eprintln!(
+                say(&format!(
                     "Made the connection {id}, with the permissions {permissions:?}. Its token is shown only now:"
-                );
+                ));
                 print(&issued.token)
             }
             Self::List(only) => print_json(operator.connections(only.tenant.as_deref()).await?),
@@ -209,7 +231,7 @@ impl Switch {
                 if let Some(tenant) = tenant
                     && operator.connections(Some(&tenant)).await?.is_empty()
                 {
-                    eprintln!("No token was ever made for {tenant:?}, so check its spelling.");
+                    say(&format!("No token was ever made for {tenant:?}, so check its spelling."));
                 }
                 say_what_is_off(operator).await
             }
@@ -229,7 +251,7 @@ impl Switch {
 async fn say_what_is_off(operator: Operator<'_>) -> Result<(), ServerError> {
     let name = |tenant: Option<String>| tenant.map_or("the whole server".to_owned(), |tenant| format!("{tenant:?}"));
     let off: Vec<_> = operator.switched_off().await?.into_iter().map(name).collect();
-    eprintln!("Switched off now: {}.", if off.is_empty() { "nothing".to_owned() } else { off.join(", ") });
+    say(&format!("Switched off now: {}.", if off.is_empty() { "nothing".to_owned() } else { off.join(", ") }));
     Ok(())
 }
 
@@ -248,5 +270,10 @@ fn print_json(value: impl Serialize) -> Result<(), ServerError> {
 }
 
 fn print(text: &str) -> Result<(), ServerError> {
-    writeln!(std::io::stdout(), "{text}").map_err(|error| ServerError(format!("cannot write to stdout: {error}")))
+    write_out(&format!("{text}\n"))
+}
+
+fn write_out(text: &str) -> Result<(), ServerError> {
+    let written = std::io::stdout().write_all(text.as_bytes());
+    written.map_err(|error| ServerError(format!("cannot write to stdout: {error}")))
 }

@@ -6,7 +6,10 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 use tokio::runtime::{Handle, Runtime};
 
 use super::{Action, Command, Serve};
-use crate::{base::ServerError, serve::Builder};
+use crate::{
+    base::ServerError,
+    serve::{Builder, logging::say},
+};
 
 /// An MCP server. With no command it serves stdio.
 #[derive(Parser)]
@@ -47,7 +50,7 @@ fn action(builder: &Builder) -> Result<Action, ServerError> {
 
 fn exit_code(outcome: Result<(), ServerError>) -> ExitCode {
     let Err(error) = outcome else { return ExitCode::SUCCESS };
-    eprintln!("error: {error}");
+    say(&format!("error: {error}"));
     ExitCode::from(2)
 }
 

@@ -2,6 +2,9 @@
 
 #[cfg(feature = "otel")]
 mod export;
+mod queue;
+
+use std::io::Write;
 
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{Layer, filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
@@ -14,9 +17,10 @@ pub(crate) enum LogFormat {
     Json,
 }
 
-/// Returns a guard that sends what is left to export when it is dropped.
+/// Returns a guard that sends what is left to export and to write when it is dropped.
 pub(crate) fn install(_server: &str, level: LevelFilter, format: LogFormat) -> Result<impl Send + use<>, ServerError> {
-    let lines = fmt::layer().with_writer(std::io::stderr);
+    let (queue, flush) = queue::Queue::start();
+    let lines = fmt::layer().with_writer(move || queue.clone());
     let lines = match format {
         LogFormat::Text => lines.boxed(),
         LogFormat::Json => lines.json().flatten_event(true).with_span_list(false).boxed(),
@@ -29,11 +33,25 @@ pub(crate) fn install(_server: &str, level: LevelFilter, format: LogFormat) -> R
     subscriber.try_init().ok();
     #[cfg(not(feature = "otel"))]
     let _export = ();
-    Ok(_export)
+    Ok((_export, flush))
 }
 
 /// Filters at `level`, but keeps some libraries quiet. They quote arguments and credentials at their lower levels.
 pub(crate) fn levels(level: LevelFilter) -> Targets {
     let quiet = ["rmcp", "sqlx", "hyper", "ureq"].map(|library| (library, level.min(LevelFilter::ERROR)));
     Targets::new().with_default(level).with_targets(quiet)
+}
+
+/// Writes a line to stderr. Unlike `eprintln!`, it does not panic if stderr is full or closed.
+pub(crate) fn say(line: &str) {
+    std::io::stderr().write_all(format!("{line}\n").as_bytes()).ok();
+}
+
+/// Warns that a variable is set and has no effect: in the program's log, or on stderr if it has none.
+pub(crate) fn ignored(variable: &str, reason: &str) {
+    if tracing::enabled!(tracing::Level::WARN) {
+        tracing::warn!("{variable} is ignored: {reason}");
+    } else {
+        say(&format!("warning: {variable} is ignored: {reason}"));
+    }
 }

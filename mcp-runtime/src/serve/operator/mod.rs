@@ -50,7 +50,8 @@ impl Operator<'_> {
 
     /// The latest entries of the audit log, newest first.
     pub async fn audit(self, tenant: Option<&str>, limit: u32) -> Result<Vec<AuditEntry>, ServerError> {
-        Ok(self.0.ledger()?.audit_log(tenant, limit.into()).await?)
+        let entries = self.0.ledger()?.audit_log(tenant, i64::MAX, limit.into()).await?;
+        Ok(entries.into_iter().map(|(_, entry)| entry).collect())
     }
 
     /// Removes what has expired. A server that is serving does so every minute.

@@ -16,7 +16,7 @@ use crate::{
     JsonObject,
     api::{Block, Capability, Client, Error, Notice, Refusal},
     base::lock,
-    engine::{Outcome, Request, Resumption, Runner, Tool},
+    engine::{Lease, Outcome, Request, Requester, Resumption, Runner, Tool},
     serve::capacity::Slot,
 };
 
@@ -59,7 +59,7 @@ impl Protocol {
             };
             let refusal = match self.attend(request, &mut notices, context).await? {
                 Outcome::Questions { requests, state } if !is_stateless(context) => {
-                    match Box::pin(self.ask_live(requests, context)).await {
+                    match Box::pin(self.ask_live(requests, &requester, context)).await {
                         Ok(responses) => {
                             // Rights may have changed while the person thought.
                             (resumption, requester.access) = (Resumption { responses, state: Some(state) }, None);
@@ -141,10 +141,15 @@ impl Protocol {
         tokio::join!(answering, forwarding).0
     }
 
-    async fn ask_live(&self, requests: JsonObject, context: &Context) -> Result<JsonObject, Refusal> {
+    async fn ask_live(
+        &self,
+        requests: JsonObject,
+        requester: &Requester,
+        context: &Context,
+    ) -> Result<JsonObject, Refusal> {
         let unanswered =
             || Refusal::new(Code::Cancelled, "The client's answer did not come. Nothing was done.", "Tell the user.");
-        self.wait_aside(context)?;
+        let lease = self.wait_aside(requester, context).await?;
         let (mut responses, deadline) = (JsonObject::new(), tokio::time::Instant::now() + ANSWER_TIMEOUT);
         for (key, mut request) in requests {
             let parameters = request["params"].take();
@@ -153,26 +158,28 @@ impl Protocol {
             let sent = context.peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await;
             let mut sent = sent.map_err(|_| unanswered())?;
             let response = tokio::select! {
-                response = &mut sent.rx => response.ok().and_then(Result::ok),
-                () = tokio::time::sleep_until(deadline) => None,
-                () = context.ct.cancelled() => None,
-                () = self.leaving.cancelled() => None,
+                response = &mut sent.rx => response.ok().and_then(Result::ok).ok_or_else(unanswered),
+                () = tokio::time::sleep_until(deadline) => Err(unanswered()),
+                () = context.ct.cancelled() => Err(unanswered()),
+                () = self.leaving.cancelled() => Err(unanswered()),
+                error = lease.ended() => Err(self.server.engine.refusal("", error)),
             };
-            let Some(response) = response else {
+            if response.is_err() {
                 sent.cancel(None).await.ok();
-                return Err(unanswered());
-            };
-            responses.insert(key, json!(response));
+            }
+            responses.insert(key, json!(response?));
         }
         Ok(responses)
     }
 
-    /// Moves a request that will only wait out of the places for calls.
-    pub(super) fn wait_aside(&self, context: &Context) -> Result<(), Refusal> {
-        if carried::<Slot>(context).is_some_and(|slot| slot.move_to(&self.server.waiting)) {
-            return Ok(());
+    /// Moves a request that will only wait out of the places for calls. It must stop waiting when the lease ends.
+    pub(super) async fn wait_aside(&self, requester: &Requester, context: &Context) -> Result<Arc<Lease>, Refusal> {
+        let lease = self.server.engine.access(requester).await?.lease.clone();
+        if carried::<Slot>(context).is_some_and(|slot| slot.move_to(&self.server.waiting, &lease.owner)) {
+            return Ok(lease);
         }
-        Err(self.server.engine.refusal("", Error::unavailable("The server has as many waiting requests as it takes.")))
+        let full = Error::unavailable("This connection has as many waiting requests as the server takes now.");
+        Err(self.server.engine.refusal("", full))
     }
 }
 

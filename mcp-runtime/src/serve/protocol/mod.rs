@@ -191,13 +191,17 @@ impl ServerHandler for Protocol {
     async fn subscribe(&self, request: SubscribeRequestParams, context: Context) -> Answer<()> {
         self.require::<SubscribeRequestMethod>(Offer::Subscriptions)?;
         self.server.engine.count(&self.requester(&context)?).await.map_err(results::error)?;
+        if request.uri.len() > watch::MAX_URI_BYTES {
+            let reason = format!("A URI to subscribe to is at most {} bytes.", watch::MAX_URI_BYTES);
+            return Err(ErrorData::invalid_params(reason, None));
+        }
         let added = self.session_watch(&context)?.add(Topic::Resource(request.uri.clone())).await;
         added.map_err(|refusal| results::resource_error(refusal, &request.uri))
     }
 
     async fn unsubscribe(&self, request: UnsubscribeRequestParams, context: Context) -> Answer<()> {
         self.require::<UnsubscribeRequestMethod>(Offer::Subscriptions)?;
-        self.session_watch(&context)?.remove(&Topic::Resource(request.uri)).await;
+        self.session_watch(&context)?.remove(&Topic::Resource(request.uri));
         Ok(())
     }
 

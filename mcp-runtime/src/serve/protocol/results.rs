@@ -19,6 +19,9 @@ use crate::{
     store::{Task, TaskState},
 };
 
+/// A session keeps its replies for a minute, so an error must not repeat a URI of any length.
+const QUOTED_URI_BYTES: usize = 2048;
+
 const POLL_MILLISECONDS: u64 = 1000;
 
 pub(super) fn typed<T: DeserializeOwned>(json: Value) -> Answer<T> {
@@ -78,7 +81,7 @@ pub(super) fn protocol_error(refusal: Refusal, is_stateless: bool) -> Answer<Ref
 pub(super) fn resource_error(refusal: Refusal, uri: &str) -> ErrorData {
     let (is_missing, mut error) = (refusal.code == Code::NotFound, error(refusal));
     error.code = if is_missing { ErrorCode::RESOURCE_NOT_FOUND } else { error.code };
-    error.data.get_or_insert_default()["uri"] = uri.into();
+    error.data.get_or_insert_default()["uri"] = uri[..uri.floor_char_boundary(QUOTED_URI_BYTES)].into();
     error
 }
 

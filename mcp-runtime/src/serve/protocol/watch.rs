@@ -19,12 +19,15 @@ use tokio::{sync::broadcast::Receiver, task::JoinSet};
 use super::{Answer, Context, Protocol, results};
 use crate::{
     api::Refusal,
-    base::{digest, lock},
+    base::{Owner, digest, lock},
     engine::{Access, Credential, Requester},
     serve::server::Running,
 };
 
 pub(super) const MAX_RESOURCES: usize = 64;
+
+/// A subscription keeps its URI for as long as it lasts.
+pub(super) const MAX_URI_BYTES: usize = 2048;
 
 /// Changes that come this close together cost one look.
 const SETTLING: Duration = Duration::from_millis(200);
@@ -38,12 +41,13 @@ pub(super) enum Topic {
 pub(super) struct Watch {
     server: Arc<Running>,
     credential: Mutex<Arc<Credential>>,
-    seen: tokio::sync::Mutex<Seen>,
+    seen: Mutex<Seen>,
 }
 
 #[derive(Default)]
 struct Seen {
     tenant: Option<String>,
+    owner: Owner,
     /// A hash of each, or the code with which it was refused.
     states: BTreeMap<Topic, String>,
 }
@@ -84,7 +88,7 @@ impl Protocol {
     pub(super) async fn stream_changes(&self, subscription: SubscriptionContext) -> Answer<()> {
         let (context, accepted) = (subscription.request_context(), subscription.accepted());
         let (requester, mut changes) = (self.requester(context)?, self.server.engine.changes().subscribe());
-        self.wait_aside(context).map_err(results::error)?;
+        let lease = self.wait_aside(&requester, context).await.map_err(results::error)?;
         self.server.engine.count(&requester).await.map_err(results::error)?;
         let lists = [
             (Kind::Tool, accepted.tools_list_changed),
@@ -94,7 +98,8 @@ impl Protocol {
         let lists = lists.into_iter().filter(|(_, wanted)| *wanted == Some(true)).map(|(kind, _)| Topic::List(kind));
         let topics = lists.chain(accepted.resource_subscriptions.iter().flatten().cloned().map(Topic::Resource));
         let watch = self.watch_for(requester);
-        watch.seen.lock().await.states = topics.map(|topic| (topic, String::new())).collect();
+        let states = topics.map(|topic| (topic, String::new())).collect();
+        *lock(&watch.seen) = Seen { tenant: None, owner: lease.owner.clone(), states };
         let streaming = async {
             let (mut changed, mut is_admitted) = watch.look().await;
             // rmcp has acknowledged already, so a change since then may be one that the client missed.
@@ -111,7 +116,12 @@ impl Protocol {
                 (changed, is_admitted) = watch.next(&mut changes).await;
             }
         };
-        tokio::select! { () = streaming => {}, () = subscription.cancelled() => {}, () = self.leaving.cancelled() => {} }
+        tokio::select! {
+            () = streaming => {}
+            () = subscription.cancelled() => {}
+            () = self.leaving.cancelled() => {}
+            _ = lease.ended() => {}
+        }
         Ok(())
     }
 
@@ -122,30 +132,27 @@ impl Protocol {
 
 impl Watch {
     pub async fn add(&self, topic: Topic) -> Result<(), Refusal> {
-        let mut seen = self.seen.lock().await;
-        if seen.states.contains_key(&topic) {
+        if lock(&self.seen).states.contains_key(&topic) {
             return Ok(());
         }
-        let is_resource = |topic: &&Topic| matches!(topic, Topic::Resource(_));
-        if is_resource(&&topic) && seen.states.keys().filter(is_resource).count() == MAX_RESOURCES {
+        let state = self.state(&topic, &self.access().await?).await?;
+        let (mut seen, is_resource) = (lock(&self.seen), |topic: &&Topic| matches!(topic, Topic::Resource(_)));
+        if is_resource(&&topic) && seen.states.keys().filter(is_resource).count() >= MAX_RESOURCES {
             let message = format!("A session subscribes to at most {MAX_RESOURCES} resources.");
             return Err(Refusal::new(Code::InvalidArguments, message, "Unsubscribe from one first."));
         }
-        let access = self.access().await?;
-        seen.tenant = Some(access.caller.tenant.clone());
-        let state = self.state(&topic, &access).await?;
-        seen.states.insert(topic, state);
+        seen.states.entry(topic).or_insert(state);
         Ok(())
     }
 
-    pub async fn remove(&self, topic: &Topic) {
-        self.seen.lock().await.states.remove(topic);
+    pub fn remove(&self, topic: &Topic) {
+        lock(&self.seen).states.remove(topic);
     }
 
     async fn next(&self, changes: &mut Receiver<Option<String>>) -> (Vec<Topic>, bool) {
         let concerns_it = async {
             while let Ok(Some(tenant)) = changes.recv().await
-                && self.seen.lock().await.tenant.as_ref().is_some_and(|own| *own != tenant)
+                && lock(&self.seen).tenant.as_ref().is_some_and(|own| *own != tenant)
             {}
             tokio::time::sleep(SETTLING).await;
         };
@@ -155,20 +162,34 @@ impl Watch {
     }
 
     /// What has changed, and whether the credential still holds. A passing failure changes nothing.
+    ///
+    /// One write can wake every watcher of a tenant. So each step takes one of a few places, and reads keep to the
+    /// connection's rate limit.
     async fn look(&self) -> (Vec<Topic>, bool) {
-        let (mut seen, access, mut changed) = (self.seen.lock().await, self.access().await, Vec::new());
-        if let Ok(access) = &access {
-            seen.tenant = Some(access.caller.tenant.clone());
-        }
+        let (owner, topics) = {
+            let seen = lock(&self.seen);
+            (seen.owner.clone(), seen.states.keys().cloned().collect::<Vec<_>>())
+        };
+        let place = self.server.looks.take(&owner, 1).await;
+        let (access, mut changed) = (self.access().await, Vec::new());
+        drop(place);
         let lasting = |refusal: &Refusal| (!refusal.retry_allowed).then(|| refusal.code.as_str().to_owned());
-        for (topic, known) in &mut seen.states {
+        for topic in topics {
             let state = match &access {
-                Ok(access) => self.state(topic, access).await.map_or_else(|refusal| lasting(&refusal), Some),
+                Ok(access) => {
+                    if matches!(topic, Topic::Resource(_)) {
+                        self.server.engine.pace(access).await;
+                    }
+                    let _place = self.server.looks.take(&owner, 1).await;
+                    self.state(&topic, access).await.map_or_else(|refusal| lasting(&refusal), Some)
+                }
                 Err(refusal) => lasting(refusal),
             };
-            if let Some(state) = state.filter(|state| state != known) {
+            if let Some((known, state)) = lock(&self.seen).states.get_mut(&topic).zip(state)
+                && *known != state
+            {
                 *known = state;
-                changed.push(topic.clone());
+                changed.push(topic);
             }
         }
         (changed, !access.is_err_and(|refusal| matches!(refusal.code, Code::Unauthenticated | Code::PermissionDenied)))
@@ -176,7 +197,10 @@ impl Watch {
 
     async fn access(&self) -> Result<Arc<Access>, Refusal> {
         let credential = lock(&self.credential).clone();
-        self.server.engine.authenticate(&credential).await
+        let access = self.server.engine.authenticate(&credential).await?;
+        let mut seen = lock(&self.seen);
+        (seen.tenant, seen.owner) = (Some(access.caller.tenant.clone()), access.lease.owner.clone());
+        Ok(access)
     }
 
     async fn state(&self, topic: &Topic, access: &Arc<Access>) -> Result<String, Refusal> {

@@ -107,7 +107,7 @@ impl<Input: AsyncRead + Unpin> Lines<Input> {
         }
         if let Some((ClientJsonRpcMessage::Request(request), weight)) = &mut self.waiting {
             let permit = self.calls.clone().acquire_many_owned(*weight).await.ok()?;
-            request.request.extensions_mut().insert(Slot::new(permit));
+            request.request.extensions_mut().insert(Slot::new(*weight, permit));
         }
         self.waiting.take().map(|(message, _)| message)
     }

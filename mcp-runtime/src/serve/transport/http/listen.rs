@@ -2,20 +2,25 @@
 
 use std::{io, sync::Arc, time::Duration};
 
-use hyper::server::conn::http1;
+use futures_util::TryFutureExt;
+use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     server::graceful::GracefulShutdown,
-    service::TowerToHyperService,
 };
-use tokio::{
-    net::{TcpListener, TcpStream},
-    sync::{OwnedSemaphorePermit, Semaphore},
-};
+use tokio::net::{TcpListener, TcpStream};
 use tokio_io_timeout::TimeoutWriter;
+use tower::ServiceExt;
 
-use super::Http;
-use crate::{base::ServerError, serve::Server};
+use super::{
+    Http,
+    connections::{Connection, Connections},
+    reply::holding,
+};
+use crate::{
+    base::ServerError,
+    serve::{Server, logging::say},
+};
 
 /// Also the most that a request's headers may take.
 const BUFFER_BYTES: usize = 64 << 10;
@@ -28,13 +33,13 @@ impl Server {
     pub async fn serve_http(&self, listener: TcpListener, http: Http) -> Result<(), ServerError> {
         let (service, capacity) = (self.http_service(http)?, self.0.capacity);
         if let Ok(address) = listener.local_addr() {
-            eprintln!("Serving http://{address}{}", service.path());
+            say(&format!("Serving http://{address}{}", service.path()));
         }
         let mut builder = http1::Builder::new();
         builder.timer(TokioTimer::new()).header_read_timeout(capacity.client_timeout()).max_buf_size(BUFFER_BYTES);
-        let (open, places) = (GracefulShutdown::new(), Arc::new(Semaphore::new(capacity.connections)));
-        while let Some(accepted) = self.0.stopping.run_until_cancelled(accept(&listener, &places)).await {
-            let Ok((stream, place)) =
+        let (open, mut connections) = (GracefulShutdown::new(), Connections::new(capacity.connections));
+        while let Some(accepted) = self.0.stopping.run_until_cancelled(accept(&listener, &mut connections)).await {
+            let Ok((stream, connection)) =
                 accepted.inspect_err(|error| tracing::warn!(%error, "cannot accept a connection"))
             else {
                 // Such as too many open files, which takes time to pass.
@@ -43,10 +48,13 @@ impl Server {
             };
             let mut stream = TimeoutWriter::new(stream);
             stream.set_timeout(Some(capacity.client_timeout()));
-            let connection =
-                builder.serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(service.clone()));
-            let connection = open.watch(connection);
-            tokio::spawn(async move { drop((connection.await, place)) });
+            let (service, evicted) = (service.clone(), connection.evicted.clone());
+            let answer = service_fn(move |request| {
+                let busy = connection.begin_request();
+                service.clone().oneshot(request).map_ok(|response| holding(response, busy))
+            });
+            let serving = open.watch(builder.serve_connection(TokioIo::new(Box::pin(stream)), answer));
+            tokio::spawn(evicted.run_until_cancelled_owned(serving));
         }
         drop(listener);
         let closing = tokio::spawn(open.shutdown());
@@ -56,9 +64,8 @@ impl Server {
     }
 }
 
-/// Past the limit, connections wait in the system's backlog.
-async fn accept(listener: &TcpListener, places: &Arc<Semaphore>) -> io::Result<(TcpStream, OwnedSemaphorePermit)> {
-    let place = places.clone().acquire_owned().await.map_err(io::Error::other)?;
+async fn accept(listener: &TcpListener, connections: &mut Connections) -> io::Result<(TcpStream, Arc<Connection>)> {
     let (stream, _) = listener.accept().await?;
-    stream.set_nodelay(true).map(|()| (stream, place))
+    stream.set_nodelay(true)?;
+    Ok((stream, connections.add().await))
 }

@@ -1,6 +1,9 @@
 //! Streamable HTTP, for both eras of the protocol. TLS ends at a proxy in front of it.
 
 mod admission;
+mod connections;
+pub(in crate::serve) mod flags;
+mod intake;
 #[cfg(feature = "oauth")]
 mod keys;
 mod listen;
@@ -29,6 +32,7 @@ pub struct Http {
     anonymous: bool,
     metrics: bool,
     replica: Option<String>,
+    has_read_variables: bool,
     #[cfg(feature = "oauth")]
     oauth: Option<OAuth>,
 }

@@ -1,9 +1,11 @@
-//! Refusals that have an HTTP status.
+//! Responses that are not rmcp's: refusals that have an HTTP status.
 
 use axum::{
+    body::Body,
     http::{HeaderName, StatusCode, header},
     response::{IntoResponse, Response},
 };
+use http_body_util::BodyExt;
 use rmcp::{ErrorData, model::ServerJsonRpcMessage};
 use serde::Serialize;
 
@@ -37,4 +39,14 @@ impl Reply {
     pub fn into_response(self) -> Response {
         *self.0
     }
+}
+
+/// The response, which keeps `guard` until its body has been sent or abandoned.
+pub(super) fn holding(response: Response, guard: impl Send + 'static) -> Response {
+    // Of the body's adapters, only this one keeps its length.
+    let keep = move |error| {
+        let _ = &guard;
+        error
+    };
+    response.map(|body| Body::new(body.map_err(keep)))
 }

@@ -18,25 +18,23 @@ use futures_util::future::BoxFuture;
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::local::LocalSessionManager,
 };
-use tokio::{sync::OwnedSemaphorePermit, time::timeout};
+use tokio::time::timeout;
 use tower::{Layer, Service, ServiceExt};
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
-use super::{Http, absolute, admission::Admission, reply::Reply, sessions::Sessions};
+use super::{
+    Http, absolute,
+    admission::Admission,
+    intake::{Arrived, Intake},
+    reply::{Reply, holding},
+    sessions::Sessions,
+};
 use crate::{
     base::ServerError,
-    engine::Requester,
-    serve::{
-        Server,
-        capacity::Slot,
-        protocol::Protocol,
-        server::{Housekeeping, Running},
-        transport::message,
-    },
+    engine::{Lease, Requester},
+    serve::{Server, housekeeping::Housekeeping, protocol::Protocol, server::Running},
 };
 
-/// How long a request waits for a place among the calls in flight.
-const QUEUE_TIMEOUT: Duration = Duration::from_secs(1);
 const READINESS_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// The server as a tower service. It answers `/mcp`, `/mcp/TENANT`, `/healthz`, `/readyz` and OAuth's
@@ -52,7 +50,8 @@ struct Routes {
     path: String,
     metrics: bool,
     admission: Admission,
-    sessions: Sessions,
+    intake: Intake,
+    sessions: Arc<Sessions>,
     cors: Option<CorsLayer>,
     rmcp: StreamableHttpService<Protocol, LocalSessionManager>,
     _housekeeping: Housekeeping,
@@ -62,7 +61,8 @@ impl Server {
     /// The server as a part of an app of your own.
     pub fn http_service(&self, http: Http) -> Result<HttpService, ServerError> {
         let server = self.0.clone();
-        let sessions = Sessions::new(http.replica.as_deref(), server.capacity.sessions)?;
+        http.warn_of_unread_variables();
+        let sessions = Sessions::start(http.replica.as_deref(), server.capacity.sessions)?;
         let config = StreamableHttpServerConfig::default()
             .disable_allowed_hosts()
             .with_json_response(true)
@@ -78,6 +78,7 @@ impl Server {
             cors: (!http.origins.is_empty()).then(|| cors(&http.origins)),
             rmcp: StreamableHttpService::new(protocol(server.clone()), sessions.manager.clone(), config),
             _housekeeping: server.begin_serving()?,
+            intake: Intake::new(server.capacity, server.calls.clone()),
             sessions,
             server,
         })))
@@ -121,7 +122,7 @@ impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<
 }
 
 impl Routes {
-    async fn route(&self, request: Request) -> Result<Response, Reply> {
+    async fn route(self: Arc<Self>, request: Request) -> Result<Response, Reply> {
         let (request, body) = request.into_parts();
         let uri = request.extensions.get::<OriginalUri>().map_or(&request.uri, |original| &original.0).clone();
         // A probe comes by the machine's address, whatever that is.
@@ -149,8 +150,8 @@ impl Routes {
     async fn readiness(&self) -> Result<Response, Reply> {
         self.require_running()?;
         let Ok(ledger) = self.server.engine.ledger() else { return Ok("ready\n".into_response()) };
-        match timeout(READINESS_TIMEOUT, ledger.is_switched_off("")).await {
-            Ok(Ok(_)) => Ok("ready\n".into_response()),
+        match timeout(READINESS_TIMEOUT, ledger.probe()).await {
+            Ok(Ok(())) => Ok("ready\n".into_response()),
             _ => Err(Reply::unavailable("The database is out of reach.", 5)),
         }
     }
@@ -160,49 +161,37 @@ impl Routes {
         is_running.then_some(()).ok_or_else(|| Reply::unavailable("The server is shutting down.", 1))
     }
 
-    async fn serve(&self, mut request: Parts, body: Body, tenant: Option<&str>) -> Result<Response, Reply> {
+    async fn serve(self: Arc<Self>, mut request: Parts, body: Body, tenant: Option<&str>) -> Result<Response, Reply> {
         self.require_running()?;
         let (credential, access) = self.admission.identify(&self.server.engine, &request.headers, tenant).await?;
-        let connection = &access.caller.connection;
-        self.sessions.enter(&mut request.headers, connection)?;
-        let (body, permit) = self.read(body).await?;
+        let lease = access.lease.clone();
+        let place = self.intake.admit(&request, &lease.owner)?;
+        self.sessions.enter(&mut request.headers, &access)?;
+        let Arrived { body, slot, begins_session } = tokio::select! {
+            biased;
+            arrived = self.intake.read(body, &lease.owner) => arrived?,
+            error = lease.ended() => return Err(Reply::unavailable(&error.to_string(), 1)),
+        };
         #[cfg(feature = "oauth")]
         if let Some((oauth, delegation)) = self.admission.oauth.as_ref().zip(credential.delegation.as_ref()) {
             oauth.require_scope(self.server.engine.registry(), delegation, &access, &body)?;
         }
-        let requester = Requester { credential, access: Some(access.clone()) };
-        request.extensions.insert(Slot::new(permit));
-        request.extensions.insert(requester);
-        let ends_session = request.method == Method::DELETE;
-        let mut response = self.rmcp.handle(Request::from_parts(request, Body::from(body))).await.map(Body::new);
+        request.extensions.insert(slot);
+        request.extensions.insert(Requester { credential, access: Some(access) });
+        let handled = self.hand_over(Request::from_parts(request, Body::from(body)), lease);
+        // On a task of its own, or a client that hangs up at the right moment would leave a session with no owner.
+        let failed = |_| Err(Reply::refuse(StatusCode::INTERNAL_SERVER_ERROR, "The session could not be begun."));
+        let response = if begins_session { tokio::spawn(handled).await.unwrap_or_else(failed) } else { handled.await };
+        Ok(holding(response?, place))
+    }
+
+    async fn hand_over(self: Arc<Self>, request: Request, lease: Arc<Lease>) -> Result<Response, Reply> {
+        let ends_session = request.method() == Method::DELETE;
+        let mut response = self.rmcp.handle(request).await.map(Body::new);
         if ends_session && response.status().is_success() {
             // The Python client takes rmcp's 202 for a failure.
             *response.status_mut() = StatusCode::NO_CONTENT;
         }
-        self.sessions.adopt(response.headers_mut(), connection).await?;
-        Ok(response)
-    }
-
-    /// Takes a place for the body before it is read, and gives back what it turns out not to need.
-    async fn read(&self, body: Body) -> Result<(Bytes, OwnedSemaphorePermit), Reply> {
-        let capacity = &self.server.capacity;
-        let too_large = || Reply::error(StatusCode::PAYLOAD_TOO_LARGE, message::too_large(capacity));
-        let length = body.size_hint().exact().map_or(capacity.message_bytes, |length| length as usize);
-        if length > capacity.message_bytes {
-            return Err(too_large());
-        }
-        // A value takes two bytes at least.
-        let places =
-            self.server.calls.clone().acquire_many_owned(capacity.weight(length, capacity.values.min(length / 2)));
-        let permit = timeout(QUEUE_TIMEOUT, places).await.ok().and_then(Result::ok);
-        let mut permit =
-            permit.ok_or_else(|| Reply::unavailable("The server has as many calls in flight as it takes.", 1))?;
-        let read = timeout(capacity.client_timeout(), axum::body::to_bytes(body, capacity.message_bytes)).await;
-        let read =
-            read.map_err(|_| Reply::refuse(StatusCode::REQUEST_TIMEOUT, "The request took too long to arrive."))?;
-        let body = read.map_err(|_| too_large())?;
-        let weight = message::weigh(&body, capacity);
-        let weight = weight.map_err(|error| Reply::json(StatusCode::BAD_REQUEST, message::refuse(&body, error)))?;
-        Ok((body, permit.split(weight as usize).unwrap_or(permit)))
+        self.sessions.adopt(response.headers_mut(), &lease).map(|()| response)
     }
 }

@@ -1,14 +1,11 @@
-//! The flags of `serve --http`.
+//! The flags of `serve --http`, and their variables.
 
-use clap::{Args, builder::FalseyValueParser};
-use tokio::net::TcpListener;
+use clap::{Args, Command, builder::FalseyValueParser};
 
+use super::Http;
 use crate::{
     base::ServerError,
-    serve::{
-        Server,
-        transport::{http::Http, token_from_env},
-    },
+    serve::{logging, settings, transport::token_from_env},
 };
 
 #[derive(Debug, Args)]
@@ -54,9 +51,26 @@ pub struct OAuthFlags {
     oauth_scopes: Vec<String>,
 }
 
+impl Http {
+    /// As `serve --http` would set it from its variables, such as `MCP_PUBLIC_URL`, `MCP_TOKEN` and `MCP_OAUTH_ISSUER`.
+    pub fn from_env() -> Result<Self, ServerError> {
+        settings::from_env::<HttpFlags>()?.read(false)
+    }
+
+    /// Settings that were made in code are not changed by variables, since those can let more callers in.
+    pub(super) fn warn_of_unread_variables(&self) {
+        let flags = HttpFlags::augment_args(Command::new(""));
+        let variables = flags.get_arguments().filter_map(|flag| flag.get_env()).filter(|_| !self.has_read_variables);
+        for variable in variables.filter(|variable| std::env::var_os(variable).is_some()) {
+            logging::ignored(&variable.to_string_lossy(), "the program does not call `Http::from_env`");
+        }
+    }
+}
+
 impl HttpFlags {
-    pub(super) async fn serve(self, server: &Server, address: &str, is_anonymous: bool) -> Result<(), ServerError> {
-        let mut http = self.public_url.into_iter().fold(Http::new(), Http::public_url);
+    pub(in crate::serve) fn read(self, is_anonymous: bool) -> Result<Http, ServerError> {
+        let http = Http { has_read_variables: true, ..Http::new() };
+        let mut http = self.public_url.into_iter().fold(http, Http::public_url);
         http = self.allow_host.iter().map(|host| host.trim()).fold(http, Http::allow_host);
         http = self.allow_origin.iter().map(|origin| origin.trim()).fold(http, Http::allow_origin);
         http = self.replica.into_iter().fold(http, Http::replica);
@@ -70,19 +84,14 @@ impl HttpFlags {
         }
         #[cfg(feature = "oauth")]
         let http = self.oauth.read()?.into_iter().fold(http, Http::oauth);
-
-        let port = address.strip_prefix(':').unwrap_or(address).parse::<u16>();
-        let address = port.map_or_else(|_| address.to_owned(), |port| format!("127.0.0.1:{port}"));
-        let listener = TcpListener::bind(&address).await;
-        let listener = listener.map_err(|error| ServerError(format!("cannot listen on {address}: {error}")))?;
-        server.serve_http(listener, http).await
+        Ok(http)
     }
 }
 
 #[cfg(feature = "oauth")]
 impl OAuthFlags {
-    fn read(self) -> Result<Option<crate::http::OAuth>, ServerError> {
-        use crate::http::OAuth;
+    fn read(self) -> Result<Option<super::OAuth>, ServerError> {
+        use super::OAuth;
 
         let Some(issuer) = self.oauth_issuer else { return Ok(None) };
         let mut oauth = self.oauth_jwks_url.into_iter().fold(OAuth::new(issuer), OAuth::jwks_url);

@@ -1,0 +1,85 @@
+//! The settings that hold however a server is started. Each comes from a flag, a variable or the [`Builder`](super::Builder).
+
+use std::path::PathBuf;
+
+use clap::{Args, Command, FromArgMatches, ValueEnum, builder::FalseyValueParser};
+use mcp_contract::Bucket;
+
+use super::Capacity;
+use crate::base::ServerError;
+
+#[derive(Debug, Default, Args)]
+pub struct LedgerPlace {
+    /// The ledger of a server without shared storage: a file or a PostgreSQL URL [default: in the user's data folder]
+    #[arg(long, env = "MCP_LEDGER", value_name = "PLACE", global = true, hide_env_values = true)]
+    pub ledger: Option<PathBuf>,
+}
+
+#[derive(Debug, Default, Args)]
+pub struct Settings {
+    #[command(flatten)]
+    pub place: LedgerPlace,
+    /// Servers of one name share previews and replays only if this is the same [default: with the default ledger, one for each working folder]
+    #[arg(long, env = "MCP_INSTANCE", value_name = "NAME")]
+    pub instance: Option<String>,
+    /// The folder beneath which `path` arguments must lie
+    #[arg(long, env = "MCP_ROOT", value_name = "FOLDER")]
+    pub root: Option<PathBuf>,
+    /// Calls a minute for each connection, such as reads=600,writes=120,previews=30
+    #[arg(long, env = "MCP_RATE_LIMITS", value_name = "LIMITS", value_delimiter = ',', value_parser = rate_limit)]
+    pub rate_limits: Vec<(Bucket, u32)>,
+    /// What the server takes at once, such as calls=256,message_bytes=4194304
+    #[arg(long, env = "MCP_CAPACITY", value_name = "LIMITS")]
+    pub capacity: Option<Capacity>,
+    /// Log the messages of unexpected errors, which can quote arguments
+    #[arg(long, env = "MCP_LOG_ERROR_MESSAGES", value_parser = FalseyValueParser::new())]
+    pub log_error_messages: bool,
+}
+
+impl Settings {
+    /// These settings, with `others` in place of those that are not set.
+    pub fn or(self, others: Self) -> Self {
+        Self {
+            place: LedgerPlace { ledger: self.place.ledger.or(others.place.ledger) },
+            instance: self.instance.or(others.instance),
+            root: self.root.or(others.root),
+            rate_limits: [others.rate_limits, self.rate_limits].concat(),
+            capacity: self.capacity.or(others.capacity),
+            log_error_messages: self.log_error_messages || others.log_error_messages,
+        }
+    }
+
+    /// The variables of the settings in which `self` overrides `others`.
+    pub fn overlap(&self, others: &Self) -> impl Iterator<Item = &'static str> {
+        let is_limited = |bucket| others.rate_limits.iter().any(|(other, _)| other == bucket);
+        let both = [
+            ("MCP_LEDGER", differ(&self.place.ledger, &others.place.ledger)),
+            ("MCP_INSTANCE", differ(&self.instance, &others.instance)),
+            ("MCP_ROOT", differ(&self.root, &others.root)),
+            ("MCP_RATE_LIMITS", self.rate_limits.iter().any(|(bucket, _)| is_limited(bucket))),
+            ("MCP_CAPACITY", self.capacity.is_some() && others.capacity.is_some()),
+        ];
+        both.into_iter().filter(|(_, is_in_both)| *is_in_both).map(|(variable, _)| variable)
+    }
+}
+
+fn differ<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
+    one.is_some() && other.is_some() && one != other
+}
+
+/// Reads a group of flags from their variables alone.
+pub fn from_env<Flags: Args + FromArgMatches>() -> Result<Flags, ServerError> {
+    let matches = Flags::augment_args(Command::new("")).try_get_matches_from([""]);
+    matches.and_then(|matches| Flags::from_arg_matches(&matches)).map_err(|error| {
+        let reason = error.to_string();
+        let reason = reason.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        ServerError(format!("an MCP_… variable is wrong: {reason}"))
+    })
+}
+
+fn rate_limit(text: &str) -> Result<(Bucket, u32), &'static str> {
+    let parsed = text
+        .split_once('=')
+        .and_then(|(bucket, calls)| Bucket::from_str(bucket.trim(), true).ok().zip(calls.trim().parse().ok()));
+    parsed.ok_or("write reads=N, writes=N or previews=N")
+}

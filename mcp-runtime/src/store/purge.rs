@@ -1,0 +1,59 @@
+//! Removes what has expired, a few rows at a time.
+
+use std::time::Instant;
+
+use super::{
+    db::{Result, bind},
+    ledger::Ledger,
+};
+use crate::base::DAY;
+
+const BATCH: i64 = 500;
+
+/// Each statement, and how long its rows stay after their expiry. A preview's row stays a day longer than its
+/// arguments, to say what became of it. A rejection stays for good, since the same call then needs a person's yes.
+///
+/// Where an expiry can move, the outer statement tests it too, since PostgreSQL checks only that again on a row that
+/// has just changed. The `+ 0` keeps a planner from using that test to scan every expired row.
+const STEPS: [(&str, i64); 5] = [
+    (
+        "UPDATE mcp_pending SET arguments = NULL, answers = NULL, summary = NULL, content = NULL WHERE id IN
+        (SELECT id FROM mcp_pending WHERE expires <= $1 AND arguments IS NOT NULL ORDER BY expires LIMIT $2)",
+        0,
+    ),
+    (
+        "DELETE FROM mcp_pending WHERE id IN
+        (SELECT id FROM mcp_pending WHERE expires <= $1 AND state <> 'rejected' ORDER BY expires LIMIT $2)",
+        DAY,
+    ),
+    (
+        "DELETE FROM mcp_operations WHERE expires + 0 <= $1 AND id IN
+        (SELECT id FROM mcp_operations WHERE expires <= $1 ORDER BY expires LIMIT $2)",
+        0,
+    ),
+    (
+        "DELETE FROM mcp_rates WHERE ends + 0 <= $1 AND (connection, bucket) IN
+        (SELECT connection, bucket FROM mcp_rates WHERE ends <= $1 ORDER BY ends LIMIT $2)",
+        0,
+    ),
+    (
+        "DELETE FROM mcp_tasks WHERE expires + 0 <= $1 AND id IN
+        (SELECT id FROM mcp_tasks WHERE expires <= $1 ORDER BY expires LIMIT $2)",
+        0,
+    ),
+];
+
+impl Ledger {
+    /// After each batch it rests for as long as the batch took, so that writers in other processes get the lock too.
+    pub async fn purge(&self) -> Result<()> {
+        let now = self.clock.millis();
+        for (sql, kept_for) in STEPS {
+            let mut began = Instant::now();
+            while self.write(" purge", sql, bind![now - kept_for, BATCH]).await? == BATCH as u64 {
+                tokio::time::sleep(began.elapsed()).await;
+                began = Instant::now();
+            }
+        }
+        Ok(())
+    }
+}
