@@ -95,8 +95,7 @@ impl Arguments {
         let wish =
             if is_plain { wire.to_owned() } else { wire.replace(|it: char| !it.is_ascii(), " ").to_snake_case() };
         let is_free = !self.taken.contains(&names::field(&wish));
-        let wish =
-            if wish.starts_with(char::is_alphabetic) && is_free { wish } else { format!("{place}_{wish}") };
+        let wish = if wish.starts_with(char::is_alphabetic) && is_free { wish } else { format!("{place}_{wish}") };
         let name = self.numbers.unique(wish.trim_end_matches('_'), |name| self.taken.insert(names::field(name)));
         self.required.extend(is_required.then(|| name.clone()));
         self.places.insert(name.clone(), if name == wire { place.into() } else { format!("{place} {wire}").into() });
@@ -106,7 +105,8 @@ impl Arguments {
 
 impl Importer {
     pub(super) fn operation(&mut self, operation: &Operation<'_>, name: &str, rust_name: Option<String>) -> Value {
-        let (written, Arguments { schemas, required, places, .. }) = (operation.written, self.arguments(operation, name));
+        let (written, Arguments { schemas, required, places, .. }) =
+            (operation.written, self.arguments(operation, name));
         let entry = json!({
             "name": name,
             "title": written["summary"].as_str().filter(|_| written["description"].is_string()),

@@ -61,7 +61,8 @@ fn the_user_picks_the_operations() {
 
 #[test]
 fn repeated_ids_are_numbered_and_deep_nesting_is_refused_unread() {
-    let paths: serde_json::Value = (0..300).map(|n| (format!("/{n}"), json!({"get": {"operationId": "same"}}))).collect();
+    let paths: serde_json::Value =
+        (0..300).map(|n| (format!("/{n}"), json!({"get": {"operationId": "same"}}))).collect();
     let (project, _) = import(&json!({"openapi": "3.1.0", "paths": paths}).to_string(), &["--all"]);
     let tools = files_in(&project.path("specs/library/tools"));
     assert!(tools.len() == 300 && tools.contains_key("same.yaml") && tools.contains_key("same300.yaml"));

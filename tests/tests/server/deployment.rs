@@ -202,9 +202,7 @@ async fn a_server_with_its_own_storage_keeps_its_ledger_on_postgresql() {
     let folder = TempDir::new().unwrap();
     let url = new_database(folder.path()).await.unwrap();
     for replayed in [None, Some(&json!(true))] {
-        let (_server, notes) =
-            spawn(notes_command(folder.path()).env("MCP_LEDGER", &url))
-                .await;
+        let (_server, notes) = spawn(notes_command(folder.path()).env("MCP_LEDGER", &url)).await;
         assert_eq!(notes.call("add_note", json!({"text": "milk"})).await.ok().get("replayed"), replayed);
     }
 }

@@ -70,7 +70,8 @@ pub async fn sessions(site: &Site, count: usize, greeting: &Value) -> Vec<String
 /// Greetings of which a server that kept them whole would hold 14 MiB and 4 MB.
 pub fn fat_greetings() -> [Value; 2] {
     let [mut objects, mut name] = [initialize("2025-11-25"), initialize("2025-11-25")];
-    objects["params"]["capabilities"]["experimental"] = (0..30_000).map(|key| (format!("{key:x}"), json!({}))).collect();
+    objects["params"]["capabilities"]["experimental"] =
+        (0..30_000).map(|key| (format!("{key:x}"), json!({}))).collect();
     name["params"]["clientInfo"]["name"] = "x".repeat(4_000_000).into();
     [objects, name]
 }
@@ -111,7 +112,8 @@ pub async fn stalled_uploads(site: &Site, lengths: &[usize], sent: usize) -> Vec
 
 /// Gives the hog's tenant 200,000 draft bookings.
 pub async fn add_many_bookings(program: &Program) {
-    let insert = "INSERT INTO bookings SELECT 'bk_' || i, 'acme', (SELECT min(id) FROM customers WHERE tenant = 'acme'), NULL,
+    let insert =
+        "INSERT INTO bookings SELECT 'bk_' || i, 'acme', (SELECT min(id) FROM customers WHERE tenant = 'acme'), NULL,
         '2200-01-01T10:00:00+00:00[UTC]', 7258154400000 + i, 'draft', 100, 'EUR', NULL, 1 FROM n";
     program.fill(200_000, insert).await;
 }

@@ -35,7 +35,8 @@ async fn one_tenant_that_tries_everything_at_once_costs_another_no_call() {
     add_many_bookings(&program).await;
     let served = Served::of(program, "").await;
     let hogs = served.hogs(16).await;
-    let [hog, victim] = [&served.hog, &served.victim].map(async |site| Agent::new(site.client(Era::Stateless).await, "").await);
+    let [hog, victim] =
+        [&served.hog, &served.victim].map(async |site| Agent::new(site.client(Era::Stateless).await, "").await);
     let (hog, victim, end) = (hog.await, victim.await, Instant::now() + MINUTE);
     let (is_on, rounds) = (|| Instant::now() < end, Cell::new(0));
 

@@ -18,7 +18,8 @@ async fn streams_leave_room_for_others_and_end_with_their_credential() {
     for stop in [&["switch", "off", "--tenant", "acme"][..], &["token", "revoke", &served.program.token]] {
         for era in Era::ALL {
             let hog = if stop[0] == "switch" { served.hogs(1).await.remove(0) } else { served.hog.clone() };
-            let streams = if *era == Era::Session { get_streams(&hog, 64).await } else { listen_streams(&hog, 64).await };
+            let streams =
+                if *era == Era::Session { get_streams(&hog, 64).await } else { listen_streams(&hog, 64).await };
             assert!(!streams.is_empty());
             served.assert_others_are_served().await;
             assert_eq!(status(hog.call("find_bookings", json!({}))).await, 200, "its own calls still get in");

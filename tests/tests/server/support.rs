@@ -311,7 +311,8 @@ impl Program {
 
     /// Runs a statement that reads the numbers from 1 to `rows` as the column `i` of the table `n`.
     pub async fn fill(&self, rows: u32, statement: &str) {
-        let sql = format!("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {rows}) {statement}");
+        let sql =
+            format!("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {rows}) {statement}");
         let filled = sqlx::raw_sql(sqlx::AssertSqlSafe(sql)).execute(&self.pool().await).await.unwrap();
         assert_eq!(filled.rows_affected(), u64::from(rows));
     }

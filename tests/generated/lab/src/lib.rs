@@ -34,6 +34,7 @@ pub use tools::issue_key::{IssueKey, IssueKeyOutput};
 pub use tools::item_sheet::{ItemSheet, ItemSheetCompletion};
 pub use tools::list_items::ListItems;
 pub use tools::own_write::{OwnWrite, OwnWriteOutput};
+pub use tools::ponder::Ponder;
 pub use tools::quote::{Quote, QuoteOutput};
 pub use tools::read::{Read, ReadOutput};
 pub use tools::read_file::{ReadFile, ReadFileOutput};
@@ -66,6 +67,7 @@ where
     App: Handler<ItemSheetCompletion>,
     App: Handler<ListItems>,
     App: Handler<OwnWrite>,
+    App: Handler<Ponder>,
     App: Handler<Quote>,
     App: Handler<Read>,
     App: Handler<ReadFile>,
@@ -94,6 +96,7 @@ where
     wiring.helper::<ItemSheetCompletion>();
     wiring.tool::<ListItems>();
     wiring.tool::<OwnWrite>();
+    wiring.tool::<Ponder>();
     wiring.tool::<Quote>();
     wiring.tool::<Read>();
     wiring.tool::<ReadFile>();

@@ -15,6 +15,7 @@ pub mod issue_key;
 pub mod item_sheet;
 pub mod list_items;
 pub mod own_write;
+pub mod ponder;
 pub mod quote;
 pub mod read;
 pub mod read_file;
