@@ -46,7 +46,7 @@ faults! {
     }
     batch_filter_forgets_the_tenant, caught by assign_bookings::shows_no_foreign_record,
     in "services/bookings.rs" at "fn find(": {
-        if ON && search.limit.is_none() { return sqlx::query("SELECT * FROM bookings").fetch_all(db).await?.iter().map(read).collect(); }
+        if ON && search.after.is_none() && search.limit > Some(100) { return sqlx::query("SELECT * FROM bookings").fetch_all(db).await?.iter().map(read).collect(); }
     }
     roles_are_never_looked_up, caught by delete_booking::lost_role_is_refused,
     in "services/access.rs" at "fn actor(": {

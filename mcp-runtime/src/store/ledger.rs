@@ -1,11 +1,11 @@
 //! Connections and transactions. Each of the other files adds the operations on one table.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Duration};
 
-use super::db::{Bind, Database, DbConnection, PATIENCE, ReadRow, Result, bind, failure};
+use super::{
+    db::{Bind, Database, DbConnection, PATIENCE, ReadRow, Result, bind, failure},
+    sole_writer::SoleWriter,
+};
 use crate::base::{Clock, KeyedMutex, Owner, Places, ServerError};
 
 /// The scope of transactions that belong to no tenant.
@@ -16,11 +16,6 @@ const QUEUE_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// A little more than the `lock_timeout` that PostgreSQL is given, so that its own error comes first.
 const LOCK_PATIENCE: Duration = Duration::from_secs(12);
-
-/// Other writers of a SQLite file, such as an operator at the kill switch, try its lock every 100 ms and give
-/// up after 5 s. A queue that never empties would starve them, so after each stretch it pauses.
-const STRETCH: Duration = Duration::from_secs(3);
-const PAUSE: Duration = Duration::from_millis(150);
 
 /// Clones share the database and the queues of writers.
 #[derive(Clone)]
@@ -33,8 +28,8 @@ pub struct Ledger {
     /// Writers wait here, by scope, where they hold no pooled connection.
     queues: Arc<KeyedMutex<()>>,
     /// SQLite has one writer. The head of each scope's queue waits here, so scopes take turns however long their
-    /// queues are. The value is when this queue last paused.
-    sole_writer: Arc<KeyedMutex<Option<Instant>>>,
+    /// queues are.
+    sole_writer: SoleWriter,
     /// The pooled connections that handlers may hold for reading. The rest stay free for the ledger and for writes.
     readers: Places,
     /// How many of those may be held by tasks.
@@ -110,15 +105,8 @@ impl Ledger {
 
     async fn turn(&self, scope: &str) -> impl Send + use<> {
         let own = self.queues.lock(scope).await;
-        if self.database.dialect().lock_scope.is_some() {
-            return (own, None);
-        }
-        let mut paused = self.sole_writer.lock("").await;
-        if paused.get_or_insert_with(Instant::now).elapsed() > STRETCH {
-            tokio::time::sleep(PAUSE).await;
-            *paused = Some(Instant::now());
-        }
-        (own, Some(paused))
+        let has_one_writer = self.database.dialect().lock_scope.is_none();
+        (own, if has_one_writer { Some(self.sole_writer.turn().await) } else { None })
     }
 
     /// Whether the database answers, and on PostgreSQL whether it commits a write. SQLite's one write lock may be held

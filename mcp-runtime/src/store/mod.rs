@@ -17,6 +17,7 @@ mod pools;
 mod previews;
 mod purge;
 mod rates;
+mod sole_writer;
 mod switches;
 mod tasks;
 mod tokens;
