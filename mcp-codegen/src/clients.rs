@@ -22,13 +22,20 @@ pub enum Client {
     Vscode,
     /// For .cursor/mcp.json
     Cursor,
+    /// For .codex/config.toml
+    Codex,
+    /// For .gemini/settings.json
+    Gemini,
     /// The MCP registry's server.json
     Registry,
 }
 
 pub enum Launch<'a> {
     Command(&'a str),
+    /// With the token in the `Authorization` header.
     Url(&'a str),
+    /// With no such header, which would turn some clients' OAuth flow off.
+    OAuth(&'a str),
 }
 
 struct Variable {
@@ -59,14 +66,15 @@ fn own(name: &str, description: &str) -> Variable {
 
 pub fn configuration(server: &Server, client: Client, launch: Launch<'_>) -> Result<Value, String> {
     let reference = |name: &str| match client {
-        Client::ClaudeCode => format!("${{{name}}}"),
+        Client::ClaudeCode | Client::Gemini => format!("${{{name}}}"),
         Client::Cursor => format!("${{env:{name}}}"),
         Client::Vscode => format!("${{input:{}-{name}}}", server.name),
-        Client::ClaudeDesktop | Client::Registry => format!("<{name}>"),
+        Client::ClaudeDesktop | Client::Codex | Client::Registry => format!("<{name}>"),
     };
     let (entry, needed) = match launch {
-        _ if client == Client::Registry => return registry(server),
-        Launch::Url(_) if client == Client::ClaudeDesktop => {
+        _ if client == Client::Registry => return registry(server, launch),
+        _ if client == Client::Codex => return Ok(codex(server, launch)),
+        Launch::Url(_) | Launch::OAuth(_) if client == Client::ClaudeDesktop => {
             return Err(
                 "Claude Desktop's file takes only commands; add the URL in its settings, as a connector".to_owned()
             );
@@ -75,6 +83,7 @@ pub fn configuration(server: &Server, client: Client, launch: Launch<'_>) -> Res
             let headers = json!({"Authorization": format!("Bearer {}", reference(TOKEN))});
             (json!({"type": "http", "url": url, "headers": headers}), vec![token()])
         }
+        Launch::OAuth(url) => (json!({"type": "http", "url": url}), Vec::new()),
         Launch::Command(command) => {
             let needed: Vec<_> = variables(server).into_iter().filter(|variable| variable.is_required).collect();
             let env = needed.iter().map(|variable| (variable.name.as_str(), reference(&variable.name))).collect();
@@ -93,7 +102,49 @@ pub fn configuration(server: &Server, client: Client, launch: Launch<'_>) -> Res
     })
 }
 
-fn registry(server: &Server) -> Result<Value, String> {
+/// Codex passes on only the variables that are named, and takes their values from its own environment.
+fn codex(server: &Server, launch: Launch<'_>) -> Value {
+    let entry = match launch {
+        Launch::Url(url) => json!({"url": url, "bearer_token_env_var": TOKEN}),
+        Launch::OAuth(url) => json!({"url": url}),
+        Launch::Command(command) => {
+            let names = variables(server).into_iter().map(|variable| variable.name).collect();
+            present([("command", command.into()), ("args", json!(["serve"])), ("env_vars", names)])
+        }
+    };
+    json!({"mcp_servers": {server.name.as_str(): entry}})
+}
+
+/// A configuration as its client's file holds it.
+pub fn file(client: Client, configuration: &Value) -> String {
+    let Some((name, entry)) =
+        configuration["mcp_servers"].as_object().and_then(|all| all.iter().next()).filter(|_| client == Client::Codex)
+    else {
+        return format!("{configuration:#}\n");
+    };
+    let line = |(key, value): (&String, &Value)| {
+        let list = || value.as_array().into_iter().flatten().filter_map(Value::as_str).collect::<toml_edit::Value>();
+        format!("{key} = {}\n", value.as_str().map_or_else(list, Into::into))
+    };
+    format!("[mcp_servers.{name}]\n{}", entry.as_object().into_iter().flatten().map(line).collect::<String>())
+}
+
+/// What the registry looks for in each package, as proof that its publisher owns it.
+pub fn proofs_of_ownership(server: &Server) -> Vec<String> {
+    let Some(entry) = &server.registry else { return Vec::new() };
+    let in_crate = entry.package.iter().map(|package| {
+        format!("Put this line in the README of the crate `{package}`, as visible text: mcp-name: {}", entry.name)
+    });
+    let in_image = entry.image.iter().map(|image| {
+        format!(
+            "Put this line in the Dockerfile of `{image}`: LABEL io.modelcontextprotocol.server.name=\"{}\"",
+            entry.name
+        )
+    });
+    in_crate.chain(in_image).collect()
+}
+
+fn registry(server: &Server, launch: Launch<'_>) -> Result<Value, String> {
     let entry = server.registry.as_ref().ok_or("under `server`, add `registry: io.github.USER/NAME`")?;
     let is_made_of = |part: &str, signs: &str| {
         !part.is_empty() && part.chars().all(|it| it.is_ascii_alphanumeric() || signs.contains(it))
@@ -124,7 +175,10 @@ fn registry(server: &Server) -> Result<Value, String> {
         return Err("say how to get the server: add a `url`, or under `registry` a `crate` or an `image`".to_owned());
     }
     let header = json!({"name": "Authorization", "description": "`Bearer` and your token, unless you sign in.", "isSecret": true});
-    let remote = |url: &Name| json!({"type": "streamable-http", "url": **url, "headers": [header]});
+    let headers: Value = (!matches!(launch, Launch::OAuth(_))).then_some(header).into_iter().collect();
+    let remote = |url: &Name| {
+        present([("type", "streamable-http".into()), ("url", url.as_str().into()), ("headers", headers.clone())])
+    };
     let icons = server.icons.iter().filter(|icon| icon.src.starts_with("https:"));
     Ok(present([
         ("$schema", REGISTRY_SCHEMA.into()),

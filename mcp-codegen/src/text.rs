@@ -1,5 +1,6 @@
 //! Keeps a spec's text plain wherever it is written.
 
+pub use mcp_contract::text::{is_hidden, visible};
 use minijinja::{Environment, UndefinedBehavior, syntax::SyntaxConfig, value::Serde};
 
 /// Fills in one of our own templates. The context holds text that is escaped already.
@@ -11,27 +12,6 @@ pub fn render(template: &str, context: serde_json::Value) -> String {
         environment.render_str(template, Serde(context))
     });
     rendered.expect("the template is fixed, and so are the keys of its context")
-}
-
-/// Whether a reader would not see `character`, or would see other text reordered by it.
-pub fn is_hidden(character: char) -> bool {
-    character.is_control()
-        || matches!(character,
-            '\u{00AD}' | '\u{061C}' | '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{2028}'..='\u{202E}'
-            | '\u{2060}'..='\u{206F}' | '\u{FEFF}' | '\u{FFF9}'..='\u{FFFB}' | '\u{E0000}'..='\u{E007F}')
-}
-
-/// One line, with hidden characters spelt out.
-pub fn visible(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        if is_hidden(character) {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
 }
 
 /// The words of `text`, escaped so that Markdown reads each as text wherever in a line it stands.

@@ -9,6 +9,8 @@ macro_rules! codes {
             $($variant,)*
             /// A missing or dead credential. A caller sees `permission_denied`, and HTTP answers 401.
             Unauthenticated,
+            /// It is not in `BUILT_IN`, since a released spec may declare the same code.
+            ResultTooLarge,
             /// An error that the spec declares.
             Declared(String),
         }
@@ -28,6 +30,7 @@ macro_rules! codes {
                 match self {
                     $(Self::$variant => $word,)*
                     Self::Unauthenticated => Self::PermissionDenied.as_str(),
+                    Self::ResultTooLarge => "result_too_large",
                     Self::Declared(word) => word,
                 }
             }
@@ -62,6 +65,17 @@ codes! {
     Unavailable = "unavailable",
     Timeout = "timeout",
     Internal = "internal",
+}
+
+impl Code {
+    /// Its JSON-RPC code, in a request whose result cannot tell of a failure.
+    pub fn json_rpc(&self) -> i32 {
+        match self {
+            Self::InvalidArguments | Self::NotFound | Self::InvalidRequestState => -32602,
+            Self::Internal | Self::Unavailable | Self::Timeout => -32603,
+            _ => -32600,
+        }
+    }
 }
 
 impl Serialize for Code {

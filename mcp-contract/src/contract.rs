@@ -12,6 +12,9 @@ use crate::{
 pub const CONFIRM_ACTION: &str = "confirm_action";
 pub const LIST_RECENT_CHANGES: &str = "list_recent_changes";
 
+/// The only key of the answer to a write whose result is past `max_result_bytes`, but for `replayed`.
+pub const RESULT_OMITTED: &str = "result_omitted";
+
 keys! {
     in "snake_case";
 
@@ -22,6 +25,8 @@ keys! {
         pub toolset: Option<String> = default,
         pub storage: Option<Storage> = default,
         pub timeout_ms: u64,
+        /// The most that the JSON and the text blocks of one answer may take.
+        pub max_result_bytes: Option<usize> = default,
         /// Added to every result as it is.
         pub deprecated: Option<Value> = default,
         pub guards: Guards = default,

@@ -13,6 +13,7 @@ mod listing;
 mod manifest;
 pub mod sample;
 pub mod schema;
+pub mod text;
 mod values;
 mod words;
 

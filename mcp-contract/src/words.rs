@@ -87,7 +87,10 @@ words! {
         /// Whoever holds the confirm token.
         #[serde(rename = "token")]
         Confirm = "confirm",
+        /// A person, by an explicit choice in their client, or an operator.
         Human = "human",
+        /// An operator, and nobody through the calling client.
+        Operator = "operator",
     }
 
     enum Storage as "storage" { Own = "own", Shared = "shared" }

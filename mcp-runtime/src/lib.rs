@@ -31,7 +31,7 @@ pub use mcp_contract::{Bucket, Effect};
 pub use mcp_derive::mcp_tool;
 #[cfg(feature = "http")]
 pub use serve::transport::http;
-pub use serve::{Builder, Capacity, Server};
+pub use serve::{Builder, Capacity, Schemas, Server};
 #[cfg(feature = "sqlite")]
 pub use store::{Backend, SharedStorage, connect, connect_existing};
 
@@ -56,7 +56,7 @@ pub mod private {
         base::Clock,
         engine::Registry,
         serve::cli::Serve,
-        store::{Claim, Decision, IfMissing, Ledger, RunState, Settlement},
+        store::{Claim, Decider, Decision, IfMissing, Ledger, RunState, Settlement},
     };
 }
 

@@ -2,6 +2,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import { Client as OldClient } from "sdk-1.12/client/index.js";
+import { StreamableHTTPClientTransport as OldHttp } from "sdk-1.12/client/streamableHttp.js";
+
 import { caller, clients, install } from "./support.mjs";
 
 for (const kind of clients) {
@@ -59,3 +62,17 @@ for (const kind of clients) {
     });
   }
 }
+
+test("sdk 1.12 over HTTP reports no error", async (context) => {
+  const [client, errors] = [new OldClient({ name: "sdk 1.12", version: "1" }), []];
+  client.onerror = (error) => errors.push(error);
+  const { run, transports } = install(context);
+  await client.connect(await transports.HTTP({ Http: OldHttp }));
+  assert.equal((await client.listTools()).tools.length, 15);
+  const call = caller(client);
+  const [{ handle }] = (await call("find_bookings", {})).items;
+  const preview = await call("cancel_booking", { booking: handle, reason: "The van broke down." });
+  await call("confirm_action", preview.next_step.arguments);
+  assert.deepEqual([run("outbox").length, errors], [1, []]);
+  await client.close();
+});

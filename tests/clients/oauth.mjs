@@ -1,64 +1,84 @@
-// The official TypeScript clients, told only the server's URL, find an issuer on loopback and come back
+// The official TypeScript clients, told only the server's URL, register with a real provider, sign a person in, and come back
 // with a token. Usage: node oauth.mjs PATH_TO_BOOKING
+/* global fetch */
 import assert from "node:assert/strict";
-import { Buffer } from "node:buffer";
-import { generateKeyPairSync, sign } from "node:crypto";
+import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { text } from "node:stream/consumers";
 import { test } from "node:test";
-import { URLSearchParams } from "node:url";
+import { URL } from "node:url";
+
+import Provider from "oidc-provider";
 
 import { caller, clients, install } from "./support.mjs";
 
-const { publicKey, privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+const SCOPES = ["bookings.read", "bookings.write", "bookings.notify", "bookings.delete", "operations"];
+const CALLBACK = "http://127.0.0.1/callback";
 
-function jwt(claims) {
-  const encode = (part) => Buffer.from(JSON.stringify(part)).toString("base64url");
-  const signed = `${encode({ alg: "RS256", kid: "only" })}.${encode(claims)}`;
-  return `${signed}.${sign("sha256", Buffer.from(signed), privateKey).toString("base64url")}`;
-}
+const jwk = (...kind) => generateKeyPairSync(...kind).privateKey.export({ format: "jwk" });
+const keys = [jwk("rsa", { modulusLength: 2048 }), jwk("ec", { namedCurve: "P-521" })];
 
-async function listen(handler) {
-  const server = createServer(handler).listen(0, "127.0.0.1");
+async function listen() {
+  const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   return [server, server.address().port];
 }
 
-/** Its authorization code is the scope that was asked for, and its audience the resource that the client names. */
-async function startIssuer(context) {
-  const routes = {
-    "/.well-known/oauth-authorization-server": () => ({
-      issuer,
-      authorization_endpoint: `${issuer}/authorize`,
-      token_endpoint: `${issuer}/token`,
-      jwks_uri: `${issuer}/keys`,
-      response_types_supported: ["code"],
-      code_challenge_methods_supported: ["S256"],
-    }),
-    "/keys": () => ({ keys: [{ ...publicKey.export({ format: "jwk" }), kid: "only" }] }),
-    "/token": (form) => {
-      const claims = { iss: issuer, aud: form.get("resource"), sub: "owner", tenant: "acme", scope: form.get("code") };
-      return { token_type: "Bearer", access_token: jwt({ ...claims, exp: Math.floor(Date.now() / 1000) + 300 }) };
-    },
-  };
-  const [server, port] = await listen(async (request, response) => {
-    const body = routes[request.url]?.(new URLSearchParams(await text(request)));
-    response.writeHead(body ? 200 : 404, { "content-type": "application/json" }).end(JSON.stringify(body));
-  });
-  const issuer = `http://127.0.0.1:${port}`;
+/** The person is `owner`, and grants what is in `person.grants` when they are asked. */
+async function startProvider(context, alg, claims) {
+  const [server, port] = await listen();
   context.after(() => server.close().closeAllConnections());
-  return issuer;
+  const person = { grants: [] };
+  const provider = new Provider(`http://127.0.0.1:${port}`, {
+    jwks: { keys },
+    scopes: ["openid", "offline_access", ...SCOPES],
+    cookies: { keys: ["only for this test"] },
+    ttl: { AccessToken: 300, Grant: 300, Interaction: 300, Session: 300, RefreshToken: 300 },
+    findAccount: (_, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
+    extraTokenClaims: () => claims,
+    features: {
+      devInteractions: { enabled: false },
+      registration: { enabled: true },
+      resourceIndicators: {
+        getResourceServerInfo: () => ({ scope: SCOPES.join(" "), accessTokenFormat: "jwt", jwt: { sign: { alg } } }),
+      },
+    },
+  });
+  server.on("request", async (request, response) => {
+    if (!request.url.startsWith("/interaction/")) return provider.callback()(request, response);
+    const { params } = await provider.interactionDetails(request, response);
+    const grant = new provider.Grant({ accountId: "owner", clientId: params.client_id });
+    grant.addOIDCScope(params.scope);
+    for (const scope of params.scope.split(" ")) {
+      grant[person.grants.includes(scope) ? "addResourceScope" : "rejectResourceScope"](params.resource, scope);
+    }
+    const consent = { grantId: await grant.save() };
+    await provider.interactionFinished(request, response, { login: { accountId: "owner" }, consent });
+  });
+  return { issuer: provider.issuer, person };
 }
 
-function provider() {
+/** Follows redirects as a browser would, and returns the parameters with which it comes back. */
+async function browse(url) {
+  const cookies = new Map();
+  while (!url.href.startsWith(CALLBACK)) {
+    const response = await fetch(url, { redirect: "manual", headers: { cookie: [...cookies.values()].join("; ") } });
+    response.headers.getSetCookie().forEach((cookie) => cookies.set(cookie.split("=")[0], cookie.split(";")[0]));
+    assert.ok(response.headers.has("location"), await response.text());
+    url = new URL(response.headers.get("location"), url);
+  }
+  assert.ok(url.searchParams.has("code"), url.href);
+  return url.searchParams;
+}
+
+function storage() {
   const kept = {};
-  const redirectUrl = "http://127.0.0.1/callback";
   return {
     kept,
-    redirectUrl,
-    clientMetadata: { redirect_uris: [redirectUrl] },
-    clientInformation: () => ({ client_id: "agent" }),
+    redirectUrl: CALLBACK,
+    clientMetadata: { redirect_uris: [CALLBACK], token_endpoint_auth_method: "none", application_type: "native" },
+    clientInformation: () => kept.client,
+    saveClientInformation: (client) => void (kept.client = client),
     tokens: () => kept.tokens,
     saveTokens: (tokens) => void (kept.tokens = tokens),
     codeVerifier: () => kept.verifier,
@@ -70,29 +90,35 @@ function provider() {
 }
 
 for (const kind of clients) {
-  test(`${kind.name} through OAuth`, async (context) => {
-    const fresh = () => new kind.Client({ name: kind.name, version: "1" }, kind.options);
-    const client = fresh();
-    context.after(() => client.close());
-    const [issuer, [spare, port], booking] = [await startIssuer(context), await listen(), install(context)];
-    spare.close();
-    const url = await booking.listen(`${port}`, "--public-url", `http://127.0.0.1:${port}/mcp`, "--oauth-issuer", issuer);
+  for (const [path, alg, claims] of [["", "RS256", { tenant: "acme" }], ["/acme", "ES512", {}]]) {
+    test(`${kind.name} at /mcp${path}, with ${alg}`, async (context) => {
+      const fresh = () => new kind.Client({ name: kind.name, version: "1" }, kind.options);
+      const client = fresh();
+      context.after(() => client.close());
+      const [{ issuer, person }, [spare, port]] = [await startProvider(context, alg, claims), await listen()];
+      spare.close();
+      const flags = ["--public-url", `http://127.0.0.1:${port}/mcp`, "--oauth-issuer", issuer];
+      const url = new URL((await install(context).listen(`${port}`, ...flags)) + path);
+      const authProvider = storage();
+      const signIn = async (transport, ...grants) => {
+        assert.equal(authProvider.kept.sentTo.searchParams.get("resource"), url.href);
+        person.grants = grants;
+        const answer = await browse(authProvider.kept.sentTo);
+        await transport.finishAuth(answer.get("code"), answer.get("iss"));
+      };
 
-    const authProvider = provider();
-    const first = new kind.Http(url, { authProvider });
-    await assert.rejects(fresh().connect(first));
-    assert.equal(authProvider.kept.sentTo.origin, issuer);
-    // The person grants only some of what was asked for.
-    await first.finishAuth("bookings.read");
-    const transport = new kind.Http(url, { authProvider });
-    await client.connect(transport);
-    const call = caller(client);
-    const { handle } = (await call("find_bookings", {})).items[0];
+      const first = new kind.Http(url, { authProvider });
+      await assert.rejects(fresh().connect(first));
+      await signIn(first, "bookings.read");
+      const transport = new kind.Http(url, { authProvider });
+      await client.connect(transport);
+      const call = caller(client);
+      const { handle } = (await call("find_bookings", {})).items[0];
 
-    await assert.rejects(call("delete_booking", { booking: handle }));
-    const wanted = authProvider.kept.sentTo.searchParams.get("scope");
-    assert.match(wanted, /bookings\.delete/);
-    await transport.finishAuth(wanted);
-    assert.equal((await call("delete_booking", { booking: handle })).status, "PREVIEW");
-  });
+      await assert.rejects(call("delete_booking", { booking: handle }));
+      await signIn(transport, "bookings.read", "bookings.delete");
+      const preview = await call("delete_booking", { booking: handle });
+      assert.equal((await call("confirm_action", preview.next_step.arguments)).result.deleted, handle);
+    });
+  }
 }

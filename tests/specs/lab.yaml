@@ -153,6 +153,11 @@ tools:
     storage: shared
     timeout: 1m
 
+  seal:
+    <<: *behaving
+    effect: delete
+    approval: operator
+
   issue_key:
     description: Makes a key.
     effect: silent_write
@@ -164,6 +169,22 @@ tools:
     effect: read
     permission: use
     lists: Item
+
+  skim_items: {description: Lists the items in small results., effect: read, permission: use, lists: Item, max_result_bytes: 1000}
+
+  repeat: &repeating
+    description: Returns a word many times over.
+    effect: read
+    permission: use
+    max_result_bytes: 1000
+    input:
+      times: {type: integer, minimum: 1, maximum: 10000}
+    output: {text: string}
+    examples:
+      - {times: 2}
+
+  engrave: {<<: *repeating, effect: silent_write}
+  proclaim: {<<: *repeating, effect: delete}
 
   rename_item:
     description: Renames an item.

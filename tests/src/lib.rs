@@ -185,6 +185,28 @@ impl Lab {
         Ok(SignOutput { runs: self.behave(confirmed.input().how, "", "").await? })
     }
 
+    async fn seal(&self, confirmed: Confirmed<Seal>) -> Result<SealOutput> {
+        Ok(SealOutput { runs: self.behave(confirmed.input().how, "", "").await? })
+    }
+
+    async fn skim_items(&self, page: Page, _: SkimItems) -> Result<Listing<(String, String)>> {
+        page.slice(self.items.lock().unwrap().clone())
+    }
+
+    async fn repeat(&self, input: Repeat) -> Result<RepeatOutput> {
+        Ok(RepeatOutput { text: "la".repeat(input.times as usize) })
+    }
+
+    async fn engrave(&self, input: Engrave) -> Result<EngraveOutput> {
+        self.behave(Behaviour::Succeed, "", "").await?;
+        Ok(EngraveOutput { text: "la".repeat(input.times as usize) })
+    }
+
+    async fn proclaim(&self, confirmed: Confirmed<Proclaim>) -> Result<ProclaimOutput> {
+        self.behave(Behaviour::Succeed, "", "").await?;
+        Ok(ProclaimOutput { text: "la".repeat(confirmed.input().times as usize) })
+    }
+
     async fn issue_key(&self, _: IssueKey) -> Result<IssueKeyOutput> {
         Ok(IssueKeyOutput { name: "deploy".to_owned(), key: "sk-open-sesame".into() })
     }

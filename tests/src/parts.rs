@@ -61,7 +61,7 @@ impl Lab {
         Ok(Reply::new(()).block(if is_loud {
             Block::audio(b"la", "audio/wav")
         } else {
-            Block::image(b"png", "image/png")
+            Block::image(include_bytes!("../hosts/dot.png"), "image/png")
         }))
     }
 

@@ -23,6 +23,9 @@ pub struct Config {
     /// The server's address over HTTP
     #[arg(long)]
     url: Option<String>,
+    /// Leave out the `Authorization` header, so that the client signs in through OAuth
+    #[arg(long, conflicts_with = "command")]
+    oauth: bool,
 }
 
 impl Config {
@@ -31,11 +34,20 @@ impl Config {
             let usual = program(Path::new("."), server)?;
             let url = self.url.as_ref().or(server.url.as_deref().filter(|_| self.client != Client::ClaudeDesktop));
             let launch = match (&self.command, url) {
+                (None, Some(url)) if self.oauth => Launch::OAuth(url),
+                (None, None) if self.oauth => {
+                    return Err(Failure(
+                        "--oauth needs the server's address: pass --url, or give the spec a `url`".to_owned(),
+                    ));
+                }
                 (None, Some(url)) => Launch::Url(url),
                 (command, _) => Launch::Command(command.as_ref().unwrap_or(&usual)),
             };
             let configuration = clients::configuration(server, self.client, launch).map_err(Failure)?;
-            Ok(Report::document(configuration.clone(), format!("{configuration:#}\n")))
+            let proofs =
+                if self.client == Client::Registry { clients::proofs_of_ownership(server) } else { Vec::new() };
+            let report = Report::document(configuration.clone(), clients::file(self.client, &configuration));
+            Ok(proofs.into_iter().fold(report, Report::line))
         })
     }
 }

@@ -85,7 +85,9 @@ enum Command {
   mcp-codegen import openapi.yaml --name shop --tag Orders --operation getCustomer")]
     Import(import::Import),
     /// Print what a client, or the MCP registry, needs to know of a server
-    #[command(after_help = "Examples:\n  mcp-codegen config vscode\n  mcp-codegen config registry > server.json")]
+    #[command(
+        after_help = "Examples:\n  mcp-codegen config vscode\n  mcp-codegen config codex --url https://api.example.com/mcp --oauth\n  mcp-codegen config registry > server.json"
+    )]
     Config(config::Config),
     /// Print completions for a shell
     #[command(after_help = "Example:\n  source <(mcp-codegen completions bash)")]

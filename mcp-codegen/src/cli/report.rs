@@ -103,6 +103,8 @@ impl Report {
     }
 
     pub fn print(mut self, format: Format) -> ExitCode {
+        // A document is usually redirected into a file, so what else there is to say goes to stderr.
+        self.lines.iter().filter(|_| self.document.is_some()).for_each(|line| err(&format!("{line}\n")));
         match (format, &self.document) {
             (Format::Json, _) => out(&format!("{:#}\n", self.json)),
             (_, Some(document)) => out(document),

@@ -56,6 +56,12 @@ pub fn compare(old: &Tool<'_>, new: &Tool<'_>, changes: &mut Changes<'_>) {
         let message = format!("its time-out went from {:?} to {:?}", before.timeout, after.timeout);
         changes.add(Safe, "timeout-changed", message);
     }
+    let [was, is] = [before, after].map(|tool| tool.max_result_bytes.filter(|_| tool.is_tool()));
+    if was != is {
+        let [from, to] = [was, is].map(|most| most.map_or("none".to_owned(), |most| format!("{most} bytes")));
+        let message = format!("the limit on its result went from {from} to {to}");
+        changes.add(Risky, "result-limit-changed", message);
+    }
     let differs = |key: &str| old.contract[key] != new.contract[key];
     if differs("deprecated") {
         let message = new.contract["deprecated"]["hint"].as_str().unwrap_or("it is no longer deprecated");
@@ -91,7 +97,11 @@ fn effects(old: &model::Tool, new: &model::Tool, changes: &mut Changes<'_>) {
         let rule = if new.effect < old.effect { "effect-weakened" } else { "effect-raised" };
         changes.add(Risky, rule, format!("its effect went from `{}` to `{}`", old.effect, new.effect));
     }
-    let step = |approval| if approval == Some(Approval::Human) { "a person's approval" } else { "a confirmation" };
+    let step = |approval| match approval {
+        Some(Approval::Operator) => "an operator's approval",
+        Some(Approval::Human) => "a person's approval",
+        Some(Approval::Confirm) | None => "a confirmation",
+    };
     if new.approval > old.approval {
         changes.add(Breaking, "step-added", format!("it now needs {}", step(new.approval)));
     } else if new.approval < old.approval {

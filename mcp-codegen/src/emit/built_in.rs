@@ -7,7 +7,8 @@ use super::contract::{annotations, or_error, required};
 use crate::model::{CONFIRM_ACTION, DEFAULT_TIMEOUT, Effect, LIST_RECENT_CHANGES, Server, schema};
 
 pub fn contracts(server: &Server) -> impl Iterator<Item = (&str, Contract)> {
-    let recent = server.writes().then(|| (LIST_RECENT_CHANGES, list_recent_changes()));
+    let capped = || Contract { max_result_bytes: server.max_result_bytes, ..list_recent_changes() };
+    let recent = server.writes().then(|| (LIST_RECENT_CHANGES, capped()));
     confirm_action(server).map(|contract| (CONFIRM_ACTION, contract)).into_iter().chain(recent)
 }
 
@@ -23,7 +24,10 @@ fn confirm_action(server: &Server) -> Option<Contract> {
     ]);
     let output = closed([("tool", json!({"type": "string"})), ("result", json!({"type": "object"}))]);
     let hints = annotations(effect, true, false, confirmed().any(|tool| tool.reaches_outside()));
-    Some(contract(CONFIRM_ACTION, description, effect, [input, output], hints))
+    let limits: Option<Vec<_>> = confirmed().map(|tool| tool.max_result_bytes).collect();
+    // Each result is held to its own tool's limit. This one is for errors, and leaves room for the preview that one may hold.
+    let max_result_bytes = limits.and_then(|limits| limits.into_iter().max()).map(|most| most + 1000);
+    Some(Contract { max_result_bytes, ..contract(CONFIRM_ACTION, description, effect, [input, output], hints) })
 }
 
 fn list_recent_changes() -> Contract {

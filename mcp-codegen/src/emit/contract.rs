@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use mcp_contract::{
     Annotations, BatchGuard, Contract, CreateGuard, DeclaredError, DuplicateGuard, EntityFacts, Example, FilterGuard,
-    Guards, Listing, Manifest, NextTemplate, PageGuard, ReplayGuard, Setting, TargetGuard,
+    Guards, Listing, Manifest, NextTemplate, PageGuard, RESULT_OMITTED, ReplayGuard, Setting, TargetGuard,
 };
 use serde_json::{Value, json};
 
@@ -90,7 +90,7 @@ pub fn of_tool(server: &Server, tool: &Tool) -> Contract {
         icons: tool.icons.clone(),
     };
     let result = tool.approval.map(|_| schema::of(server, &tool.result, Use::Output).into());
-    Contract { tool: listing, result, ..contract }
+    Contract { tool: listing, result, max_result_bytes: tool.max_result_bytes, ..contract }
 }
 
 /// What a model reads: the spec's words, and what follows from the effect.
@@ -101,7 +101,11 @@ pub fn description(tool: &Tool) -> Option<String> {
 }
 
 pub fn steps(approval: Approval) -> String {
-    let person = if approval == Approval::Human { "a person approves it, and then " } else { "" };
+    let person = match approval {
+        Approval::Confirm => "",
+        Approval::Human => "a person approves it, and then ",
+        Approval::Operator => "an operator approves it, and then ",
+    };
     format!("Returns only a preview: nothing happens until {person}{CONFIRM_ACTION}.")
 }
 
@@ -128,7 +132,12 @@ fn output_schema(server: &Server, tool: &Tool) -> Value {
         (Some(_), Some(content)) => preview(schemas.part(content)),
         (Some(_), None) => preview(json!({"type": "object"})),
     };
-    schemas.finish(or_error(success)).0
+    let mut schema = schemas.finish(or_error(success)).0;
+    let may_be_omitted = tool.max_result_bytes.is_some() && tool.effect != Effect::Read && tool.approval.is_none();
+    if let Some(branches) = schema["anyOf"].as_array_mut().filter(|_| may_be_omitted) {
+        branches.push(required([(RESULT_OMITTED, json!({"type": "string"}))]));
+    }
+    schema
 }
 
 fn preview(content: Value) -> Value {

@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 
 use crate::{
     emit::{Files, present},
+    model::USUAL_RESULT_BYTES,
     names::Numbering,
     yaml,
 };
@@ -97,6 +98,7 @@ pub fn spec(server: &str, document: &Value, selection: &Selection) -> Result<Imp
         ("title", text(&about["title"])),
         ("description", text(&about["description"].as_str().and_then(|text| text.split("\n\n").next()).into())),
         ("instructions", text(&document["instructions"])),
+        ("max_result_bytes", USUAL_RESULT_BYTES.into()),
     ]);
     files.insert("server.yaml".to_owned(), writer::document(&json!({"spec": 1, "server": head})));
     if !importer.types.is_empty() {

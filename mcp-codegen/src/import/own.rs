@@ -32,12 +32,12 @@ pub fn unguard(entry: &mut Value) -> JsonObject {
         schema
     };
     if success["properties"]["status"]["const"] == "PREVIEW" {
-        for approval in [Approval::Confirm, Approval::Human] {
+        for approval in [Approval::Confirm, Approval::Human, Approval::Operator] {
             if let Some(written) =
                 entry["description"].as_str().and_then(|text| text.strip_suffix(&emit::steps(approval)))
             {
                 entry["description"] = written.trim_end().into();
-                known.extend((approval == Approval::Human).then(|| ("approval".to_owned(), json!(approval))));
+                known.extend((approval > Approval::Confirm).then(|| ("approval".to_owned(), json!(approval))));
             }
         }
         let effect = if entry["annotations"]["openWorldHint"] == true { "notify" } else { "delete" };

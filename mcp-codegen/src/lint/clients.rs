@@ -64,6 +64,15 @@ pub const RULES: &[Rule] = &[
         ..WARNING
     },
     Rule {
+        id: "numeric-enum",
+        reason: "Gemini's API takes only strings in an `enum`, and refuses the whole list of tools for a number there.",
+        remedy: "name the choices, or use `minimum` and `maximum`",
+        bad: "tools:\n  list_orders:\n    effect: read\n    input: {priority: {type: integer, enum: [1, 2, 3]}}",
+        good: "tools:\n  list_orders:\n    effect: read\n    input: {priority: {enum: [low, normal, high]}}",
+        check: numeric_enum,
+        ..WARNING
+    },
+    Rule {
         id: "deprecated-feature",
         reason: "The protocol has deprecated sampling, roots and logging, and many clients never had them.",
         remedy: "return the prompt and take the answer in another tool; take a `path`; report progress",
@@ -162,6 +171,24 @@ fn unportable(schema: &Value) -> Option<String> {
         .map(str::to_owned)
         .or(format.map(|format| format!("the format `{format}`")))
         .or_else(|| inner.find_map(unportable))
+}
+
+fn numeric_enum(sites: &Sites<'_>, findings: &mut Findings<'_>) {
+    fn lists_numbers(schema: &Value) -> bool {
+        match schema {
+            Value::Array(schemas) => schemas.iter().any(lists_numbers),
+            Value::Object(keywords) => {
+                schema["enum"].as_array().is_some_and(|values| values.iter().any(Value::is_number))
+                    || keywords.iter().any(|(keyword, inner)| keyword != "not" && lists_numbers(inner))
+            }
+            _ => false,
+        }
+    }
+    for (_, site) in sites.arguments() {
+        if let Some(ty) = site.types(sites.server).into_iter().find(|ty| lists_numbers(&ty.keywords.clone().into())) {
+            findings.add(&site.scope, ty.span, format!("the choices of `{}` are numbers", site.name()));
+        }
+    }
 }
 
 fn deprecated_feature(sites: &Sites<'_>, findings: &mut Findings<'_>) {

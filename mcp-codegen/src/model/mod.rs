@@ -24,6 +24,7 @@ pub struct Server {
     pub page_size: u32,
     pub cache: std::time::Duration,
     pub storage: Storage,
+    pub max_result_bytes: Option<usize>,
     pub rate_limits: BTreeMap<mcp_contract::Bucket, u32>,
     pub ignore_arguments: Vec<String>,
     pub permissions: BTreeMap<String, String>,

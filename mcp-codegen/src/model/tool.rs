@@ -9,6 +9,8 @@ use super::{Allowed, Approval, Block, Effect, Error, Feature, Field, Name, Next,
 use crate::source::{At, Span};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(50);
+/// What a new spec gets. Claude Code refuses a result past 25,000 tokens, and dense JSON takes under two bytes for each.
+pub const USUAL_RESULT_BYTES: usize = 32_000;
 pub const TASK_TIMEOUT: Duration = Duration::from_secs(3600);
 
 pub struct Tool {
@@ -28,6 +30,8 @@ pub struct Tool {
     pub storage: Storage,
     pub external: bool,
     pub timeout: Duration,
+    /// Its own, or else the server's. It does not hold for a resource or prompt.
+    pub max_result_bytes: Option<usize>,
     pub task: Option<Span>,
     pub asks: Vec<Name>,
     pub uses: Vec<At<Feature>>,

@@ -24,10 +24,12 @@ use crate::{
     diagnostic::Diagnostics,
     lint::{self, Rule},
     model::{Allowed, Entity, Error, Lint, Name, NamedType, Next, Server, Storage},
+    source::At,
     spec::{self, Map, Prose, Spec},
 };
 
 const MAX_NAME_LENGTH: usize = 64;
+const LEAST_RESULT_BYTES: u32 = 1000;
 
 struct Resolver<'a> {
     spec: &'a Spec,
@@ -74,6 +76,7 @@ impl Resolver<'_> {
             page_size: server.page_size.as_ref().map_or(500, |size| self.page_size(size)),
             cache: server.cache.as_ref().map_or(Duration::from_secs(60), |cache| cache.0),
             storage: server.storage.unwrap_or(Storage::Own),
+            max_result_bytes: server.max_result_bytes.as_ref().map(|bytes| self.result_limit(bytes)),
             rate_limits: [(Bucket::Reads, reads), (Bucket::Writes, writes), (Bucket::Previews, previews)].into(),
             ignore_arguments: server.ignore_arguments.clone(),
             permissions: by_name(permissions, |_, about| about.0.value.clone()),
@@ -147,6 +150,14 @@ impl Resolver<'_> {
             self.diagnostics.error("bad-value", version.span, message).help("write three numbers, such as `1.0.0`");
         }
         version.value.clone()
+    }
+
+    fn result_limit(&mut self, bytes: &At<u32>) -> usize {
+        if bytes.value < LEAST_RESULT_BYTES {
+            let help = format!("allow at least {LEAST_RESULT_BYTES}; the limit is in bytes");
+            self.diagnostics.error("bad-value", bytes.span, "not even a preview or an error would fit").help(help);
+        }
+        bytes.value as usize
     }
 
     fn allowed(&mut self, allow: &Map<Prose>) -> Allowed {

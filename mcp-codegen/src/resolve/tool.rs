@@ -49,6 +49,11 @@ impl Resolver<'_> {
             storage: written.storage.unwrap_or(server.storage),
             external: written.external,
             timeout: written.timeout.as_ref().map_or(usual_timeout, |timeout| timeout.0),
+            max_result_bytes: written
+                .max_result_bytes
+                .as_ref()
+                .map(|it| self.result_limit(it))
+                .or(server.max_result_bytes),
             task,
             asks: written.asks.clone(),
             uses: written.uses.clone(),

@@ -8,7 +8,7 @@ use toml_edit::{DocumentMut, Item, Table};
 
 use crate::{
     emit::{self, Files},
-    model::Server,
+    model::{Server, USUAL_RESULT_BYTES},
     stubs::{self, Written},
     text,
 };
@@ -23,7 +23,10 @@ pub struct Layout<'a> {
 }
 
 pub fn spec(name: &str) -> String {
-    text::render(include_str!("spec.yaml.jinja"), json!({"name": json!(name).to_string()})) + "\n"
+    text::render(
+        include_str!("spec.yaml.jinja"),
+        json!({"name": json!(name).to_string(), "max_result_bytes": USUAL_RESULT_BYTES}),
+    ) + "\n"
 }
 
 /// By path beneath the package. For a spec that is not the starter's, the handlers are stubs.

@@ -62,6 +62,8 @@ record! {
         pub cache: Option<Timeout>,
         /// `shared` lends handlers the runtime's transaction; with `own`, the default, they bring their own storage.
         pub storage: Option<Storage>,
+        /// The most bytes of JSON and text in a tool's result. A list then ends its page early. Default: no limit.
+        pub max_result_bytes: Option<At<u32>>,
         /// Calls a minute for each connection.
         pub rate_limits: Option<RateLimits>,
         /// Keys that some client adds to every call's arguments.
@@ -156,7 +158,7 @@ record! {
         pub title: Option<Prose>,
         /// What the code does to the world: `read`, `silent_write`, `notify`, `wake`, `alert` or `delete`.
         pub effect: At<Effect>,
-        /// `confirm` makes a silent write two-step; `human` also needs a person's own yes.
+        /// `confirm` makes a silent write two-step; `human` also needs a person's explicit yes, and `operator` needs an operator's.
         pub approval: Option<At<Approval>>,
         /// For a silent write that is harmless to repeat: it always runs and is never replayed.
         pub idempotent: Option<At<bool>>,
@@ -170,6 +172,8 @@ record! {
         pub external: bool,
         /// Such as `10s` or `2m`. Default: 50s, or for a task 1h.
         pub timeout: Option<Timeout>,
+        /// Overrides the server's `max_result_bytes`.
+        pub max_result_bytes: Option<At<u32>>,
         /// Whether it is long work, which a client that can polls for.
         pub task: Option<At<bool>>,
         /// The forms that it may ask the person to fill in.

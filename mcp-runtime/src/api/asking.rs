@@ -1,7 +1,7 @@
 //! Questions to the client. None of them waits: an open one is an error, which `?` takes out of the
 //! handler and its transaction. The runtime then asks, and runs the handler again with the answer.
 
-use mcp_contract::Feature;
+use mcp_contract::{Code, Feature};
 use serde_json::{Value, json};
 
 use super::{Capability, Context, Error, Form, Notice, Read, Refusal, Result};
@@ -12,7 +12,7 @@ use crate::base::digest;
 pub enum Asked<F> {
     /// They filled it in, and it fits its schema.
     Accepted(F),
-    /// They said no.
+    /// They said no, or their host did for them.
     Declined,
     /// They closed it without a choice.
     Cancelled,
@@ -23,7 +23,11 @@ impl<F> Asked<F> {
     pub fn accepted(self) -> Result<F> {
         match self {
             Self::Accepted(form) => Ok(form),
-            Self::Declined => Err(Refusal::rejected().into()),
+            Self::Declined => {
+                let hint =
+                    "Do not try again unless the user asks. Some hosts decline every form when nobody attends them.";
+                Err(Refusal::new(Code::Rejected, "The client declined the form, so nothing was done.", hint).into())
+            }
             Self::Cancelled => Err(Error::cancelled()),
         }
     }

@@ -67,6 +67,11 @@ impl Client {
         self.cancelled.load(Ordering::Relaxed)
     }
 
+    /// How much text the blocks hold.
+    pub fn text_bytes(&self) -> usize {
+        lock(&self.blocks).iter().map(Block::text_bytes).sum()
+    }
+
     pub fn swap_blocks(&self, blocks: Vec<Block>) -> Vec<Block> {
         std::mem::replace(&mut lock(&self.blocks), blocks)
     }

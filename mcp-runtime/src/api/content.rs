@@ -29,6 +29,10 @@ impl Block {
         Self::media(BlockKind::Audio, bytes, mime_type)
     }
 
+    pub(crate) fn text_bytes(&self) -> usize {
+        self.json["text"].as_str().or(self.json["resource"]["text"].as_str()).map_or(0, str::len)
+    }
+
     fn media(kind: BlockKind, bytes: &[u8], mime_type: &str) -> Self {
         Self { kind, json: json!({"type": kind, "data": BASE64.encode(bytes), "mimeType": mime_type}) }
     }

@@ -19,6 +19,10 @@ use crate::{
 /// The official clients give up here too.
 const MAX_ROUNDS: u32 = 10;
 
+/// The field of the form in which a person approves an action.
+pub const APPROVE: &str = "approve";
+pub const APPROVE_TITLE: &str = "Approve this action";
+
 pub struct Dialogue {
     pub client: Arc<Client>,
     pub answers: JsonObject,

@@ -25,7 +25,15 @@ impl Page {
         Ok(Self { limit, position, seal, argument: argument.to_owned() })
     }
 
-    /// The most records to return.
+    /// Makes the page smaller than the `shown` records, which were too large by `ratio`. False if it cannot be.
+    pub(crate) fn shrink(&mut self, shown: Option<usize>, ratio: f64) -> bool {
+        let shown = shown.map_or(self.limit, |shown| shown.min(self.limit));
+        // By a tenth at least, so that one huge record among small ones does not cost a run for each of them.
+        self.limit = ((shown as f64 / ratio.max(1.1)) as usize).max(1);
+        shown > 1
+    }
+
+    /// The most records to return. It is less than the caller asked for if that many would be past `max_result_bytes`.
     pub fn limit(&self) -> usize {
         self.limit
     }

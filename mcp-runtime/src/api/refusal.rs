@@ -31,10 +31,6 @@ impl Refusal {
         Self { code, message, hint, retry_allowed: false, next_step: None, details: None, partly_done: false }
     }
 
-    pub fn rejected() -> Self {
-        Self::new(Code::Rejected, "A person rejected this action.", "Do not try it again unless the user asks.")
-    }
-
     pub fn retry(self) -> Self {
         Self { retry_allowed: true, ..self }
     }

@@ -1,78 +1,170 @@
-//! A person's own yes to a pending action. If the client can ask the person, it always does.
+//! Whose yes a pending action needs, and what a client's answer is worth.
+//!
+//! Some hosts answer questions by themselves when nobody attends them. So an accept or a decline counts only as the
+//! client's, and a person is credited only with a choice that was made in the form.
 
-use mcp_contract::Code;
+use mcp_contract::{Approval, Code};
 use serde_json::{Value, json};
 
-use super::{Call, refusal::in_progress};
+use super::{Call, Tool, question, refusal::in_progress};
 use crate::{
-    api::{Asked, Capability, Error, Refusal, Result, choice, elicitation},
-    store::{ApprovalState, AuditEntry, Decision, PendingAction},
+    api::{APPROVE, APPROVE_TITLE, Asked, Capability, Error, Refusal, Result, choice, elicitation},
+    store::{ApprovalState, AuditEntry, Decider, Decision, PendingAction},
 };
 
-pub(super) async fn require(confirmation: &Call, action: &PendingAction, is_demanded: bool) -> Result<()> {
-    let dialogue = &confirmation.dialogue;
+/// Whose yes a new preview of `tool` needs. After a no, the same call needs a yes, but an operator's no does not take the
+/// matter out of the person's hands.
+pub(super) fn needed(tool: &Tool, rejected_by: Option<Decider>) -> Option<Decider> {
+    let by_contract = match tool.contract.guards.confirm {
+        Some(Approval::Operator) => Some(Decider::Operator),
+        Some(Approval::Human) => Some(Decider::Person),
+        Some(Approval::Confirm) | None => None,
+    };
+    by_contract.max(rejected_by.min(Some(Decider::Person)))
+}
+
+/// How a pending action gets its yes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Route {
+    /// Its token is enough.
+    Unasked,
+    /// The client is asked, for an answer that is worth this much.
+    Question(Decider),
+    Operator,
+}
+
+pub(super) async fn route(call: &Call, needs: Option<Decider>) -> Result<Route> {
+    let can_ask = call.dialogue.client.offers(Capability::Elicitation);
+    if needs == Some(Decider::Operator) || !can_ask && needs != Some(Decider::Client) {
+        return Ok(needs.map_or(Route::Unasked, |_| Route::Operator));
+    }
+    let is_unattended =
+        call.deps.is_unattended || call.deps.ledger()?.is_unattended(&call.access.caller.connection).await?;
+    Ok(match needs {
+        None | Some(Decider::Client) if is_unattended => Route::Unasked,
+        _ if is_unattended || !can_ask => Route::Operator,
+        _ => Route::Question(needs.unwrap_or(Decider::Client)),
+    })
+}
+
+/// Returns the `approval` of the action's audit entry.
+pub(super) async fn require(confirmation: &Call, action: &PendingAction, tool: &Tool) -> Result<Option<&'static str>> {
+    // The tool may have been given a stricter `approval` since the preview.
+    let needs = action.needs.max(needed(tool, None));
     if action.approval == ApprovalState::Given {
-        return Ok(());
+        let is_enough = Some(action.decided_by.unwrap_or(Decider::Person)) >= needs;
+        let known = action.decided_by.map(|by| Decision::Approve(by).approval());
+        return if is_enough { Ok(known) } else { Err(for_operator(action, needs)) };
     }
-    if let Some(question) = &action.question
-        && let Some(choice) = dialogue.answers.get(question).and_then(choice)
-    {
-        return settle(confirmation, action, question, choice).await;
+    let answer = action.question.as_ref().and_then(|key| Some((key, choice(confirmation.dialogue.answers.get(key)?)?)));
+    match (route(confirmation, needs).await?, answer) {
+        (Route::Question(needs), Some((key, answer))) => {
+            settle(confirmation, action, needs, key, answer).await.map(Some)
+        }
+        (Route::Question(needs), None) => Err(ask(confirmation, action, tool, needs).await?),
+        (Route::Operator, _) => Err(for_operator(action, needs)),
+        (Route::Unasked, _) => Ok(Some("not_asked")),
     }
-    if dialogue.client.offers(Capability::Elicitation) {
-        return Err(ask(confirmation, action).await?);
-    }
-    if is_demanded || action.awaits_approval() {
-        let hint =
-            format!("Ask the user to have the pending action {} approved, then make the same call again.", action.id);
-        return Err(awaiting(action, "A person must approve this action first.", hint));
-    }
-    Ok(())
 }
 
-/// Once the person has been asked, only their yes runs the action, even from a client that cannot ask.
-async fn ask(confirmation: &Call, action: &PendingAction) -> Result<Error> {
-    let Some(question) = confirmation.deps.ledger()?.ask(action).await? else { return Ok(in_progress()) };
-    let mut message = action.summary.clone();
-    describe(&action.content, "", &mut message);
-    let form = elicitation(&message, &json!({"type": "object", "properties": {}}));
-    Ok(confirmation.dialogue.put(&question, Capability::Elicitation, form))
-}
-
-/// Appends a line for each value in `content`.
-fn describe(content: &Value, path: &str, message: &mut String) {
-    let within = |name: &dyn std::fmt::Display| format!("{path}{}{name}", if path.is_empty() { "" } else { "." });
-    match content {
-        Value::Null => {}
-        Value::Object(fields) => fields.iter().for_each(|(name, field)| describe(field, &within(name), message)),
-        Value::Array(items) => items.iter().zip(1..).for_each(|(item, at)| describe(item, &within(&at), message)),
-        // Indented, so that a text's own lines cannot pass for further values.
-        Value::String(text) => *message += &format!("\n{path}: {}", text.replace('\r', "").replace('\n', "\n    ")),
-        other => *message += &format!("\n{path}: {other}"),
+/// Once a question has been asked, the action no longer runs on its token alone, even from a client that cannot ask.
+async fn ask(confirmation: &Call, action: &PendingAction, tool: &Tool, needs: Decider) -> Result<Error> {
+    let message = question::of(confirmation, action, tool).await?;
+    let Some(key) = confirmation.deps.ledger()?.ask(action, needs).await? else { return Ok(in_progress()) };
+    let mut form = json!({"type": "object", "properties": {}});
+    if needs == Decider::Person {
+        // It has no default, which a host could fill in by itself.
+        form["properties"][APPROVE] = json!({"type": "boolean", "title": APPROVE_TITLE});
+        form["required"] = json!([APPROVE]);
     }
+    Ok(confirmation.dialogue.put(&key, Capability::Elicitation, elicitation(&message, &form)))
 }
 
 /// Any answer closes the question, so the same request state cannot come back with another answer.
-async fn settle(confirmation: &Call, action: &PendingAction, question: &str, choice: Asked<Value>) -> Result<()> {
+async fn settle(
+    confirmation: &Call,
+    action: &PendingAction,
+    needs: Decider,
+    question: &str,
+    answer: Asked<Value>,
+) -> Result<&'static str> {
     let ledger = confirmation.deps.ledger()?;
-    let (decision, outcome) = match choice {
-        Asked::Accepted(_) => (Decision::Approve, Ok(())),
-        Asked::Declined => (Decision::Reject, Err(Refusal::rejected().into())),
+    let decision = match answer {
+        Asked::Accepted(_) if needs == Decider::Client => Decision::Approve(Decider::Client),
+        Asked::Accepted(form) => match form[APPROVE].as_bool() {
+            Some(true) => Decision::Approve(Decider::Person),
+            Some(false) => Decision::Reject(Decider::Person),
+            None => Decision::Neither,
+        },
+        Asked::Declined => Decision::Reject(Decider::Client),
         Asked::Cancelled if ledger.dismiss(action, question).await? => {
-            let hint = "If the user still wants it, make the same call again, and they are asked again.";
-            return Err(awaiting(action, "The person closed the question without an answer. Nothing was done.", hint));
+            return Err(unanswered(action, "The question was closed without an answer."));
         }
         Asked::Cancelled => return Err(in_progress()),
     };
-    let entry = AuditEntry {
-        channel: "elicitation".to_owned(),
-        tool: decision.action().to_owned(),
-        handles: vec![action.id.clone()],
-        ..confirmation.audit_entry("ok")
-    };
-    if ledger.decide(action, Some(question), decision, &entry).await? { outcome } else { Err(in_progress()) }
+    if !ledger.decide(action, Some(question), decision, &audit_entry(confirmation, action, decision)).await? {
+        return Err(in_progress());
+    }
+    match decision {
+        Decision::Approve(_) => Ok(decision.approval()),
+        Decision::Reject(by) => Err(rejected(action, Some(by))),
+        Decision::Neither => {
+            Err(unanswered(action, "The client accepted the question, but no person made a choice in it."))
+        }
+    }
 }
 
-fn awaiting(action: &PendingAction, message: &str, hint: impl Into<String>) -> Error {
+fn audit_entry(confirmation: &Call, action: &PendingAction, decision: Decision) -> AuditEntry {
+    let is_person = matches!(decision, Decision::Approve(Decider::Person) | Decision::Reject(Decider::Person));
+    let outcome = if matches!(decision, Decision::Neither) { Code::ApprovalRequired.as_str() } else { "ok" };
+    let entry = confirmation.audit_entry(outcome);
+    AuditEntry {
+        channel: if is_person { "elicitation" } else { "client" }.to_owned(),
+        person: entry.person.clone().filter(|_| is_person),
+        tool: decision.action().to_owned(),
+        handles: vec![action.id.clone()],
+        approval: Some(decision.approval().to_owned()),
+        ..entry
+    }
+}
+
+pub(super) fn rejected(action: &PendingAction, by: Option<Decider>) -> Error {
+    let refusal = if by == Some(Decider::Client) {
+        let way_on = match action.needs {
+            Some(Decider::Client) => &format!(
+                "an operator can turn the asking off, with `token asking off {}` or MCP_UNATTENDED=1",
+                action.connection
+            ),
+            _ => "an operator can approve a new preview, with `pending approve`, before you confirm it",
+        };
+        let hint = format!(
+            "Do not try again unless the user asks. If they do, call {} for a new preview, and they are asked again. \
+            Some hosts decline every question when nobody attends them. Tell the user that there {way_on}.",
+            action.tool
+        );
+        Refusal::new(Code::Rejected, "The client declined this action, so nothing was done.", hint)
+    } else {
+        Refusal::new(Code::Rejected, "A person rejected this action.", "Do not try it again unless the user asks.")
+    };
+    refusal.into()
+}
+
+fn for_operator(action: &PendingAction, needs: Option<Decider>) -> Error {
+    let who = if needs == Some(Decider::Operator) { "An operator" } else { "A person" };
+    let hint =
+        format!("Ask the user to have the pending action {} approved, then make the same call again.", action.id);
+    awaiting(action, format!("{who} must approve this action first."), hint)
+}
+
+fn unanswered(action: &PendingAction, what_happened: &str) -> Error {
+    let hint = format!(
+        "If the user still wants it, make the same call again, and they are asked again. If nobody attends the client, \
+        an operator must first approve the pending action {}.",
+        action.id
+    );
+    awaiting(action, format!("{what_happened} Nothing was done."), hint)
+}
+
+fn awaiting(action: &PendingAction, message: String, hint: String) -> Error {
     Refusal::new(Code::ApprovalRequired, message, hint).retry().details(json!({"pending_action": action.id})).into()
 }

@@ -30,6 +30,8 @@ pub struct Dependencies {
     pub secret: String,
     /// Sets this server apart from others of the same name that share its ledger but not its data. It may be empty.
     pub instance: String,
+    /// No client of this process is asked to approve an action.
+    pub is_unattended: bool,
     pub changes: Changes,
     /// The fingerprints of the confirmations that this process is running. Under `shared` storage their claims are
     /// uncommitted rows, which no query sees.

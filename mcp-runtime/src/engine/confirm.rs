@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use mcp_contract::{Approval, Code, Kind};
+use mcp_contract::{Code, Kind};
 use serde_json::{Value, json};
 
 use super::{
     Call, Tool, approval, heartbeat, preview,
     refusal::{self, in_progress, outcome_unknown},
     result::deliver,
+    size,
     write::{Attempt, MAX_ATTEMPTS, Write},
 };
 use crate::{
@@ -16,22 +17,32 @@ use crate::{
     store::{Claim, PendingAction, PreviewState, RunState},
 };
 
+/// A pending action that nothing in the ledger or the caller's rights stands against.
+pub struct Redeemable {
+    action: PendingAction,
+    pub tool: Arc<Tool>,
+    /// For the audit log.
+    approval: Option<&'static str>,
+}
+
 pub async fn confirm(confirmation: &Call) -> Result<Value> {
     let deps = &confirmation.deps;
     for _ in 0..MAX_ATTEMPTS {
-        let (action, tool) = redeemable(confirmation).await?;
+        let Redeemable { action, tool, approval } = redeemable(confirmation).await?;
         let mut call = call_of(confirmation, tool).checking(serde_json::from_value(action.arguments.clone())?)?;
         call.dialogue.answers = action.answers.clone();
         let call = Arc::new(call);
 
         let claim = Claim::confirming(deps.clock.operation_id(), &action);
         let running = deps.confirming.enter(&action.fingerprint);
-        let write = Write { call: call.clone(), claim, previewed: Some(action.plan_hash.clone()) };
+        let write = Write { call: call.clone(), claim, previewed: Some(action.plan_hash.clone()), approval };
         let attempt = call.by_deadline(write.attempt()).await?;
         drop(running);
 
         let error = match attempt {
-            Attempt::Ran(Ok(result)) => return Ok(json!({"tool": call.tool.name(), "result": deliver(&call, result)})),
+            Attempt::Ran(Ok(result)) => {
+                return Ok(json!({"tool": call.tool.name(), "result": size::fit_write(&call, deliver(&call, result))}));
+            }
             Attempt::Ran(Err(error)) => error,
             Attempt::Stopped(error) => redeemable(confirmation).await.map(|_| error)?,
             Attempt::Beaten => continue,
@@ -51,8 +62,7 @@ pub async fn confirm(confirmation: &Call) -> Result<Value> {
     Err(in_progress())
 }
 
-/// The pending action and its tool, if nothing in the ledger or the caller's rights stands against running it.
-pub async fn redeemable(confirmation: &Call) -> Result<(PendingAction, Arc<Tool>)> {
+pub async fn redeemable(confirmation: &Call) -> Result<Redeemable> {
     let (deps, access) = (&confirmation.deps, &confirmation.access);
     let token = confirmation.digest(&[confirmation.arguments.text("confirm_token").unwrap_or_default()]);
     let action = deps.ledger()?.preview_by_token(&token, &access.caller.connection).await?.ok_or_else(|| {
@@ -63,7 +73,7 @@ pub async fn redeemable(confirmation: &Call) -> Result<(PendingAction, Arc<Tool>
     access.require_allowed(&tool)?;
     match &action.state {
         PreviewState::Taken(operation) => return Err(used(&call_of(confirmation, tool), &action, operation).await?),
-        PreviewState::Rejected => return Err(Refusal::rejected().into()),
+        PreviewState::Rejected => return Err(approval::rejected(&action, action.decided_by)),
         PreviewState::Open
             if deps.clock.now() < action.expires && !action.arguments.is_null() && tool.is_two_step() => {}
         PreviewState::Open | PreviewState::Void => return Err(expired(&action.tool)),
@@ -72,9 +82,8 @@ pub async fn redeemable(confirmation: &Call) -> Result<(PendingAction, Arc<Tool>
         let hint = "Pass the preview's confirm_summary word for word. The token is still good.";
         return Err(Refusal::new(Code::SummaryMismatch, "This is not the summary that was previewed.", hint).into());
     }
-    // The tool may have been given `approval: human` since the preview.
-    approval::require(confirmation, &action, tool.contract.guards.confirm == Some(Approval::Human)).await?;
-    Ok((action, tool))
+    let approval = approval::require(confirmation, &action, &tool).await?;
+    Ok(Redeemable { action, tool, approval })
 }
 
 /// A call of the previewed tool by the same caller, with no arguments yet.
@@ -97,7 +106,8 @@ async fn used(previewed: &Call, action: &PendingAction, operation: &str) -> Resu
     let (message, hint) = ("This action has already been carried out.", "It is done. Tell the user its outcome.");
     Ok(match first.state {
         RunState::Done => {
-            let details = json!({"tool": action.tool, "result": deliver(previewed, first.outcome)});
+            let result = size::fit_write(previewed, deliver(previewed, first.outcome));
+            let details = json!({"tool": action.tool, "result": result});
             Refusal::new(Code::TokenUsed, message, hint).details(details).into()
         }
         RunState::Running => in_progress(),

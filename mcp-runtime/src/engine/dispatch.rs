@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mcp_contract::Effect;
 use serde_json::Value;
 
-use super::{Call, Runner, confirm, preview, read, refusal, replay};
+use super::{Call, Runner, confirm, preview, read, refusal, replay, size};
 use crate::api::Refusal;
 
 pub async fn run(call: Arc<Call>) -> Result<Value, Refusal> {
@@ -18,11 +18,11 @@ pub async fn run(call: Arc<Call>) -> Result<Value, Refusal> {
             _ if call.tool.is_two_step() => Box::pin(lease.bound(call.by_deadline(preview::preview(&call)))).await,
             (_, Some(text)) => Box::pin(read::written(&call, text)).await,
             _ if call.contract().effect == Effect::Read => lease.bound(read::read(&call)).await,
-            _ => Box::pin(call.by_deadline(replay::write_once(&call))).await,
+            _ => Box::pin(call.by_deadline(replay::write_once(&call))).await.map(|it| size::fit_write(&call, it)),
         }
     });
     match outcome.await {
         Ok(value) => Ok(value),
-        Err(error) => Err(Box::pin(refusal::explain(&call, error)).await),
+        Err(error) => Err(size::fit_error(&call, Box::pin(refusal::explain(&call, error)).await)),
     }
 }

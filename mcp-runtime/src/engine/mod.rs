@@ -14,6 +14,7 @@ mod heartbeat;
 mod leases;
 mod parts;
 mod preview;
+mod question;
 mod rate;
 mod read;
 mod recording;
@@ -23,6 +24,7 @@ mod registry;
 mod replay;
 mod result;
 mod resumption;
+mod size;
 mod tasks;
 pub mod telemetry;
 mod template;
@@ -33,6 +35,7 @@ mod write;
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 pub use access::Access;
+pub use arguments::LEAVE_OUT;
 use call::{Call, Dependencies};
 pub use changes::Changes;
 #[cfg(feature = "oauth")]
@@ -73,6 +76,7 @@ pub struct Settings {
     pub errors: ErrorPolicy,
     pub root: Option<Root>,
     pub instance: String,
+    pub is_unattended: bool,
     /// These replace the manifest's.
     pub rate_limits: BTreeMap<Bucket, u32>,
     pub tasks: usize,
@@ -85,7 +89,7 @@ pub struct Request {
     pub requester: Requester,
     pub client: Arc<Client>,
     pub resumption: Resumption,
-    pub traceparent: Option<String>,
+    pub origin: telemetry::Origin,
 }
 
 pub enum Outcome {
@@ -100,7 +104,7 @@ pub enum Outcome {
 
 impl Engine {
     pub fn new(registry: Registry, settings: Settings) -> Self {
-        let Settings { ledger, clock, errors, root, instance, rate_limits, tasks } = settings;
+        let Settings { ledger, clock, errors, root, instance, is_unattended, rate_limits, tasks } = settings;
         let secret = ledger.as_ref().map_or_else(|| clock.secret(), |ledger| ledger.secret.clone());
         let ((changes, confirming), root) = (Default::default(), root.map(Arc::new));
         let [writes, unrecorded] = [TaskTracker::new(), TaskTracker::new()];
@@ -115,6 +119,7 @@ impl Engine {
             root,
             secret,
             instance,
+            is_unattended,
             changes,
             confirming,
             writes,
@@ -127,7 +132,7 @@ impl Engine {
     /// Dropping the future does not stop a write.
     pub async fn answer(&self, request: Request) -> Outcome {
         let tool = request.tool.clone();
-        let observed = Observation::begin(&self.metrics, tool.name(), request.traceparent.as_deref());
+        let observed = Observation::begin(&self.metrics, &tool, &request.origin);
         let outcome = async {
             let call = match self.guarded(tool.name(), self.admit(request)).await {
                 Ok(call) => Arc::new(call),
@@ -146,10 +151,10 @@ impl Engine {
         };
         let outcome = outcome.instrument(observed.span()).await;
         observed.end(match &outcome {
-            Outcome::Answer(Ok(_)) => "ok".into(),
-            Outcome::Answer(Err(refusal)) => refusal.code.as_str().to_owned().into(),
-            Outcome::Questions { .. } => Code::InputRequired.as_str().into(),
-            Outcome::Task(_) => "task".into(),
+            Outcome::Answer(Ok(_)) => Ok("ok"),
+            Outcome::Answer(Err(refusal)) => Err(refusal.code.clone()),
+            Outcome::Questions { .. } => Ok(Code::InputRequired.as_str()),
+            Outcome::Task(_) => Ok("task"),
         });
         outcome
     }

@@ -1,12 +1,19 @@
 //! The first of two steps: says what would happen, and stores it for `confirm_action`.
 
 use jiff::SignedDuration;
-use mcp_contract::{Approval, CONFIRM_ACTION};
+use mcp_contract::{CONFIRM_ACTION, text::visible_lines};
 use serde_json::{Value, json};
 
-use super::{Call, heartbeat, records, refusal::in_progress, result::deliver};
+use super::{
+    Call,
+    approval::{self, Route},
+    heartbeat, records,
+    refusal::in_progress,
+    result::deliver,
+    size,
+};
 use crate::{
-    api::{AnyValue, Capability, Prepared, Render, Result, Scope, Time},
+    api::{AnyValue, Prepared, Render, Result, Scope, Time},
     base::digest,
     store::{ApprovalState, DbConnection, Operation, PendingAction, PreviewState, RunState},
 };
@@ -42,7 +49,7 @@ pub(super) async fn preview(call: &Call) -> Result<Value> {
     let caller = call.access.caller.clone();
     let new = ledger.new_preview(&caller.tenant, &fingerprint).await?;
     let repeat = repeat_warning(new.last_run.as_ref())?;
-    let needs_person = call.contract().guards.confirm == Some(Approval::Human) || new.was_rejected;
+    let needs = approval::needed(&call.tool, new.rejected_by);
     let action = PendingAction {
         id: clock.id("act"),
         connection: caller.connection,
@@ -53,7 +60,9 @@ pub(super) async fn preview(call: &Call) -> Result<Value> {
         summary: repeat.iter().map(|(_, warning)| warning.as_str()).chain([summary.trim()]).collect(),
         content: shown,
         expires: call.now.checked_add(LIFETIME)?,
-        approval: if needs_person { ApprovalState::Required } else { ApprovalState::Optional },
+        approval: if needs.is_some() { ApprovalState::Required } else { ApprovalState::Optional },
+        needs,
+        decided_by: None,
         arguments: call.arguments.values.clone(),
         answers: call.dialogue.answers.clone(),
         question: None,
@@ -67,7 +76,13 @@ pub(super) async fn preview(call: &Call) -> Result<Value> {
         preview["earlier_outcome"] = outcome.into();
     }
     call.tool.check_output(&preview)?;
+    size::require_fit(call, &preview)?;
     new.store(&call.digest(&[&token]), &action).await?;
+    if needs.is_some() && approval::route(call, needs).await? == Route::Operator {
+        let advice =
+            format!("A person must first approve the pending action {}, outside this conversation.", action.id);
+        preview["next_step"]["hint"] = format!("Nothing has happened yet. {advice}").into();
+    }
     Ok(deliver(call, preview))
 }
 
@@ -79,8 +94,8 @@ pub(super) async fn draft(call: &Call, db: &mut DbConnection, scope: &Scope) -> 
     };
     let versions: Vec<_> = scope.subject_records().iter().map(|record| [&record.handle, &record.version]).collect();
     let hash = digest::of(&[&summary, &digest::canonical(pinned), &json!(versions).to_string()]);
-    // PostgreSQL stores no NUL.
-    Ok(Draft { summary: summary.replace('\0', ""), shown, hash, content })
+    // A host shows the summary as an argument of `confirm_action`.
+    Ok(Draft { summary: visible_lines(&summary), shown, hash, content })
 }
 
 /// The summary and content of a tool that has no first step of its own.
@@ -118,12 +133,8 @@ fn repeat_warning(earlier: Option<&Operation>) -> Result<Option<(&'static str, S
 }
 
 fn on_the_wire(call: &Call, action: &PendingAction, token: &str) -> Result<Value> {
-    let advice = if action.awaits_approval() && !call.dialogue.client.offers(Capability::Elicitation) {
-        &format!("A person must first approve the pending action {}, outside this conversation.", action.id)
-    } else {
-        "Show the user the summary and content, and make this call only once they agree."
-    };
-    let hint = format!("Nothing has happened yet. {advice}");
+    let hint =
+        "Nothing has happened yet. Show the user the summary and content, and make this call only once they agree.";
     let arguments = json!({"confirm_token": token, "confirm_summary": action.summary});
     Ok(json!({
         "status": "PREVIEW",

@@ -3,26 +3,37 @@
 use mcp_contract::Kind;
 use serde_json::{Value, json};
 
-use super::{Call, records, result, template};
+use super::{Call, records, result, size, template};
 use crate::{
-    api::{Contents, Messages, Result, Time},
+    api::{Contents, Messages, Result, Subject, Time},
     store::{AuditEntry, DbConnection},
 };
 
 pub async fn read(call: &Call) -> Result<Value> {
-    let rendered = call.in_time(async {
+    let read = call.in_time(async {
         let handler = call.tool.handler()?;
-        let (mut db, scope) = if handler.uses_database() {
+        let (mut db, mut scope) = if handler.uses_database() {
             let mut db = call.snapshot().await?;
             let scope = records::resolve(call, &mut db).await?;
             (db, scope)
         } else {
             (DbConnection::default(), records::resolve_alone(call).await?)
         };
-        let answer = handler.run(call.frame(&mut db, &scope), Box::new(())).await?;
-        result::render(call, answer, &scope)
+        // Only the handler can make the cursor of a shorter page, so a page that is too large is read again.
+        loop {
+            let answer = handler.run(call.frame(&mut db, &scope), Box::new(())).await?;
+            let result = result::deliver(call, result::render(call, answer, &scope)?.into_shown());
+            let Some((size, most)) = size::excess(call, &result) else { return Ok(result) };
+            let shown = result[call.contract().field("items")].as_array().map(Vec::len);
+            let Subject::Page(page) = &mut scope.subject else {
+                return size::require_fit(call, &result).map(|()| result);
+            };
+            if !page.shrink(shown, size as f64 / most as f64) {
+                return size::require_fit(call, &result).map(|()| result);
+            }
+        }
     });
-    Ok(result::deliver(call, rendered.await?.into_shown()))
+    read.await
 }
 
 /// A resource or prompt whose text is in its contract. Handles in the arguments are looked up, as for a handler.
@@ -44,5 +55,6 @@ pub async fn recent_changes(call: &Call) -> Result<Value> {
         Ok(json!({"at": at, "tool": tool, "outcome": outcome, "handles": handles, "operation": operation}))
     };
     let result = json!({"items": changes.into_iter().map(show).collect::<Result<Value>>()?});
+    size::require_fit(call, &result)?;
     call.tool.check_output(&result).map(|()| result)
 }

@@ -29,7 +29,7 @@ pub async fn begin_if_long(call: &Arc<Call>, places: &Places) -> Result<Option<T
         Runner::Handler(_) if !call.tool.is_two_step() && (contract.task || contract.effect != Effect::Read) => {
             call.dialogue.ask_all().map(|()| call.tool.clone())?
         }
-        Runner::ConfirmAction if takes_tasks => call.deps.errors.contain(confirm::redeemable(call)).await?.1,
+        Runner::ConfirmAction if takes_tasks => call.deps.errors.contain(confirm::redeemable(call)).await?.tool,
         _ => return Ok(None),
     };
     if !(tool.contract.task && takes_tasks) {

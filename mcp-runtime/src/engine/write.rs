@@ -33,6 +33,8 @@ pub struct Write {
     pub claim: Claim,
     /// For a confirmation, the hash of the plan that was previewed.
     pub previewed: Option<String>,
+    /// For a confirmation, what is known of its yes.
+    pub approval: Option<&'static str>,
 }
 
 pub enum Attempt {
@@ -216,6 +218,7 @@ impl Write {
             handles: handles.filter(|handle| listed.insert(*handle)).cloned().collect(),
             operation: Some(self.claim.name.clone()),
             reason: separate.and_then(|guard| arguments.text(&guard.reason)).map(|reason| reason.replace('\0', "")),
+            approval: self.approval.map(str::to_owned),
             ..call.audit_entry(outcome)
         }
     }

@@ -7,6 +7,7 @@ use mcp_contract::{Bucket, Manifest};
 
 use super::{
     Capacity, Server, instance, logging,
+    protocol::{Host, Schemas},
     settings::{self, Settings},
 };
 use crate::{
@@ -99,6 +100,19 @@ impl Builder {
         self
     }
 
+    /// Asks no client to approve an action, since nobody attends this server's host. A tool with `approval: human` then
+    /// waits for an operator, and other two-step tools run on their confirm token.
+    pub fn unattended(mut self) -> Self {
+        self.settings.unattended = true;
+        self
+    }
+
+    /// The form in which input schemas are advertised, unless an HTTP request names another in `Mcp-Schemas`.
+    pub fn schemas(mut self, schemas: Schemas) -> Self {
+        self.settings.schemas = Some(schemas);
+        self
+    }
+
     /// Logs the messages of unexpected errors and panics, which can quote arguments.
     pub fn log_error_messages(mut self) -> Self {
         self.settings.log_error_messages = true;
@@ -178,8 +192,10 @@ impl Builder {
         let (capacity, rate_limits) =
             (settings.capacity.unwrap_or_default(), settings.rate_limits.into_iter().collect());
         let errors = ErrorPolicy::new(explainers, settings.log_error_messages, clock.clone());
-        let settings = engine::Settings { ledger, clock, errors, root, instance, rate_limits, tasks: capacity.tasks };
-        Ok(Server::new(Engine::new(registry, settings), capacity))
+        let host = Host { schemas: settings.schemas.unwrap_or_default(), drops_blocks: settings.plain_blocks };
+        let (is_unattended, tasks) = (settings.unattended, capacity.tasks);
+        let settings = engine::Settings { ledger, clock, errors, root, instance, is_unattended, rate_limits, tasks };
+        Ok(Server::new(Engine::new(registry, settings), capacity, host))
     }
 
     pub(super) fn manifest(&self) -> Result<&Manifest, ServerError> {

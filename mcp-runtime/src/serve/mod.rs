@@ -12,8 +12,11 @@ mod protocol;
 mod server;
 mod settings;
 pub mod transport;
+#[cfg(any(feature = "oauth", feature = "otel"))]
+mod web_client;
 
 pub use builder::Builder;
 pub use capacity::Capacity;
 pub use env::load_env;
+pub use protocol::Schemas;
 pub use server::Server;

@@ -8,6 +8,7 @@ use super::{
     Capacity,
     housekeeping::{Housekeeper, Housekeeping},
     operator::Operator,
+    protocol::Host,
 };
 use crate::{
     base::{Owner, Places, ServerError},
@@ -33,6 +34,8 @@ pub struct Server(pub(crate) Arc<Running>);
 pub(crate) struct Running {
     pub engine: Engine,
     pub(super) capacity: Capacity,
+    /// What is assumed of every client's host.
+    pub(super) host: Host,
     /// The places for calls over HTTP.
     pub(super) calls: Places,
     /// The places for requests that only wait: for a person's answer, or for changes.
@@ -47,10 +50,10 @@ pub(crate) struct Running {
 }
 
 impl Server {
-    pub(super) fn new(engine: Engine, capacity: Capacity) -> Self {
+    pub(super) fn new(engine: Engine, capacity: Capacity, host: Host) -> Self {
         let [calls, waiting, looks] = [capacity.calls as usize, capacity.waiting, LOOKS].map(Places::new);
         let (housekeeper, stopping, stopped) = Default::default();
-        Self(Arc::new(Running { engine, capacity, calls, waiting, looks, housekeeper, stopping, stopped }))
+        Self(Arc::new(Running { engine, capacity, host, calls, waiting, looks, housekeeper, stopping, stopped }))
     }
 
     /// Takes no more calls, and waits until those that have begun are answered and recorded. Then it

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Command, FromArgMatches, ValueEnum, builder::FalseyValueParser};
 use mcp_contract::Bucket;
 
-use super::Capacity;
+use super::{Capacity, protocol::Schemas};
 use crate::base::ServerError;
 
 #[derive(Debug, Default, Args)]
@@ -31,6 +31,15 @@ pub struct Settings {
     /// What the server takes at once, such as calls=256,message_bytes=4194304
     #[arg(long, env = "MCP_CAPACITY", value_name = "LIMITS")]
     pub capacity: Option<Capacity>,
+    /// Ask no client to approve an action, since nobody attends this server's host
+    #[arg(long, env = "MCP_UNATTENDED", value_parser = FalseyValueParser::new())]
+    pub unattended: bool,
+    /// The form in which input schemas are advertised; validation is the same [default: standard]
+    #[arg(long, env = "MCP_SCHEMAS", value_name = "FORM", ignore_case = true)]
+    pub schemas: Option<Schemas>,
+    /// Send a result that has images or resources without `structuredContent` to every client, and not only to hosts that are known to need that
+    #[arg(long, env = "MCP_PLAIN_BLOCKS", value_parser = FalseyValueParser::new())]
+    pub plain_blocks: bool,
     /// Log the messages of unexpected errors, which can quote arguments
     #[arg(long, env = "MCP_LOG_ERROR_MESSAGES", value_parser = FalseyValueParser::new())]
     pub log_error_messages: bool,
@@ -45,6 +54,9 @@ impl Settings {
             root: self.root.or(others.root),
             rate_limits: [others.rate_limits, self.rate_limits].concat(),
             capacity: self.capacity.or(others.capacity),
+            unattended: self.unattended || others.unattended,
+            schemas: self.schemas.or(others.schemas),
+            plain_blocks: self.plain_blocks || others.plain_blocks,
             log_error_messages: self.log_error_messages || others.log_error_messages,
         }
     }
@@ -57,6 +69,7 @@ impl Settings {
             ("MCP_INSTANCE", differ(&self.instance, &others.instance)),
             ("MCP_ROOT", differ(&self.root, &others.root)),
             ("MCP_RATE_LIMITS", self.rate_limits.iter().any(|(bucket, _)| is_limited(bucket))),
+            ("MCP_SCHEMAS", differ(&self.schemas, &others.schemas)),
             ("MCP_CAPACITY", self.capacity.is_some() && others.capacity.is_some()),
         ];
         both.into_iter().filter(|(_, is_in_both)| *is_in_both).map(|(variable, _)| variable)

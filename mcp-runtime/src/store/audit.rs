@@ -15,7 +15,7 @@ use super::{
 pub struct AuditEntry {
     /// When it began.
     pub at: Timestamp,
-    /// `mcp`, `operator`, or `elicitation` for a person's answer in their client.
+    /// `mcp`, `operator`, `elicitation` for a person's choice in their client, or `client` for the client's own answer.
     pub channel: String,
     /// The connection that called, or that the action was about.
     pub connection: Option<String>,
@@ -35,6 +35,9 @@ pub struct AuditEntry {
     pub operation: Option<String>,
     /// Why a duplicate was created, or a switch turned.
     pub reason: Option<String>,
+    /// What is known of the yes or no to a two-step tool: `person_chose`, `operator_chose`, `client_accepted`,
+    /// `client_declined` or `not_asked`.
+    pub approval: Option<String>,
 }
 
 fn read(row: &(dyn Row + 'static)) -> Result<AuditEntry> {
@@ -50,6 +53,7 @@ fn read(row: &(dyn Row + 'static)) -> Result<AuditEntry> {
         handles: row.json("handles")?,
         operation: row.optional_text("operation")?,
         reason: row.optional_text("reason")?,
+        approval: row.optional_text("approval")?,
     })
 }
 
@@ -62,14 +66,15 @@ impl Ledger {
         id: &str,
         entry: &AuditEntry,
     ) -> Result<()> {
-        let sql = "INSERT INTO mcp_audit (id, server, at, channel, tool, outcome, handles, connection, tenant, person, client, operation, reason)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+        let sql = "INSERT INTO mcp_audit (id, server, at, channel, tool, outcome, handles, connection, tenant, person, client, operation, reason, approval)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
             ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, handles = excluded.handles";
         let AuditEntry { at, channel, tool, outcome, connection, tenant, person, client, operation, reason, .. } =
             entry;
         let handles = json!(entry.handles).to_string();
         let mut values = bind![id, &self.server, at.as_millisecond(), channel, tool, outcome, &handles].to_vec();
-        values.extend([connection, tenant, person, client, operation, reason].map(|text| Bind::Text(text.as_deref())));
+        let optional = [connection, tenant, person, client, operation, reason, &entry.approval];
+        values.extend(optional.map(|text| Bind::Text(text.as_deref())));
         transaction.execute(sql, &values).await?;
         transaction.commit().await
     }
@@ -92,6 +97,12 @@ impl Ledger {
         };
         let values: Vec<_> = bind![&self.server, before, limit].iter().copied().chain(tenant.map(Bind::from)).collect();
         self.all(sql, &values, |row| Ok((row.integer("sequence")?, read(row)?))).await
+    }
+
+    /// The tenant of a connection that the log knows.
+    pub async fn tenant_of(&self, connection: &str) -> Result<Option<String>> {
+        let sql = "SELECT tenant FROM mcp_audit WHERE connection = $1 AND server || '' = $2 LIMIT 1";
+        self.first(sql, bind![connection, &self.server], |row| row.text("tenant")).await
     }
 
     /// The tools with which a connection changed something, or may have, after the run `id`.

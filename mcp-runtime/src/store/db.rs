@@ -63,7 +63,12 @@ impl dyn Row {
 
     /// A column that holds the name of an enum's variant.
     pub(crate) fn name<T: DeserializeOwned>(&self, column: &str) -> Result<T> {
-        serde_json::from_value(self.text(column)?.into()).map_err(|_| failure(format!("`{column}` is damaged")))
+        self.optional_name(column)?.ok_or_else(|| failure(format!("`{column}` is null")))
+    }
+
+    pub(crate) fn optional_name<T: DeserializeOwned>(&self, column: &str) -> Result<Option<T>> {
+        serde_json::from_value(self.optional_text(column)?.into())
+            .map_err(|_| failure(format!("`{column}` is damaged")))
     }
 
     pub(crate) fn time(&self, column: &str) -> Result<jiff::Timestamp> {

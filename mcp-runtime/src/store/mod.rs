@@ -3,6 +3,7 @@
 
 #![allow(missing_docs, reason = "but for what `operator` exports, it is hidden from the documentation")]
 
+mod approvals;
 mod audit;
 mod claims;
 mod db;
@@ -22,12 +23,13 @@ mod switches;
 mod tasks;
 mod tokens;
 
+pub use approvals::{Decider, Decision};
 pub use audit::AuditEntry;
 pub use claims::{Claim, Operation, RunState, Settlement};
 pub use db::{Database, DbConnection, StoreError};
 pub use dialect::Dialect;
 pub use ledger::{IfMissing, Ledger, ReadLength};
-pub use previews::{ApprovalState, Decision, PendingAction, PreviewState};
+pub use previews::{ApprovalState, PendingAction, PreviewState};
 pub use tasks::{Task, TaskState};
 pub use tokens::{Connection, Limits};
 #[cfg(feature = "sqlite")]

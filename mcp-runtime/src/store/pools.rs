@@ -95,6 +95,16 @@ fn remote_options<DB: sqlx::Database>() -> PoolOptions<DB> {
         .after_release(|connection, _| Box::pin(answers(connection)))
 }
 
+/// libpq takes `postgres://USER@/DATABASE?host=FOLDER` for a socket, but a URL with a user must have a host. `host=` overrides it.
+fn with_host(url: &str) -> String {
+    let after_scheme = url.strip_prefix("postgres://").or(url.strip_prefix("postgresql://"));
+    let authority = after_scheme.and_then(|rest| rest.split(['/', '?']).next());
+    match authority.and_then(|it| it.rsplit_once('@')).filter(|(_, host)| host.is_empty() || host.starts_with(':')) {
+        Some((user, _)) => url.replacen(&format!("{user}@"), &format!("{user}@localhost"), 1),
+        None => url.to_owned(),
+    }
+}
+
 fn sqlite_options<DB: sqlx::Database>() -> PoolOptions<DB>
 where
     for<'c> &'c mut DB::Connection: sqlx::Executor<'c>,
@@ -116,7 +126,7 @@ impl Backend for sqlx::Postgres {
     }
 
     fn pool(url: &str, _: IfMissing) -> sqlx::Result<Pool<Self>> {
-        remote_options().connect_lazy(url)
+        remote_options().connect_lazy(&with_host(url))
     }
 }
 
@@ -137,7 +147,7 @@ impl Backend for Any {
 
     fn pool(url: &str, if_missing: IfMissing) -> sqlx::Result<Pool<Self>> {
         sqlx::any::install_default_drivers();
-        let mut options = AnyConnectOptions::from_str(url)?;
+        let mut options = AnyConnectOptions::from_str(&with_host(url))?;
         if dialect_of(&options).is_remote {
             let missing = || sqlx::Error::Configuration("turn on the `postgres` feature of mcp-runtime".into());
             return cfg!(feature = "postgres").then(|| remote_options().connect_lazy_with(options)).ok_or_else(missing);

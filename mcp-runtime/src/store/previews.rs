@@ -5,15 +5,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    audit::AuditEntry,
+    approvals::Decider,
     claims::{self, Claim, Operation},
     db::{DbConnection, Result, Row, bind},
     ledger::Ledger,
 };
 use crate::{JsonObject, base::DAY};
-
-const CLOSE_QUESTION: &str =
-    "UPDATE mcp_pending SET question = NULL WHERE id = $1 AND question = $2 AND state = 'open'";
 
 /// A previewed call of a two-step tool.
 #[derive(Debug, Serialize)]
@@ -36,6 +33,11 @@ pub struct PendingAction {
     /// When its token dies.
     pub expires: Timestamp,
     pub(crate) approval: ApprovalState,
+    /// Whose yes it waits for, or waited for. `None` if its token is enough.
+    pub(crate) needs: Option<Decider>,
+    /// Who approved or rejected it. `None` also where a release that did not record that has.
+    #[serde(skip)]
+    pub(crate) decided_by: Option<Decider>,
     #[serde(skip)]
     pub(crate) arguments: Value,
     /// The answers to the forms of its first step.
@@ -53,7 +55,7 @@ pub struct PendingAction {
 }
 
 impl PendingAction {
-    /// Whether it cannot run until a person approves it.
+    /// Whether it cannot run until someone approves it.
     pub fn awaits_approval(&self) -> bool {
         self.approval == ApprovalState::Required
     }
@@ -78,6 +80,7 @@ pub enum PreviewState {
 }
 
 fn read(row: &(dyn Row + 'static)) -> Result<PendingAction> {
+    let approval = row.name("approval")?;
     Ok(PendingAction {
         id: row.text("id")?,
         connection: row.text("connection")?,
@@ -87,7 +90,9 @@ fn read(row: &(dyn Row + 'static)) -> Result<PendingAction> {
         summary: row.optional_text("summary")?.unwrap_or_default(),
         content: row.json("content")?,
         expires: row.time("expires")?,
-        approval: row.name("approval")?,
+        approval,
+        needs: row.optional_name("needs")?.or((approval == ApprovalState::Required).then_some(Decider::Person)),
+        decided_by: row.optional_name("decided_by")?,
         arguments: row.json("arguments")?,
         answers: row.json::<Option<_>>("answers")?.unwrap_or_default(),
         question: row.optional_text("question")?,
@@ -100,34 +105,29 @@ fn read(row: &(dyn Row + 'static)) -> Result<PendingAction> {
     })
 }
 
-#[derive(Clone, Copy)]
-pub enum Decision {
-    Approve,
-    /// Rejects every open preview of the same call.
-    Reject,
-}
-
 /// The history of a call, read under its tenant's write lock so that it still holds when the preview is stored.
 pub struct NewPreview<'a> {
     ledger: &'a Ledger,
     transaction: DbConnection,
     pub last_run: Option<Operation>,
-    pub was_rejected: bool,
+    /// The most trusted of those who have rejected the same call.
+    pub rejected_by: Option<Decider>,
 }
 
 impl NewPreview<'_> {
     pub async fn store(mut self, token_hash: &str, action: &PendingAction) -> Result<()> {
         let sql =
             "INSERT INTO mcp_pending (id, server, token_hash, connection, tenant, person, tool, fingerprint, plan_hash,
-                state, approval, summary, expires, arguments, content, answers)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'open', $10, $11, $12, $13, $14, $15)";
+                state, approval, summary, expires, arguments, content, answers, needs)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'open', $10, $11, $12, $13, $14, $15, $16)";
         let PendingAction { id, connection, tenant, person, tool, fingerprint, plan_hash, summary, .. } = action;
         let approval = if action.awaits_approval() { "required" } else { "optional" };
         let [arguments, content, answers] =
             [&action.arguments, &action.content, &json!(action.answers)].map(Value::to_string);
         let names =
             bind![id, &self.ledger.server, token_hash, connection, tenant, person, tool, fingerprint, plan_hash];
-        let rest = bind![approval, summary, action.expires.as_millisecond(), &arguments, &content, &answers];
+        let (expires, needs) = (action.expires.as_millisecond(), action.needs.map(Decider::name));
+        let rest = bind![approval, summary, expires, &arguments, &content, &answers, needs];
         self.transaction.execute(sql, &[&names[..], rest].concat()).await?;
         self.transaction.commit().await
     }
@@ -153,9 +153,11 @@ impl Ledger {
     pub async fn new_preview(&self, tenant: &str, fingerprint: &str) -> Result<NewPreview<'_>> {
         let mut transaction = self.transaction(tenant).await?;
         let last_run = claims::last_run(&mut transaction, fingerprint, self.clock.millis(), i64::MAX).await?;
-        let sql = "SELECT id FROM mcp_pending WHERE fingerprint = $1 AND state = 'rejected' LIMIT 1";
-        let was_rejected = transaction.first(sql, bind![fingerprint], |_| Ok(())).await?.is_some();
-        Ok(NewPreview { ledger: self, transaction, last_run, was_rejected })
+        let sql = "SELECT DISTINCT COALESCE(decided_by, 'person') AS decided_by FROM mcp_pending
+            WHERE fingerprint = $1 AND state = 'rejected'";
+        let rejected_by =
+            transaction.all(sql, bind![fingerprint], |row| row.name("decided_by")).await?.into_iter().max();
+        Ok(NewPreview { ledger: self, transaction, last_run, rejected_by })
     }
 
     pub async fn preview_by_token(&self, token_hash: &str, connection: &str) -> Result<Option<PendingAction>> {
@@ -179,59 +181,5 @@ impl Ledger {
     pub async fn void(&self, action: &PendingAction) -> Result<bool> {
         let sql = "UPDATE mcp_pending SET state = 'void' WHERE id = $1 AND state = 'open'";
         Ok(self.write(&action.tenant, sql, bind![&action.id]).await? == 1)
-    }
-
-    /// Makes the action wait for a person's yes, and returns the key of the question to ask them. `None` if the action
-    /// is approved already, or no longer open.
-    pub async fn ask(&self, action: &PendingAction) -> Result<Option<String>> {
-        let sql = "UPDATE mcp_pending SET approval = 'required', question = COALESCE(question, $2)
-            WHERE id = $1 AND state = 'open' AND approval <> 'given' RETURNING question";
-        let (mut transaction, key) = (self.transaction(&action.tenant).await?, self.clock.id("approval"));
-        let key = transaction.first(sql, bind![&action.id, &key], |row| row.text("question")).await?;
-        transaction.commit().await.map(|()| key)
-    }
-
-    /// Closes a question that the person left without a decision. False if it was no longer open.
-    pub async fn dismiss(&self, action: &PendingAction, question: &str) -> Result<bool> {
-        Ok(self.write(&action.tenant, CLOSE_QUESTION, bind![&action.id, question]).await? == 1)
-    }
-
-    /// Records a person's decision, which answers `question` or else comes from an operator. It takes the lock that a
-    /// confirmation would. False if the question or the action was no longer open.
-    pub async fn decide(
-        &self,
-        action: &PendingAction,
-        question: Option<&str>,
-        decision: Decision,
-        entry: &AuditEntry,
-    ) -> Result<bool> {
-        let mut transaction = self.transaction(&action.tenant).await?;
-        let find = "SELECT id FROM mcp_pending WHERE id = $1 AND state = 'open' AND expires > $2";
-        let is_open = match question {
-            Some(question) => transaction.execute(CLOSE_QUESTION, bind![&action.id, question]).await? == 1,
-            None => transaction.first(find, bind![&action.id, self.clock.millis()], |_| Ok(())).await?.is_some(),
-        };
-        if !is_open {
-            return Ok(false);
-        }
-        let (sql, subject) = match decision {
-            Decision::Approve => ("UPDATE mcp_pending SET approval = 'given' WHERE id = $1", &action.id),
-            Decision::Reject => (
-                "UPDATE mcp_pending SET state = 'rejected' WHERE fingerprint = $1 AND state = 'open'",
-                &action.fingerprint,
-            ),
-        };
-        transaction.execute(sql, bind![subject]).await?;
-        self.commit_audited(transaction, &self.clock.operation_id(), entry).await.map(|()| true)
-    }
-}
-
-impl Decision {
-    /// Its name in the audit log.
-    pub fn action(self) -> &'static str {
-        match self {
-            Self::Approve => "pending.approve",
-            Self::Reject => "pending.reject",
-        }
     }
 }

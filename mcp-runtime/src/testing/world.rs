@@ -9,7 +9,7 @@ use mcp_contract::{
 use serde_json::{Value, json};
 
 use super::{
-    Answer, Client, Era, Fixture, Kit,
+    Answer, Client, Era, Fixture, Kit, Profile,
     fixture::{Hook, Parts, Tenant},
     profile::profile,
     runner::{Case, Stop, Verdict, require_outcome},
@@ -105,13 +105,22 @@ impl World {
         era: Era,
         narrow: impl FnOnce(NewToken) -> NewToken,
     ) -> Verdict<Agent<'_>> {
+        self.connect_as(tenant, profile(era, self.contract()), narrow).await
+    }
+
+    pub async fn connect_as(
+        &self,
+        tenant: usize,
+        profile: Profile,
+        narrow: impl FnOnce(NewToken) -> NewToken,
+    ) -> Verdict<Agent<'_>> {
         let tenant = self.tenant(tenant)?;
         let new = self.registry().authority.as_ref().map(|_| narrow(NewToken::new(&tenant.name, &tenant.person)));
         let token = match new {
             Some(new) => Some(self.server.operator().create_token(new).await?.token),
             None => None,
         };
-        let client = Client::connect(&self.server, token.as_deref(), profile(era, self.contract())).await?;
+        let client = Client::connect(&self.server, token.as_deref(), profile).await?;
         Ok(Agent { world: self, tenant, client, credential: Credential::new(token.as_deref()) })
     }
 
@@ -211,7 +220,7 @@ impl Agent<'_> {
     }
 
     pub async fn approve(&self) -> Verdict {
-        if self.world.contract().guards.confirm == Some(Approval::Human) {
+        if self.world.contract().guards.confirm >= Some(Approval::Human) {
             let operator = self.world.server.operator();
             for action in operator.pending(None).await? {
                 operator.approve(&action.id).await?;

@@ -143,13 +143,17 @@ tools:
 ",
     );
     let mut shown = String::new();
-    for client in ["claude-desktop", "claude-code", "vscode", "cursor"] {
+    for client in ["claude-desktop", "claude-code", "vscode", "cursor", "codex", "gemini"] {
         shown += &format!("# {client}\n{}", project.run(&["config", client, "--command", "/bin/shop"]).exits(0).text());
     }
     for client in ["claude-code", "registry"] {
         shown += &format!("# {client}, from the spec\n{}", project.run(&["config", client]).exits(0).text());
     }
+    for client in ["claude-code", "codex", "registry"] {
+        shown += &format!("# {client}, with OAuth\n{}", project.run(&["config", client, "--oauth"]).exits(0).text());
+    }
     insta::assert_snapshot!(shown);
+    assert_mentions(run_in(repository(), &["config", "codex", "notes", "--oauth"]).exits(2).text(), "pass --url");
     assert_mentions(project.run(&["config", "cursor", "shoe"]).exits(2).text(), "there is no server `shoe`");
     assert_mentions(run_in(repository(), &["config", "registry", "notes"]).exits(2).text(), "add `registry:");
 }

@@ -1,38 +1,9 @@
-//! Guarantee 7's question to the person, and forms.
+//! Questions to the client: about a pending action, and forms.
 
-use std::sync::{Arc, Mutex};
-
-use mcp_runtime::testing::{Answer, Client, Era, Profile};
+use mcp_runtime::testing::{Answer, Client, Era};
 use serde_json::{Value, json};
 
-use crate::{support::*, web::*};
-
-fn can_ask(era: Era) -> Profile {
-    era.offering(json!({"elicitation": {}}))
-}
-
-/// Gives the answer that it holds, and keeps the last question.
-#[derive(Clone, Default)]
-struct Person(Arc<Mutex<(Value, Value)>>);
-
-impl Person {
-    fn profile(&self, era: Era) -> Profile {
-        let person = self.clone();
-        can_ask(era).answering(move |question| {
-            let mut person = person.0.lock().unwrap();
-            person.1 = question["params"].clone();
-            person.0.clone()
-        })
-    }
-
-    fn will(&self, action: &str, content: Value) {
-        self.0.lock().unwrap().0 = json!({"action": action, "content": content});
-    }
-
-    fn question(&self) -> Value {
-        self.0.lock().unwrap().1.take()
-    }
-}
+use crate::{person::*, support::*, web::*};
 
 /// The request that `asked` answered, sent again with this answer to its one question.
 fn resumed(tool: &str, arguments: &Value, asked: &Answer, answer: Value) -> Value {
@@ -69,7 +40,7 @@ async fn accept_decline_and_cancel_differ() {
     }
     let audit = shop.server.operator().audit(None, 3).await.unwrap();
     let latest: Vec<_> = audit.iter().map(|entry| format!("{} {}", entry.channel, entry.tool)).collect();
-    assert_eq!(latest, ["mcp page_technician", "elicitation pending.approve", "elicitation pending.reject"]);
+    assert_eq!(latest, ["mcp page_technician", "client pending.accept", "client pending.decline"]);
 }
 
 #[tokio::test]

@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use mcp_runtime::{
     Backend,
     operator::{AuditEntry, PendingAction},
-    private::{Claim, Clock, Decision, IfMissing, Ledger, RunState, Settlement},
+    private::{Claim, Clock, Decider, Decision, IfMissing, Ledger, RunState, Settlement},
     testing::{Client, sql::new_database},
 };
 use serde_json::json;
@@ -172,7 +172,7 @@ async fn a_rejection_and_a_confirmation_never_both_succeed() {
     for rejects_first in [true, false] {
         let pair = Pair::open().await;
         let ([one, other], entry) = (pair.previews().await, AuditEntry::default());
-        let reject = async || pair.b.decide(&other, None, Decision::Reject, &entry).await.unwrap();
+        let reject = async || pair.b.decide(&other, None, Decision::Reject(Decider::Operator), &entry).await.unwrap();
         let rejected_before = rejects_first && reject().await;
         let ran = start(&pair.a, &confirming("1", &one)).await;
         assert_eq!((rejected_before || reject().await, ran), (rejects_first, !rejects_first));

@@ -3,12 +3,13 @@
 use std::{
     cell::Cell,
     collections::BTreeMap,
+    path::Path,
     process::Stdio,
     time::{Duration, Instant},
 };
 
 use futures_util::future::join_all;
-use mcp_runtime::testing::{Answer, Era, sql::new_database};
+use mcp_runtime::testing::{Answer, Era};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::{
@@ -25,39 +26,54 @@ struct Deployment {
     _nginx: Child,
 }
 
+/// The shipped configuration before these replicas.
+async fn nginx(folder: &Path, replicas: &[&Site]) -> (Child, Site) {
+    let front = Site::at(listener().await.1 + "/mcp", replicas[0].token.as_deref());
+    let mut site = include_str!("../../../docs/nginx.conf").replace("127.0.0.1:8080", front.address());
+    for (port, replica) in (8081..8084).zip(replicas.iter().cycle()) {
+        site = site.replace(&format!("127.0.0.1:{port}"), replica.address());
+    }
+    let scratch =
+        ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|kind| format!("{kind}_temp_path {kind};")).concat();
+    let whole =
+        format!("daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {scratch} {site} }}");
+    std::fs::write(folder.join("nginx.conf"), whole).unwrap();
+    let mut nginx = Command::new("nginx");
+    let child = nginx.args(["-e", "errors", "-c", "nginx.conf", "-p"]).arg(folder).kill_on_drop(true).spawn().unwrap();
+    until(async || front.list().send().await.is_ok()).await;
+    (child, front)
+}
+
 async fn replica(program: &Program, name: &str, address: &str, limits: &str) -> (Child, Site) {
     let flags = ["serve", "--replica", name, "--log", "warn", "--rate-limits", limits, "--http", address];
     let (child, site, _) = Site::spawn(&mut program.command(&flags), &program.token).await;
     (child, site)
 }
 
+/// A whole new database, since PgBouncer passes on no `search_path`. It is behind PgBouncer if `MCP_TEST_POOLER` is set.
+async fn own_database() -> String {
+    let (url, name) = (setting("MCP_TEST_POSTGRES"), format!("test_{:x}", fastrand::u64(..)));
+    let pool = mcp_runtime::connect::<sqlx::Any>(&url).await.unwrap();
+    sqlx::raw_sql(sqlx::AssertSqlSafe(format!("CREATE DATABASE {name}"))).execute(&pool).await.unwrap();
+    match std::env::var("MCP_TEST_POOLER") {
+        Ok(pooler) => format!("postgres://test@{pooler}/{name}?statement-cache-capacity=0"),
+        Err(_) => format!("{}/{name}", url.rsplit_once('/').unwrap().0),
+    }
+}
+
 impl Deployment {
     /// The replicas meet an empty database at the same moment.
     async fn start(limits: &str) -> Self {
-        setting("MCP_TEST_POSTGRES");
         let folder = TempDir::new().unwrap();
-        let url = new_database(folder.path()).await.unwrap();
+        let url = own_database().await;
         let empty = Program { path: BOOKING.into(), url, folder, token: String::new() };
         let mut replicas = join_all(["a", "b", "c"].map(|name| replica(&empty, name, "0", limits))).await;
         let program = Program::at(empty.url, empty.folder).await;
         replicas.iter_mut().for_each(|(_, site)| site.token = Some(program.token.clone()));
 
-        let front = Site::at(listener().await.1 + "/mcp", Some(&program.token));
-        let mut site = include_str!("../../../docs/nginx.conf").replace("127.0.0.1:8080", front.address());
-        for (port, (_, replica)) in (8081..).zip(&replicas) {
-            site = site.replace(&format!("127.0.0.1:{port}"), replica.address());
-        }
-        let scratch = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-            .map(|kind| format!("{kind}_temp_path {kind};"))
-            .concat();
-        let whole =
-            format!("daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {scratch} {site} }}");
-        std::fs::write(program.folder.path().join("nginx.conf"), whole).unwrap();
-        let mut nginx = Command::new("nginx");
-        nginx.args(["-e", "errors", "-c", "nginx.conf", "-p"]).arg(program.folder.path()).kill_on_drop(true);
-        let deployment = Self { _nginx: nginx.spawn().unwrap(), program, replicas, front };
-        until(async || deployment.front.list().send().await.is_ok()).await;
-        deployment
+        let (_nginx, front) =
+            nginx(program.folder.path(), &replicas.iter().map(|(_, site)| site).collect::<Vec<_>>()).await;
+        Self { program, replicas, front, _nginx }
     }
 
     async fn agent(&self, site: &Site, era: Era) -> Agent {
@@ -197,13 +213,45 @@ async fn killing_replicas_and_postgresql_under_load_loses_and_doubles_nothing() 
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
-async fn a_server_with_its_own_storage_keeps_its_ledger_on_postgresql() {
-    setting("MCP_TEST_POSTGRES");
-    let folder = TempDir::new().unwrap();
-    let url = new_database(folder.path()).await.unwrap();
-    for replayed in [None, Some(&json!(true))] {
+async fn a_server_with_its_own_storage_keeps_its_ledger_on_postgresql_by_any_url() {
+    let (folder, url) = (TempDir::new().unwrap(), own_database().await);
+    let (name, sockets) = (url.rsplit('/').next().unwrap().split('?').next().unwrap(), setting("MCP_TEST_SOCKETS"));
+    let port = setting("MCP_TEST_POSTGRES").rsplit(':').next().unwrap().replace("/postgres", "");
+    let by_socket = [
+        format!("postgres:///{name}?host={sockets}&port={port}&user=test"),
+        format!("postgresql://test@/{name}?host={sockets}&port={port}"),
+        format!("postgres://test:unused@:{port}/{name}?host={sockets}"),
+        format!("postgres://test@{}:{port}/{name}", sockets.replace('/', "%2F")),
+    ];
+    for (index, url) in [url.clone()].into_iter().chain(by_socket).enumerate() {
         let (_server, notes) = spawn(notes_command(folder.path()).env("MCP_LEDGER", &url)).await;
-        assert_eq!(notes.call("add_note", json!({"text": "milk"})).await.ok().get("replayed"), replayed);
+        assert_eq!(
+            notes.call("add_note", json!({"text": "milk"})).await.ok().get("replayed").is_some(),
+            index > 0,
+            "{url}"
+        );
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs nginx, and takes over a minute"]
+async fn a_long_call_outlasts_the_proxy_s_patience() {
+    let (bench, _) = Bench::open().await;
+    let site = Site::of(&bench.server, "key-paid", |_| mcp_runtime::http::Http::new()).await;
+    let (_nginx, front) = nginx(bench.folder.path(), &[&site]).await;
+    let id = header(&front.post(&initialize("2025-06-18")).send().await.unwrap(), "mcp-session-id").to_owned();
+    let calls = ["application/json", "application/json, text/event-stream"].into_iter().zip(2..).flat_map(|(accept, number)| {
+        let call = json!({"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": {"name": "crunch", "arguments": {"wait": true}}});
+        let requests = [front.call("crunch", json!({"wait": true})), front.post(&call).header("mcp-session-id", &id)];
+        requests.map(|request| send_accepting(request, Some(accept)))
+    });
+    let release = async {
+        tokio::time::sleep(MINUTE + Duration::from_secs(5)).await;
+        bench.lab.gate.add_permits(4);
+    };
+    for (kind, text) in tokio::join!(join_all(calls), release).0 {
+        assert_mentions(&text, r#""isError":false"#);
+        assert!(kind == "text/event-stream" || serde_json::from_str::<Value>(&text).is_ok(), "{text}");
     }
 }
 

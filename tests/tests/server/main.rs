@@ -1,5 +1,6 @@
 //! The guarantees, as a raw JSON-RPC client meets them. Each refusal stands beside a call that succeeds.
 
+mod approvals;
 mod arguments;
 mod asking;
 mod claims;
@@ -16,6 +17,7 @@ mod fuzz;
 mod fuzzed;
 mod healing;
 mod hog;
+mod hosts;
 mod http;
 mod identity;
 mod instances;
@@ -26,8 +28,10 @@ mod operations;
 #[cfg(target_os = "linux")]
 mod outages;
 mod parts;
+mod person;
 mod process;
 mod protocol;
+mod providers;
 mod races;
 mod registration;
 mod releases;
@@ -36,6 +40,7 @@ mod scale;
 mod shares;
 #[cfg(unix)]
 mod shutdown;
+mod sizes;
 mod support;
 mod tasks;
 mod telemetry;

@@ -76,6 +76,31 @@ impl Setup {
 }
 
 #[tokio::test]
+async fn the_metadata_names_the_very_url_that_was_called() {
+    let setup = Setup::new(|oauth| oauth).await;
+    for site in
+        [setup.site.beneath("acme"), setup.site.beneath("acme/"), setup.site.beneath(""), setup.site.beneath("a%20b")]
+    {
+        let refused = site.holding(None).list().send().await.unwrap();
+        let challenge = header(&refused, "www-authenticate");
+        assert_mentions(challenge, "scope=\"bookings.delete bookings.notify bookings.read");
+        let pointer = challenge.split("resource_metadata=\"").nth(1).unwrap().trim_end_matches('"');
+        let metadata = body(Site::at(pointer, None).request(reqwest::Method::GET).send().await.unwrap()).await;
+        assert_eq!(metadata["resource"], site.url);
+    }
+    let for_acme = setup.with(json!({"aud": setup.site.beneath("acme").url, "tenant": null}));
+    for (request, expected) in [
+        (for_acme.beneath("acme").list(), 200),
+        (for_acme.beneath("acme/").list(), 200),
+        (for_acme.beneath("globex").list(), 401),
+        (for_acme.list().header("mcp-tenant", "globex"), 401),
+        (setup.with(json!({"aud": setup.site.beneath("").url, "iss": format!("{}/", setup.issuer)})).list(), 200),
+    ] {
+        assert_eq!(status(request).await, expected);
+    }
+}
+
+#[tokio::test]
 async fn a_challenge_leads_to_the_issuer() {
     let setup = Setup::new(|oauth| oauth).await;
     let refused = setup.site.holding(None).list().send().await.unwrap();

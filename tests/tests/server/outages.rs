@@ -20,8 +20,8 @@ use tokio::{
 use crate::{support::*, web::*};
 
 /// That of every tool of `booking`.
-const TIMEOUT: Duration = Duration::from_secs(30);
-const RECOVERY: Duration = Duration::from_secs(40);
+const TIMEOUT: Duration = Duration::from_secs(50);
+const RECOVERY: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, Default)]
 enum Fault {

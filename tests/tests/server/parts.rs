@@ -1,5 +1,6 @@
 //! Resources, prompts, completion, blocks, lists and their changes.
 
+use base64::prelude::*;
 use mcp_runtime::{
     operator::{Limits, NewToken},
     testing::{Client, Era},
@@ -137,9 +138,10 @@ async fn lists_come_in_pages_with_hints_and_icons() {
 async fn only_declared_blocks_leave() {
     let (_bench, lab) = Bench::open().await;
     let content = lab.call("draw", json!({})).await.ok().reply()["result"]["content"].clone();
+    let data = BASE64_STANDARD.encode(include_bytes!("../../hosts/dot.png"));
     assert_eq!(
         content,
-        json!([{"type": "text", "text": "{}"}, {"type": "image", "data": "cG5n", "mimeType": "image/png"}])
+        json!([{"type": "text", "text": "{}"}, {"type": "image", "data": data, "mimeType": "image/png"}])
     );
     let refused = lab.call("draw", json!({"region": "loud"})).await.expect("internal");
     assert_eq!(refused.reply()["result"]["content"].as_array().unwrap().len(), 1);

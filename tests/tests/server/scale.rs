@@ -33,7 +33,7 @@ async fn one_tenant_that_tries_everything_at_once_costs_another_no_call() {
     setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most }).unwrap();
     let program = Program::install().await;
     add_many_bookings(&program).await;
-    let served = Served::of(program, "").await;
+    let mut served = Served::of(program, "").await;
     let hogs = served.hogs(16).await;
     let [hog, victim] =
         [&served.hog, &served.victim].map(async |site| Agent::new(site.client(Era::Stateless).await, "").await);
@@ -85,8 +85,8 @@ async fn one_tenant_that_tries_everything_at_once_costs_another_no_call() {
     let (before, began) = (open_sockets(&served), Instant::now());
     served.program.json(&["switch", "off", "--tenant", "acme"]).await;
     timeout(PROMPTLY, all_end(streams)).await.expect("the streams outlive the switch");
-    // The connections that stay are idle ones, which give way to whoever needs the room.
-    drop((hogs, hog));
+    // Idle connections belong to nobody, and give way to whoever needs the room. So the hog's pool is closed here.
+    drop((hogs, hog, std::mem::replace(&mut served.hog, served.victim.clone())));
     until(async || open_sockets(&served) < 100).await;
     println!("{before} sockets, freed in {:?}", began.elapsed());
     assert!(began.elapsed() < PROMPTLY);

@@ -56,8 +56,10 @@ async fn each_call_is_logged_counted_and_exported_without_its_arguments() {
     assert_eq!(calls, expected);
     let exported = exported.lock().unwrap();
     // The trace's id, as bytes, spells the third.
-    for part in ["/v1/traces", "/v1/metrics", "trace-of-client!", "mcp.server.operation.duration", "invalid_arguments"]
-    {
+    let parts = ["/v1/traces", "/v1/metrics", "trace-of-client!", "mcp.server.operation.duration", "invalid_arguments"];
+    let conventions =
+        ["tools/call slow_write", "mcp.method.name", "gen_ai.tool.name", "execute_tool", "tool_error", "2026-07-28"];
+    for part in parts.into_iter().chain(conventions) {
         assert_mentions(&*exported, part);
     }
     for told in [&log, &metrics, &*exported] {

@@ -10,8 +10,8 @@ use mcp_runtime::{
 use reqwest::{Method, RequestBuilder, Response};
 use serde_json::{Value, json};
 use tokio::{
-    io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream},
-    net::TcpListener,
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream},
+    net::{TcpListener, TcpStream},
     process::{Child, Command},
     sync::{Mutex, OnceCell},
     task::JoinSet,
@@ -44,6 +44,29 @@ pub fn initialize(version: &str) -> Value {
 
 pub async fn status(request: RequestBuilder) -> u16 {
     request.send().await.unwrap().status().as_u16()
+}
+
+/// Sends a request with this `Accept` or with none, which reqwest would not. Returns the reply's type and text.
+pub async fn send_accepting(request: RequestBuilder, accept: Option<&str>) -> (String, String) {
+    let mut request = request.build().unwrap();
+    request.headers_mut().remove("accept");
+    let (url, body) = (request.url(), request.body().unwrap().as_bytes().unwrap());
+    let headers = request.headers().iter().map(|(name, value)| (name.as_str(), value.to_str().unwrap()));
+    let headers: String =
+        headers.chain(accept.map(|it| ("accept", it))).map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+    // In HTTP/1.0 a reply comes in one piece, and ends with its connection.
+    let head = format!(
+        "POST {} HTTP/1.0\r\nhost: {}\r\ncontent-length: {}\r\n{headers}\r\n",
+        url.path(),
+        url.authority(),
+        body.len()
+    );
+    let (mut stream, mut reply) = (TcpStream::connect(url.authority()).await.unwrap(), String::new());
+    stream.write_all(&[head.as_bytes(), body].concat()).await.unwrap();
+    stream.read_to_string(&mut reply).await.unwrap();
+    let (head, text) = reply.split_once("\r\n\r\n").unwrap();
+    let kind = head.lines().find_map(|line| Some(line.to_lowercase().strip_prefix("content-type: ")?.to_owned()));
+    (kind.unwrap_or_default(), text.to_owned())
 }
 
 pub fn header<'a>(response: &'a Response, name: &str) -> &'a str {

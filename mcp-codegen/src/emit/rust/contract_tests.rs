@@ -41,6 +41,7 @@ fn tests(server: &Server, tool: &Tool, has_ledger: bool) -> Vec<String> {
     let applicable = [
         ("made_up_arguments_succeed", tool.examples.iter().all(|example| example.error.is_some())),
         ("answers_fit_the_schema", true),
+        ("results_fit_their_limit", tool.max_result_bytes.is_some()),
         ("constraints_hold_at_their_bounds", has_constraints(server, tool)),
         ("unknown_arguments_are_refused", true),
         ("pages_hold_each_record_once", matches!(tool.subject, Subject::List { .. })),
@@ -68,7 +69,8 @@ fn tests(server: &Server, tool: &Tool, has_ledger: bool) -> Vec<String> {
         ("expired_token_is_refused", is_two_step),
         ("foreign_token_is_refused", is_two_step && has_tenants),
         ("wrong_summary_is_refused", is_two_step),
-        ("approval_is_required", tool.approval == Some(Approval::Human)),
+        ("approval_is_required", tool.approval >= Some(Approval::Human)),
+        ("client_cannot_approve", tool.approval >= Some(Approval::Human)),
         ("edit_between_steps_is_noticed", is_two_step && acts_on_records),
         ("is_audited_once", !is_read),
         ("bait_stays_hidden", true),

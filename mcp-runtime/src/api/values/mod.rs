@@ -14,4 +14,4 @@ pub use path::{Root, RootedPath};
 pub use render::{Render, Rendering, Secrets, Seen};
 pub use secret::Secret;
 pub use time::Time;
-pub use untrusted::Untrusted;
+pub use untrusted::{UNTRUSTED_NOTICE, Untrusted};

@@ -13,6 +13,7 @@ use mcp_contract::{
 use serde_json::{Value, json};
 
 use mend::{Findings, Mender};
+pub use shape::LEAVE_OUT;
 use shape::Shapes;
 
 use crate::{

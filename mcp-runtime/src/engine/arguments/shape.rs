@@ -11,6 +11,10 @@ use serde_json::Value;
 use super::compile;
 use crate::api::Result;
 
+/// An object with only this key, set to true, stands for an argument that is left out. It is for a model that must fill in
+/// every argument, where null would mean something else.
+pub const LEAVE_OUT: &str = "__leave_out";
+
 pub(super) struct Shapes {
     pub root: Shape,
     /// Recursive types, by their `$ref`.
@@ -56,8 +60,11 @@ impl Shapes {
         self.definitions.get(reference).unwrap_or(&Shape::Json { takes_null: true, takes_empty: true })
     }
 
-    /// Whether `value` is a null or an empty string that can only mean "not given".
+    /// Whether `value` can only mean "not given", as a null or an empty string often does.
     pub fn means_absent(&self, shape: &Shape, value: &Value) -> bool {
+        if value.as_object().is_some_and(|object| object.len() == 1) && value[LEAVE_OUT] == true {
+            return true;
+        }
         let is_empty = value == "";
         if !is_empty && !value.is_null() {
             return false;

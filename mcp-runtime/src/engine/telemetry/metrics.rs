@@ -5,7 +5,7 @@ use std::{borrow::Cow, collections::BTreeMap, fmt, sync::Mutex};
 use crate::base::lock;
 
 /// In seconds.
-pub(super) const BOUNDS: [f64; 10] = [0.001, 0.005, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0, 30.0, 60.0];
+const BOUNDS: [f64; 10] = [0.001, 0.005, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0, 30.0, 60.0];
 
 /// Its `Display` is Prometheus's text format. Names and codes come from the spec, and need no escaping.
 #[derive(Default)]

@@ -6,48 +6,78 @@ mod otel;
 
 use std::{borrow::Cow, time::Instant};
 
+use mcp_contract::Code;
 pub use metrics::Metrics;
 use tracing::{Span, field::Empty};
 
+use super::Tool;
 use crate::api::Caller;
+
+/// How a request arrived.
+pub struct Origin {
+    pub traceparent: Option<String>,
+    #[cfg(feature = "otel")]
+    pub request_id: String,
+    #[cfg(feature = "otel")]
+    pub protocol_version: Option<rmcp::model::ProtocolVersion>,
+    #[cfg(feature = "otel")]
+    pub is_http: bool,
+}
 
 /// A call in progress. It is recorded when dropped, and so also when the call is abandoned.
 pub struct Observation<'a> {
     metrics: &'a Metrics,
-    tool: &'a str,
+    tool: &'a Tool,
     span: Span,
     began: Instant,
-    outcome: Cow<'static, str>,
+    outcome: Result<&'static str, Code>,
+    #[cfg(feature = "otel")]
+    operation: otel::Operation,
 }
 
 impl<'a> Observation<'a> {
-    pub fn begin(metrics: &'a Metrics, tool: &'a str, traceparent: Option<&str>) -> Self {
-        let parent = traceparent.and_then(ids);
-        let (trace_id, parent_id) = parent.unzip();
-        let span =
-            tracing::info_span!(parent: None, "call", tool, trace_id, parent_id, tenant = Empty, connection = Empty);
-        #[cfg(feature = "otel")]
-        otel::continue_trace(&span, traceparent.filter(|_| parent.is_some()));
-        Self { metrics, tool, span, began: Instant::now(), outcome: "cancelled".into() }
+    pub fn begin(metrics: &'a Metrics, tool: &'a Tool, origin: &Origin) -> Self {
+        let (trace_id, parent_id) = origin.traceparent.as_deref().and_then(ids).unzip();
+        let span = tracing::info_span!(
+            parent: None,
+            "call",
+            tool = tool.name(),
+            trace_id,
+            parent_id,
+            tenant = Empty,
+            connection = Empty,
+            otel.kind = cfg!(feature = "otel").then_some("server"),
+        );
+        Self {
+            #[cfg(feature = "otel")]
+            operation: otel::Operation::begin(&span, tool, origin),
+            metrics,
+            tool,
+            span,
+            began: Instant::now(),
+            outcome: Err(Code::Cancelled),
+        }
     }
 
     pub fn span(&self) -> Span {
         self.span.clone()
     }
 
-    pub fn end(mut self, outcome: Cow<'static, str>) {
+    pub fn end(mut self, outcome: Result<&'static str, Code>) {
         self.outcome = outcome;
     }
 }
 
 impl Drop for Observation<'_> {
     fn drop(&mut self) {
-        let (outcome, seconds) = (std::mem::take(&mut self.outcome), self.began.elapsed().as_secs_f64());
+        let outcome =
+            self.outcome.as_ref().map_or_else(|code| code.as_str().to_owned().into(), |word| Cow::Borrowed(*word));
+        let seconds = self.began.elapsed().as_secs_f64();
         self.span
             .in_scope(|| tracing::info!(outcome = &*outcome, duration_ms = (seconds * 1e6).round() / 1e3, "answered"));
         #[cfg(feature = "otel")]
-        otel::record(&self.span, self.tool, &outcome, seconds);
-        self.metrics.record(self.tool, outcome, seconds);
+        self.operation.end(&self.span, self.outcome.as_ref().err(), seconds);
+        self.metrics.record(self.tool.name(), outcome, seconds);
     }
 }
 

@@ -97,6 +97,13 @@ pub enum Token {
         #[command(flatten)]
         limits: LimitFlags,
     },
+    /// Whether a connection's client is asked to approve actions; turn it off for one that nobody attends
+    Asking {
+        #[arg(value_parser = ["on", "off"])]
+        state: String,
+        /// The connection's id, as `token list` or `audit` shows it
+        connection: String,
+    },
     /// Kill a token for good
     Revoke {
         /// The connection's id, or the token
@@ -188,9 +195,9 @@ async fn open(builder: Builder, place: LedgerPlace, purpose: Purpose) -> Result<
 /// Prints one JSON array, a page of entries at a time, so that a log of any length takes little memory.
 async fn print_audit(server: &Server, tenant: Option<&str>, mut limit: i64) -> Result<(), ServerError> {
     const PAGE: i64 = 1000;
-    let (ledger, mut before, mut separator) = (server.0.engine.ledger()?, i64::MAX, "[");
+    let (operator, mut before, mut separator) = (server.operator(), i64::MAX, "[");
     loop {
-        let (page, mut text) = (ledger.audit_log(tenant, before, limit.min(PAGE)).await?, String::new());
+        let (page, mut text) = (operator.audit_page(tenant, before, limit.min(PAGE)).await?, String::new());
         for (sequence, entry) in &page {
             let lines = serde_json::to_string_pretty(entry).unwrap_or_default().replace('\n', "\n  ");
             text += &format!("{separator}\n  {lines}");
@@ -218,6 +225,8 @@ impl Token {
             }
             Self::List(only) => print_json(operator.connections(only.tenant.as_deref()).await?),
             Self::Limit { connection, limits } => operator.limit(&connection, limited(limits)).await,
+            Self::Asking { state, connection } if state == "off" => operator.stop_asking(&connection).await,
+            Self::Asking { connection, .. } => operator.resume_asking(&connection).await,
             Self::Revoke { connection } => operator.revoke(&connection).await,
         }
     }

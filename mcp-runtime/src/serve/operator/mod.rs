@@ -1,5 +1,6 @@
 //! What the people who run a server can do.
 
+mod shown;
 mod tokens;
 
 pub use tokens::{IssuedToken, NewToken, is_mcp_token};
@@ -7,7 +8,7 @@ pub use tokens::{IssuedToken, NewToken, is_mcp_token};
 use crate::{
     base::ServerError,
     engine::Engine,
-    store::{AuditEntry, Decision, PendingAction, StoreError},
+    store::{AuditEntry, Decider, Decision, PendingAction, StoreError},
 };
 
 /// From [`Server::operator`](crate::Server::operator). It checks nobody's rights: that is for the
@@ -33,25 +34,56 @@ impl Operator<'_> {
         Ok(self.0.ledger()?.switched_off().await?)
     }
 
-    /// The previews that can still be confirmed, oldest first.
+    /// The previews that can still be confirmed, oldest first. Hidden characters in them are spelt out.
     pub async fn pending(self, tenant: Option<&str>) -> Result<Vec<PendingAction>, ServerError> {
-        Ok(self.0.ledger()?.open_previews(tenant, None).await?)
+        Ok(self.0.ledger()?.open_previews(tenant, None).await?.into_iter().map(shown::action).collect())
     }
 
-    /// A person's yes to this one preview. Its connection must still confirm it.
+    /// An operator's yes to this one preview, which is enough for any `approval`. Its connection must still confirm it.
     pub async fn approve(self, action: &str) -> Result<(), ServerError> {
-        self.decide(action, Decision::Approve).await
+        self.decide(action, Decision::Approve(Decider::Operator)).await
     }
 
-    /// A person's no. From now on the same call needs a yes, however often it is previewed.
+    /// An operator's no. From now on the same call needs a person's yes, however often it is previewed.
     pub async fn reject(self, action: &str) -> Result<(), ServerError> {
-        self.decide(action, Decision::Reject).await
+        self.decide(action, Decision::Reject(Decider::Operator)).await
     }
 
-    /// The latest entries of the audit log, newest first.
+    /// The latest entries of the audit log, newest first. Hidden characters in them are spelt out.
     pub async fn audit(self, tenant: Option<&str>, limit: u32) -> Result<Vec<AuditEntry>, ServerError> {
-        let entries = self.0.ledger()?.audit_log(tenant, i64::MAX, limit.into()).await?;
-        Ok(entries.into_iter().map(|(_, entry)| entry).collect())
+        Ok(self.audit_page(tenant, i64::MAX, limit.into()).await?.into_iter().map(|(_, entry)| entry).collect())
+    }
+
+    /// The entries before the one numbered `before`, each with its number.
+    pub(super) async fn audit_page(
+        self,
+        tenant: Option<&str>,
+        before: i64,
+        limit: i64,
+    ) -> Result<Vec<(i64, AuditEntry)>, ServerError> {
+        let page = self.0.ledger()?.audit_log(tenant, before, limit).await?;
+        Ok(page.into_iter().map(|(number, entry)| (number, shown::entry(entry))).collect())
+    }
+
+    /// Stops asking a connection's client to approve actions, since nobody attends it. A tool with `approval: human` then
+    /// waits for an operator, and other two-step tools run on their confirm token.
+    ///
+    /// `connection` is its id in the audit log, whatever kind of credential it has.
+    pub async fn stop_asking(self, connection: &str) -> Result<(), ServerError> {
+        let entry = self.asking_entry("asking.off", connection).await?;
+        Ok(self.0.ledger()?.stop_asking(connection, &entry).await?)
+    }
+
+    /// Undoes [`stop_asking`](Self::stop_asking).
+    pub async fn resume_asking(self, connection: &str) -> Result<(), ServerError> {
+        let entry = self.asking_entry("asking.on", connection).await?;
+        Ok(self.0.ledger()?.resume_asking(connection, &entry).await?)
+    }
+
+    async fn asking_entry(self, action: &str, connection: &str) -> Result<AuditEntry, ServerError> {
+        let unknown = || ServerError("there is no such connection; `token list` and `audit` show their ids".to_owned());
+        let tenant = self.0.ledger()?.tenant_of(connection).await?.ok_or_else(unknown)?;
+        Ok(AuditEntry { connection: Some(connection.to_owned()), tenant: Some(tenant), ..self.entry(action) })
     }
 
     /// Removes what has expired. A server that is serving does so every minute.
@@ -65,8 +97,8 @@ impl Operator<'_> {
         let ledger = self.0.ledger()?;
         let action = ledger.open_previews(None, Some(id)).await?.pop().ok_or_else(gone)?;
         let [connection, tenant] = [&action.connection, &action.tenant].map(|text| Some(text.clone()));
-        let entry =
-            AuditEntry { connection, tenant, handles: vec![action.id.clone()], ..self.entry(decision.action()) };
+        let (handles, approval) = (vec![action.id.clone()], Some(decision.approval().to_owned()));
+        let entry = AuditEntry { connection, tenant, handles, approval, ..self.entry(decision.action()) };
         self.announcing(&entry, ledger.decide(&action, None, decision, &entry)).await?.then_some(()).ok_or_else(gone)
     }
 

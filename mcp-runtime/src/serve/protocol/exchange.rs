@@ -11,12 +11,12 @@ use rmcp::{
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use super::{Answer, Context, Protocol, carried, is_stateless, results};
+use super::{Answer, Context, Protocol, carried, header, is_stateless, results};
 use crate::{
     JsonObject,
     api::{Block, Capability, Client, Error, Notice, Refusal},
     base::lock,
-    engine::{Lease, Outcome, Request, Requester, Resumption, Runner, Tool},
+    engine::{Lease, Outcome, Request, Requester, Resumption, Runner, Tool, telemetry::Origin},
     serve::capacity::Slot,
 };
 
@@ -25,6 +25,10 @@ const UNSENT_NOTICES: usize = 256;
 
 /// Just within the life of a request's state.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(590);
+
+/// Marks an HTTP request whose client takes only one JSON reply, and so cannot be asked anything before it.
+#[derive(Clone)]
+pub struct NoStream;
 
 /// The notices that a client wants of one call.
 struct Notices {
@@ -54,7 +58,7 @@ impl Protocol {
                 tool: tool.clone(),
                 requester: requester.clone(),
                 client: client.clone(),
-                traceparent: traceparent(context),
+                origin: origin(context),
                 resumption,
             };
             let refusal = match self.attend(request, &mut notices, context).await? {
@@ -82,8 +86,10 @@ impl Protocol {
         if writes {
             client.name = context.client_info().map(|client| tidy(&client.name));
         }
-        if let Some(declared) =
-            (writes || tool.may_ask() || contract.task).then(|| context.client_capabilities()).flatten()
+        let is_reachable = || is_stateless(context) || carried::<NoStream>(context).is_none();
+        if (writes || tool.may_ask() || contract.task)
+            && is_reachable()
+            && let Some(declared) = context.client_capabilities()
         {
             let all = [
                 (Capability::Elicitation, declared.elicitation.as_ref().is_some_and(|modes| modes.supports_form())),
@@ -212,12 +218,18 @@ impl Notices {
     }
 }
 
-fn traceparent(context: &Context) -> Option<String> {
-    let sent = context.meta.get("traceparent").and_then(Value::as_str);
-    #[cfg(feature = "http")]
-    let sent = sent
-        .or_else(|| context.extensions.get::<axum::http::request::Parts>()?.headers.get("traceparent")?.to_str().ok());
-    sent.map(str::to_owned)
+fn origin(context: &Context) -> Origin {
+    let traceparent =
+        context.meta.get("traceparent").and_then(Value::as_str).or_else(|| header(context, "traceparent"));
+    Origin {
+        traceparent: traceparent.map(str::to_owned),
+        #[cfg(feature = "otel")]
+        request_id: tidy(&context.id.to_string()),
+        #[cfg(feature = "otel")]
+        protocol_version: context.protocol_version(),
+        #[cfg(feature = "otel")]
+        is_http: carried::<Requester>(context).is_some(),
+    }
 }
 
 /// A name of the client's choosing, made fit for a log.

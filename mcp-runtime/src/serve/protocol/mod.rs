@@ -3,8 +3,10 @@
 #![allow(deprecated, reason = "clients of the older era subscribe and set a log level")]
 
 mod exchange;
+mod hosts;
 mod lists;
 mod results;
+mod schemas;
 mod watch;
 
 use std::sync::{
@@ -12,12 +14,16 @@ use std::sync::{
     atomic::{AtomicU64, Ordering},
 };
 
+#[cfg(feature = "http")]
+pub(super) use exchange::NoStream;
+pub(super) use hosts::Host;
 use mcp_contract::{Code, Kind, Offer};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::*,
     service::{RequestContext, SubscriptionContext},
 };
+pub use schemas::Schemas;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 use watch::{SessionWatch, Topic};
@@ -85,6 +91,16 @@ fn carried<T: Send + Sync + 'static>(context: &Context) -> Option<&T> {
     context.extensions.get()
 }
 
+#[cfg(feature = "http")]
+fn header<'a>(context: &'a Context, name: &str) -> Option<&'a str> {
+    context.extensions.get::<axum::http::request::Parts>()?.headers.get(name)?.to_str().ok()
+}
+
+#[cfg(not(feature = "http"))]
+fn header<'a>(_: &'a Context, _: &str) -> Option<&'a str> {
+    None
+}
+
 fn is_stateless(context: &Context) -> bool {
     context.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28)
 }
@@ -104,8 +120,7 @@ impl ServerHandler for Protocol {
     async fn list_tools(&self, page: Option<PaginatedRequestParams>, context: Context) -> Answer<ListToolsResult> {
         self.require::<ListToolsRequestMethod>(Offer::Tools)?;
         let (tools, next_cursor) = self.page(Kind::Tool, |_| true, page, &context).await?;
-        let mut list =
-            ListToolsResult::with_all_items(tools.iter().map(|tool| lists::tool(&tool.contract.tool)).collect());
+        let mut list = ListToolsResult::with_all_items(self.advertised(&tools, &context)?);
         (list.next_cursor, list.ttl_ms) = (next_cursor, Some(self.server.engine.manifest().cache_ms));
         Ok(list)
     }
@@ -142,7 +157,7 @@ impl ServerHandler for Protocol {
         self.require::<CallToolRequestMethod>(Offer::Tools)?;
         let (tool, resumption) = (self.named(Kind::Tool, &call.name)?, (call.input_responses, call.request_state));
         let (outcome, blocks) = self.exchange(tool, call.arguments.unwrap_or_default(), resumption, &context).await?;
-        results::of_call(outcome, blocks)
+        results::of_call(outcome, blocks, || self.drops_blocks(&context))
     }
 
     async fn get_prompt(&self, get: GetPromptRequestParams, context: Context) -> Answer<GetPromptResponse> {
@@ -221,7 +236,7 @@ impl ServerHandler for Protocol {
 
     async fn get_task(&self, request: GetTaskParams, context: Context) -> Answer<GetTaskResult> {
         let task = self.server.engine.task(&self.requester(&context)?, &request.task_id).await;
-        results::task_in_detail(task.map_err(results::error)?).map(GetTaskResult::new)
+        results::task_in_detail(task.map_err(results::error)?, || self.drops_blocks(&context)).map(GetTaskResult::new)
     }
 
     /// A task has its answers before it begins, so answers that come later are ignored.

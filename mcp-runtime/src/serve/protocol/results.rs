@@ -31,20 +31,24 @@ pub(super) fn typed<T: DeserializeOwned>(json: Value) -> Answer<T> {
     })
 }
 
-pub(super) fn of_call(outcome: Outcome, blocks: Vec<Block>) -> Answer<CallToolResponse> {
+pub(super) fn of_call(
+    outcome: Outcome,
+    blocks: Vec<Block>,
+    drops_blocks: impl FnOnce() -> bool,
+) -> Answer<CallToolResponse> {
     Ok(match outcome {
-        Outcome::Answer(Ok(result)) => success(result, blocks)?.into(),
+        Outcome::Answer(Ok(result)) => success(result, blocks, drops_blocks)?.into(),
         Outcome::Answer(Err(refusal)) => failure(json!({"error": refusal})).into(),
         Outcome::Questions { requests, state } => questions(requests, state)?.into(),
         Outcome::Task(begun) => CreateTaskResult::new(task(&begun)).into(),
     })
 }
 
-fn success(result: Value, blocks: Vec<impl Serialize>) -> Answer<CallToolResult> {
+fn success(result: Value, blocks: Vec<impl Serialize>, drops_blocks: impl FnOnce() -> bool) -> Answer<CallToolResult> {
     let text = ContentBlock::text(result.to_string());
     let content = [Ok(text)].into_iter().chain(blocks.iter().map(|block| typed(json!(block))));
     let mut whole = CallToolResult::success(content.collect::<Answer<_>>()?);
-    whole.structured_content = Some(result);
+    whole.structured_content = (blocks.is_empty() || !drops_blocks()).then_some(result);
     Ok(whole)
 }
 
@@ -58,12 +62,7 @@ fn failure(answer: Value) -> CallToolResult {
 
 /// For a request whose results cannot tell of a failure.
 pub(super) fn error(refusal: Refusal) -> ErrorData {
-    let code = match refusal.code {
-        Code::InvalidArguments | Code::NotFound | Code::InvalidRequestState => ErrorCode::INVALID_PARAMS,
-        Code::Internal | Code::Unavailable | Code::Timeout => ErrorCode::INTERNAL_ERROR,
-        _ => ErrorCode::INVALID_REQUEST,
-    };
-    ErrorData::new(code, refusal.message.clone(), Some(json!({"error": refusal})))
+    ErrorData::new(ErrorCode(refusal.code.json_rpc()), refusal.message.clone(), Some(json!({"error": refusal})))
 }
 
 /// The refusals that the protocol has errors of its own for.
@@ -119,7 +118,7 @@ fn task(task: &Task) -> model::Task {
     shown.with_ttl_ms(task.expires.abs_diff(task.created.as_millisecond())).with_poll_interval_ms(POLL_MILLISECONDS)
 }
 
-pub(super) fn task_in_detail(mut task: Task) -> Answer<DetailedTask> {
+pub(super) fn task_in_detail(mut task: Task, drops_blocks: impl FnOnce() -> bool) -> Answer<DetailedTask> {
     let payload = match task.state {
         TaskState::Working => TaskPayload::Working,
         TaskState::Cancelled => TaskPayload::Cancelled,
@@ -127,7 +126,9 @@ pub(super) fn task_in_detail(mut task: Task) -> Answer<DetailedTask> {
             let mut outcome = task.outcome.take();
             let result = match outcome.get("error") {
                 Some(_) => failure(outcome),
-                None => success(outcome["result"].take(), typed::<Vec<Value>>(outcome["blocks"].take())?)?,
+                None => {
+                    success(outcome["result"].take(), typed::<Vec<Value>>(outcome["blocks"].take())?, drops_blocks)?
+                }
             };
             TaskPayload::Completed { result: typed(json!(result))? }
         }

@@ -1,11 +1,15 @@
 //! One client, a line of JSON-RPC at a time. While too many calls run, or too many replies wait to be
 //! read, no more input is taken.
 
-use std::{convert::Infallible, sync::Arc};
+use std::{
+    collections::{HashSet, VecDeque},
+    convert::Infallible,
+    sync::Arc,
+};
 
 use rmcp::{
     ErrorData, RoleServer, ServiceExt,
-    model::{ClientJsonRpcMessage, GetExtensions, ServerJsonRpcMessage},
+    model::{ClientJsonRpcMessage, ClientNotification, GetExtensions, ServerJsonRpcMessage, ServerResult},
     service::ServerInitializeError,
     transport::Transport,
 };
@@ -15,7 +19,10 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::message;
+use super::{
+    batch::{self, OpenBatches},
+    message,
+};
 use crate::{
     base::ServerError,
     engine::{Credential, Requester},
@@ -38,7 +45,9 @@ pub(crate) async fn serve(
         input: BufReader::new(input),
         line: Vec::new(),
         is_overlong: false,
-        waiting: None,
+        waiting: VecDeque::new(),
+        version: None,
+        batches: OpenBatches::default(),
         calls: Arc::new(Semaphore::new(capacity.calls as usize)),
         leaving: leaving.clone(),
         unwritten,
@@ -87,8 +96,11 @@ struct Lines<Input> {
     input: BufReader<Input>,
     line: Vec<u8>,
     is_overlong: bool,
-    /// A message that has been read, and how many calls it counts as.
-    waiting: Option<(ClientJsonRpcMessage, u32)>,
+    /// The messages of the last line, each with how many calls it counts as.
+    waiting: VecDeque<(ClientJsonRpcMessage, u32)>,
+    /// The protocol version, once `initialize` has been answered.
+    version: Option<String>,
+    batches: OpenBatches,
     calls: Arc<Semaphore>,
     leaving: CancellationToken,
     unwritten: watch::Sender<Vec<u8>>,
@@ -97,19 +109,30 @@ struct Lines<Input> {
 
 impl<Input: AsyncRead + Unpin> Lines<Input> {
     async fn next(&mut self) -> Option<ClientJsonRpcMessage> {
-        while self.waiting.is_none() {
+        while self.waiting.is_empty() {
             room(&self.unwritten).await;
             let line = self.read_line().await?;
-            match self.parse(line.trim_ascii()) {
-                Ok(message) => self.waiting = message,
-                Err(error) => self.queue(&message::refuse(&line, error)),
+            if let Err(error) = self.take_in(line.trim_ascii()) {
+                self.queue(&message::refuse(&line, error));
             }
         }
-        if let Some((ClientJsonRpcMessage::Request(request), weight)) = &mut self.waiting {
-            let permit = self.calls.clone().acquire_many_owned(*weight).await.ok()?;
-            request.request.extensions_mut().insert(Slot::new(*weight, permit));
+        match &mut self.waiting[0] {
+            (ClientJsonRpcMessage::Request(request), weight) => {
+                let permit = self.calls.clone().acquire_many_owned(*weight).await.ok()?;
+                request.request.extensions_mut().insert(Slot::new(*weight, permit));
+            }
+            // A cancelled request gets no reply, so its batch must not wait for one.
+            (ClientJsonRpcMessage::Notification(sent), _) => {
+                if let ClientNotification::CancelledNotification(cancelled) = &sent.notification
+                    && let Some(id) = &cancelled.params.request_id
+                {
+                    self.batches.settle(id, || None);
+                    self.queue_batches();
+                }
+            }
+            _ => {}
         }
-        self.waiting.take().map(|(message, _)| message)
+        self.waiting.pop_front().map(|(message, _)| message)
     }
 
     /// Empty for one that is too long, which is refused as soon as that shows.
@@ -134,16 +157,41 @@ impl<Input: AsyncRead + Unpin> Lines<Input> {
         }
     }
 
-    fn parse(&self, line: &[u8]) -> Result<Option<(ClientJsonRpcMessage, u32)>, ErrorData> {
-        if line.is_empty() {
-            return Ok(None);
+    fn take_in(&mut self, line: &[u8]) -> Result<(), ErrorData> {
+        let line = line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line);
+        if !batch::is_batch(line) {
+            self.waiting.extend((!line.is_empty()).then(|| self.parse(line)).transpose()?);
+            return Ok(());
         }
-        let weight = message::weigh(line, &self.capacity)?;
-        let parsed = message::parse(line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line));
-        parsed.map(|message| Some((message, weight))).map_err(|error| match error.is_data() {
+        message::weigh(line, &self.capacity)?;
+        let (mut unanswered, mut replies) = (HashSet::new(), Vec::new());
+        for member in batch::split(line, self.version.as_deref())? {
+            let json = member.json.get().as_bytes();
+            match self.parse(json) {
+                Ok(message) => {
+                    unanswered.extend(member.id.filter(|_| matches!(message.0, ClientJsonRpcMessage::Request(_))));
+                    self.waiting.push_back(message);
+                }
+                Err(error) => replies.extend(serde_json::to_string(&message::refuse(json, error))),
+            }
+        }
+        self.batches.open(unanswered, replies);
+        self.queue_batches();
+        Ok(())
+    }
+
+    fn parse(&self, json: &[u8]) -> Result<(ClientJsonRpcMessage, u32), ErrorData> {
+        let weight = message::weigh(json, &self.capacity)?;
+        message::parse(json).map(|message| (message, weight)).map_err(|error| match error.is_data() {
             true => ErrorData::invalid_request("This is no JSON-RPC message.", None),
             false => ErrorData::parse_error(format!("Parse error: {error}"), None),
         })
+    }
+
+    fn queue_batches(&mut self) {
+        for answer in self.batches.finished() {
+            self.unwritten.send_modify(|bytes| bytes.extend(answer.bytes().chain([b'\n'])));
+        }
     }
 
     fn queue(&self, message: &ServerJsonRpcMessage) {
@@ -164,7 +212,21 @@ impl<Input: AsyncRead + Send + Unpin> Transport<RoleServer> for Lines<Input> {
     type Error = Infallible;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = Result<(), Infallible>> + Send + 'static {
-        self.queue(&message);
+        let id = match &message {
+            ServerJsonRpcMessage::Response(reply) => {
+                if let ServerResult::InitializeResult(greeting) = &reply.result {
+                    self.version = Some(greeting.protocol_version.to_string());
+                }
+                Some(&reply.id)
+            }
+            ServerJsonRpcMessage::Error(reply) => reply.id.as_ref(),
+            _ => None,
+        };
+        if id.is_some_and(|id| self.batches.settle(id, || serde_json::to_string(&message).ok())) {
+            self.queue_batches();
+        } else {
+            self.queue(&message);
+        }
         // A handler can send any number of these, so it waits for the client.
         let paced = matches!(message, ServerJsonRpcMessage::Notification(_))
             .then(|| (self.unwritten.clone(), self.leaving.clone()));

@@ -1,5 +1,6 @@
 //! Carries messages between clients and the protocol, within the server's capacity.
 
+mod batch;
 #[cfg(feature = "http")]
 pub mod http;
 mod lines;

@@ -12,3 +12,13 @@ CREATE TABLE mcp_first_instances (
     server TEXT PRIMARY KEY,
     instance TEXT NOT NULL
 );
+
+-- Whose yes a preview waits for, and who gave its yes or no. Both are null in a row from schema 1.
+ALTER TABLE mcp_pending ADD COLUMN needs TEXT;
+ALTER TABLE mcp_pending ADD COLUMN decided_by TEXT;
+ALTER TABLE mcp_audit ADD COLUMN approval TEXT;
+
+-- A row means that the connection's client is never asked to approve an action.
+CREATE TABLE mcp_unattended (
+    connection TEXT PRIMARY KEY
+);

@@ -1,7 +1,7 @@
 //! Examples, the form of answers, validation and paging.
 
 use mcp_contract::{
-    Mark,
+    Code, Mark, RESULT_OMITTED,
     sample::{Place, Sampler},
     schema,
 };
@@ -33,6 +33,9 @@ checks! {
     answers_fit_the_schema:
         "Results, previews and errors fit `outputSchema`, and their text is the same JSON.",
         "The handler or a presenter returns a value that the spec's constraints refuse.";
+    results_fit_their_limit:
+        "The fixture's results are within `max_result_bytes`, so none is refused or left out.",
+        "The tool returns too much. Page it with `lists`, cut its texts with `maxLength`, or raise the limit.";
     constraints_hold_at_their_bounds:
         "A value at a constraint's bound is taken, and one just past it is refused.",
         "The service or a column takes less than the spec promises, or counts bytes where the spec counts characters.";
@@ -112,6 +115,19 @@ async fn answers_fit_the_schema(case: &Case) -> Verdict {
             require(answer.outcome() != "internal", finding, answer)?;
             check_form(&agent, answer)?;
         }
+    }
+    Ok(())
+}
+
+async fn results_fit_their_limit(case: &Case) -> Verdict {
+    let world = case.world().await?;
+    let agent = world.agent().await?;
+    let too_large = |answer: &Answer| {
+        answer.outcome() == Code::ResultTooLarge.as_str() || agent.result(answer).get(RESULT_OMITTED).is_some()
+    };
+    for answer in &agent.steps(&agent.usual().await?).await? {
+        require(!too_large(answer), "the result is too large", answer)?;
+        sound(answer.clone())?;
     }
     Ok(())
 }

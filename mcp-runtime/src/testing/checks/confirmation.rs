@@ -2,10 +2,18 @@
 
 use std::time::Duration;
 
+use mcp_contract::Approval;
+use serde_json::json;
+
 use super::{RUNTIME, checks, require_refused};
-use crate::testing::{
-    runner::{Case, Verdict},
-    world::sound,
+use crate::{
+    api::APPROVE,
+    testing::{
+        Era,
+        profile::answering,
+        runner::{Case, Verdict},
+        world::sound,
+    },
 };
 
 const TOKEN_LIFETIME: Duration = Duration::from_secs(600);
@@ -16,6 +24,9 @@ checks! {
     foreign_token_is_refused: "Only the connection that previewed an action can confirm it.", RUNTIME;
     wrong_summary_is_refused: "A confirmation repeats the summary that was previewed.", RUNTIME;
     approval_is_required: "Nothing runs until a person has approved it.", RUNTIME;
+    client_cannot_approve:
+        "A client's bare accept is no person's yes, and none of its answers is an operator's.",
+        RUNTIME;
     edit_between_steps_is_noticed:
         "If the record changes after the preview, the confirmation runs nothing.",
         "The presenter's `revision` does not follow the record, or the fixture's `edit` changes nothing that a version is made of.";
@@ -60,6 +71,17 @@ async fn wrong_summary_is_refused(case: &Case) -> Verdict {
 async fn approval_is_required(case: &Case) -> Verdict {
     let world = case.world().await?;
     let agent = world.agent().await?;
+    let preview = agent.preview().await?;
+    require_refused(&world, "approval_required", agent.client.confirm(&preview)).await?;
+    sound(agent.confirm(&preview).await?).map(drop)
+}
+
+async fn client_cannot_approve(case: &Case) -> Verdict {
+    let world = case.world().await?;
+    let is_for_operator = world.contract().guards.confirm == Some(Approval::Operator);
+    let form = if is_for_operator { json!({APPROVE: true}) } else { json!({}) };
+    let profile = answering(Era::Session, json!({"action": "accept", "content": form}));
+    let agent = world.connect_as(0, profile, |token| token).await?;
     let preview = agent.preview().await?;
     require_refused(&world, "approval_required", agent.client.confirm(&preview)).await?;
     sound(agent.confirm(&preview).await?).map(drop)

@@ -26,6 +26,7 @@ pub use tools::crunch::{Crunch, CrunchOutput};
 pub use tools::draw::Draw;
 pub use tools::drop_label::DropLabel;
 pub use tools::echo::{Echo, EchoOutput};
+pub use tools::engrave::{Engrave, EngraveOutput};
 pub use tools::file_bytes::FileBytes;
 pub use tools::greet::{Greet, GreetOutput};
 pub use tools::grind::{Grind, GrindOutput};
@@ -35,15 +36,19 @@ pub use tools::item_sheet::{ItemSheet, ItemSheetCompletion};
 pub use tools::list_items::ListItems;
 pub use tools::own_write::{OwnWrite, OwnWriteOutput};
 pub use tools::ponder::Ponder;
+pub use tools::proclaim::{Proclaim, ProclaimOutput};
 pub use tools::quote::{Quote, QuoteOutput};
 pub use tools::read::{Read, ReadOutput};
 pub use tools::read_file::{ReadFile, ReadFileOutput};
 pub use tools::register::{Register, RegisterOutput};
 pub use tools::rename_item::RenameItem;
+pub use tools::repeat::{Repeat, RepeatOutput};
+pub use tools::seal::{Seal, SealOutput};
 pub use tools::send::{Send, SendOutput};
 pub use tools::shared_write::{SharedWrite, SharedWriteOutput};
 pub use tools::shout_items::{ShoutItems, ShoutItemsError};
 pub use tools::sign::{Sign, SignOutput};
+pub use tools::skim_items::SkimItems;
 pub use tools::slow_write::{SlowWrite, SlowWriteOutput};
 pub use tools::touch::{Touch, TouchOutput};
 
@@ -58,6 +63,7 @@ where
     App: Handler<Draw>,
     App: Execute<DropLabel>,
     App: Handler<Echo>,
+    App: Handler<Engrave>,
     App: Handler<FileBytes>,
     App: Handler<Greet>,
     App: Handler<Grind>,
@@ -68,15 +74,19 @@ where
     App: Handler<ListItems>,
     App: Handler<OwnWrite>,
     App: Handler<Ponder>,
+    App: Execute<Proclaim>,
     App: Handler<Quote>,
     App: Handler<Read>,
     App: Handler<ReadFile>,
     App: Handler<Register>,
     App: Handler<RenameItem>,
+    App: Handler<Repeat>,
+    App: Execute<Seal>,
     App: Execute<Send>,
     App: Handler<SharedWrite>,
     App: Handler<ShoutItems>,
     App: Execute<Sign>,
+    App: Handler<SkimItems>,
     App: Handler<SlowWrite>,
     App: Handler<Touch>,
 {
@@ -87,6 +97,7 @@ where
     wiring.tool::<Draw>();
     wiring.confirmed_tool::<DropLabel>();
     wiring.tool::<Echo>();
+    wiring.tool::<Engrave>();
     wiring.resource::<FileBytes>();
     wiring.tool::<Greet>();
     wiring.tool::<Grind>();
@@ -97,15 +108,19 @@ where
     wiring.tool::<ListItems>();
     wiring.tool::<OwnWrite>();
     wiring.tool::<Ponder>();
+    wiring.confirmed_tool::<Proclaim>();
     wiring.tool::<Quote>();
     wiring.tool::<Read>();
     wiring.tool::<ReadFile>();
     wiring.tool::<Register>();
     wiring.tool::<RenameItem>();
+    wiring.tool::<Repeat>();
+    wiring.confirmed_tool::<Seal>();
     wiring.confirmed_tool::<Send>();
     wiring.tool::<SharedWrite>();
     wiring.tool::<ShoutItems>();
     wiring.confirmed_tool::<Sign>();
+    wiring.tool::<SkimItems>();
     wiring.tool::<SlowWrite>();
     wiring.tool::<Touch>();
     wiring.written_resource("motto", include_str!("../resources/motto.json"));

@@ -17,6 +17,16 @@ use crate::{
 const TENANT_HEADER: &str = "mcp-tenant";
 const SWITCHED_OFF_SECONDS: u32 = 60;
 
+/// Which of the server's URLs a request came to.
+#[derive(Clone, Copy)]
+pub(super) struct Endpoint<'a> {
+    /// The tenant in its path.
+    pub tenant: Option<&'a str>,
+    /// What follows the server's own path, as the client wrote it.
+    #[cfg(feature = "oauth")]
+    pub suffix: &'a str,
+}
+
 pub(super) struct Admission {
     hosts: Vec<String>,
     origins: Vec<String>,
@@ -86,40 +96,43 @@ impl Admission {
         }
     }
 
-    /// `tenant` is the one in the path.
     pub async fn identify(
         &self,
         engine: &Engine,
         headers: &HeaderMap,
-        tenant: Option<&str>,
+        endpoint: Endpoint<'_>,
     ) -> Result<(Arc<Credential>, Arc<Access>), Reply> {
         let bearer = sole(headers, header::AUTHORIZATION.as_str())?.and_then(|value| value.split_once(' '));
         let secret =
             bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, secret)| secret.trim());
-        let named = sole(headers, TENANT_HEADER)?;
+        let (tenant, named) = (endpoint.tenant, sole(headers, TENANT_HEADER)?);
         let is_odd = |tenant: &str| tenant.is_empty() || tenant.contains(char::is_control);
         if tenant.zip(named).is_some_and(|(a, b)| a != b) || tenant.or(named).is_some_and(is_odd) {
             return Err(Reply::refuse(StatusCode::BAD_REQUEST, "Name one tenant, in the path or in Mcp-Tenant."));
         }
         if self.token.is_some() && self.token != secret.map(|secret| digest::of(&[secret])) {
-            return Err(self.unauthorized("This server needs its token.", secret));
+            return Err(self.unauthorized("This server needs its token.", secret, endpoint));
         }
         let credential = Credential { tenant: tenant.or(named).map(str::to_owned), ..Credential::new(secret) };
         #[cfg(feature = "oauth")]
         let credential = match self.oauth.as_ref().zip(secret) {
             Some((oauth, secret)) => {
-                Credential { delegation: oauth.verify(secret, engine.clock().now()).await?, ..credential }
+                Credential { delegation: oauth.verify(secret, engine.clock().now(), endpoint).await?, ..credential }
             }
             None => credential,
         };
-        let access = engine.authenticate(&credential).await.map_err(|refusal| self.refuse(&refusal, secret))?;
+        let access = engine.authenticate(&credential).await.map_err(|refusal| {
+            #[cfg(feature = "oauth")]
+            self.oauth.iter().for_each(|oauth| oauth.log_refusal(&credential, &refusal));
+            self.refuse(&refusal, secret, endpoint)
+        })?;
         access.require_switched_on().map_err(|error| Reply::unavailable(&error.to_string(), SWITCHED_OFF_SECONDS))?;
         Ok((Arc::new(credential), access))
     }
 
-    fn refuse(&self, refusal: &Refusal, secret: Option<&str>) -> Reply {
+    fn refuse(&self, refusal: &Refusal, secret: Option<&str>, endpoint: Endpoint<'_>) -> Reply {
         match refusal.code {
-            Code::Unauthenticated => self.unauthorized(&refusal.message, secret),
+            Code::Unauthenticated => self.unauthorized(&refusal.message, secret, endpoint),
             Code::PermissionDenied => {
                 Reply::refuse(StatusCode::FORBIDDEN, &format!("{} {}", refusal.message, refusal.hint))
             }
@@ -129,12 +142,14 @@ impl Admission {
         }
     }
 
-    fn unauthorized(&self, reason: &str, secret: Option<&str>) -> Reply {
+    fn unauthorized(&self, reason: &str, secret: Option<&str>, _endpoint: Endpoint<'_>) -> Reply {
         let challenge =
             format!("Bearer realm=\"mcp\"{}", if secret.is_some() { ", error=\"invalid_token\"" } else { "" });
         #[cfg(feature = "oauth")]
-        let challenge =
-            self.oauth.iter().fold(challenge, |challenge, oauth| format!("{challenge}, {}", oauth.pointer()));
+        let challenge = self
+            .oauth
+            .iter()
+            .fold(challenge, |challenge, oauth| format!("{challenge}, {}", oauth.challenge(_endpoint)));
         Reply::refuse(StatusCode::UNAUTHORIZED, reason).header(header::WWW_AUTHENTICATE, challenge)
     }
 }

@@ -43,6 +43,24 @@ pub struct OAuthFlags {
     /// Where its keys are [default: as its metadata says]
     #[arg(long, env = "MCP_OAUTH_JWKS_URL", value_name = "URL", requires = "oauth_issuer")]
     oauth_jwks_url: Option<String>,
+    /// Where clients sign in [default: the issuer]
+    #[arg(long, env = "MCP_OAUTH_AUTHORIZATION_SERVER", value_name = "URL", requires = "oauth_issuer")]
+    oauth_authorization_server: Option<String>,
+    /// Further audiences that mean this server, beside the public URL
+    #[arg(
+        long,
+        env = "MCP_OAUTH_AUDIENCE",
+        value_name = "AUDIENCES",
+        value_delimiter = ',',
+        requires = "oauth_issuer"
+    )]
+    oauth_audience: Vec<String>,
+    /// The claim that names the person [default: sub]
+    #[arg(long, env = "MCP_OAUTH_PERSON_CLAIM", value_name = "CLAIM", requires = "oauth_issuer")]
+    oauth_person_claim: Option<String>,
+    /// What the provider wants before each scope's name, such as api://ID/
+    #[arg(long, env = "MCP_OAUTH_SCOPE_PREFIX", value_name = "PREFIX", requires = "oauth_issuer")]
+    oauth_scope_prefix: Option<String>,
     /// The claim that holds a token's tenants [default: tenant]
     #[arg(long, env = "MCP_OAUTH_TENANT_CLAIM", value_name = "CLAIM", requires = "oauth_issuer")]
     oauth_tenant_claim: Option<String>,
@@ -96,6 +114,10 @@ impl OAuthFlags {
         let Some(issuer) = self.oauth_issuer else { return Ok(None) };
         let mut oauth = self.oauth_jwks_url.into_iter().fold(OAuth::new(issuer), OAuth::jwks_url);
         oauth = self.oauth_tenant_claim.into_iter().fold(oauth, OAuth::tenant_claim);
+        oauth = self.oauth_authorization_server.into_iter().fold(oauth, OAuth::authorization_server);
+        oauth = self.oauth_audience.iter().map(|audience| audience.trim()).fold(oauth, OAuth::audience);
+        oauth = self.oauth_person_claim.into_iter().fold(oauth, OAuth::person_claim);
+        oauth = self.oauth_scope_prefix.into_iter().fold(oauth, OAuth::scope_prefix);
         for scope in self.oauth_scopes {
             let (name, permissions) =
                 scope.split_once('=').ok_or_else(|| ServerError(format!("write `{scope}=PERMISSION`")))?;

@@ -1,13 +1,14 @@
 //! Takes a request in, within its owner's share of the server.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     body::{Body, Bytes, HttpBody},
     http::{Method, StatusCode, header, request::Parts},
 };
 use futures_util::StreamExt;
-use serde::Deserialize;
+use rmcp::{ErrorData, model::RequestId};
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
@@ -40,7 +41,8 @@ pub(super) struct Intake {
 pub(super) struct Arrived {
     pub body: Bytes,
     pub slot: Slot,
-    pub begins_session: bool,
+    /// For `initialize`, the protocol version that it asks for.
+    pub greeting: Option<Arc<str>>,
 }
 
 impl Intake {
@@ -72,9 +74,11 @@ impl Intake {
             None => self.take(owner, weight).await?,
         };
         held.keep(weight as usize);
-        let begins_session = is_initialize(&body)?;
-        let body = if begins_session { slim(&body).unwrap_or(body) } else { body };
-        Ok(Arrived { body: body.into(), slot: Slot::new(weight, held), begins_session })
+        let (body, greeting) = match is_initialize(&body)? {
+            true => slim(&body).map(|(body, version)| (body, Some(version)))?,
+            false => (body, None),
+        };
+        Ok(Arrived { body: body.into(), slot: Slot::new(weight, held), greeting })
     }
 
     async fn receive(&self, body: Body, owner: &Owner) -> Result<(Vec<u8>, Option<Held>), Reply> {
@@ -112,7 +116,7 @@ fn full(what: &str) -> Reply {
 }
 
 /// Also refuses an id or a method that is too long. What is not JSON is left for rmcp to refuse.
-fn is_initialize(body: &[u8]) -> Result<bool, Reply> {
+pub(super) fn is_initialize(body: &[u8]) -> Result<bool, Reply> {
     #[derive(Default, Deserialize)]
     #[serde(default)]
     struct Envelope {
@@ -135,21 +139,56 @@ fn is_initialize(body: &[u8]) -> Result<bool, Reply> {
     }
 }
 
-/// An `initialize` with only what the server reads of it, since its session keeps it. `None` if it has no parameters.
-fn slim(body: &[u8]) -> Option<Vec<u8>> {
-    let mut message: Value = serde_json::from_slice(body).ok()?;
-    let sent = message.get_mut("params")?.take();
-    let cut = |text: &Value| json!(text.as_str().map(|text| &text[..text.floor_char_boundary(NAME_BYTES)]));
-    let present = |object: &Value, keys: &[&str]| -> Value {
-        let found = keys.iter().filter(|key| object[**key].is_object());
-        Value::Object(found.map(|key| ((*key).to_owned(), json!({}))).collect())
-    };
-    let mut capabilities = present(&sent["capabilities"], &["elicitation", "sampling", "roots"]);
-    if let Some(modes) = capabilities.get_mut("elicitation") {
-        *modes = present(&sent["capabilities"]["elicitation"], &["form", "url"]);
+/// An `initialize` with only what the server reads of it, since its session keeps it. Also returns its protocol version.
+fn slim(body: &[u8]) -> Result<(Vec<u8>, Arc<str>), Reply> {
+    #[derive(Deserialize)]
+    struct Initialize {
+        jsonrpc: String,
+        id: RequestId,
+        params: Parameters,
     }
-    let client = json!({"name": cut(&sent["clientInfo"]["name"]), "version": cut(&sent["clientInfo"]["version"])});
-    message["params"] =
-        json!({"protocolVersion": cut(&sent["protocolVersion"]), "capabilities": capabilities, "clientInfo": client});
-    serde_json::to_vec(&message).ok()
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Parameters {
+        protocol_version: String,
+        capabilities: Capabilities,
+        client_info: Client,
+    }
+    #[derive(Deserialize)]
+    struct Capabilities {
+        elicitation: Option<Modes>,
+        sampling: Option<IgnoredAny>,
+        roots: Option<IgnoredAny>,
+    }
+    #[derive(Deserialize)]
+    struct Modes {
+        form: Option<IgnoredAny>,
+        url: Option<IgnoredAny>,
+    }
+    #[derive(Deserialize)]
+    struct Client {
+        name: String,
+        version: String,
+    }
+
+    let malformed = |_| {
+        let error =
+            ErrorData::invalid_params("`initialize` needs `protocolVersion`, `capabilities` and `clientInfo`.", None);
+        Reply::json(StatusCode::BAD_REQUEST, message::refuse(body, error))
+    };
+    let Initialize { jsonrpc, id, params: sent } = serde_json::from_slice(body).map_err(malformed)?;
+    let cut = |text: &str| text[..text.floor_char_boundary(NAME_BYTES)].to_owned();
+    let present = |keys: [(&str, Option<IgnoredAny>); 2]| -> Value {
+        keys.into_iter().filter_map(|(key, sent)| sent.map(|_| (key, json!({})))).collect()
+    };
+    let Capabilities { elicitation, sampling, roots } = sent.capabilities;
+    let mut capabilities = present([("sampling", sampling), ("roots", roots)]);
+    if let Some(Modes { form, url }) = elicitation {
+        capabilities["elicitation"] = present([("form", form), ("url", url)]);
+    }
+    let client = json!({"name": cut(&sent.client_info.name), "version": cut(&sent.client_info.version)});
+    let version = cut(&sent.protocol_version);
+    let parameters = json!({"protocolVersion": version, "capabilities": capabilities, "clientInfo": client});
+    let message = json!({"jsonrpc": jsonrpc, "id": id, "method": "initialize", "params": parameters});
+    Ok((message.to_string().into(), version.into()))
 }

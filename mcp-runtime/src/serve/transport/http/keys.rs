@@ -3,13 +3,14 @@
 use std::{sync::Arc, time::Duration};
 
 use jiff::{SignedDuration, Timestamp};
-use jsonwebtoken::{DecodingKey, jwk::Jwk};
 use serde_json::Value;
 use tokio::sync::Mutex;
-use ureq::tls::{RootCerts, TlsConfig};
 
-use super::{absolute, is_loopback};
-use crate::base::{ServerError, lock};
+use super::{absolute, access_token::PublicKey, is_loopback};
+use crate::{
+    base::{ServerError, lock},
+    serve::web_client,
+};
 
 const FRESH: SignedDuration = SignedDuration::from_mins(5);
 /// How long keys are still used while the issuer is out of reach.
@@ -33,7 +34,7 @@ struct Source {
 
 struct Key {
     id: Option<String>,
-    key: DecodingKey,
+    key: PublicKey,
 }
 
 impl Keys {
@@ -45,7 +46,7 @@ impl Keys {
     }
 
     /// The keys with this id, or all if there is none.
-    pub async fn named(&self, id: Option<&str>, now: Timestamp) -> Result<Vec<DecodingKey>, String> {
+    pub async fn named(&self, id: Option<&str>, now: Timestamp) -> Result<Vec<PublicKey>, String> {
         let within = |age| {
             let known = lock(&self.known);
             let keys =
@@ -81,10 +82,8 @@ impl Source {
     fn fetch(&self) -> Result<Vec<Key>, String> {
         let set = get(&self.jwks_url.clone().map_or_else(|| self.discover(), Ok)?)?;
         let keys = set["keys"].as_array().ok_or("the key set has no `keys`")?;
-        let read = |key: &Value| {
-            let jwk: Jwk = serde_json::from_value(key.clone()).ok()?;
-            Some(Key { key: DecodingKey::from_jwk(&jwk).ok()?, id: jwk.common.key_id })
-        };
+        let read =
+            |key: &Value| Some(Key { key: PublicKey::from_jwk(key)?, id: key["kid"].as_str().map(str::to_owned) });
         Ok(keys.iter().filter(|key| key["use"] != "enc").filter_map(read).collect())
     }
 
@@ -92,22 +91,20 @@ impl Source {
     fn discover(&self) -> Result<String, String> {
         let issuer = self.issuer.trim_end_matches('/');
         let (origin, path) = issuer.split_at(issuer.match_indices('/').nth(2).map_or(issuer.len(), |(at, _)| at));
-        let metadata = get(&format!("{origin}/.well-known/oauth-authorization-server{path}"))
-            .or_else(|_| get(&format!("{issuer}/.well-known/openid-configuration")))?;
-        let url = metadata["jwks_uri"].as_str().filter(|_| metadata["issuer"] == *self.issuer);
-        url.map(str::to_owned)
-            .ok_or_else(|| "the issuer's metadata names another `issuer`, or no `jwks_uri`".to_owned())
+        let jwks_url = |place: String| {
+            let metadata = get(&place)?;
+            let is_own = metadata["issuer"].as_str().is_some_and(|named| named.trim_end_matches('/') == issuer);
+            let url = metadata["jwks_uri"].as_str().filter(|_| is_own).map(str::to_owned);
+            url.ok_or_else(|| format!("{place} names another `issuer`, {}, or no `jwks_uri`", metadata["issuer"]))
+        };
+        jwks_url(format!("{origin}/.well-known/oauth-authorization-server{path}"))
+            .or_else(|_| jwks_url(format!("{issuer}/.well-known/openid-configuration")))
     }
 }
 
 fn get(url: &str) -> Result<Value, String> {
     require_tls(url)?;
-    #[allow(deprecated, reason = "sqlx brings ring, and the other provider takes minutes to build")]
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
-    let request =
-        ureq::get(url).config().tls_config(tls.build()).timeout_global(Some(FETCH_TIMEOUT)).max_redirects(0).build();
+    let request = web_client::agent(FETCH_TIMEOUT).get(url);
     let body = request.call().and_then(|mut reply| reply.body_mut().with_config().limit(DOCUMENT_BYTES).read_to_vec());
     serde_json::from_slice(&body.map_err(|error| format!("{url}: {error}"))?).map_err(|error| format!("{url}: {error}"))
 }

@@ -1,5 +1,7 @@
 //! Streamable HTTP, for both eras of the protocol. TLS ends at a proxy in front of it.
 
+#[cfg(feature = "oauth")]
+mod access_token;
 mod admission;
 mod connections;
 pub(in crate::serve) mod flags;
@@ -7,6 +9,7 @@ mod intake;
 #[cfg(feature = "oauth")]
 mod keys;
 mod listen;
+mod negotiation;
 #[cfg(feature = "oauth")]
 mod oauth;
 mod reply;
@@ -44,7 +47,7 @@ impl Http {
     }
 
     /// The address that clients use, such as `https://api.example.com/mcp`. Its host is allowed, its
-    /// path is served, and it is the audience of OAuth tokens.
+    /// path is served, and it is an audience of OAuth tokens.
     pub fn public_url(self, url: impl Into<String>) -> Self {
         Self { url: Some(url.into().trim_end_matches('/').to_owned()), ..self }
     }

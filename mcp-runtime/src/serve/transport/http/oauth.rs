@@ -4,21 +4,27 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use axum::http::{StatusCode, Uri, header};
 use jiff::Timestamp;
-use jsonwebtoken::{AlgorithmFamily, Validation};
-use mcp_contract::{Kind, Manifest};
+use mcp_contract::{Code, Kind, Manifest, text::visible};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{keys::Keys, reply::Reply};
+use super::{
+    access_token::{AccessToken, texts},
+    admission::Endpoint,
+    keys::Keys,
+    reply::Reply,
+};
 use crate::{
+    api::Refusal,
     base::{ServerError, digest},
-    engine::{Access, Delegation, Registry},
+    engine::{Access, Credential, Delegation, Registry, TOKEN_PREFIX},
 };
 
 const METADATA: &str = "/.well-known/oauth-protected-resource";
 
-/// How far the issuer's clock may be ahead.
-const SKEW_SECONDS: f64 = 60.0;
+/// What would end the quoted URL in a challenge.
+const UNQUOTABLE: &AsciiSet = &CONTROLS.add(b'"').add(b'\\');
 
 /// An authorization server whose JWT access tokens are taken.
 #[derive(Clone)]
@@ -26,14 +32,50 @@ const SKEW_SECONDS: f64 = 60.0;
 pub struct OAuth {
     issuer: String,
     jwks_url: Option<String>,
+    authorization_server: Option<String>,
+    audiences: Vec<String>,
+    person_claim: String,
     tenant_claim: String,
+    scope_prefix: String,
     scopes: BTreeMap<String, BTreeSet<String>>,
 }
 
 impl OAuth {
-    /// `issuer` is exactly the `iss` of its tokens. Their `sub` is the person.
+    /// `issuer` is the `iss` of its tokens. Write it as the provider does, since clients compare its trailing slash too.
     pub fn new(issuer: impl Into<String>) -> Self {
-        Self { issuer: issuer.into(), jwks_url: None, tenant_claim: "tenant".to_owned(), scopes: BTreeMap::new() }
+        let (jwks_url, authorization_server, audiences, scope_prefix, scopes) = Default::default();
+        let [person_claim, tenant_claim] = ["sub", "tenant"].map(str::to_owned);
+        Self {
+            issuer: issuer.into(),
+            jwks_url,
+            authorization_server,
+            audiences,
+            person_claim,
+            tenant_claim,
+            scope_prefix,
+            scopes,
+        }
+    }
+
+    /// Where clients sign in, if that is not the issuer of the tokens that they get.
+    pub fn authorization_server(self, url: impl Into<String>) -> Self {
+        Self { authorization_server: Some(url.into()), ..self }
+    }
+
+    /// A further `aud` that means this server. The public URL always does.
+    pub fn audience(mut self, audience: impl Into<String>) -> Self {
+        self.audiences.push(audience.into());
+        self
+    }
+
+    /// The claim that names the person. Default `sub`.
+    pub fn person_claim(self, claim: impl Into<String>) -> Self {
+        Self { person_claim: claim.into(), ..self }
+    }
+
+    /// What the provider wants before each scope's name, such as `api://ID/`. A token may have its scopes with or without it.
+    pub fn scope_prefix(self, prefix: impl Into<String>) -> Self {
+        Self { scope_prefix: prefix.into(), ..self }
     }
 
     /// Where its keys are, if its metadata should not be asked.
@@ -56,7 +98,7 @@ impl OAuth {
 pub(super) struct ResourceServer {
     oauth: OAuth,
     resource: String,
-    metadata_url: String,
+    path: String,
     keys: Keys,
 }
 
@@ -74,77 +116,131 @@ impl ResourceServer {
             return refuse(format!("a scope stands for `{unknown}`, and the spec has no such permission"));
         }
         let is_plain = |scope: &str| scope.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte));
-        if let Some(odd) = oauth.scopes.keys().find(|scope| !is_plain(scope)) {
+        if let Some(odd) = oauth.scopes.keys().chain([&oauth.scope_prefix]).find(|scope| !is_plain(scope)) {
             return refuse(format!("`{odd}` cannot name a scope"));
         }
+        oauth
+            .authorization_server
+            .iter()
+            .try_for_each(|url| super::absolute("the authorization server", url).map(drop))?;
+        oauth.audiences.retain(|audience| !audience.is_empty());
         if oauth.scopes.is_empty() {
             oauth.scopes =
                 declared.keys().map(|permission| (permission.clone(), [permission.clone()].into())).collect();
         }
         let (resource, path) = (url.to_string().trim_end_matches('/').to_owned(), url.path().trim_end_matches('/'));
-        let metadata_url = format!("{}{METADATA}{path}", &resource[..resource.len() - path.len()]);
-        Ok(Self { keys: Keys::new(&oauth.issuer, oauth.jwks_url.clone())?, oauth, resource, metadata_url })
+        Ok(Self { keys: Keys::new(&oauth.issuer, oauth.jwks_url.clone())?, oauth, resource, path: path.to_owned() })
     }
 
+    /// RFC 9728 has the metadata of each URL name that very URL, with its tenant and its trailing slash.
     pub fn metadata_at(&self, path: &str) -> Option<Value> {
-        path.strip_prefix(METADATA).map(|_| {
-            json!({
-                "resource": self.resource,
-                "authorization_servers": [self.oauth.issuer],
-                "scopes_supported": self.oauth.scopes.keys().collect::<Vec<_>>(),
-                "bearer_methods_supported": ["header"],
-            })
-        })
+        let suffix = path.strip_prefix(METADATA)?.strip_prefix(&self.path).filter(|suffix| suffix.starts_with('/'));
+        Some(json!({
+            "resource": format!("{}{}", self.resource, suffix.unwrap_or_default()),
+            "authorization_servers": [self.oauth.authorization_server.as_ref().unwrap_or(&self.oauth.issuer)],
+            "scopes_supported": self.oauth.scopes.keys().map(|scope| self.prefixed(scope)).collect::<Vec<_>>(),
+            "bearer_methods_supported": ["header"],
+        }))
     }
 
-    /// The part of a challenge that leads a client to the issuer.
-    pub fn pointer(&self) -> String {
-        format!("resource_metadata=\"{}\"", self.metadata_url)
+    fn prefixed(&self, scope: &str) -> String {
+        format!("{}{scope}", self.oauth.scope_prefix)
+    }
+
+    /// The part of a 401's challenge that leads a client to a token. It names every scope, since a model sees only the tools
+    /// that its token allows, and so would never ask for more.
+    pub fn challenge(&self, endpoint: Endpoint<'_>) -> String {
+        self.asking_for(self.oauth.scopes.keys(), endpoint)
+    }
+
+    fn asking_for<'a>(&self, scopes: impl Iterator<Item = &'a String>, endpoint: Endpoint<'_>) -> String {
+        let scopes = scopes.map(|scope| self.prefixed(scope)).collect::<Vec<_>>().join(" ");
+        let origin = &self.resource[..self.resource.len() - self.path.len()];
+        let suffix =
+            Some(endpoint.suffix).filter(|suffix| !(self.path.is_empty() && *suffix == "/")).unwrap_or_default();
+        let suffix = utf8_percent_encode(suffix, UNQUOTABLE);
+        format!("scope=\"{scopes}\", resource_metadata=\"{origin}{METADATA}{}{suffix}\"", self.path)
     }
 
     /// `None` for a secret that is no JWT, and so may be a credential of another kind.
-    pub async fn verify(&self, secret: &str, now: Timestamp) -> Result<Option<Delegation>, Reply> {
-        let Ok(header) = jsonwebtoken::decode_header(secret) else { return Ok(None) };
-        let mut validation = Validation::new(header.alg);
-        validation.set_issuer(&[&self.oauth.issuer]);
-        validation.set_audience(&[&self.resource]);
-        validation.set_required_spec_claims(&["iss", "aud", "sub", "exp"]);
-        // Times are held to the server's own clock.
-        validation.validate_exp = false;
-        let mut keys = match header.alg.family() {
-            // Its key is a shared secret, and a published key is none.
-            AlgorithmFamily::Hmac => Vec::new(),
-            _ => self.keys.named(header.kid.as_deref(), now).await.map_err(|reason| {
-                tracing::error!(reason, "the issuer's keys cannot be fetched");
-                Reply::unavailable("The keys of the OAuth issuer cannot be fetched.", 5)
-            })?,
-        }
-        .into_iter();
-        let claims = keys.find_map(|key| jsonwebtoken::decode::<Value>(secret, &key, &validation).ok());
-        let delegation = claims.and_then(|token| self.delegation(&token.claims, now.as_second()));
-        delegation.map(Some).ok_or_else(|| {
-            let reason =
+    pub async fn verify(
+        &self,
+        secret: &str,
+        now: Timestamp,
+        endpoint: Endpoint<'_>,
+    ) -> Result<Option<Delegation>, Reply> {
+        let Some(token) = AccessToken::parse(secret) else { return Ok(None) };
+        // The client is told no more than that its token is no good.
+        let refuse = |reason: String| {
+            log(&reason);
+            let message =
                 "The access token is not signed by the issuer, not for this server, or not valid at this time.";
-            let challenge = format!("Bearer error=\"invalid_token\", {}", self.pointer());
-            Reply::refuse(StatusCode::UNAUTHORIZED, reason).header(header::WWW_AUTHENTICATE, challenge)
+            let challenge = format!("Bearer error=\"invalid_token\", {}", self.challenge(endpoint));
+            Reply::refuse(StatusCode::UNAUTHORIZED, message).header(header::WWW_AUTHENTICATE, challenge)
+        };
+        let (issuer, key_id) = (&token.claims["iss"], &token.header["kid"]);
+        if !issuer.as_str().is_some_and(|issuer| is_same_url(issuer, &self.oauth.issuer)) {
+            return Err(refuse(format!("its issuer (`iss`) is {issuer}, and not {:?}", self.oauth.issuer)));
+        }
+        if !token.has_public_algorithm() {
+            return Err(refuse(format!("its algorithm, {}, is not one with a public key", token.header["alg"])));
+        }
+        let keys = self.keys.named(key_id.as_str(), now).await.map_err(|reason| {
+            tracing::error!(reason, "the issuer's keys cannot be fetched");
+            Reply::unavailable("The keys of the OAuth issuer cannot be fetched.", 5)
+        })?;
+        if !keys.iter().any(|key| token.is_signed_by(key)) {
+            let fault = if keys.is_empty() {
+                "the issuer does not publish its key"
+            } else {
+                "its signature does not fit its key"
+            };
+            return Err(refuse(format!("{fault}, {key_id}")));
+        }
+        self.delegation(&token, now.as_second(), endpoint).map(Some).map_err(refuse)
+    }
+
+    fn delegation(&self, token: &AccessToken<'_>, now: i64, endpoint: Endpoint<'_>) -> Result<Delegation, String> {
+        let (oauth, expires) = (&self.oauth, token.expiry(now)?);
+        // A token for the URL of one tenant is good only there.
+        let called = format!("{}{}", self.resource, endpoint.suffix);
+        let own: Vec<_> = [&self.resource, &called].into_iter().chain(&oauth.audiences).collect();
+        let audiences = token.audiences();
+        if !audiences.iter().any(|audience| own.iter().any(|own| is_same_url(audience, own))) {
+            return Err(format!("its audience (`aud`) is {audiences:?}, and not {called:?}; see --oauth-audience"));
+        }
+        let person = token.claims[&oauth.person_claim].as_str().filter(|person| !person.is_empty());
+        let person = person.ok_or_else(|| format!("it has no `{}` to name the person", oauth.person_claim))?;
+        let scopes = token.scopes();
+        let scopes = scopes.split(' ').map(|scope| scope.strip_prefix(&oauth.scope_prefix).unwrap_or(scope));
+        Ok(Delegation {
+            connection: format!("oauth_{}", &digest::of(&[&oauth.issuer, person, token.client()])[..32]),
+            person: person.to_owned(),
+            tenants: token.claims.get(&oauth.tenant_claim).map(texts),
+            permissions: scopes.filter_map(|scope| oauth.scopes.get(scope)).flatten().cloned().collect(),
+            expires,
         })
     }
 
-    fn delegation(&self, claims: &Value, now: i64) -> Option<Delegation> {
-        let person = claims["sub"].as_str().filter(|person| !person.is_empty())?;
-        let client = claims["client_id"].as_str().or(claims["azp"].as_str()).unwrap_or_default();
-        let has_begun =
-            claims.get("nbf").is_none_or(|begins| begins.as_f64().is_some_and(|at| at <= now as f64 + SKEW_SECONDS));
-        let scopes = [&claims["scope"], &claims["scp"]].into_iter().flat_map(texts).collect::<Vec<_>>().join(" ");
-        let permissions = scopes.split(' ').filter_map(|scope| self.oauth.scopes.get(scope)).flatten();
-        // A token that is bound to a key needs a proof, which nothing here checks.
-        (has_begun && claims.get("cnf").is_none()).then_some(Delegation {
-            connection: format!("oauth_{}", &digest::of(&[&self.oauth.issuer, person, client])[..32]),
-            person: person.to_owned(),
-            tenants: claims.get(&self.oauth.tenant_claim).map(texts),
-            permissions: permissions.cloned().collect(),
-            expires: claims["exp"].as_f64()? as i64,
-        })
+    /// For a credential that the engine has refused.
+    pub fn log_refusal(&self, credential: &Credential, refusal: &Refusal) {
+        let is_foreign = credential.secret.as_ref().is_some_and(|secret| !secret.starts_with(TOKEN_PREFIX));
+        match (&refusal.code, &credential.delegation) {
+            (Code::Unauthenticated, None) if is_foreign => log("it is no JWT, and `authenticate` does not know it"),
+            (Code::PermissionDenied, Some(Delegation { person, tenants, .. })) => {
+                let (claim, named) = (&self.oauth.tenant_claim, &credential.tenant);
+                log(&match (named.as_ref(), tenants.as_deref()) {
+                    (Some(named), Some(own)) if !own.contains(named) => {
+                        format!("its `{claim}` is {own:?}, and not {named:?}")
+                    }
+                    (Some(tenant), _) | (None, Some([tenant])) => {
+                        format!("`authorize` gives {person:?} no access to {tenant:?}")
+                    }
+                    (None, _) => format!("neither the URL nor its `{claim}` names one tenant"),
+                });
+            }
+            _ => {}
+        }
     }
 
     /// Where only a scope is missing, a client can ask the person for it. The engine refuses the rest.
@@ -154,6 +250,7 @@ impl ResourceServer {
         token: &Delegation,
         access: &Access,
         body: &[u8],
+        endpoint: Endpoint<'_>,
     ) -> Result<(), Reply> {
         #[derive(Deserialize)]
         struct Message {
@@ -180,19 +277,20 @@ impl ResourceServer {
         let Some(least) = least else { return Ok(()) };
         // A client asks for exactly these, and would lose the scopes that it has.
         let wanted = scopes.filter(|(_, permissions)| permissions.is_subset(&token.permissions)).chain([least]);
-        let wanted = wanted.map(|(scope, _)| scope.as_str()).collect::<Vec<_>>().join(" ");
-        let challenge = format!("Bearer error=\"insufficient_scope\", scope=\"{wanted}\", {}", self.pointer());
-        let reason = format!("This needs the scope `{}`.", least.0);
+        let wanted = self.asking_for(wanted.map(|(scope, _)| scope), endpoint);
+        let challenge = format!("Bearer error=\"insufficient_scope\", {wanted}");
+        let reason = format!("This needs the scope `{}`.", self.prefixed(least.0));
+        log(&format!("it lacks the scope `{}`", self.prefixed(least.0)));
         Err(Reply::refuse(StatusCode::FORBIDDEN, &reason).header(header::WWW_AUTHENTICATE, challenge))
     }
 }
 
-/// The strings and numbers of a claim that is one, or a list of them.
-fn texts(claim: &Value) -> Vec<String> {
-    match claim {
-        Value::String(text) => vec![text.clone()],
-        Value::Number(number) => vec![number.to_string()],
-        Value::Array(items) => items.iter().flat_map(texts).collect(),
-        _ => Vec::new(),
-    }
+/// Providers and clients differ on the trailing slash.
+fn is_same_url(one: &str, other: &str) -> bool {
+    one.strip_suffix('/').unwrap_or(one) == other.strip_suffix('/').unwrap_or(other)
+}
+
+/// `reason` may quote what anybody put into a token.
+fn log(reason: &str) {
+    tracing::warn!(reason = %visible(&reason[..reason.floor_char_boundary(500)]), "an access token was refused");
 }

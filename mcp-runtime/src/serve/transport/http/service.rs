@@ -14,9 +14,13 @@ use axum::{
     http::{HeaderName, Method, StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
 };
-use futures_util::future::BoxFuture;
-use rmcp::transport::streamable_http_server::{
-    StreamableHttpServerConfig, StreamableHttpService, session::local::LocalSessionManager,
+use futures_util::{StreamExt, future::BoxFuture, stream};
+use rmcp::{
+    ErrorData,
+    model::ProtocolVersion,
+    transport::streamable_http_server::{
+        StreamableHttpServerConfig, StreamableHttpService, session::local::LocalSessionManager,
+    },
 };
 use tokio::time::timeout;
 use tower::{Layer, Service, ServiceExt};
@@ -24,15 +28,25 @@ use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
 use super::{
     Http, absolute,
-    admission::Admission,
-    intake::{Arrived, Intake},
+    admission::{Admission, Endpoint},
+    intake::{Arrived, Intake, is_initialize},
+    negotiation::{self, Accept, Shape},
     reply::{Reply, holding},
     sessions::Sessions,
 };
 use crate::{
     base::ServerError,
     engine::{Lease, Requester},
-    serve::{Server, housekeeping::Housekeeping, protocol::Protocol, server::Running},
+    serve::{
+        Server,
+        housekeeping::Housekeeping,
+        protocol::{NoStream, Protocol},
+        server::Running,
+        transport::{
+            batch::{self, Member},
+            message,
+        },
+    },
 };
 
 const READINESS_TIMEOUT: Duration = Duration::from_secs(2);
@@ -133,7 +147,7 @@ impl Routes {
             path => {
                 self.admission.check_provenance(&request)?;
                 #[cfg(feature = "oauth")]
-                if let Some(metadata) = self.admission.oauth.as_ref().and_then(|oauth| oauth.metadata_at(path)) {
+                if let Some(metadata) = self.admission.oauth.as_ref().and_then(|oauth| oauth.metadata_at(uri.path())) {
                     return Ok(Reply::json(StatusCode::OK, metadata).into_response());
                 }
                 let rest = path.strip_prefix(&self.path).map(|rest| rest.split('/').collect::<Vec<_>>());
@@ -142,7 +156,12 @@ impl Routes {
                     Some(["", tenant]) => Some(percent_encoding::percent_decode_str(tenant).decode_utf8_lossy()),
                     _ => return Err(Reply::refuse(StatusCode::NOT_FOUND, &format!("MCP is served at {}.", self.path))),
                 };
-                self.serve(request, body, tenant.as_deref()).await
+                let endpoint = Endpoint {
+                    tenant: tenant.as_deref(),
+                    #[cfg(feature = "oauth")]
+                    suffix: &uri.path()[self.path.len()..],
+                };
+                self.serve(request, body, endpoint).await
             }
         }
     }
@@ -161,37 +180,95 @@ impl Routes {
         is_running.then_some(()).ok_or_else(|| Reply::unavailable("The server is shutting down.", 1))
     }
 
-    async fn serve(self: Arc<Self>, mut request: Parts, body: Body, tenant: Option<&str>) -> Result<Response, Reply> {
+    async fn serve(self: Arc<Self>, mut request: Parts, body: Body, endpoint: Endpoint<'_>) -> Result<Response, Reply> {
         self.require_running()?;
-        let (credential, access) = self.admission.identify(&self.server.engine, &request.headers, tenant).await?;
+        let (credential, access) = self.admission.identify(&self.server.engine, &request.headers, endpoint).await?;
         let lease = access.lease.clone();
         let place = self.intake.admit(&request, &lease.owner)?;
-        self.sessions.enter(&mut request.headers, &access)?;
-        let Arrived { body, slot, begins_session } = tokio::select! {
+        let session = self.sessions.enter(&mut request.headers, &access)?;
+        let Arrived { body, slot, greeting } = tokio::select! {
             biased;
             arrived = self.intake.read(body, &lease.owner) => arrived?,
             error = lease.ended() => return Err(Reply::unavailable(&error.to_string(), 1)),
         };
+        let members = batch::is_batch(&body).then(|| batch::split(&body, session.as_deref())).transpose();
+        let members = members.map_err(|error| Reply::error(StatusCode::BAD_REQUEST, error))?;
+        let each = || members.iter().flatten().map(|member| member.json.get().as_bytes());
+        each().try_for_each(|member| is_initialize(member).map(drop))?;
         #[cfg(feature = "oauth")]
-        if let Some((oauth, delegation)) = self.admission.oauth.as_ref().zip(credential.delegation.as_ref()) {
-            oauth.require_scope(self.server.engine.registry(), delegation, &access, &body)?;
+        if let Some((oauth, token)) = self.admission.oauth.as_ref().zip(credential.delegation.as_ref()) {
+            let registry = self.server.engine.registry();
+            each()
+                .chain([&body[..]])
+                .try_for_each(|sent| oauth.require_scope(registry, token, &access, sent, endpoint))?;
+        }
+
+        let accept = match Accept::take(&mut request.headers)? {
+            Accept::Json if request.method == Method::GET => {
+                return Err(Reply::refuse(StatusCode::METHOD_NOT_ALLOWED, "GET serves only text/event-stream."));
+            }
+            accept => accept,
+        };
+        if accept == Accept::Json {
+            request.extensions.insert(NoStream);
         }
         request.extensions.insert(slot);
-        request.extensions.insert(Requester { credential, access: Some(access) });
-        let handled = self.hand_over(Request::from_parts(request, Body::from(body)), lease);
-        // On a task of its own, or a client that hangs up at the right moment would leave a session with no owner.
-        let failed = |_| Err(Reply::refuse(StatusCode::INTERNAL_SERVER_ERROR, "The session could not be begun."));
-        let response = if begins_session { tokio::spawn(handled).await.unwrap_or_else(failed) } else { handled.await };
-        Ok(holding(response?, place))
+        // The later messages of a batch are authenticated when their turn comes.
+        request.extensions.insert(Requester { credential, access: members.is_none().then_some(access) });
+        let version = session.as_ref().or(greeting.as_ref());
+        let knows_priming = version.is_none_or(|version| &**version >= ProtocolVersion::V_2025_11_25.as_str());
+        let response = match (members, greeting) {
+            (Some(members), _) => self.run_batch(request, members, accept).await,
+            (None, None) if request.method != Method::POST => self.hand_over(request, body).await,
+            (None, None) => accept.reply(self.hand_over(request, body)).await,
+            (None, Some(version)) => {
+                // On a task of its own, or a client that hangs up at the right moment would leave a session with no owner.
+                let failed =
+                    |_| Err(Reply::refuse(StatusCode::INTERNAL_SERVER_ERROR, "The session could not be begun."));
+                let begun =
+                    tokio::spawn(self.begin_session(request, body, lease, version)).await.unwrap_or_else(failed)?;
+                accept.reply(std::future::ready(begun)).await
+            }
+        };
+        Ok(holding(if knows_priming { response } else { negotiation::without_priming(response) }, place))
     }
 
-    async fn hand_over(self: Arc<Self>, request: Request, lease: Arc<Lease>) -> Result<Response, Reply> {
-        let ends_session = request.method() == Method::DELETE;
-        let mut response = self.rmcp.handle(request).await.map(Body::new);
+    async fn hand_over(self: Arc<Self>, request: Parts, body: Bytes) -> Response {
+        let ends_session = request.method == Method::DELETE;
+        let mut response = self.rmcp.handle(Request::from_parts(request, Body::from(body))).await.map(Body::new);
         if ends_session && response.status().is_success() {
             // The Python client takes rmcp's 202 for a failure.
             *response.status_mut() = StatusCode::NO_CONTENT;
         }
-        self.sessions.adopt(response.headers_mut(), &lease).map(|()| response)
+        response
+    }
+
+    async fn begin_session(
+        self: Arc<Self>,
+        request: Parts,
+        body: Bytes,
+        lease: Arc<Lease>,
+        version: Arc<str>,
+    ) -> Result<Response, Reply> {
+        let mut response = self.clone().hand_over(request, body).await;
+        self.sessions.adopt(response.headers_mut(), &lease, version).map(|()| response)
+    }
+
+    /// One message after another, since together they have only one place among the calls in flight.
+    async fn run_batch(self: Arc<Self>, request: Parts, members: Vec<Member>, accept: Accept) -> Response {
+        let run = move |member: Member| {
+            let json = Bytes::from(member.json.get().to_owned());
+            let handled = self.clone().hand_over(request.clone(), json.clone());
+            async move {
+                let response = handled.await;
+                if response.status().is_success() {
+                    return negotiation::messages(response);
+                }
+                let error =
+                    ErrorData::invalid_request(format!("This message was refused: {}.", response.status()), None);
+                stream::iter(serde_json::to_string(&message::refuse(&json, error))).boxed()
+            }
+        };
+        accept.gather(stream::iter(members).then(run).flatten().boxed(), Shape::Batch).await
     }
 }

@@ -30,6 +30,8 @@ pub(super) struct Sessions {
 
 struct Session {
     lease: Arc<Lease>,
+    /// The protocol version that its client asked for.
+    version: Arc<str>,
     used: Instant,
     place: Held,
 }
@@ -49,20 +51,23 @@ impl Sessions {
     }
 
     /// Leaves in `request` the id by which rmcp knows its session. Another's is one that does not exist.
-    pub fn enter(&self, request: &mut HeaderMap, access: &Access) -> Result<(), Reply> {
-        let Some(sent) = sole(request, HEADER)? else { return Ok(()) };
+    /// Returns the session's protocol version.
+    pub fn enter(&self, request: &mut HeaderMap, access: &Access) -> Result<Option<Arc<str>>, Reply> {
+        let Some(sent) = sole(request, HEADER)? else { return Ok(None) };
         let mut open = lock(&self.open);
         let found = sent.strip_prefix(&self.prefix).and_then(|id| {
-            open.get_mut(id).filter(|session| Arc::ptr_eq(&session.lease, &access.lease))?.used = Instant::now();
-            id.parse().ok()
+            let session = open.get_mut(id).filter(|session| Arc::ptr_eq(&session.lease, &access.lease))?;
+            session.used = Instant::now();
+            Some((id.parse().ok()?, session.version.clone()))
         });
         let unknown = || Reply::refuse(StatusCode::NOT_FOUND, "There is no such session. Send `initialize` again.");
-        request.insert(HEADER, found.ok_or_else(unknown)?);
-        Ok(())
+        let (id, version) = found.ok_or_else(unknown)?;
+        request.insert(HEADER, id);
+        Ok(Some(version))
     }
 
     /// Takes note of a session that `response` begins.
-    pub fn adopt(&self, response: &mut HeaderMap, lease: &Arc<Lease>) -> Result<(), Reply> {
+    pub fn adopt(&self, response: &mut HeaderMap, lease: &Arc<Lease>, version: Arc<str>) -> Result<(), Reply> {
         let Some(id) = sole(response, HEADER)?.map(SessionId::from) else { return Ok(()) };
         let mut open = lock(&self.open);
         let Some(place) = self.make_room(&mut open, lease) else {
@@ -72,7 +77,7 @@ impl Sessions {
         if let Ok(id) = format!("{}{id}", self.prefix).parse() {
             response.insert(HEADER, id);
         }
-        open.insert(id, Session { lease: lease.clone(), used: Instant::now(), place });
+        open.insert(id, Session { lease: lease.clone(), version, used: Instant::now(), place });
         Ok(())
     }
 

@@ -1,0 +1,29 @@
+//! What an operator reads holds text that a model or a client chose. Its hidden characters are spelt out.
+
+use mcp_contract::text::{visible, visible_lines};
+use serde_json::Value;
+
+use crate::store::{AuditEntry, PendingAction};
+
+pub(super) fn action(action: PendingAction) -> PendingAction {
+    let [tenant, person] = [&action.tenant, &action.person].map(|text| visible(text));
+    PendingAction { summary: visible_lines(&action.summary), content: value(action.content), tenant, person, ..action }
+}
+
+pub(super) fn entry(mut entry: AuditEntry) -> AuditEntry {
+    let optional = [&mut entry.tenant, &mut entry.person, &mut entry.client, &mut entry.reason];
+    optional.into_iter().flatten().chain(&mut entry.handles).for_each(|text| *text = visible(text));
+    entry
+}
+
+fn value(content: Value) -> Value {
+    match content {
+        Value::String(text) => visible_lines(&text).into(),
+        Value::Array(items) => items.into_iter().map(value).collect(),
+        // Backslashes are doubled, so that no key becomes equal to another and hides it.
+        Value::Object(fields) => {
+            fields.into_iter().map(|(name, field)| (visible(&name.replace('\\', r"\\")), value(field))).collect()
+        }
+        other => other,
+    }
+}

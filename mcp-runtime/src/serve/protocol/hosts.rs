@@ -1,0 +1,51 @@
+//! Where hosts differ in what they can take.
+
+use clap::ValueEnum;
+use mcp_contract::Kind;
+use rmcp::{ErrorData, model};
+
+use super::{Answer, Context, Protocol, Schemas, header, lists};
+use crate::engine::{Runner, Tool};
+
+/// The client names of hosts that show their model only `structuredContent` whenever a result has it.
+const BLOCK_DROPPERS: [&str; 2] = ["codex", "claude-code"];
+
+#[derive(Clone, Copy)]
+pub struct Host {
+    pub schemas: Schemas,
+    /// Whether content beside `structuredContent` would be lost. A result with blocks is then sent without it, and its JSON
+    /// is in the first block as always.
+    pub drops_blocks: bool,
+}
+
+impl Protocol {
+    pub(super) fn drops_blocks(&self, context: &Context) -> bool {
+        let is_known = |name: &str| BLOCK_DROPPERS.iter().any(|known| name.to_ascii_lowercase().starts_with(known));
+        self.server.host.drops_blocks || context.client_info().is_some_and(|client| is_known(&client.name))
+    }
+
+    /// The entries of `tools/list` for the host that asks.
+    pub(super) fn advertised(&self, tools: &[impl AsRef<Tool>], context: &Context) -> Answer<Vec<model::Tool>> {
+        let unknown = |_| ErrorData::invalid_params("Mcp-Schemas is `standard`, `openai` or `gemini`.", None);
+        let named = header(context, "mcp-schemas").map(|name| Schemas::from_str(name, true).map_err(unknown));
+        let (schemas, drops_blocks) = (named.unwrap_or(Ok(self.server.host.schemas))?, self.drops_blocks(context));
+        let entry = |tool: &Tool| {
+            let mut entry = lists::tool(&tool.contract.tool);
+            entry.input_schema = schemas.adapt(&entry.input_schema);
+            // A client refuses a result without `structuredContent` from a tool that has an `outputSchema`.
+            entry.output_schema.take_if(|_| drops_blocks && self.may_add_blocks(tool));
+            entry
+        };
+        Ok(tools.iter().map(|tool| entry(tool.as_ref())).collect())
+    }
+
+    fn may_add_blocks(&self, tool: &Tool) -> bool {
+        let has_blocks = |tool: &Tool| !tool.contract.blocks.is_empty();
+        match tool.runner {
+            Runner::ConfirmAction => {
+                self.server.engine.registry().all(Kind::Tool).any(|it| it.is_two_step() && has_blocks(it))
+            }
+            _ => has_blocks(tool),
+        }
+    }
+}
