@@ -36,14 +36,17 @@ def check_openai(tool):
 
 
 async def main():
-    for schemas, check in [("gemini", check_gemini), ("openai", check_openai)]:
+    counts = set()
+    for schemas, check in [("standard", lambda tool: None), ("gemini", check_gemini), ("openai", check_openai)]:
         count = 0
         for specs, generated in [("specs", "generated"), ("tests/specs", "tests/generated")]:
             for crate in sorted(Path(generated).iterdir()):
                 for tool in await tools_of(specs, crate.name, schemas):
                     check(tool)
                     count += 1
-        assert count > 80, count
+        counts.add(count)
+        # The client drops a tool whose schema it finds invalid.
+        assert count > 80 and len(counts) == 1, counts
         print(f"ok: {count} tools for {schemas}")
 
 

@@ -44,6 +44,7 @@ fn a_spec_past_a_limit_is_refused_with_the_limit() {
         |first: &str, level: fn(usize) -> String| format!("{head}{first}{}", (1..40).map(level).collect::<String>());
     for (spec, limit) in [
         (format!("{head}#{}", "x".repeat(17 << 20)), "16 MiB"),
+        (format!("{head}tools: {{ping: {{effect: read, max_result_bytes: 999}}}}"), "allow at least 1000"),
         (format!("{head}x-deep: {}{}", "[".repeat(5000), "]".repeat(5000)), "nests at most 64 deep"),
         (format!("{head}x-many: [{}]", "a,".repeat(1_000_000)), "holds 1000000 values"),
         (levels("x-0: &a0 [x, x]\n", |n| format!("x-{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)), "through aliases"),

@@ -10,6 +10,9 @@ use crate::engine::{Runner, Tool};
 /// The client names of hosts that show their model only `structuredContent` whenever a result has it.
 const BLOCK_DROPPERS: [&str; 2] = ["codex", "claude-code"];
 
+/// The client names of hosts that never ask for the second page of a list.
+const FIRST_PAGE_READERS: [&str; 1] = ["gemini-cli"];
+
 #[derive(Clone, Copy)]
 pub struct Host {
     pub schemas: Schemas,
@@ -20,8 +23,11 @@ pub struct Host {
 
 impl Protocol {
     pub(super) fn drops_blocks(&self, context: &Context) -> bool {
-        let is_known = |name: &str| BLOCK_DROPPERS.iter().any(|known| name.to_ascii_lowercase().starts_with(known));
-        self.server.host.drops_blocks || context.client_info().is_some_and(|client| is_known(&client.name))
+        self.server.host.drops_blocks || is_among(&BLOCK_DROPPERS, context)
+    }
+
+    pub(super) fn page_size(&self, context: &Context) -> usize {
+        if is_among(&FIRST_PAGE_READERS, context) { usize::MAX } else { self.server.engine.manifest().page_size }
     }
 
     /// The entries of `tools/list` for the host that asks.
@@ -48,4 +54,10 @@ impl Protocol {
             _ => has_blocks(tool),
         }
     }
+}
+
+fn is_among(names: &[&str], context: &Context) -> bool {
+    context
+        .client_info()
+        .is_some_and(|client| names.iter().any(|name| client.name.to_ascii_lowercase().starts_with(name)))
 }

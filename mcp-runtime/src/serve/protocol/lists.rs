@@ -54,8 +54,8 @@ impl Protocol {
             return Err(ErrorData::invalid_params("This cursor is not from this list. Begin again without one.", None));
         }
         listed.retain(|part| belongs(part) && part.name() > cursor.as_str());
-        let has_more = listed.len() > self.server.engine.manifest().page_size;
-        listed.truncate(self.server.engine.manifest().page_size);
+        let has_more = listed.len() > self.page_size(context);
+        listed.truncate(self.page_size(context));
         let next = listed.last().filter(|_| has_more).map(|last| last.name().to_owned());
         Ok((listed, next))
     }

@@ -33,12 +33,10 @@ impl Schemas {
             return schema.clone();
         }
         let mut root = self.object(schema);
-        if let (Self::OpenAi, Some(Value::Object(definitions))) = (self, schema.get("$defs")) {
-            root.insert(
-                "$defs".to_owned(),
-                definitions.iter().map(|(name, it)| (name.as_str(), self.value(it))).collect(),
-            );
-        }
+        // The usual converters of both APIs refuse `$ref`, so a recursive value is passed as text.
+        root.extend(schema.get("$defs").map(|definitions| {
+            ("description".to_owned(), format!("The `$defs` that descriptions refer to: {definitions}").into())
+        }));
         root.into()
     }
 
@@ -48,13 +46,12 @@ impl Schemas {
             (schema["type"].as_str(), schema.get("anyOf").or(schema.get("oneOf")).and_then(Value::as_array));
         let has_fields = schema["properties"].as_object().is_some_and(|fields| !fields.is_empty());
         let mut adapted = match (kind, branches, schema.get("$ref")) {
-            (_, _, Some(reference)) if self == Self::OpenAi => json!({"anyOf": [{"$ref": reference}]}),
-            (_, _, Some(_)) => return as_text(schema, "of the same form as the object that holds it"),
+            (_, _, Some(reference)) => return as_text(schema, &json!({"$ref": reference})),
             (None, Some(branches), _) => json!({"anyOf": branches.iter().map(|it| self.value(it)).collect::<Value>()}),
             (Some("object"), ..) if !has_fields || schema["additionalProperties"].is_object() => {
                 let mut shape = keywords;
                 shape.retain(|keyword, _| !["type", "title", "description"].contains(&keyword.as_str()));
-                return as_text(schema, &format!("that fits {}", Value::Object(shape)));
+                return as_text(schema, &shape.into());
             }
             (Some("object"), ..) => return self.object(&keywords).into(),
             (Some(_), ..) => return self.plain(keywords),
@@ -114,6 +111,10 @@ impl Schemas {
     /// own, such as clearing a field, that value cannot be null.
     fn optional(self, field: &Value) -> Value {
         let mut adapted = self.value(field);
+        // A client drops a tool whose header argument has more than one type, so this argument must always be given.
+        if field.get("x-mcp-header").is_some() {
+            return adapted;
+        }
         let description = adapted.as_object_mut().and_then(|keywords| keywords.shift_remove("description"));
         let mut branches = adapted["anyOf"].as_array().cloned().unwrap_or_else(|| vec![adapted]);
         let takes_null = branches.iter().any(|branch| branch["type"] == "null")
@@ -136,10 +137,10 @@ impl Schemas {
     }
 }
 
-fn as_text(schema: &Value, form: &str) -> Value {
+fn as_text(schema: &Value, shape: &Value) -> Value {
     let mut adapted = json!({"type": "string"});
     schema.get("description").into_iter().for_each(|text| adapted["description"] = text.clone());
-    explain(&mut adapted, &format!("The JSON text of an object {form}."));
+    explain(&mut adapted, &format!("The JSON text of a value that fits {shape}."));
     adapted
 }
 
