@@ -130,8 +130,8 @@ pub(super) fn reason(error: &sqlx::Error) -> String {
 pub fn outage(error: &(dyn StdError + 'static)) -> Option<StoreError> {
     // BUSY, LOCKED, READONLY, IOERR, FULL and CANTOPEN; the high bytes only refine these.
     const SQLITE_OUTAGES: [u32; 6] = [5, 6, 8, 10, 13, 14];
-    // Lost connections, a standby, deadlocks, exhausted resources, locks, shutdowns and I/O.
-    const POSTGRES_OUTAGES: [&str; 7] = ["08", "25006", "40", "53", "55P03", "57", "58"];
+    // Lost connections, a standby, a transaction that was idle too long, deadlocks, exhausted resources, locks, shutdowns and I/O.
+    const POSTGRES_OUTAGES: [&str; 8] = ["08", "25006", "25P03", "40", "53", "55P03", "57", "58"];
     let error = std::iter::successors(Some(error), |&error| error.source()).find_map(|error| error.downcast_ref())?;
     let is_outage = match error {
         sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed | sqlx::Error::Io(_) => true,

@@ -23,8 +23,9 @@ pub(super) struct Sessions {
     pub manager: Arc<LocalSessionManager>,
     open: Mutex<HashMap<SessionId, Session>>,
     places: Places,
-    /// The most that one credential may hold.
+    /// The most that one credential, and one tenant, may hold. A session takes up to 150 kB, most of it rmcp's queues.
     most_each: usize,
+    most_of_tenant: usize,
     prefix: String,
 }
 
@@ -45,7 +46,7 @@ impl Sessions {
         manager.session_config.keep_alive = Some(IDLE);
         let (manager, prefix) = (Arc::new(manager), replica.map(|name| format!("{name}.")).unwrap_or_default());
         let (open, places, most_each) = (Mutex::default(), Places::new(most), most.div_ceil(16));
-        let sessions = Arc::new(Self { manager, open, places, most_each, prefix });
+        let sessions = Arc::new(Self { manager, open, places, most_each, most_of_tenant: most.div_ceil(4), prefix });
         tokio::spawn(keep_sweeping(Arc::downgrade(&sessions)));
         Ok(sessions)
     }
@@ -84,11 +85,12 @@ impl Sessions {
     /// Where a share is used up, the least used session gives way: the credential's own, or else one of its tenant's.
     fn make_room(&self, open: &mut HashMap<SessionId, Session>, lease: &Arc<Lease>) -> Option<Held> {
         let is_own = |session: &Session| Arc::ptr_eq(&session.lease, lease);
-        let has_room = open.values().filter(|session| is_own(session)).count() < self.most_each;
+        let of_tenant = open.iter().filter(|(_, session)| session.lease.caller.tenant == lease.caller.tenant);
+        let has_room = of_tenant.clone().count() < self.most_of_tenant
+            && of_tenant.clone().filter(|(_, session)| is_own(session)).count() < self.most_each;
         if let Some(place) = has_room.then(|| self.places.try_take(&lease.owner, 1)).flatten() {
             return Some(place);
         }
-        let of_tenant = open.iter().filter(|(_, session)| session.lease.caller.tenant == lease.caller.tenant);
         let id = of_tenant.min_by_key(|(_, session)| (!is_own(session), session.used))?.0.clone();
         self.close(id.clone());
         // The place stays counted against the same tenant, even if that tenant's share has shrunk since it was taken.
