@@ -60,9 +60,11 @@ async fn run(cli: Cli) -> Result<(), Box<dyn Error + Send + Sync>> {
     };
     match cli.command {
         Command::Demo => print(demo(app).await?),
-        Command::Outbox => print(json!(outbox::all(&mut *app.pool.acquire().await?).await?)),
+        Command::Outbox => print(json!(outbox::all(&mut *app.pool.begin().await?).await?)),
         Command::Role { tenant, person, role } => {
-            Ok(access::set_role(&mut *app.pool.acquire().await?, &tenant, &person, Role::named(&role)).await?)
+            let mut db = app.pool.begin().await?;
+            access::set_role(&mut db, &tenant, &person, Role::named(&role)).await?;
+            Ok(db.commit().await?)
         }
         Command::Operator(command) => Ok(command.run(app.server()).await?),
     }

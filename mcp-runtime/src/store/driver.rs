@@ -2,7 +2,7 @@
 
 use std::{any::Any as StdAny, error::Error as StdError};
 
-use sqlx::{Any, AssertSqlSafe, Pool, Row as _, Sqlite, Transaction, pool::PoolConnection};
+use sqlx::{Any, AssertSqlSafe, ConnectOptions, Connection, Pool, Row as _, Sqlite, Transaction, pool::PoolConnection};
 
 use super::{
     Dialect,
@@ -12,16 +12,38 @@ use super::{
 
 enum Held<DB: sqlx::Database> {
     Bare(PoolConnection<DB>),
+    /// Each statement gets a transaction of its own. Without its cache of statements, sqlx prepares and runs one in two
+    /// exchanges. Outside a transaction, PgBouncer may send the second to a session in which another client has prepared
+    /// another statement, and that one would run.
+    Uncached(PoolConnection<DB>),
     Transaction(Transaction<'static, DB>),
 }
 
 impl<DB: sqlx::Database> Held<DB> {
     fn connection(&mut self) -> &mut DB::Connection {
         match self {
-            Self::Bare(connection) => connection,
+            Self::Bare(connection) | Self::Uncached(connection) => connection,
             Self::Transaction(transaction) => transaction,
         }
     }
+}
+
+fn is_uncached(options: &impl ConnectOptions) -> bool {
+    options.to_url_lossy().query_pairs().any(|(name, value)| name == "statement-cache-capacity" && value == "0")
+}
+
+macro_rules! run {
+    ($held:ident, $query:expr, $method:ident) => {
+        match $held {
+            Held::Uncached(connection) => {
+                let mut transaction = connection.begin().await.map_err(failed)?;
+                let outcome = $query.$method(&mut *transaction).await.map_err(failed)?;
+                transaction.commit().await.map_err(failed)?;
+                outcome
+            }
+            held => $query.$method(held.connection()).await.map_err(failed)?,
+        }
+    };
 }
 
 /// Written generically, each of these would need a page of sqlx's bounds.
@@ -39,6 +61,9 @@ macro_rules! drive {
             fn connect(&self, begin: Option<&'static str>) -> Pending<'_, Box<dyn Driver>> {
                 Box::pin(async move {
                     let held = match begin {
+                        None if self.dialect().is_remote && is_uncached(&*self.connect_options()) => {
+                            self.acquire().await.map(Held::Uncached)
+                        }
                         None => self.acquire().await.map(Held::Bare),
                         Some(statement) => self.begin_with(statement).await.map(Held::Transaction),
                     };
@@ -65,9 +90,7 @@ macro_rules! drive {
             }
 
             fn execute<'a>(&'a mut self, sql: &'static str, values: &'a [Bind<'a>]) -> Pending<'a, u64> {
-                Box::pin(async move {
-                    Ok(Self::query(sql, values).execute(self.connection()).await.map_err(failed)?.rows_affected())
-                })
+                Box::pin(async move { Ok(run!(self, Self::query(sql, values), execute).rows_affected()) })
             }
 
             fn script(&mut self, sql: String) -> Pending<'_, ()> {
@@ -77,7 +100,7 @@ macro_rules! drive {
 
             fn fetch<'a>(&'a mut self, sql: &'static str, values: &'a [Bind<'a>]) -> Pending<'a, Vec<Box<dyn Row>>> {
                 Box::pin(async move {
-                    let rows = Self::query(sql, values).fetch_all(self.connection()).await.map_err(failed)?;
+                    let rows = run!(self, Self::query(sql, values), fetch_all);
                     Ok(rows.into_iter().map(|row| Box::new(row) as _).collect())
                 })
             }
@@ -85,7 +108,7 @@ macro_rules! drive {
             fn commit(self: Box<Self>) -> Pending<'static, ()> {
                 Box::pin(async move {
                     match *self {
-                        Held::Bare(_) => Ok(()),
+                        Held::Bare(_) | Held::Uncached(_) => Ok(()),
                         Held::Transaction(transaction) => transaction.commit().await.map_err(failed),
                     }
                 })

@@ -72,30 +72,23 @@ async fn a_session_keeps_little_of_its_greeting() {
 #[tokio::test]
 async fn many_tokens_of_one_tenant_hold_a_share_of_the_sessions_until_they_are_stopped() {
     let served = Served::start("sessions=64").await;
-    let greeting = initialize("2025-11-25");
-    for hog in served.hogs(16).await {
-        sessions(&hog, 4, &greeting).await;
+    let (greeting, hogs, mut begun) = (initialize("2025-11-25"), served.hogs(16).await, Vec::new());
+    for hog in &hogs {
+        begun.extend(sessions(hog, 4, &greeting).await.into_iter().map(|id| (hog, id)));
     }
     served.assert_others_are_served().await;
-
-    let mut others = Vec::new();
-    for _ in 0..8 {
-        others.push(served.victim.holding(Some(&served.program.token_for("globex").await)));
-    }
     let ping = json!({"jsonrpc": "2.0", "id": 2, "method": "ping"});
-    let held_by_others = async || {
-        let mut begun = Vec::new();
-        for site in &others {
-            begun.extend(sessions(site, 4, &greeting).await.into_iter().map(|id| (site, id)));
-        }
-        let pings = join_all(begun.iter().map(|(site, id)| status(site.post(&ping).header("mcp-session-id", id))));
-        pings.await.into_iter().filter(|status| *status == 200).count()
-    };
-    assert!((8..24).contains(&held_by_others().await));
+    let pings = join_all(begun.iter().map(|(site, id)| status(site.post(&ping).header("mcp-session-id", id)))).await;
+    assert_eq!(pings.into_iter().filter(|status| *status == 200).count(), 8);
+
+    // Where there is only one place, it shows when that place is freed.
+    let served = Served::start("sessions=1").await;
+    let begins = async |site| sessions(site, 1, &greeting).await.len() == 1;
+    assert!(begins(&served.hog).await && !begins(&served.victim).await);
     for token in served.program.json(&["token", "list", "--tenant", "acme"]).await.as_array().unwrap() {
         served.program.json(&["token", "revoke", token["id"].as_str().unwrap()]).await;
     }
-    until(async || held_by_others().await >= 24).await;
+    until(async || begins(&served.victim).await).await;
 }
 
 #[cfg(target_os = "linux")]

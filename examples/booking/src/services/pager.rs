@@ -23,11 +23,12 @@ impl Call {
 impl Pager {
     pub async fn ring(&self, actor: &Actor, call: &Call) -> Result<()> {
         actor.require_owner()?;
-        let mut provider = self.0.acquire().await?;
         let outage = sqlx::query("SELECT pager FROM pager_outages WHERE pager = $1").bind(&call.pager);
-        if outage.fetch_optional(&mut *provider).await?.is_some() {
+        if outage.fetch_optional(&mut *self.0.begin().await?).await?.is_some() {
             return Err(ServiceError::PagerRefused);
         }
-        outbox::add(&mut provider, actor, "page", &call.pager, None, &call.message).await
+        let mut provider = self.0.begin().await?;
+        outbox::add(&mut provider, actor, "page", &call.pager, None, &call.message).await?;
+        Ok(provider.commit().await?)
     }
 }

@@ -53,7 +53,8 @@ impl Authority for App {
     type Actor = Actor;
 
     async fn authorize(&self, caller: &Caller) -> Result<Option<Grant<Actor>>> {
-        let actor = access::actor(&mut *self.pool.acquire().await?, &caller.tenant, &caller.person).await?;
+        // Behind an older PgBouncer, even a lone query needs a transaction.
+        let actor = access::actor(&mut *self.pool.begin().await?, &caller.tenant, &caller.person).await?;
         Ok(actor.map(|actor| match actor.role {
             Role::Viewer => Grant::new(actor, ["bookings.read"]),
             Role::Owner => Grant::new(

@@ -46,7 +46,7 @@ impl Sessions {
         manager.session_config.keep_alive = Some(IDLE);
         let (manager, prefix) = (Arc::new(manager), replica.map(|name| format!("{name}.")).unwrap_or_default());
         let (open, places, most_each) = (Mutex::default(), Places::new(most), most.div_ceil(16));
-        let sessions = Arc::new(Self { manager, open, places, most_each, most_of_tenant: most.div_ceil(4), prefix });
+        let sessions = Arc::new(Self { manager, open, places, most_each, most_of_tenant: most.div_ceil(8), prefix });
         tokio::spawn(keep_sweeping(Arc::downgrade(&sessions)));
         Ok(sessions)
     }
