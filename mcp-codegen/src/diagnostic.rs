@@ -55,7 +55,12 @@ impl Diagnostics {
 
     pub fn push(&mut self, severity: Severity, rule: &'static str, span: Span, message: &str) -> &mut Diagnostic {
         self.errors += usize::from(severity == Severity::Error);
-        let (message, is_late) = (text::visible(message), self.errors > ERRORS_WITH_SUGGESTIONS);
+        let (mut message, is_late) = (text::visible(message), self.errors > ERRORS_WITH_SUGGESTIONS);
+        // These quote a word that was not understood, in which a reader would not notice such a character.
+        if ["unknown-name", "unknown-key", "wrong-type", "bad-name"].contains(&rule) {
+            let lookalike = message.chars().find_map(text::lookalike);
+            message.extend(lookalike.map(|name| format!("; it holds {name}, which YAML reads as text")));
+        }
         self.all.push_mut(Diagnostic { span, rule, severity, message, help: None, is_late, also: None })
     }
 

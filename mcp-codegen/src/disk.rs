@@ -72,14 +72,15 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, String> {
     String::from_utf8(bytes).map_err(|error| format!("the file is not UTF-8 ({error}); save it as UTF-8"))
 }
 
-/// The files in the crates beneath `out`. One that is not text counts as empty.
+/// The files in the crates beneath `out`. One that is not text counts as empty, and so does a link that leads to no file.
 pub fn output(out: &Path) -> Result<Files, Failure> {
     let mut files = Files::new();
     let is_own = |entry: &DirEntry| is_visible(entry) && !(entry.depth() == 2 && entry.file_name() == "target");
     for entry in out.exists().then(|| WalkDir::new(out).into_iter().filter_entry(is_own)).into_iter().flatten() {
         let entry = entry.map_err(|error| failed("read", out, error))?;
-        if entry.file_type().is_file() && entry.depth() > 1 {
-            let bytes = fs::read(entry.path()).map_err(|error| failed("read", entry.path(), error))?;
+        if !entry.file_type().is_dir() && entry.depth() > 1 {
+            let bytes = if entry.path().is_file() { fs::read(entry.path()) } else { Ok(Vec::new()) };
+            let bytes = bytes.map_err(|error| failed("read", entry.path(), error))?;
             files.insert(relative(entry.path(), out), String::from_utf8(bytes).unwrap_or_default());
         }
     }

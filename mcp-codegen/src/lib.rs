@@ -32,6 +32,7 @@ mod names;
 mod plan;
 mod project;
 mod resolve;
+mod rules;
 mod scaffold;
 mod source;
 mod spec;

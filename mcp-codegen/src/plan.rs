@@ -21,6 +21,8 @@ pub struct Plan {
     pub remove: Vec<String>,
     /// Files that would be overwritten, in a folder that holds nothing generated.
     pub foreign: Vec<String>,
+    /// Files that were not generated, in a crate that was.
+    pub strays: Vec<String>,
     /// Crates without a spec that must stay for now, and why.
     pub kept: Vec<(String, String)>,
 }
@@ -49,6 +51,8 @@ impl Plan {
             let reason = dependent(orphan).map(|manifest| format!("{manifest} depends on it")).or(stranger);
             plan.kept.extend(reason.map(|reason| (orphan.clone(), reason)));
         }
+        let strays = found.iter().filter(|(path, text)| specified.contains(folder(path)) && !is_generated(text));
+        plan.strays = strays.map(|(path, _)| path.clone()).collect();
         found.retain(|path, text| is_generated(text) && plan.kept.iter().all(|(kept, _)| kept != folder(path)));
         plan.remove = found.into_keys().collect();
         plan
@@ -89,6 +93,11 @@ impl Plan {
             };
             let file = project.sources.add(format!("{out}/{path}"), present.unwrap_or_default());
             project.diagnostics.error("stale-output", file.span(at..at), message).help(help);
+        }
+        for path in self.strays {
+            let file = project.sources.add(format!("{out}/{path}"), String::new());
+            let help = "move it out of the generated crate, where Cargo may build it and no reviewer looks";
+            project.diagnostics.error("foreign-file", file.span(0..0), "this file was not generated").help(help);
         }
         let kept = self.kept.into_iter().map(|(folder, _)| format!("{folder}/Cargo.toml"));
         for path in self.remove.into_iter().chain(kept) {

@@ -5,6 +5,8 @@ use std::{
     ops::{Deref, Range},
 };
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
 pub const MAX_FILE_BYTES: usize = 16 << 20;
 
 /// Every file that a diagnostic may point into.
@@ -19,10 +21,10 @@ pub struct Source {
     characters: OnceCell<Vec<usize>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(u32);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
     pub file: FileId,
     start: u32,
@@ -94,6 +96,14 @@ impl Source {
             [0].into_iter().chain(running).collect()
         });
         totals[offset / BLOCK] + count(&self.text.as_bytes()[offset - offset % BLOCK..offset])
+    }
+}
+
+impl Place {
+    /// Its file, as a relative URI.
+    pub fn uri(&self) -> String {
+        const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+        utf8_percent_encode(self.file.replace('\\', "/").trim_start_matches("./"), IN_PATH).to_string()
     }
 }
 

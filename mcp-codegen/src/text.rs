@@ -51,6 +51,28 @@ fn escape(word: &str) -> String {
     escaped
 }
 
+/// Whether `character` is of a script that is written without spaces between its words.
+pub fn is_unspaced(character: char) -> bool {
+    matches!(character,
+        '\u{0E00}'..='\u{0EFF}' // Thai and Lao
+        | '\u{3005}' | '\u{3040}'..='\u{30FF}' | '\u{FF66}'..='\u{FF9F}' // kana
+        | '\u{3400}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{3FFFF}') // Han
+}
+
+/// The name of a character that is easily typed for one of YAML's signs, and that YAML reads as text.
+pub fn lookalike(character: char) -> Option<String> {
+    let name = match character {
+        '\u{3000}' => "a full-width space",
+        '\u{A0}' | '\u{202F}' => "a no-break space",
+        '\u{2000}'..='\u{200A}' => "a typographic space",
+        '、' => "the ideographic comma `、`",
+        '，' => "the full-width comma `，`",
+        '：' => "the full-width colon `：`",
+        _ => return None,
+    };
+    Some(format!("{name} (U+{:04X})", u32::from(character)))
+}
+
 /// One word of a shell's command line.
 pub fn shell(word: &str) -> String {
     let is_plain = word.chars().all(|character| character.is_ascii_alphanumeric() || "-_./:@".contains(character));

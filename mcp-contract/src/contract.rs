@@ -24,12 +24,16 @@ keys! {
         pub permission: Option<String> = default,
         pub toolset: Option<String> = default,
         pub storage: Option<Storage> = default,
+        pub external: bool = default,
         pub timeout_ms: u64,
         /// The most that the JSON and the text blocks of one answer may take.
         pub max_result_bytes: Option<usize> = default,
         /// Added to every result as it is.
         pub deprecated: Option<Value> = default,
         pub guards: Guards = default,
+        /// For reviewers: what the schemas of its result, preview and errors cannot say, by JSON pointer. The generated Rust
+        /// types enforce it.
+        pub outputs: IndexMap<String, String> = default,
         pub errors: IndexMap<String, DeclaredError> = default,
         pub next: Option<NextTemplate> = default,
         /// The implied result fields that the spec renamed.

@@ -19,6 +19,8 @@ keys! {
         pub description: Option<String> = default,
         pub instructions: Option<String> = default,
         pub icons: Vec<Icon> = default,
+        pub url: Option<String> = default,
+        pub registry: Option<Value> = default,
         pub offers: Vec<Offer> = default,
         pub page_size: usize,
         pub cache_ms: u64,
@@ -30,9 +32,12 @@ keys! {
         pub rate_limits: BTreeMap<Bucket, u32>,
         pub ignore_arguments: Vec<String> = default,
         pub env: IndexMap<String, Setting> = default,
+        /// For reviewers: how the spec sets `check`, `lint` and `diff`.
+        pub checks: Option<Value> = default,
     }
 
     pub struct EntityFacts {
+        pub description: Option<String> = default,
         pub prefix: Option<String> = default,
         pub find: Option<String> = default,
     }

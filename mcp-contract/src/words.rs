@@ -103,6 +103,9 @@ words! {
     /// How much a lint's finding counts.
     enum Level as "level" { Warn = "warn", Deny = "deny" }
 
+    /// How much a change counts in `diff`.
+    enum Severity as "severity" { Breaking = "breaking", Risky = "risky", Safe = "safe" }
+
     enum Theme as "theme" { Light = "light", Dark = "dark" }
 
     /// What a contract is the contract of.

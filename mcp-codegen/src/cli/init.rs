@@ -81,6 +81,9 @@ impl Init {
             (".gitignore".to_owned(), "/target\n".to_owned()),
         ];
         files.extend(optional.into_iter().filter(|(path, _)| !root.join(path).exists()));
+        let attributes = root.join(".gitattributes");
+        let present = if attributes.exists() { disk::read_text(&attributes)? } else { String::new() };
+        files.extend(scaffold::attributes(&present, &layout).map(|text| (".gitattributes".to_owned(), text)));
         let manifest = workspace.as_ref().map_or_else(|| &files["Cargo.toml"], |(_, manifest)| manifest);
         let joined = scaffold::join(manifest, layout.package, &origin);
         let joined = joined.map_err(|reason| disk::failed("add to", &root.join("Cargo.toml"), reason))?;

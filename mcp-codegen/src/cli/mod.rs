@@ -2,14 +2,17 @@
 
 mod config;
 mod diff;
+mod explain;
 mod generate;
 mod github;
 mod import;
 mod init;
 mod lint;
+mod markdown;
 mod mock;
 mod progress;
 mod report;
+mod sarif;
 mod stubs;
 
 use std::{path::PathBuf, process::ExitCode};
@@ -67,10 +70,10 @@ enum Command {
     /// Fail on a faulty spec, a denied lint or stale output, and write nothing
     Check,
     /// Find what is unsafe, unclear or too much for some clients
-    Lint,
-    /// Say why a lint exists, with a bad and a good example
+    Lint(lint::Lint),
+    /// Explain a lint, a rule of `diff` or an error, with an example
     Explain {
-        /// Without one, all are explained
+        /// Without one, all lints are explained; with `diff`, all its rules
         rule: Option<String>,
     },
     /// Say whether a change breaks callers, lets a model do more harm, or costs more context
@@ -108,8 +111,8 @@ pub fn main() -> ExitCode {
         Command::Mock(mock) => mock.run(&folders),
         Command::Config(config) => config.run(&folders),
         Command::Completions { shell } => Ok(completions(shell)),
-        Command::Lint => lint::lint(&folders),
-        Command::Explain { rule } => lint::explain(rule.as_deref()),
+        Command::Lint(lint) => lint.run(&folders),
+        Command::Explain { rule } => explain::explain(rule.as_deref()).map(|(json, page)| Report::document(json, page)),
         Command::Diff(diff) => diff.run(&folders),
         Command::Schema => Ok(Report::document(spec::editor_schema(), format!("{:#}\n", spec::editor_schema()))),
     };

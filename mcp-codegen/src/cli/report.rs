@@ -5,7 +5,7 @@ use std::{io::Write, process::ExitCode};
 use clap::ValueEnum;
 use serde_json::{Value, json};
 
-use super::github;
+use super::{github, markdown, sarif};
 use crate::{
     Outcome,
     diagnostic::Diagnostic,
@@ -22,6 +22,8 @@ pub enum Format {
     Github,
     /// A comment for a pull request
     Markdown,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
 }
 
 #[derive(Default)]
@@ -32,6 +34,8 @@ pub struct Report {
     lines: Vec<String>,
     /// Printed as it is, in every format but JSON.
     document: Option<String>,
+    /// Printed as Markdown, in place of the findings.
+    comment: Option<String>,
     json: Value,
     fails: bool,
 }
@@ -45,8 +49,31 @@ pub struct Finding {
     pub subject: String,
     pub place: Option<Place>,
     pub message: String,
+    /// The tools that it reaches, if there are several.
+    pub reaches: Vec<String>,
+    pub before: Option<String>,
+    pub after: Option<String>,
     /// Arguments that no longer work.
     pub call: Option<Value>,
+}
+
+impl Finding {
+    /// What it has beside its message, each with a label.
+    fn details(&self) -> impl Iterator<Item = (&str, String)> {
+        let details = [
+            ("before", self.before.clone()),
+            (if self.before.is_some() { "after" } else { "new" }, self.after.clone()),
+            ("reaches", Some(self.reaches.join(", ")).filter(|tools| !tools.is_empty())),
+            ("now fails", self.call.as_ref().map(Value::to_string)),
+        ];
+        details.into_iter().filter_map(|(label, text)| Some((label, text?)))
+    }
+
+    pub fn in_one_line(&self) -> String {
+        self.details().fold(format!("{}: {}", self.subject, self.message), |line, (label, text)| {
+            format!("{line}; {label}: {text}")
+        })
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -90,6 +117,10 @@ impl Report {
         self
     }
 
+    pub fn commenting(self, comment: String) -> Self {
+        Self { comment: Some(comment), ..self }
+    }
+
     pub fn failing(self, fails: bool) -> Self {
         Self { fails, ..self }
     }
@@ -115,7 +146,10 @@ impl Report {
                 out(&changes.chain(lines).collect::<String>());
             }
             (Format::Github, _) => out(&github::annotations(&self.findings(), &self.lines)),
-            (Format::Markdown, _) => out(&github::comment(&self.findings(), &self.lines)),
+            (Format::Markdown, _) => {
+                out(&self.comment.take().unwrap_or_else(|| markdown::comment(&self.findings(), &self.lines)));
+            }
+            (Format::Sarif, _) => out(&format!("{:#}\n", sarif::log(&self.findings(), None))),
         }
         ExitCode::from(u8::from(self.fails))
     }
@@ -130,13 +164,24 @@ impl Report {
                 (self.sources.place(found.span), found.help.iter().flat_map(|help| help.lines().take(1)));
             let message = [found.message.as_str()].into_iter().chain(remedy).collect::<Vec<_>>().join("; ");
             let subject = format!("{}:{}", place.file, place.line);
-            Finding { heading, level, rule: found.rule, subject, place: Some(place), message, call: None }
+            Finding {
+                heading,
+                level,
+                rule: found.rule,
+                subject,
+                place: Some(place),
+                message,
+                reaches: Vec::new(),
+                before: None,
+                after: None,
+                call: None,
+            }
         });
         diagnostics.chain(std::mem::take(&mut self.changes)).collect()
     }
 }
 
-/// Changes of one severity.
+/// Changes under one heading.
 fn as_text(changes: &[Finding]) -> String {
     let colour = match changes[0].level {
         Level::Error => 31,
@@ -144,10 +189,13 @@ fn as_text(changes: &[Finding]) -> String {
         Level::Note => 32,
     };
     let mut text = format!("\x1b[1;{colour}m{}\x1b[0m\n", changes[0].heading);
-    for Finding { rule, subject, message, call, .. } in changes {
+    for change @ Finding { rule, subject, message, .. } in changes {
         text +=
             &format!("  \x1b[1m{}\x1b[0m: {} \x1b[2m[{rule}]\x1b[0m\n", text::visible(subject), text::visible(message));
-        text.extend(call.iter().map(|call| format!("    now fails: {}\n", text::visible(&call.to_string()))));
+        for (label, detail) in change.details() {
+            // Each line has its label, so that no text can pass for another finding.
+            text.extend(detail.split('\n').map(|line| format!("    {label}: {}\n", text::visible(line))));
+        }
     }
     text + "\n"
 }
@@ -157,7 +205,8 @@ pub fn print_failure(reason: &str, format: Format) -> ExitCode {
         Format::Text => {}
         Format::Json => out(&format!("{:#}\n", json!({"error": reason}))),
         Format::Github => out(&github::failure(reason)),
-        Format::Markdown => out(&github::comment(&[], &[format!("could not run: {reason}")])),
+        Format::Markdown => out(&markdown::comment(&[], &[format!("could not run: {reason}")])),
+        Format::Sarif => out(&format!("{:#}\n", sarif::log(&[], Some(reason)))),
     }
     // A runner reads commands from stderr too.
     if !matches!(format, Format::Github) {

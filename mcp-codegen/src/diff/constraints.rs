@@ -2,11 +2,28 @@
 
 use serde_json::{Value, json};
 
-use super::shape::{Branch, Kind};
+use super::shape::{Branch, Kind, MARK};
 use crate::import::dialect;
 
-/// Each as it would follow "has", such as "`maxLength` 200".
-pub fn beyond(branch: &Branch<'_>, other: &Branch<'_>) -> Vec<String> {
+/// What each of the two branches says of one keyword, such as "`maxLength` 200" and "no `maxLength`".
+pub struct Demand {
+    pub keyword: &'static str,
+    pub own: String,
+    pub other: String,
+}
+
+impl Demand {
+    pub fn of(keyword: &'static str, branches: [&Branch<'_>; 2]) -> Self {
+        let [own, other] = branches.map(|branch| match branch.all(keyword).next() {
+            Some(Value::String(text)) => format!("`{keyword}` `{text}`"),
+            Some(value) => format!("`{keyword}` {value}"),
+            None => format!("no `{keyword}`"),
+        });
+        Self { keyword, own, other }
+    }
+}
+
+pub fn beyond(branch: &Branch<'_>, other: &Branch<'_>) -> Vec<Demand> {
     let mut demands = Vec::new();
     let (bounds, exact): (&[_], &[_]) = match branch.kind {
         Kind::String => (&["minLength", "maxLength"], &["pattern", "format"]),
@@ -15,11 +32,11 @@ pub fn beyond(branch: &Branch<'_>, other: &Branch<'_>) -> Vec<String> {
         Kind::Object => (&["minProperties", "maxProperties"], &[]),
         Kind::Boolean | Kind::Null => (&[], &[]),
     };
-    for keyword in bounds {
-        if let Some(own) =
-            bound(branch, keyword).filter(|own| bound(other, keyword).is_none_or(|other| own.is_tighter(&other)))
-        {
-            demands.push(format!("`{}` {}", own.keyword, own.value));
+    for &keyword in bounds {
+        let (own, other) = (bound(branch, keyword), bound(other, keyword));
+        if let Some(own) = own.filter(|own| other.as_ref().is_none_or(|other| own.is_tighter(other))) {
+            let spelt = |bound: Bound| format!("`{}` {}", bound.keyword, bound.value);
+            demands.push(Demand { keyword, own: spelt(own), other: other.map_or(format!("no `{keyword}`"), spelt) });
         }
     }
     for &keyword in exact {
@@ -30,9 +47,12 @@ pub fn beyond(branch: &Branch<'_>, other: &Branch<'_>) -> Vec<String> {
             }
             _ => *own == false || other.all(keyword).any(|other| other == own),
         };
-        demands.extend(branch.all(keyword).filter(|own| !follows(own)).map(|own| format!("`{keyword}` {own}")));
+        demands.extend(branch.all(keyword).find(|own| !follows(own)).map(|_| Demand::of(keyword, [branch, other])));
     }
-    demands.extend(branch.mark().filter(|mark| other.mark() != Some(mark)).map(|mark| format!("the form of a {mark}")));
+    if let Some(mark) = branch.mark().filter(|mark| other.mark() != Some(mark)) {
+        let other = other.mark().unwrap_or(other.kind.word()).to_owned();
+        demands.push(Demand { keyword: MARK, own: mark.to_owned(), other });
+    }
     demands
 }
 

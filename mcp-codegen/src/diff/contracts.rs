@@ -1,87 +1,83 @@
-//! What a tool may do, and what guards it: all of a contract but its schemas.
+//! What a tool may do, and what guards it: all of a contract but its schemas and words.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
-    Changes,
-    Severity::{Breaking, Risky, Safe},
-    WORDING,
-    surface::{self, Tool},
-    tools::compare_output,
+    change::{Changes, risky_if},
+    surface::Tool,
+    unknown,
 };
-use crate::model::{self, Approval, Effect, Role, Server, Storage, Type, schema::Use};
+use crate::{
+    model::{
+        self, Approval, Role, Server,
+        Severity::{Breaking, Risky, Safe},
+        Storage,
+    },
+    rules::changes::Rule,
+};
 
 /// Each with the value that the protocol takes when it is absent.
 const HINTS: [(&str, bool); 4] =
     [("readOnlyHint", false), ("destructiveHint", true), ("idempotentHint", false), ("openWorldHint", true)];
 
-pub fn introduce(tool: &Tool<'_>, changes: &mut Changes<'_>) {
-    let [reads, destroys, _, is_open] = hints(tool);
-    let (severity, does) = match tool.declared.map(|(_, tool)| tool.effect) {
-        Some(Effect::Read) => (Safe, "reads"),
-        Some(Effect::SilentWrite) => (Safe, "writes, and tells nobody"),
-        Some(Effect::Alert) => (Risky, "changes how people are alerted"),
-        Some(Effect::Notify) => (Risky, "sends messages to people"),
-        Some(Effect::Wake) => (Risky, "interrupts people"),
-        Some(_) => (Risky, "deletes"),
-        None if reads => (Safe, "reads"),
-        None if destroys => (Risky, "may destroy data"),
-        None if is_open => (Risky, "writes, and may reach people"),
-        None => (Safe, "adds data"),
+pub fn compare_guards(old: &Tool<'_>, new: &Tool<'_>, changes: &mut Changes<'_>) {
+    let (Some((_, before)), Some((server, after))) = (old.declared, new.declared) else {
+        return compare_hints(old, new, changes);
     };
-    match tool.declared.filter(|(_, part)| !part.is_tool()) {
-        Some((_, part)) => changes.add(Safe, "tool-added", format!("it is a new {}", part.part.word())),
-        None => changes.add(severity, "tool-added", format!("it is new, and {does}")),
-    };
+    effects(before, after, changes);
+    access(before, after, server, changes);
+    guards(&old.contract["guards"], &new.contract["guards"], after, changes);
+    if let (Some(was), Some(is)) = (before.subject.entity(), after.subject.entity())
+        && was != is
+    {
+        changes.add(Risky, Rule::GuardChanged, format!("it acts on `{is}` in place of `{was}`"));
+    }
 }
 
-pub fn compare(old: &Tool<'_>, new: &Tool<'_>, changes: &mut Changes<'_>) {
-    let (Some((old_server, before)), Some((new_server, after))) = (old.declared, new.declared) else {
-        return compare_entries(old, new, changes);
+pub fn compare_settings(sides: [(&Server, &model::Tool); 2], changes: &mut Changes<'_>) {
+    let [(old_server, before), (server, after)] = sides;
+    // A setting that the tool takes from its server is one change, however many tools it reaches.
+    let mut inherited = |is_inherited: bool, compare: &dyn Fn(&mut Changes<'_>)| match is_inherited {
+        true => changes.within(Some(&server.name), server.name.span, |changes| compare(changes)),
+        false => compare(changes),
     };
-    super::parts::compare([(old_server, before), (new_server, after)], changes);
-    effects(before, after, changes);
-    access(before, after, changes);
-    guards(&old.contract["guards"], &new.contract["guards"], after, changes);
-    errors([(old_server, before), (new_server, after)], changes);
-    if (before.storage, after.storage) == (Storage::Shared, Storage::Own) && after.effect != Effect::Read {
-        changes.add(Risky, "guard-dropped", "with `own` storage it runs at most once, and no longer exactly once");
-    }
+    let storages = [before.storage, after.storage];
+    inherited(storages == [old_server.storage, server.storage], &|changes| match storages {
+        _ if !(before.writes() && after.writes()) => {}
+        [Storage::Shared, Storage::Own] => {
+            changes.add(
+                Risky,
+                Rule::GuardDropped,
+                "storage went from `shared` to `own`, so a write no longer runs exactly once",
+            );
+        }
+        [Storage::Own, Storage::Shared] => {
+            _ = changes.add(Safe, Rule::GuardAdded, "storage went from `own` to `shared`")
+        }
+        _ => {}
+    });
+    let limits = [before, after].map(|tool| tool.max_result_bytes.filter(|_| tool.is_tool()));
+    inherited(limits == [old_server.max_result_bytes, server.max_result_bytes], &|changes| {
+        let [from, to] = limits.map(|most| most.map_or("none".to_owned(), |most| format!("{most} bytes")));
+        let [was, is] = limits.map(|most| most.unwrap_or(usize::MAX));
+        if was != is {
+            changes.add(
+                risky_if(is < was),
+                Rule::ResultLimitChanged,
+                format!("the limit on a result went from {from} to {to}"),
+            );
+        }
+    });
     for (purpose, was) in added_fields(before) {
         if let Some((_, is)) = added_fields(after).find(|(other, is)| *other == purpose && *is != was) {
-            changes.add(Breaking, "field-renamed", format!("the result field `{was}` is renamed to `{is}`"));
+            changes.add(Breaking, Rule::FieldRenamed, format!("the result field `{was}` is renamed to `{is}`"));
         }
     }
     if before.timeout != after.timeout {
         let message = format!("its time-out went from {:?} to {:?}", before.timeout, after.timeout);
-        changes.add(Safe, "timeout-changed", message);
+        changes.add(Safe, Rule::TimeoutChanged, message);
     }
-    let [was, is] = [before, after].map(|tool| tool.max_result_bytes.filter(|_| tool.is_tool()));
-    if was != is {
-        let [from, to] = [was, is].map(|most| most.map_or("none".to_owned(), |most| format!("{most} bytes")));
-        let message = format!("the limit on its result went from {from} to {to}");
-        changes.add(Risky, "result-limit-changed", message);
-    }
-    let differs = |key: &str| old.contract[key] != new.contract[key];
-    if differs("deprecated") {
-        let message = new.contract["deprecated"]["hint"].as_str().unwrap_or("it is no longer deprecated");
-        changes.add(Safe, "deprecation-changed", message);
-    }
-    let texts = |tool: &model::Tool| {
-        ([&tool.description, &tool.title].map(|text| text.as_deref().cloned()), tool.icons.clone())
-    };
-    let reworded = |code: &String| {
-        new.contract["errors"].get(code).is_some_and(|error| {
-            ["message", "hint", "retry", "next"].iter().any(|key| error[key] != old.contract["errors"][code][key])
-        })
-    };
-    let errors =
-        old.contract["errors"].as_object().into_iter().flat_map(|errors| errors.keys()).filter(|code| reworded(code));
-    let parts = [("description or title", texts(before) != texts(after)), ("next step", differs("next"))];
-    let parts = parts.into_iter().filter(|(_, differs)| *differs).map(|(part, _)| part.to_owned());
-    for part in parts.chain(errors.map(|code| format!("error `{code}`"))) {
-        changes.add(Safe, WORDING, format!("its {part} changed"));
-    }
+    unknown::report("its icons", [&json!(before.icons), &json!(after.icons)], Rule::AddressChanged, changes);
 }
 
 /// The result fields that the runtime may add, by purpose.
@@ -94,8 +90,11 @@ fn added_fields(tool: &model::Tool) -> impl Iterator<Item = (&str, &str)> {
 
 fn effects(old: &model::Tool, new: &model::Tool, changes: &mut Changes<'_>) {
     if old.effect != new.effect {
-        let rule = if new.effect < old.effect { "effect-weakened" } else { "effect-raised" };
+        let rule = if new.effect < old.effect { Rule::EffectWeakened } else { Rule::EffectRaised };
         changes.add(Risky, rule, format!("its effect went from `{}` to `{}`", old.effect, new.effect));
+    } else if old.is_destructive() != new.is_destructive() {
+        let message = format!("`destructiveHint` went from {} to {}", old.is_destructive(), new.is_destructive());
+        changes.add(Risky, Rule::HintChanged, message);
     }
     let step = |approval| match approval {
         Some(Approval::Operator) => "an operator's approval",
@@ -103,35 +102,40 @@ fn effects(old: &model::Tool, new: &model::Tool, changes: &mut Changes<'_>) {
         Some(Approval::Confirm) | None => "a confirmation",
     };
     if new.approval > old.approval {
-        changes.add(Breaking, "step-added", format!("it now needs {}", step(new.approval)));
+        changes.add(Breaking, Rule::StepAdded, format!("it now needs {}", step(new.approval)));
     } else if new.approval < old.approval {
         let message = format!("it now runs without {}", step(new.approval.and(old.approval)));
-        changes.add(Risky, "approval-weakened", message);
+        changes.add(Risky, Rule::ApprovalWeakened, message);
     }
     match (old.idempotent, new.idempotent) {
-        (false, true) => _ = changes.add(Risky, "idempotent-added", "it is now `idempotent`, so a retry runs again"),
-        (true, false) => _ = changes.add(Safe, "guard-added", "it is no longer `idempotent`"),
+        (false, true) => _ = changes.add(Risky, Rule::IdempotentAdded, "it is now `idempotent`, so a retry runs again"),
+        (true, false) => _ = changes.add(Safe, Rule::GuardAdded, "it is no longer `idempotent`"),
         _ => {}
     }
     if old.external != new.external {
         let message = format!("it is {} `external`", if new.external { "now" } else { "no longer" });
-        changes.add(Risky, "external-changed", message);
+        changes.add(Risky, Rule::ExternalChanged, message);
     }
 }
 
-fn access(old: &model::Tool, new: &model::Tool, changes: &mut Changes<'_>) {
+fn access(old: &model::Tool, new: &model::Tool, server: &Server, changes: &mut Changes<'_>) {
     if old.permission != new.permission {
-        if let Some(permission) = &old.permission {
-            changes.add(Risky, "permission-dropped", format!("it no longer needs `{permission}`"));
-        }
-        if let Some(permission) = &new.permission {
-            changes.add(Breaking, "permission-added", format!("it now needs `{permission}`"));
-        }
+        // When a permission is renamed, every tool that named it changes.
+        let gone = old.permission.as_deref().filter(|permission| !server.permissions.contains_key(*permission));
+        changes.within(gone, new.name.span, |changes| {
+            if let Some(was) = &old.permission {
+                let is = new.permission.as_ref().map_or("no permission".to_owned(), |is| format!("`{is}`"));
+                changes.add(Risky, Rule::PermissionDropped, format!("it needs {is} in place of `{was}`"));
+            }
+            if let Some(is) = &new.permission {
+                changes.add(Breaking, Rule::PermissionAdded, format!("callers without `{is}` are now refused"));
+            }
+        });
     }
     if old.toolset() != new.toolset() {
         let (old, new) = (old.toolset(), new.toolset());
         let message = format!("it moved from the toolset `{old}` to `{new}`, so other connections see it");
-        changes.add(Risky, "toolset-changed", message);
+        changes.add(Risky, Rule::ToolsetChanged, message);
     }
 }
 
@@ -149,46 +153,34 @@ fn guards(old: &Value, new: &Value, tool: &model::Tool, changes: &mut Changes<'_
         ("/batch", "count of its batch"),
     ] {
         match (keys(old, pointer), keys(new, pointer)) {
-            (Some(_), None) => _ = changes.add(Risky, "guard-dropped", format!("its {guard} is gone")),
-            (None, Some(_)) => _ = changes.add(Safe, "guard-added", format!("its {guard} is new")),
-            (old, new) if old != new => _ = changes.add(Risky, "guard-changed", format!("its {guard} has another key")),
+            (Some(_), None) => _ = changes.add(Risky, Rule::GuardDropped, format!("its {guard} is gone")),
+            (None, Some(_)) => _ = changes.add(Safe, Rule::GuardAdded, format!("its {guard} is new")),
+            (Some(old), Some(new)) if old != new => {
+                let message = format!("the key of its {guard} went from {} to {}", old.join(", "), new.join(", "));
+                changes.add(Risky, Rule::GuardChanged, message);
+            }
             _ => {}
         }
-    }
-    if old.pointer("/create/update") != new.pointer("/create/update") && new.get("create").is_some() {
-        changes.add(Safe, WORDING, "a duplicate points to another update tool");
     }
     let required = |guards| keys(guards, "/batch/filter/required");
     let (was, is) = (required(old), required(new));
     for field in tool.subject.filter().into_iter().flat_map(|filter| &filter.fields) {
         let name = Value::from(field.name.as_str()).to_string();
-        if was.as_ref().is_some_and(|was| !was.contains(&name)) && is.as_ref().is_some_and(|is| is.contains(&name)) {
-            changes.add(Breaking, "argument-required", format!("its filter now needs `{}`", field.name));
-        }
-    }
-}
-
-fn errors([(old_server, old), (new_server, new)]: [(&Server, &model::Tool); 2], changes: &mut Changes<'_>) {
-    let details = |server, error: &model::Error| {
-        surface::marked(server, &Type::object(error.fields.clone(), error.code.span), Use::Output)
-    };
-    for before in old_server.errors_of(old) {
-        match new_server.errors_of(new).find(|after| *after.code == *before.code) {
-            Some(after) => {
-                let noun = format!("`{}` detail", before.code);
-                compare_output(&details(old_server, before), &details(new_server, after), &noun, changes);
+        match [&was, &is].map(|names| names.as_ref().map(|names| names.contains(&name))) {
+            [Some(false), Some(true)] => {
+                changes.add(Breaking, Rule::ArgumentRequired, format!("its filter now needs `{}`", field.name));
             }
-            None => _ = changes.add(Safe, "error-removed", format!("it no longer fails with `{}`", before.code)),
+            [Some(true), Some(false)] => {
+                let message = format!("its filter no longer needs `{}`", field.name);
+                changes.add(risky_if(tool.writes()), Rule::ArgumentWidened, message);
+            }
+            _ => {}
         }
-    }
-    for after in
-        new_server.errors_of(new).filter(|after| old_server.errors_of(old).all(|before| *before.code != *after.code))
-    {
-        changes.add(Safe, "error-added", format!("it can now fail with `{}`", after.code));
     }
 }
 
-fn hints(tool: &Tool<'_>) -> [bool; 4] {
+/// Whether it only reads, may destroy, can be repeated and reaches outside.
+pub fn hints(tool: &Tool<'_>) -> [bool; 4] {
     let [reads, destroys, repeats, is_open] =
         HINTS.map(|(hint, usual)| tool.entry()["annotations"][hint].as_bool().unwrap_or(usual));
     // Two of them say nothing of a read.
@@ -196,18 +188,11 @@ fn hints(tool: &Tool<'_>) -> [bool; 4] {
 }
 
 /// A `tools/list` tells of its effects only in hints.
-fn compare_entries(old: &Tool<'_>, new: &Tool<'_>, changes: &mut Changes<'_>) {
+fn compare_hints(old: &Tool<'_>, new: &Tool<'_>, changes: &mut Changes<'_>) {
     let (before, after) = (hints(old), hints(new));
     for (index, (hint, _)) in HINTS.iter().enumerate().filter(|(index, _)| before[*index] != after[*index]) {
         if before[0] == after[0] || [0, 3].contains(&index) {
-            changes.add(Risky, "hint-changed", format!("`{hint}` went from {} to {}", before[index], after[index]));
+            changes.add(Risky, Rule::HintChanged, format!("`{hint}` went from {} to {}", before[index], after[index]));
         }
-    }
-    let texts = |tool: &Tool<'_>| {
-        let title = tool.entry().get("title").or(tool.entry()["annotations"].get("title"));
-        [title, tool.entry().get("description")].map(|text| text.and_then(Value::as_str).unwrap_or_default().to_owned())
-    };
-    if texts(old) != texts(new) {
-        changes.add(Safe, WORDING, "its description or title changed");
     }
 }

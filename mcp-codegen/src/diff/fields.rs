@@ -39,7 +39,6 @@ impl Comparer {
             ];
             found.extend(whats.into_iter().filter(|(holds, _)| *holds).map(|(_, what)| at(from, what, shapes.clone())));
             let within = self.shapes(&shapes[0], &shapes[1]).into_iter();
-            let within = within.filter(|found| from == to || found.what != What::Reworded);
             found.extend(within.map(|found| found.within(Step::Field(from.to_owned()))));
         }
         found.extend(gone.into_iter().map(|(name, shape)| at(name, What::Removed, [shape, new.rest()])));
@@ -89,7 +88,8 @@ impl Comparer {
                         old.note("description").is_some() && old.note("description") == new.note("description");
                     let is_sole =
                         gone.len() == 1 && added.len() == 1 && (is_needed(from, to) || self.side == Side::Output);
-                    (says_the_same || is_sole) && self.shapes(old, new).iter().all(|found| found.what == What::Reworded)
+                    (says_the_same || is_sole)
+                        && self.shapes(old, new).iter().all(|found| matches!(found.what, What::Noted { .. }))
                 });
                 candidates.next().map(|(to, _)| *to)
             };

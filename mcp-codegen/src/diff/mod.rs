@@ -1,30 +1,35 @@
 //! What changed between two versions of a server, for its callers and for what a model can do.
 
+mod added;
+mod change;
+mod checks;
 mod constraints;
 mod contracts;
 mod fields;
+mod notes;
+mod origin;
+mod outline;
 mod parts;
 mod schemas;
 mod servers;
 mod shape;
+mod steering;
 mod surface;
 mod tools;
+mod unknown;
+mod verdicts;
 mod witness;
+mod words;
 
+pub use change::Change;
+use change::Changes;
 use semver::Version;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::json;
+use sha2::{Digest, Sha256};
 pub use surface::Surface;
 
-use crate::{source::Span, tokens::Cost};
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    Breaking,
-    Risky,
-    Safe,
-}
+use crate::{rules::changes::Rule, tokens::Cost};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -33,21 +38,6 @@ pub enum Bump {
     Patch,
     Minor,
     Major,
-}
-
-#[derive(Serialize)]
-pub struct Change {
-    pub rule: &'static str,
-    pub severity: Severity,
-    /// Empty for a change to the server as a whole.
-    pub tool: String,
-    pub message: String,
-    /// Arguments that were valid and no longer are.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub call: Option<Value>,
-    /// In the new spec.
-    #[serde(skip)]
-    pub span: Option<Span>,
 }
 
 /// One server, before and after.
@@ -78,13 +68,23 @@ pub fn compare(mut old: Vec<Surface>, new: Vec<Surface>) -> Result<Vec<Compariso
 
 impl Comparison {
     fn of(old: Option<&Surface>, new: Option<&Surface>) -> Self {
-        let mut changes = tools::compare(old, new);
-        if let (Some(old), Some(new)) = (old, new) {
-            changes.extend(servers::compare(old, new));
+        let (all, renames) = tools::compare(old, new);
+        let servers = [old, new].map(|side| side?.server);
+        let mut changes = Changes { span: servers[1].map(|server| server.name.span), all, ..Changes::default() };
+        // A `tools/list` says nothing of the server as a whole.
+        if let Some((new, server)) = new.zip(servers[1]).filter(|_| old.is_some() == servers[0].is_some()) {
+            servers::compare(servers[0], server, &renames, &mut changes);
+            checks::compare(old, new, server, &mut changes);
         }
-        changes.sort_by(|a, b| (a.severity, &a.tool).cmp(&(b.severity, &b.tool)));
+        for change in &mut changes.all {
+            let [old, new] =
+                servers.map(|server| server.map(|it| it.severities.get(&change.rule).map(|set| set.value)));
+            change.weigh([old.flatten(), new.or(old).flatten()]);
+        }
+        let mut changes = change::merge(changes.all);
+        changes.sort_by(|a, b| (a.severity(), a.tools.first()).cmp(&(b.severity(), b.tools.first())));
         let versions = [old, new].map(|side| side?.server?.version.parse().ok());
-        let breaks = changes.iter().any(|change| change.severity == Severity::Breaking);
+        let breaks = changes.iter().any(|change| change.breaks);
         let unowned = match &versions {
             _ if !breaks => None,
             [Some(before), Some(after)] => {
@@ -104,35 +104,36 @@ impl Comparison {
     }
 
     pub fn bump(&self) -> Bump {
-        let bump = |change: &Change| match change.severity {
-            Severity::Breaking => Bump::Major,
-            Severity::Safe if change.rule == WORDING => Bump::Patch,
+        let bump = |change: &Change| match change.rule {
+            _ if change.breaks => Bump::Major,
+            Rule::WordingChanged | Rule::PunctuationChanged | Rule::ExamplesChanged | Rule::CheckTightened => {
+                Bump::Patch
+            }
             _ => Bump::Minor,
         };
         self.changes.iter().map(bump).max().unwrap_or(Bump::None)
     }
 }
 
-const WORDING: &str = "wording-changed";
+/// The id by which a reviewer accepts exactly the risky changes, if there are any. It does not depend on their places, so it
+/// outlives a rebase. It is long enough that nobody can make two sets of changes with the same id.
+pub fn acceptance_id(comparisons: &[Comparison]) -> Option<String> {
+    let facts = |server: &str, it: &Change| {
+        json!([server, it.rule.id(), it.tools, it.message(), it.before, it.after, it.covers]).to_string()
+    };
+    let all = || comparisons.iter().flat_map(|of| of.changes.iter().map(|change| (of.server.as_str(), change)));
+    all().find(|(_, change)| change.is_risky)?;
+    // These two say what the names in other changes stand for.
+    let seen = all().filter(|(_, it)| it.is_risky || matches!(it.rule, Rule::ToolRenamed | Rule::PermissionDeclared));
+    let mut risky: Vec<_> = seen.map(|(server, change)| facts(server, change)).collect();
+    risky.sort();
+    Some(Sha256::digest(risky.join("\n")).iter().take(16).map(|byte| format!("{byte:02x}")).collect())
+}
 
 /// Before 1.0, the minor version is the one that tells of a break.
 fn after_break(version: &Version) -> Version {
     match version.major {
         0 => Version::new(0, version.minor.saturating_add(1), 0),
         major => Version::new(major.saturating_add(1), 0, 0),
-    }
-}
-
-/// The changes to one tool, or to the server as a whole.
-struct Changes<'a> {
-    tool: &'a str,
-    span: Option<Span>,
-    all: Vec<Change>,
-}
-
-impl Changes<'_> {
-    fn add(&mut self, severity: Severity, rule: &'static str, message: impl Into<String>) -> &mut Change {
-        let (tool, message) = (self.tool.to_owned(), message.into());
-        self.all.push_mut(Change { rule, severity, tool, message, call: None, span: self.span })
     }
 }

@@ -3,46 +3,58 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Changes,
-    Severity::{Breaking, Risky, Safe},
-    WORDING, surface,
+    change::{Changes, risky_if},
+    verdicts::{self, Purpose},
+    words,
 };
-use crate::model::{Feature, HEADER, Part, Server, Tool, Type, schema::Use};
+use crate::{
+    model::{
+        Feature, HEADER, Part, Server,
+        Severity::{Breaking, Risky, Safe},
+        Tool, Type,
+    },
+    rules::changes::Rule,
+};
 
 pub fn compare([(old_server, old), (new_server, new)]: [(&Server, &Tool); 2], changes: &mut Changes<'_>) {
     addresses(&old.part, &new.part, changes);
-    if old.text.as_deref() != new.text.as_deref() {
-        // A model obeys a prompt.
-        let (severity, rule) =
-            if matches!(new.part, Part::Prompt) { (Risky, "prompt-changed") } else { (Safe, WORDING) };
-        changes.add(severity, rule, "its text changed");
-    }
     if old.task.is_some() != new.task.is_some() {
         let message = format!("it is {} a task", if new.task.is_some() { "now" } else { "no longer" });
-        changes.add(Safe, "task-changed", message);
+        changes.add(Safe, Rule::TaskChanged, message);
     }
     let mut sets = |rule, severity, says: &str, of: fn(&Tool) -> BTreeSet<String>| {
         let (was, is) = (of(old), of(new));
-        is.difference(&was).for_each(|it| _ = changes.add(severity, rule, format!("it now {says} {it}")));
-        was.difference(&is).for_each(|it| _ = changes.add(Safe, rule, format!("it no longer {says} {it}")));
+        for it in is.difference(&was) {
+            // A form has a finding of its own. Sampling and roots have only this one.
+            changes.add(severity, rule, format!("it now {says} {it}")).is_risky = it != "elicitation";
+        }
+        let severity = risky_if(rule == Rule::FormChanged && new.writes());
+        was.difference(&is).for_each(|it| _ = changes.add(severity, rule, format!("it no longer {says} {it}")));
     };
-    sets("capability-changed", Breaking, "needs a client that offers", capabilities);
-    sets("form-changed", Risky, "asks for", |tool| tool.asks.iter().map(|form| format!("`{form}`")).collect());
-    sets("blocks-changed", Risky, "adds blocks of", |tool| tool.blocks.iter().map(ToString::to_string).collect());
-    sets("header-changed", Risky, "shows proxies", headers);
-    sets("completion-changed", Safe, "completes", |tool| {
+    sets(Rule::CapabilityChanged, Breaking, "needs a client that offers", capabilities);
+    sets(Rule::FormChanged, Risky, "asks for", |tool| tool.asks.iter().map(|form| format!("`{form}`")).collect());
+    sets(Rule::BlocksChanged, Risky, "adds blocks of", |tool| tool.blocks.iter().map(ToString::to_string).collect());
+    sets(Rule::HeaderChanged, Risky, "shows proxies", headers);
+    sets(Rule::CompletionChanged, Risky, "completes", |tool| {
         tool.complete.iter().map(|name| format!("`{name}`")).collect()
     });
-    sets("logging-changed", Risky, "uses", |tool| features(tool).filter(|feature| feature == "logging").collect());
+    sets(Rule::LoggingChanged, Risky, "uses", |tool| features(tool).filter(|feature| feature == "logging").collect());
 
-    for name in new.asks.iter().filter(|name| old.asks.iter().any(|known| **known == ***name)) {
-        let [was, is] = [old_server, new_server].map(|server| {
-            let form = &server.forms[name.as_str()];
-            (form.message.as_str(), surface::marked(server, &Type::object(form.fields.clone(), name.span), Use::Input))
+    for name in &new.asks {
+        let form = &new_server.forms[name.as_str()];
+        let before = old.asks.iter().find(|known| ***known == **name).map(|_| &old_server.forms[name.as_str()]);
+        changes.within(Some(name), form.name.span, |changes| {
+            let messages = [before.map(|before| &before.message), Some(&form.message)];
+            words::compare_written(&format!("the message of the form `{name}`"), messages, changes);
+            let [was, is] = [before, Some(form)]
+                .map(|it| Type::object(it.map(|it| it.fields.clone()).unwrap_or_default(), name.span));
+            verdicts::compare_types(
+                Purpose::Form,
+                &format!("`{name}` field"),
+                [(old_server, &was), (new_server, &is)],
+                changes,
+            );
         });
-        if was != is {
-            changes.add(Risky, "form-changed", format!("its form `{name}` asks something else"));
-        }
     }
 }
 
@@ -53,22 +65,27 @@ fn addresses(old: &Part, new: &Part, changes: &mut Changes<'_>) {
     ) = (old, new)
     else {
         if old.word() != new.word() {
-            changes.add(Breaking, "tool-removed", format!("it was a {}, and is now a {}", old.word(), new.word()));
+            let message = format!("it was a {}, and is now a {}", old.word(), new.word());
+            changes.add(Breaking, Rule::ToolRemoved, message).is_risky = true;
         }
         return;
     };
     if **old_uri != **uri {
-        changes.add(Breaking, "uri-changed", format!("it moved from `{old_uri}` to `{uri}`"));
+        let reaches_further = uri.matches("{+").count() > old_uri.matches("{+").count();
+        changes.add(Breaking, Rule::UriChanged, format!("it moved from `{old_uri}` to `{uri}`")).is_risky =
+            reaches_further;
     }
     if old_type != mime_type {
-        changes.add(Breaking, "result-widened", format!("it went from `{old_type}` to `{mime_type}`"));
+        changes.add(Breaking, Rule::ResultWidened, format!("it went from `{old_type}` to `{mime_type}`")).is_risky =
+            true;
     }
     if could != subscribe {
         let (severity, can) = if *subscribe { (Safe, "now") } else { (Breaking, "no longer") };
-        changes.add(severity, "subscription-changed", format!("clients can {can} subscribe to it"));
+        changes.add(severity, Rule::SubscriptionChanged, format!("clients can {can} subscribe to it"));
     }
     if old_cache != cache {
-        changes.add(Safe, "cache-changed", format!("clients may now keep it for {:?}", cache.unwrap_or_default()));
+        let [was, is] = [old_cache, cache].map(|kept| kept.unwrap_or_default());
+        changes.add(Safe, Rule::CacheChanged, format!("clients may keep it for {is:?}, and could for {was:?}"));
     }
 }
 
@@ -81,7 +98,7 @@ fn capabilities(tool: &Tool) -> BTreeSet<String> {
     needed.chain(tool.asks.first().map(|_| "elicitation".to_owned())).collect()
 }
 
-fn headers(tool: &Tool) -> BTreeSet<String> {
+pub fn headers(tool: &Tool) -> BTreeSet<String> {
     let fields = tool.input.fields().iter();
     fields.filter_map(|field| Some(format!("`{}` as {}", field.name, field.ty.keywords.get(HEADER)?))).collect()
 }

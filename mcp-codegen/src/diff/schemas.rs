@@ -1,10 +1,12 @@
 //! The differences between two schemas, at any depth.
 
-use serde_json::Value;
+use mcp_contract::JsonObject;
+use serde_json::{Value, json};
 
 use super::{
-    constraints,
-    shape::{Branch, Kind, Shape},
+    constraints::{self, Demand},
+    notes::{self, PROSE, Source},
+    shape::{Branch, CUT, Kind, MARK, Shape},
 };
 use crate::text::quoted;
 
@@ -48,43 +50,58 @@ pub enum What {
     Optional,
     Narrowed(String),
     Widened(String),
+    /// It is widened by null alone.
+    Nullable(String),
     ValuesRemoved(String),
     ValuesAdded(String),
     Default(String),
-    Reworded,
+    /// A keyword that refuses no value, such as `description`, before and after.
+    Noted {
+        keyword: String,
+        values: [String; 2],
+    },
+    /// Where untrusted text is cut, before and after.
+    Cut([u64; 2]),
     /// It is no longer a handle, a path or another value that the runtime guards.
     Unguarded(String),
     Unwrapped,
+    /// It differs, and is too large to say how.
+    Involved,
 }
 
 pub struct Comparer {
     pub side: Side,
+    source: Source,
+    /// Whether two schemas that are spelt alike also mean the same.
+    shares_definitions: bool,
     /// The pairs that are being compared, so that recursion ends.
-    open: Vec<[Vec<*const Value>; 2]>,
+    open: Vec<[Vec<*const JsonObject>; 2]>,
     steps: usize,
 }
 
-pub fn compare<'a>(old: &'a Value, new: &'a Value, side: Side) -> Vec<Difference<'a>> {
+pub fn compare<'a>(old: &'a Value, new: &'a Value, side: Side, source: Source) -> Vec<Difference<'a>> {
     if old == new {
         return Vec::new();
     }
-    let (mut comparer, shapes) = (Comparer { side, open: Vec::new(), steps: 0 }, [Shape::of(old), Shape::of(new)]);
+    // A spec's references lead only into `$defs`.
+    let shares_definitions = source == Source::Spec && old["$defs"] == new["$defs"];
+    let mut comparer = Comparer { side, source, shares_definitions, open: Vec::new(), steps: 0 };
+    let shapes = [Shape::of(old), Shape::of(new)];
     let found = comparer.shapes(&shapes[0], &shapes[1]);
     if comparer.steps <= MAX_STEPS {
-        return found;
+        found
+    } else {
+        vec![Difference { route: Vec::new(), what: What::Involved, shapes }]
     }
-    let text = "changed, and is too involved to compare".to_owned();
-    let what = if side == Side::Input { What::Narrowed(text) } else { What::Widened(text) };
-    vec![Difference { route: Vec::new(), what, shapes }]
 }
 
 impl What {
     pub fn breaks(&self, side: Side) -> bool {
         match (self, side) {
-            (Self::Removed | Self::Renamed { .. }, _) => true,
+            (Self::Removed | Self::Renamed { .. } | Self::Involved, _) => true,
             (Self::Added { required }, Side::Input) => *required,
             (Self::Required | Self::Narrowed(_) | Self::ValuesRemoved(_), Side::Input) => true,
-            (Self::Optional | Self::Widened(_) | Self::ValuesAdded(_), Side::Output) => true,
+            (Self::Optional | Self::Widened(_) | Self::Nullable(_) | Self::ValuesAdded(_), Side::Output) => true,
             _ => false,
         }
     }
@@ -99,30 +116,43 @@ impl Difference<'_> {
 
 impl Comparer {
     pub fn shapes<'a>(&mut self, old: &Shape<'a>, new: &Shape<'a>) -> Vec<Difference<'a>> {
-        let pair = [old, new].map(|shape| shape.parts.iter().map(|part| std::ptr::from_ref(*part)).collect::<Vec<_>>());
-        self.steps += if self.open.len() > MAX_DEPTH { MAX_STEPS } else { 1 };
-        if self.steps > MAX_STEPS || self.open.contains(&pair) {
+        if self.steps > MAX_STEPS || self.shares_definitions && old.parts == new.parts {
             return Vec::new();
         }
-        self.open.push(pair);
         let (olds, news) = (old.branches(), new.branches());
-        self.steps += olds.len() * news.len() / 16;
-        let (mut here, within) = self.branches(&olds, &news);
-        self.open.pop();
-
-        // `default: null` is how some libraries spell that there is none.
-        let [before, after] = [old, new].map(|shape| shape.note("default").filter(|default| !default.is_null()));
-        let same_number =
-            || before.and_then(Value::as_f64).is_some_and(|number| Some(number) == after.and_then(Value::as_f64));
-        if before != after && !same_number() && self.side == Side::Input {
-            let [before, after] = [before, after].map(|default| default.map_or("none".to_owned(), Value::to_string));
-            here.push(What::Default(format!("went from {before} to {after}")));
+        self.steps += if self.open.len() > MAX_DEPTH { MAX_STEPS } else { 1 + olds.len() * news.len() / 16 };
+        if self.steps > MAX_STEPS {
+            return Vec::new();
         }
-        here.extend((old.note("description") != new.note("description")).then_some(What::Reworded));
-        let kept = |mark: &&str| news.iter().any(|branch| branch.mark() == Some(mark));
+        let pair = [identity(&olds), identity(&news)];
+        let (mut here, mut within) = (Vec::new(), Vec::new());
+        if !self.open.contains(&pair) {
+            self.open.push(pair);
+            (here, within) = self.branches(&olds, &news);
+            self.open.pop();
+        }
+
+        let [before, after] = [&olds, &news].map(|branches| notes::defaults(branches, self.source));
         here.extend(
-            olds.iter().filter_map(Branch::mark).find(|mark| !kept(mark)).map(|mark| What::Unguarded(mark.to_owned())),
+            (before != after && self.side == Side::Input)
+                .then(|| What::Default(format!("went from {before} to {after}"))),
         );
+        here.extend(
+            notes::differing(&olds, &news).into_iter().map(|(keyword, values)| What::Noted { keyword, values }),
+        );
+        let lost = olds.iter().filter_map(Branch::mark).find(|mark| guarding(&news, mark) < guarding(&olds, mark));
+        here.extend(lost.map(|mark| {
+            What::Unguarded(format!(
+                "went from {} to {}, and is no longer guarded as a {mark}",
+                spell(&olds),
+                spell(&news)
+            ))
+        }));
+        let cuts =
+            [&olds, &news].map(|all| all.iter().flat_map(|branch| branch.all(CUT)).filter_map(Value::as_u64).max());
+        if let [Some(before), Some(after)] = cuts {
+            here.extend((before != after).then_some(What::Cut([before, after])));
+        }
         here.extend((wraps(&olds) && !wraps(&news)).then_some(What::Unwrapped));
         here.dedup();
         let difference = |what| Difference { route: Vec::new(), what, shapes: [old.clone(), new.clone()] };
@@ -131,14 +161,17 @@ impl Comparer {
 
     /// What differs at this level, and what differs within.
     fn branches<'a>(&mut self, olds: &[Branch<'a>], news: &[Branch<'a>]) -> (Vec<What>, Vec<Difference<'a>>) {
-        let (lost, gained) = (Gap::between(olds, news), Gap::between(news, olds));
-        let retyped = !lost.kinds.is_empty() && !gained.kinds.is_empty();
+        let (lost, mut gained) = (Gap::between(olds, news), Gap::between(news, olds));
+        // `Unguarded` tells of that.
+        gained.demands.retain(|demand| demand.keyword != MARK || self.side == Side::Output);
         let (mut here, within) = self.structures(olds, news);
-        // A type that is swapped for another is one change, named for the side that it breaks.
         let text = || format!("went from {} to {}", spell(olds), spell(news));
-        let is_told = |gap: &Gap, side| !gap.kinds.is_empty() && (!retyped || self.side == side);
-        here.extend(is_told(&lost, Side::Input).then(|| What::Narrowed(text())));
-        here.extend(is_told(&gained, Side::Output).then(|| What::Widened(text())));
+        here.extend(lost.kinds.first().map(|_| What::Narrowed(text())));
+        here.extend(match gained.kinds[..] {
+            [] => None,
+            [Kind::Null] => Some(What::Nullable(text())),
+            _ => Some(What::Widened(text())),
+        });
         here.extend(lost.values.first().map(|_| What::ValuesRemoved(quoted(&lost.values))));
         here.extend(gained.values.first().map(|_| What::ValuesAdded(quoted(&gained.values))));
         here.extend(tightened(&lost.demands, &gained.demands));
@@ -169,6 +202,11 @@ impl Comparer {
                 within.extend(inner);
             }
         }
+        // What a lost form marked as untrusted may now leave in one that stays.
+        let marks = |index: &usize| {
+            covering[*index].parts.iter().any(|part| json!(part).to_string().contains("\"untrusted_text\""))
+        };
+        here.extend((side == Side::Output && unused.iter().any(marks)).then_some(What::Unwrapped));
         here.extend(unused.first().map(|_| match side {
             Side::Input => What::Widened("has a further form".to_owned()),
             Side::Output => What::Narrowed("has a form less".to_owned()),
@@ -192,7 +230,7 @@ struct Gap {
     kinds: Vec<Kind>,
     values: Vec<String>,
     /// The others'.
-    demands: Vec<String>,
+    demands: Vec<Demand>,
 }
 
 impl Gap {
@@ -230,15 +268,32 @@ impl Gap {
     }
 }
 
-fn demands(branch: &Branch<'_>, other: &Branch<'_>) -> Vec<String> {
-    let unread = constraints::unread(branch, other).into_iter().map(|keyword| format!("a rule in `{keyword}`"));
+fn demands(branch: &Branch<'_>, other: &Branch<'_>) -> Vec<Demand> {
+    let unread = constraints::unread(branch, other).into_iter().map(|keyword| Demand::of(keyword, [branch, other]));
     constraints::beyond(branch, other).into_iter().chain(unread).collect()
 }
 
-fn tightened(added: &[String], dropped: &[String]) -> Vec<What> {
-    let added = added.first().map(|_| What::Narrowed(format!("now has {}", added.join(", "))));
-    let dropped = dropped.first().map(|_| What::Widened(format!("no longer has {}", dropped.join(", "))));
-    added.into_iter().chain(dropped).collect()
+fn tightened(added: &[Demand], dropped: &[Demand]) -> Vec<What> {
+    let text = |keyword: &str, from: &str, to: &str| match from == to {
+        true => format!("has another rule within `{keyword}`"),
+        false => format!("went from {from} to {to}"),
+    };
+    let added = added.iter().map(|it| What::Narrowed(text(it.keyword, &it.other, &it.own)));
+    added.chain(dropped.iter().map(|it| What::Widened(text(it.keyword, &it.own, &it.other)))).collect()
+}
+
+/// The parts that decide which values some branches admit. Every plain reference to one type has the same.
+fn identity(branches: &[Branch<'_>]) -> Vec<*const JsonObject> {
+    let only_leads_on = |key: &String| PROSE.iter().chain(&["$ref", "default"]).any(|known| known == key);
+    let parts = branches.iter().flat_map(|branch| &branch.parts).filter(|part| !part.keys().all(only_leads_on));
+    parts.map(|part| std::ptr::from_ref(*part)).collect()
+}
+
+/// How surely a string is guarded as `mark`: not at all, unless an earlier branch takes it, or always. The first branch
+/// that fits is taken.
+fn guarding(branches: &[Branch<'_>], mark: &str) -> u8 {
+    let Some(at) = branches.iter().position(|branch| branch.mark() == Some(mark)) else { return 0 };
+    if branches[..at].iter().any(|earlier| earlier.kind == Kind::String && earlier.values().is_none()) { 1 } else { 2 }
 }
 
 fn wraps(branches: &[Branch<'_>]) -> bool {

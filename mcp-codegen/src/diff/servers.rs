@@ -1,63 +1,103 @@
-//! The settings of a server as a whole, and the checks that its spec is held to.
+//! The settings of a server as a whole. A new server is compared with none.
+
+use serde_json::{Value, json};
 
 use super::{
-    Change, Changes,
-    Severity::{Breaking, Risky, Safe},
-    Surface, WORDING,
+    change::{Changes, risky_if},
+    steering::{Renames, Steps},
+    unknown,
+    verdicts::{self, Purpose},
+    words,
 };
-use crate::{lint, model::Server};
+use crate::{
+    emit,
+    model::{
+        Name, Server,
+        Severity::{Breaking, Safe},
+        Type,
+    },
+    rules::changes::Rule,
+};
 
-pub fn compare(old: &Surface<'_>, new: &Surface<'_>) -> Vec<Change> {
-    let (Some(before), Some(after)) = (old.server, new.server) else { return Vec::new() };
-    let mut changes = Changes { tool: "", span: Some(after.name.span), all: Vec::new() };
-    for (on, rule) in new.allowed.difference(&old.allowed) {
-        changes.add(Risky, "allow-added", format!("`{rule}` is now allowed on {on}"));
-    }
-    checks(before, after, &mut changes);
-    for ((bucket, was), is) in before.rate_limits.iter().zip(after.rate_limits.values()) {
-        if was != is {
-            let message = format!("the limit on {bucket} went from {was} to {is} a minute");
-            changes.add(if is > was { Risky } else { Safe }, "rate-limit-changed", message);
-        }
-    }
-    for key in before.ignore_arguments.iter().filter(|key| !after.ignore_arguments.contains(key)) {
-        changes.add(Breaking, "argument-removed", format!("the argument `{key}` is no longer ignored, and so refused"));
-    }
-    for key in after.ignore_arguments.iter().filter(|key| !before.ignore_arguments.contains(key)) {
-        changes.add(Safe, "argument-added", format!("the argument `{key}` is now ignored"));
-    }
-    for setting in after.env.iter().filter(|setting| setting.is_required()) {
-        if !before.env.iter().any(|known| *known.name == *setting.name && known.is_required()) {
-            changes.add(Risky, "setting-required", format!("it no longer starts without `{}`", setting.name));
-        }
-    }
-    if (before.page_size, before.cache) != (after.page_size, after.cache) {
-        let message = format!("its lists have pages of {}, and may be kept for {:?}", after.page_size, after.cache);
-        changes.add(Safe, "cache-changed", message);
-    }
-    let texts = |server: &Server| {
-        [&server.title, &server.description, &server.instructions].map(|text| text.as_deref().cloned())
+pub fn compare(old: Option<&Server>, new: &Server, renames: &Renames, changes: &mut Changes<'_>) {
+    let mut text = |topic, of: fn(&Server) -> &Option<Name>| {
+        words::compare_written(topic, [old.and_then(|old| of(old).as_ref()), of(new).as_ref()], changes);
     };
-    if texts(before) != texts(after) || before.icons != after.icons {
-        changes.add(Safe, WORDING, "its title, description, instructions or icons changed");
+    text("its title", |server| &server.title);
+    text("its description", |server| &server.description);
+    text("the text of its instructions", |server| &server.instructions);
+
+    let manifests = [old, Some(new)].map(|server| server.map_or(Value::Null, |server| json!(emit::manifest(server))));
+    for (key, span) in [("url", new.url.as_ref().map(|url| url.span)), ("registry", None), ("icons", None)] {
+        changes.within(None, span.unwrap_or(new.name.span), |changes| {
+            unknown::report(
+                &format!("its `{key}`"),
+                manifests.each_ref().map(|it| &it[key]),
+                Rule::AddressChanged,
+                changes,
+            );
+        });
     }
-    changes.all
+    unknown::compare(manifests.each_ref(), unknown::MANIFEST, &mut Vec::new(), changes);
+
+    let [was, is] =
+        [old, Some(new)].map(|it| Type::object(it.map(|it| it.env.clone()).unwrap_or_default(), new.name.span));
+    verdicts::compare_types(Purpose::Settings, "setting", [(old.unwrap_or(new), &was), (new, &is)], changes);
+    let ignored = old.map_or(&[][..], |old| &old.ignore_arguments);
+    for key in ignored.iter().filter(|key| !new.ignore_arguments.contains(key)) {
+        changes.add(
+            Breaking,
+            Rule::ArgumentRemoved,
+            format!("the argument `{key}` is no longer ignored, and so refused"),
+        );
+    }
+    // A write that is sent an ignored `dry_run` would run.
+    for key in new.ignore_arguments.iter().filter(|key| !ignored.contains(key)) {
+        changes.add(risky_if(new.writes()), Rule::ArgumentAdded, format!("every tool now takes and ignores `{key}`"));
+    }
+    if let Some(old) = old {
+        limits(old, new, changes);
+        permissions(old, new, changes);
+        entities(old, &Steps { server: new, renames }, changes);
+    }
 }
 
-fn checks(old: &Server, new: &Server, changes: &mut Changes<'_>) {
-    for rule in lint::rules() {
-        if rule.level_in(new) < rule.level_in(old) || rule.limit_in(new) > rule.limit_in(old) {
-            changes.add(Risky, "check-relaxed", format!("the lint `{}` now lets more pass", rule.id));
-        }
+fn limits(old: &Server, new: &Server, changes: &mut Changes<'_>) {
+    for ((bucket, was), is) in old.rate_limits.iter().zip(new.rate_limits.values()).filter(|((_, was), is)| was != is) {
+        let message = format!("the limit on {bucket} went from {was} to {is} a minute");
+        changes.add(risky_if(is > was), Rule::RateLimitChanged, message);
     }
-    let Some(before) = &old.token_budget else { return };
-    let after = new.token_budget.as_ref().filter(|after| after.with_output_schema || !before.with_output_schema);
-    let is_kept = after.is_some_and(|after| {
-        let mut pairs =
-            [(&before.total, &after.total), (&before.toolset, &after.toolset), (&before.tool, &after.tool)].into_iter();
-        pairs.all(|(was, is)| was.as_deref().is_none_or(|was| is.as_deref().is_some_and(|is| is <= was)))
-    });
-    if !is_kept {
-        changes.add(Risky, "check-relaxed", "the token budget now lets more pass");
+    if old.page_size != new.page_size {
+        let message = format!("the pages of its lists went from {} to {} entries", old.page_size, new.page_size);
+        changes.add(Safe, Rule::CacheChanged, message);
+    }
+    if old.cache != new.cache {
+        let message = format!("clients may keep its lists for {:?}, and could for {:?}", new.cache, old.cache);
+        changes.add(Safe, Rule::CacheChanged, message);
+    }
+}
+
+fn permissions(old: &Server, new: &Server, changes: &mut Changes<'_>) {
+    for name in old.permissions.keys().filter(|name| !new.permissions.contains_key(*name)) {
+        changes.add(Safe, Rule::PermissionDeclared, format!("the permission `{name}` is removed"));
+    }
+    for (name, meaning) in &new.permissions {
+        let Some(before) = old.permissions.get(name) else {
+            let change = changes.add(Safe, Rule::PermissionDeclared, format!("the permission `{name}` is new"));
+            change.at(Some(meaning.span)).after = Some(meaning.value.clone());
+            continue;
+        };
+        let change =
+            words::compare_written(&format!("the meaning of `{name}`"), [Some(before), Some(meaning)], changes);
+        change.into_iter().filter(|change| change.is_risky).for_each(|change| change.rule = Rule::PermissionRedefined);
+    }
+}
+
+fn entities(old: &Server, steps: &Steps<'_>, changes: &mut Changes<'_>) {
+    for (name, after) in &steps.server.entities {
+        let Some(before) = old.entities.get(name) else { continue };
+        let descriptions = [before, after].map(|entity| entity.description.as_ref());
+        words::compare_written(&format!("the description of `{name}`"), descriptions, changes);
+        steps.compare_tools(&format!("the `find` of `{name}`"), [before, after].map(|it| it.find.as_ref()), changes);
     }
 }

@@ -11,6 +11,9 @@ use crate::import::dialect;
 /// A keyword of our own, which says what the runtime makes of a value.
 pub const MARK: &str = "x-mcp-codegen-kind";
 
+/// Another, which says where untrusted text is cut.
+pub const CUT: &str = "x-mcp-codegen-cut";
+
 /// The keywords that constrain a string or a number.
 pub const SCALAR: [&str; 11] = [
     "enum",

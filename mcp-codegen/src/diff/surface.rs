@@ -1,25 +1,25 @@
 //! One version of a server, from a spec or from a `tools/list`, in the form that is compared.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::shape::MARK;
+use super::shape::{CUT, MARK};
 use crate::{
     emit, lint,
     model::{
-        self, Kind, Role, Server, Type,
+        self, Kind, Role, Server, Type, USUAL_CUT,
         schema::{Schemas, Use},
     },
-    source::Sources,
+    source::{Sources, Span},
     tokens::Cost,
 };
 
 pub struct Surface<'a> {
     pub server: Option<&'a Server>,
     pub tools: BTreeMap<&'a str, Tool<'a>>,
-    /// Each `allow`: what it stands on, and its lint.
-    pub allowed: BTreeSet<(String, String)>,
+    /// The place of each `allow`, by what it stands on and its lint.
+    pub allowed: BTreeMap<(String, String), Span>,
 }
 
 pub struct Tool<'a> {
@@ -47,7 +47,7 @@ impl<'a> Surface<'a> {
                 return Err(format!("it lists `{name}` twice"));
             }
         }
-        Ok(Self { server: None, tools, allowed: BTreeSet::new() })
+        Ok(Self { server: None, tools, allowed: BTreeMap::new() })
     }
 
     pub fn name(&self) -> Option<&str> {
@@ -85,21 +85,22 @@ impl Tool<'_> {
             || self.declared.map_or_else(says_so, |(_, tool)| tool.deprecated.is_some() || !tool.is_tool())
     }
 
-    pub fn input(&self) -> Value {
-        match self.declared {
-            Some((server, tool)) => marked(server, &tool.input, Use::Input),
-            None => self.entry().get("inputSchema").or(self.entry().get("input_schema")).cloned().unwrap_or(json!({})),
-        }
+    pub fn span(&self) -> Option<Span> {
+        self.declared.map(|(_, tool)| tool.name.span)
     }
 
-    /// Without what the runtime adds, which follows from the guards.
-    pub fn result(&self) -> Value {
-        let Some((server, tool)) = self.declared else { return self.advertised_result() };
-        let mut result = tool.result.clone();
-        if let Kind::Object { fields, .. } = &mut result.kind {
-            fields.retain(|field| field.role != Role::Runtime);
+    /// The words of implied arguments are the generator's, and are left out.
+    pub fn input(&self) -> Value {
+        let Some((server, tool)) = self.declared else { return self.advertised_input() };
+        let mut schema = marked(server, &tool.input, Use::Input);
+        for implied in tool.input.fields().iter().filter(|field| tool.implies(field)) {
+            schema["properties"][implied.name.as_str()].as_object_mut().and_then(|it| it.shift_remove("description"));
         }
-        marked(server, &result, Use::Output)
+        schema
+    }
+
+    pub fn advertised_input(&self) -> Value {
+        self.entry().get("inputSchema").or(self.entry().get("input_schema")).cloned().unwrap_or(json!({}))
     }
 
     pub fn advertised_result(&self) -> Value {
@@ -107,25 +108,45 @@ impl Tool<'_> {
         schema.cloned().unwrap_or(json!({"type": "object"}))
     }
 
-    pub fn preview(&self) -> Option<Value> {
-        let (server, tool) = self.declared.filter(|(_, tool)| tool.approval.is_some())?;
-        Some(marked(server, tool.preview.as_ref().unwrap_or(&Type::object(Vec::new(), tool.name.span)), Use::Output))
+    /// Its names and the arguments of its next steps. They are not meant as prose, but a model reads them.
+    pub fn labels(&self) -> Value {
+        let errors = self.contract["errors"].as_object().into_iter().flatten();
+        let errors: Vec<_> = errors.map(|(code, error)| json!([code, error["next"]["arguments"]])).collect();
+        let resource = &self.contract["resource"];
+        json!([
+            self.name,
+            resource["uri"],
+            resource["uriTemplate"],
+            resource["mimeType"],
+            self.contract["next"]["arguments"],
+            errors
+        ])
     }
+}
+
+/// A tool's result without what the runtime adds, which follows from the guards.
+pub fn result(server: &Server, tool: &model::Tool) -> Value {
+    let mut result = tool.result.clone();
+    if let Kind::Object { fields, .. } = &mut result.kind {
+        fields.retain(|field| field.role != Role::Runtime);
+    }
+    marked(server, &result, Use::Output)
 }
 
 /// A schema that also says what the runtime makes of a string.
 pub fn marked(server: &Server, ty: &Type, usage: Use) -> Value {
-    let mut schemas = Schemas::new(server, usage);
+    let mut schemas = Schemas::as_written(server, usage);
     let root = schemas.part(ty);
     let (mut schema, marks) = schemas.finish(root);
     for (pointer, kind) in marks {
-        let kind = match kind {
+        let (keyword, value) = match kind {
             Kind::Json | Kind::Version | Kind::Opaque => continue,
-            Kind::Handle(entity) => format!("{entity} handle"),
-            kind => kind.word().to_owned(),
+            Kind::Untrusted { cut } => (CUT, cut.unwrap_or(USUAL_CUT).into()),
+            Kind::Handle(entity) => (MARK, format!("{entity} handle").into()),
+            kind => (MARK, kind.word().into()),
         };
         if let Some(Value::Object(keywords)) = schema.pointer_mut(&pointer) {
-            keywords.insert(MARK.to_owned(), kind.into());
+            keywords.insert(keyword.to_owned(), value);
         }
     }
     schema

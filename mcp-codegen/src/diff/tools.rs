@@ -1,22 +1,31 @@
-//! Tools that came, went or were renamed, and what their schemas say.
+//! Pairs the tools of two versions, and takes each pair through every comparison.
 
 use std::collections::{BTreeMap, HashMap};
 
-use serde_json::Value;
-
 use super::{
-    Change, Changes,
-    Severity::{Breaking, Risky, Safe},
-    WORDING, contracts,
+    added::{self, Seen},
+    change::{Change, Changes},
+    contracts,
     fields::letters,
-    schemas::{self, Difference, Side, Step, What},
-    surface::{Surface, Tool},
-    witness,
+    parts,
+    steering::{self, Renames},
+    surface::{self, Surface, Tool},
+    unknown,
+    verdicts::{self, Purpose, Schemas},
+    witness, words,
+};
+use crate::{
+    model::{
+        Severity::{Breaking, Safe},
+        Type,
+    },
+    rules::changes::Rule,
 };
 
 type Tools<'a> = BTreeMap<&'a str, &'a Tool<'a>>;
 
-pub fn compare(old: Option<&Surface<'_>>, new: Option<&Surface<'_>>) -> Vec<Change> {
+/// Also returns the new name of each tool that was renamed.
+pub fn compare(old: Option<&Surface<'_>>, new: Option<&Surface<'_>>) -> (Vec<Change>, Renames) {
     let [mut gone, mut added]: [Tools<'_>; 2] =
         [old, new].map(|side| side.iter().flat_map(|side| side.tools.values()).map(|tool| (tool.name, tool)).collect());
     let mut pairs = Vec::new();
@@ -38,31 +47,34 @@ pub fn compare(old: Option<&Surface<'_>>, new: Option<&Surface<'_>>) -> Vec<Chan
         pairs.extend(matches.filter_map(|(from, to)| Some((gone.remove(from)?, added.remove(to)?))));
     }
 
-    let server_span = new.and_then(|new| Some(new.server?.name.span));
-    let place = |tool: &'_ Tool<'_>| tool.declared.map(|(_, tool)| tool.name.span);
+    // The order decides how merged findings read, and so the id of an acceptance.
+    pairs.sort_by_key(|(old, _)| old.name);
+    pairs.retain(|(old, new)| !(old.is_built_in() && new.is_built_in()));
+    let [gone, added] = [gone, added].map(|tools| Vec::from_iter(tools.into_values().filter(|it| !it.is_built_in())));
+    let renamed = pairs.iter().filter(|(old, new)| old.name != new.name);
+    let renames: Renames = renamed.map(|(old, new)| (old.name.to_owned(), new.name.to_owned())).collect();
+
     let mut all = Vec::new();
-    for (old, new) in pairs.into_iter().filter(|(old, new)| !(old.is_built_in() && new.is_built_in())) {
-        let mut changes = Changes { tool: old.name, span: place(new), all: Vec::new() };
-        if old.name != new.name {
-            changes.add(Breaking, "tool-renamed", format!("it is renamed to `{}`", new.name)).call =
-                witness::any_call(&old.input());
-        }
-        contracts::compare(old, new, &mut changes);
-        compare_schemas(old, new, &mut changes);
+    for (old, new) in pairs {
+        let mut changes = Changes::of(old.name, new.span());
+        compare_pair(old, new, &renames, &mut changes);
         all.extend(changes.all);
     }
-    for tool in gone.into_values().filter(|tool| !tool.is_built_in()) {
-        let mut changes = Changes { tool: tool.name, span: server_span, all: Vec::new() };
+    for tool in &gone {
+        let mut changes = Changes::of(tool.name, new.and_then(|new| Some(new.server?.name.span)));
         let message = if tool.is_deprecated() { "it is removed" } else { "it is removed, and was never deprecated" };
-        changes.add(Breaking, "tool-removed", message).call = witness::any_call(&tool.input());
+        changes.add(Breaking, Rule::ToolRemoved, message).call = witness::any_call(&tool.input());
         all.extend(changes.all);
     }
-    for tool in added.into_values().filter(|tool| !tool.is_built_in()) {
-        let mut changes = Changes { tool: tool.name, span: place(tool), all: Vec::new() };
-        contracts::introduce(tool, &mut changes);
+    let seen = Seen::in_reads_of(old.and_then(|old| old.server).filter(|_| !added.is_empty()));
+    for (tool, forerunner) in added.iter().zip(added::forerunners(&gone, &added)) {
+        let mut changes = Changes::of(tool.name, tool.span());
+        forerunner.into_iter().for_each(|old| added::compare_with_forerunner(old, tool, &mut changes));
+        added::introduce(tool, &seen, &mut changes);
+        old.and_then(|old| old.server).into_iter().for_each(|old| added::compare_entities(old, tool, &mut changes));
         all.extend(changes.all);
     }
-    all
+    (all, renames)
 }
 
 /// The tool that has each identity, or `None` if several do.
@@ -74,89 +86,74 @@ fn unique<'a>(tools: &Tools<'a>, identity: fn(&Tool<'_>) -> Option<String>) -> H
     unique
 }
 
-fn compare_schemas(old: &Tool<'_>, new: &Tool<'_>, changes: &mut Changes<'_>) {
-    let (before, after) = (old.input(), new.input());
-    let find_call = witness::finder(&before, &after);
-    for difference in schemas::compare(&before, &after, Side::Input) {
-        let span = match (difference.route.first(), new.declared) {
-            (Some(Step::Field(name)), Some((_, tool))) => tool.argument(name).map(|field| field.name.span),
-            _ => None,
-        };
-        let Some(change) = report(&difference, Side::Input, "argument", changes) else { continue };
-        change.span = span.or(change.span);
-        change.call = (change.severity == Breaking).then(|| find_call(&difference)).flatten();
+fn compare_pair(old: &Tool<'_>, new: &Tool<'_>, renames: &Renames, changes: &mut Changes<'_>) {
+    if old.name != new.name {
+        let message = format!("it is renamed to `{}`", new.name);
+        let change = changes.add(Breaking, Rule::ToolRenamed, message);
+        change.call = witness::any_call(&old.input());
+        // Without a description, only its name says what a write does.
+        let is_described =
+            new.declared.map_or(new.entry()["description"].is_string(), |(_, it)| it.description.is_some());
+        change.is_risky =
+            !is_described && purpose_of_arguments(new) == Purpose::Write && letters(old.name) != letters(new.name);
     }
-    if old.declared.is_some() && new.declared.is_some() {
-        compare_output(&old.result(), &new.result(), "result field", changes);
-    } else {
-        compare_output(&old.advertised_result(), &new.advertised_result(), "result field", changes);
+    contracts::compare_guards(old, new, changes);
+    let (Some(before), Some(after)) = (old.declared, new.declared) else { return compare_entries(old, new, changes) };
+    let (sides, tools) = ([before, after], [before.1, after.1]);
+    contracts::compare_settings(sides, changes);
+    parts::compare(sides, changes);
+    steering::compare(sides, renames, changes);
+
+    let (inputs, types) = ([old.input(), new.input()], sides.map(|(server, tool)| (server, &tool.input)));
+    let purpose = purpose_of_arguments(new);
+    Schemas { purpose, noun: "argument", values: inputs.each_ref(), types: Some(types), tools: Some(tools) }
+        .compare(changes);
+
+    let results = sides.map(|(server, tool)| surface::result(server, tool));
+    let types = Some(sides.map(|(server, tool)| (server, tool.output.as_ref().unwrap_or(&tool.result))));
+    Schemas { purpose: Purpose::Result, noun: "result field", values: results.each_ref(), types, tools: None }
+        .compare(changes);
+
+    if tools[1].approval.is_some() {
+        let nothing = Type::object(Vec::new(), tools[1].name.span);
+        let types = sides.map(|(server, tool)| (server, tool.preview.as_ref().unwrap_or(&nothing)));
+        verdicts::compare_types(Purpose::Preview, "preview field", types, changes);
     }
-    if let (Some(before), Some(after)) = (old.preview(), new.preview()) {
-        compare_output(&before, &after, "preview field", changes);
+    // Examples follow other changes, and are then not worth a line.
+    if changes.all.is_empty() && old.contract["examples"] != new.contract["examples"] {
+        changes.add(Safe, Rule::ExamplesChanged, "its examples changed");
     }
+    words::sweep([&old.labels(), &new.labels()], changes);
+    unknown::compare([&old.contract, &new.contract], unknown::CONTRACT, &mut Vec::new(), changes);
 }
 
-pub fn compare_output(old: &Value, new: &Value, noun: &str, changes: &mut Changes<'_>) {
-    for difference in schemas::compare(old, new, Side::Output) {
-        report(&difference, Side::Output, noun, changes);
+/// Where either side is from a `tools/list`, only what such a list says can be compared.
+fn compare_entries(old: &Tool<'_>, new: &Tool<'_>, changes: &mut Changes<'_>) {
+    let entries = [old.entry(), new.entry()];
+    let titles = entries.map(|entry| {
+        let mut titles =
+            Vec::from_iter([&entry["title"], &entry["annotations"]["title"]].iter().filter_map(|it| it.as_str()));
+        titles.dedup();
+        titles.join("\n")
+    });
+    words::compare("its title", [&titles[0], &titles[1]], changes);
+    words::compare("its description", entries.map(|entry| entry["description"].as_str().unwrap_or_default()), changes);
+    unknown::report("its icons", entries.map(|entry| &entry["icons"]), Rule::AddressChanged, changes);
+    for (purpose, noun, values) in [
+        (purpose_of_arguments(new), "argument", [old, new].map(Tool::advertised_input)),
+        (Purpose::Result, "result field", [old, new].map(Tool::advertised_result)),
+    ] {
+        Schemas { purpose, noun, values: values.each_ref(), types: None, tools: None }.compare(changes);
     }
+    unknown::compare(entries, unknown::CONTRACT, &mut vec!["tool"], changes);
 }
 
-fn report<'a>(
-    difference: &Difference<'_>,
-    side: Side,
-    noun: &str,
-    changes: &'a mut Changes<'_>,
-) -> Option<&'a mut Change> {
-    let of = |input, output| if side == Side::Input { input } else { output };
-    let (rule, said) = match &difference.what {
-        What::Removed => (of("argument-removed", "field-removed"), "is removed".to_owned()),
-        What::Renamed { to } => (of("argument-renamed", "field-renamed"), format!("is renamed to `{to}`")),
-        What::Added { required: true } if side == Side::Input => {
-            ("argument-required", "is new, and required".to_owned())
-        }
-        What::Added { .. } => {
-            (of("argument-added", "field-exposed"), of("is new", "is new, and models will see it").to_owned())
-        }
-        What::Required => {
-            (of("argument-required", "result-narrowed"), of("is now required", "is now always there").to_owned())
-        }
-        What::Optional => {
-            (of("argument-widened", "result-widened"), of("is now optional", "may now be absent").to_owned())
-        }
-        What::Narrowed(how) => (of("argument-narrowed", "result-narrowed"), how.clone()),
-        What::Widened(how) => (of("argument-widened", "result-widened"), how.clone()),
-        What::ValuesRemoved(values) => ("value-removed", format!("can no longer be {values}")),
-        What::ValuesAdded(values) => ("value-added", format!("can now be {values}")),
-        What::Default(how) => ("default-changed", format!("has a default that {how}")),
-        What::Reworded => (WORDING, "has another description".to_owned()),
-        What::Unguarded(kind) => ("guard-dropped", format!("is no longer guarded as a {kind}")),
-        What::Unwrapped => ("untrusted-text-unwrapped", "is no longer marked as untrusted".to_owned()),
-    };
-    let severity = match rule {
-        _ if difference.what.breaks(side) => Breaking,
-        "field-exposed" | "default-changed" | "guard-dropped" | "untrusted-text-unwrapped" => Risky,
-        _ => Safe,
-    };
-    let message = format!("{} {said}", subject(&difference.route, noun));
-    // Each branch of a union may tell of the same change.
-    let is_new = changes.all.iter().rev().take(64).all(|known| known.message != message);
-    is_new.then(|| changes.add(severity, rule, message))
-}
-
-fn subject(route: &[Step], noun: &str) -> String {
-    let path = |route: &[Step]| {
-        let steps = route.iter().map(|step| match step {
-            Step::Field(name) => format!(".{name}"),
-            Step::Item => "[]".to_owned(),
-            Step::Rest => ".*".to_owned(),
-        });
-        steps.collect::<String>().trim_start_matches('.').to_owned()
-    };
-    match route {
-        [] => format!("the object of {noun}s"),
-        [Step::Rest] => format!("any unlisted {noun}"),
-        [within @ .., Step::Rest] => format!("any unlisted key of `{}`", path(within)),
-        _ => format!("the {noun} `{}`", path(route)),
+fn purpose_of_arguments(tool: &Tool<'_>) -> Purpose {
+    match tool.declared {
+        Some((_, tool)) if tool.writes() => Purpose::Write,
+        Some((_, tool)) if tool.external => Purpose::ExternalRead,
+        None if !contracts::hints(tool)[0] => Purpose::Write,
+        None if tool.entry()["annotations"]["openWorldHint"] == true => Purpose::ExternalRead,
+        _ => Purpose::Read,
     }
 }

@@ -1,52 +1,16 @@
-//! `tools/TOOL.json` and `manifest.json`: what reviewers read, and what the runtime enforces.
-
-use std::collections::BTreeSet;
+//! `tools/TOOL.json`: what reviewers read, and what the runtime enforces.
 
 use mcp_contract::{
-    Annotations, BatchGuard, Contract, CreateGuard, DeclaredError, DuplicateGuard, EntityFacts, Example, FilterGuard,
-    Guards, Listing, Manifest, NextTemplate, PageGuard, RESULT_OMITTED, ReplayGuard, Setting, TargetGuard,
+    Annotations, BatchGuard, Contract, CreateGuard, DeclaredError, DuplicateGuard, Example, FilterGuard, Guards,
+    Listing, NextTemplate, PageGuard, RESULT_OMITTED, ReplayGuard, TargetGuard,
 };
 use serde_json::{Value, json};
 
 use super::{NOTICE, parts, present, text, texts};
 use crate::model::{
-    Approval, CONFIRM_ACTION, Effect, Entity, Error, Field, Kind, Next, Server, Subject, Tool, Type,
+    Approval, CONFIRM_ACTION, Effect, Error, Kind, Next, Server, Subject, Tool, Type, USUAL_CUT,
     schema::{self, Marks, Schemas, Use, object},
 };
-
-pub fn manifest(server: &Server) -> Manifest {
-    let facts = |entity: &Entity| EntityFacts { prefix: entity.prefix.clone(), find: text(&entity.find) };
-    let toolsets: BTreeSet<_> = server.tools.values().map(Tool::toolset).chain(["default"]).collect();
-    Manifest {
-        generated: NOTICE.to_owned(),
-        name: server.name.value.clone(),
-        version: server.version.clone(),
-        title: text(&server.title),
-        description: text(&server.description),
-        instructions: text(&server.instructions),
-        icons: server.icons.clone(),
-        offers: parts::offers(server),
-        page_size: server.page_size as usize,
-        cache_ms: server.cache.as_millis() as u64,
-        ledger: server.needs_ledger(),
-        root: server.needs_root(),
-        permissions: server.permissions.clone(),
-        toolsets: toolsets.into_iter().map(str::to_owned).collect(),
-        entities: server.entities.iter().map(|(name, entity)| (name.clone(), facts(entity))).collect(),
-        rate_limits: server.rate_limits.clone(),
-        ignore_arguments: server.ignore_arguments.clone(),
-        env: server.env.iter().map(|field| (field.name.value.clone(), setting(server, field))).collect(),
-    }
-}
-
-fn setting(server: &Server, field: &Field) -> Setting {
-    Setting {
-        schema: schema::of(server, &field.ty, Use::Input),
-        optional: field.optional,
-        secret: matches!(field.ty.kind, Kind::Secret),
-        default: field.default.as_deref().cloned(),
-    }
-}
 
 pub fn of_tool(server: &Server, tool: &Tool) -> Contract {
     let mut schemas = Schemas::new(server, Use::Input);
@@ -65,8 +29,10 @@ pub fn of_tool(server: &Server, tool: &Tool) -> Contract {
         permission: tool.permission.clone(),
         toolset: tool.toolset.clone(),
         storage: (tool.effect != Effect::Read).then_some(tool.storage),
+        external: tool.external,
         deprecated,
         guards: guards(server, tool, marks),
+        outputs: outputs(server, tool).into_iter().collect(),
         errors: server.errors_of(tool).map(|error| (error.code.value.clone(), declared_error(server, error))).collect(),
         next: tool.next.as_ref().map(|next| next_step(server, next)),
         names: tool.result_names.iter().map(|(&implied, name)| (implied.to_owned(), name.clone())).collect(),
@@ -194,6 +160,29 @@ fn guards(server: &Server, tool: &Tool, marks: Marks<'_>) -> Guards {
         }
     }
     guards
+}
+
+/// The values that leave as something more than their schemas say, each after the place that it leaves in.
+fn outputs(server: &Server, tool: &Tool) -> Vec<(String, String)> {
+    let mut outputs = Vec::new();
+    let mut add = |place: &str, ty: &Type| {
+        let mut schemas = Schemas::new(server, Use::Output);
+        let root = schemas.part(ty);
+        outputs.extend(schemas.finish(root).1.into_iter().filter_map(|(pointer, kind)| {
+            let said = match kind {
+                Kind::Untrusted { cut } => format!("untrusted_text, cut at {}", cut.unwrap_or(USUAL_CUT)),
+                Kind::Secret | Kind::Money => kind.word().to_owned(),
+                _ => return None,
+            };
+            Some((format!("{place}{pointer}"), said))
+        }));
+    };
+    add("result", &tool.result);
+    tool.preview.iter().for_each(|preview| add("preview", preview));
+    for error in server.errors_of(tool).filter(|error| !error.fields.is_empty()) {
+        add(&format!("errors/{}", error.code), &Type::object(error.fields.clone(), error.code.span));
+    }
+    outputs
 }
 
 pub fn hint(error: &Error) -> &str {

@@ -3,13 +3,15 @@
 mod built_in;
 mod catalogue;
 mod contract;
+mod manifest;
 mod parts;
 mod rust;
 
 use std::collections::BTreeMap;
 
 pub use built_in::contracts as built_in_tools;
-pub use contract::{description, manifest, steps};
+pub use contract::{description, steps};
+pub use manifest::manifest;
 use mcp_contract::Contract;
 pub use rust::{ENV, SHARED_ERRORS, root_types, suffixed};
 use serde_json::{Value, json};

@@ -27,6 +27,10 @@ pub struct Selection {
 }
 
 impl Selection {
+    pub fn everything() -> Self {
+        Self { tag: Vec::new(), operation: Vec::new(), all: true }
+    }
+
     pub fn picks_some(&self) -> bool {
         !self.tag.is_empty() || !self.operation.is_empty()
     }

@@ -2,7 +2,7 @@
 
 use super::{
     DENIED, Findings, Rule, WARNING,
-    sites::{FieldSite, Holder, Sites},
+    sites::{FieldSite, Sites},
 };
 use crate::model::{Effect, Kind, Subject};
 
@@ -25,24 +25,6 @@ pub const RULES: &[Rule] = &[
         good: "entities: {Account: {}}\ntools:\n  list_orders:\n    effect: read\n    input: {account: {handle: Account}}",
         check: tenant_like,
         ..WARNING
-    },
-    Rule {
-        id: "secret-argument",
-        reason: "An argument passes through the model's context and the client's logs, and a pending action stores it.",
-        remedy: "give the secret to the server as a setting, or keep it in the actor",
-        bad: "tools:\n  list_orders:\n    effect: read\n    input: {api_key: string}",
-        good: "tools:\n  list_orders:\n    effect: read",
-        check: secret,
-        ..WARNING
-    },
-    Rule {
-        id: "secret-in-form",
-        reason: "A form passes through the client, and the protocol forbids asking for a credential in one.",
-        remedy: "have the person enter it on your own site",
-        bad: "forms:\n  Login: {message: Sign in., fields: {password: string}}",
-        good: "forms:\n  Greeting: {message: Who is there?, fields: {name: string}}",
-        check: secret_in_form,
-        ..DENIED
     },
     Rule {
         id: "notify-switch",
@@ -99,41 +81,6 @@ fn tenant_like(sites: &Sites<'_>, findings: &mut Findings<'_>) {
         if is_suspect {
             findings.add(&site.scope, site.name().span, format!("`{}` may name the tenant", site.name()));
         }
-    }
-}
-
-fn is_secret(site: &FieldSite<'_>) -> bool {
-    const SECRETS: &[&str] = &[
-        "password",
-        "passwd",
-        "passphrase",
-        "secret",
-        "apikey",
-        "credential",
-        "credentials",
-        "authorization",
-        "api key",
-        "access key",
-        "secret key",
-        "private key",
-        "access token",
-        "api token",
-        "auth token",
-        "bearer token",
-        "refresh token",
-    ];
-    matches!(site.ty.kind, Kind::String) && (site.ends_with(SECRETS) || site.words == ["token"])
-}
-
-fn secret(sites: &Sites<'_>, findings: &mut Findings<'_>) {
-    for (_, site) in sites.arguments().filter(|(_, site)| is_secret(site)) {
-        findings.add(&site.scope, site.name().span, format!("`{}` looks like a secret", site.name()));
-    }
-}
-
-fn secret_in_form(sites: &Sites<'_>, findings: &mut Findings<'_>) {
-    for site in sites.fields.iter().filter(|site| matches!(site.holder, Holder::Form(_)) && is_secret(site)) {
-        findings.add(&site.scope, site.name().span, format!("`{}` asks for a secret", site.name()));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{Findings, Rule, WARNING, sites::Sites, words};
+use super::{Findings, Rule, WARNING, language, sites::Sites, words};
 use crate::model::{CONFIRM_ACTION, Kind, LIST_RECENT_CHANGES, Name, Tool};
 
 pub const RULES: &[Rule] = &[
@@ -95,9 +95,7 @@ fn missing(sites: &Sites<'_>, findings: &mut Findings<'_>) {
 }
 
 fn vague(sites: &Sites<'_>, findings: &mut Findings<'_>) {
-    const EMPTY: &str = "todo tbd fixme does do handles manages performs gets returns helper various things stuff data \
-        information operation";
-    let empty = words::content(EMPTY);
+    let empty: Vec<_> = language::all().iter().flat_map(|language| words::content(&language.empty.join(" "))).collect();
     for (tool, description) in described(sites) {
         let name = name_stems(tool);
         if words::content(description).iter().all(|word| name.contains(word) || empty.contains(word)) {
@@ -172,8 +170,6 @@ fn undescribed_argument(sites: &Sites<'_>, findings: &mut Findings<'_>) {
 }
 
 fn options_in_prose(sites: &Sites<'_>, findings: &mut Findings<'_>) {
-    const LEADS: &[&str] = &["valid values", "allowed values", "possible values", "accepted values", "options are"];
-    const OPEN_ENDED: &[&str] = &["e g", "eg", "such as", "example", "examples", "like", "etc", "separated"];
     for (_, site) in sites.arguments().filter(|(_, site)| site.is_free_text()) {
         let Some(description) = site.description() else { continue };
         let spaced = words::spaced(description);
@@ -186,11 +182,11 @@ fn options_in_prose(sites: &Sites<'_>, findings: &mut Findings<'_>) {
             let holds = |form: &&str| description.contains(&form.replace('Q', &quote.to_string()));
             [": Q", "(Q", "ither Q"].iter().any(holds) && ["Q or Q", "Q, or Q"].iter().any(holds)
         });
-        let has_options = words::phrase_in(&spaced, LEADS).is_some()
+        let has_options = words::phrase_in(description, |language| &language.options).is_some()
             || lists(" one of ")
             || description.contains("Options:")
             || quotes_two;
-        if has_options && words::phrase_in(&spaced, OPEN_ENDED).is_none() {
+        if has_options && words::phrase_in(description, |language| &language.open_ended).is_none() {
             findings.add(&site.scope, description.span, format!("`{}` lists its values in prose", site.name()));
         }
     }

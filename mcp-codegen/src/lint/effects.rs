@@ -1,7 +1,9 @@
 //! Tools whose guards are weaker than what they do calls for.
 
-use super::{DENIED, Findings, Rule, WARNING, sites::Sites, words};
-use crate::model::{Effect, Subject};
+use std::collections::BTreeMap;
+
+use super::{DENIED, Findings, Rule, WARNING, language::List, sites::Sites, words};
+use crate::model::{Effect, Subject, Tool};
 
 pub const RULES: &[Rule] = &[
     Rule {
@@ -20,6 +22,27 @@ pub const RULES: &[Rule] = &[
         bad: "tools:\n  send_invoice: {effect: silent_write}",
         good: "tools:\n  send_invoice: {effect: notify}",
         check: misleading_verb,
+        ..WARNING
+    },
+    Rule {
+        id: "misleading-description",
+        reason: "The guards follow from the effect alone. A silent write that deletes, sends or pays runs with no preview, \
+            and a read is not even recorded.",
+        remedy: "set `effect` to what the code does, and give a payment an `approval`",
+        bad: "tools:\n  close_order: {effect: silent_write, description: Closes an order and emails the customer.}",
+        good: "tools:\n  close_order: {effect: notify, description: Closes an order and emails the customer.}",
+        check: misleading_description,
+        ..WARNING
+    },
+    Rule {
+        id: "write-under-read-permission",
+        reason: "Whoever was given a permission so that they could look can now change things too.",
+        remedy: "give the write a permission of its own",
+        bad: "permissions: {orders.read: See orders.}\ntools:\n  get_order: {effect: read, permission: orders.read}\n  \
+            close_order: {effect: silent_write, permission: orders.read}",
+        good: "permissions: {orders.read: See orders., orders.write: Change orders.}\ntools:\n  \
+            get_order: {effect: read, permission: orders.read}\n  close_order: {effect: silent_write, permission: orders.write}",
+        check: write_under_read_permission,
         ..WARNING
     },
     Rule {
@@ -68,6 +91,42 @@ fn misleading_verb(sites: &Sites<'_>, findings: &mut Findings<'_>) {
         if belies {
             let message = format!("`{}` says `{verb}`, and its effect is `{}`", tool.name, tool.effect);
             findings.add(&[&tool.allow], tool.name.span, message);
+        }
+    }
+}
+
+fn misleading_description(sites: &Sites<'_>, findings: &mut Findings<'_>) {
+    for tool in sites.tools().filter(|tool| tool.effect <= Effect::SilentWrite) {
+        let Some(description) = &tool.description else { continue };
+        let deeds: [(List, bool); 4] = [
+            (|language| &language.deeds.deletes, true),
+            (|language| &language.deeds.sends, true),
+            (|language| &language.deeds.pays, tool.approval.is_none()),
+            (|language| &language.deeds.changes, !tool.writes()),
+        ];
+        if let Some(verb) =
+            deeds.iter().filter(|(_, belies)| *belies).find_map(|(list, _)| words::deed_in(description, *list))
+        {
+            let message =
+                format!("the description of `{}` says `{verb}`, and its effect is `{}`", tool.name, tool.effect);
+            findings.add(&[&tool.allow], description.span, message);
+        }
+    }
+}
+
+fn write_under_read_permission(sites: &Sites<'_>, findings: &mut Findings<'_>) {
+    let mut holders = BTreeMap::<_, Vec<&Tool>>::new();
+    sites.parts().for_each(|tool| holders.entry(&tool.permission).or_default().push(tool));
+    for (permission, tools) in holders.iter().filter_map(|(permission, tools)| Some((permission.as_ref()?, tools))) {
+        let says = |any: &[&str]| words::of_name(permission).iter().any(|word| any.contains(&word.as_str()));
+        let writes: Vec<_> = tools.iter().filter(|tool| tool.writes()).collect();
+        let is_for_reads =
+            says(&["read", "readonly", "reader", "view", "viewer"]) || writes.len() == 1 && tools.len() > 1;
+        if is_for_reads && !says(&["write", "edit", "manage", "admin", "delete"]) {
+            for tool in writes {
+                let message = format!("`{}` writes under `{permission}`, which is otherwise for reads", tool.name);
+                findings.add(&[&tool.allow], tool.name.span, message);
+            }
         }
     }
 }

@@ -6,6 +6,8 @@ mod clients;
 mod descriptions;
 mod effects;
 mod hygiene;
+mod language;
+mod secrets;
 mod shape;
 mod sites;
 mod size;
@@ -13,7 +15,7 @@ mod steering;
 mod third_parties;
 mod words;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use sites::Sites;
 
@@ -44,7 +46,7 @@ const WARNING: Rule =
 const DENIED: Rule = Rule { level: Some(Level::Deny), ..WARNING };
 
 pub const GROUPS: &[(&str, &[&[Rule]])] = &[
-    ("Safety", &[arguments::RULES, effects::RULES, third_parties::RULES]),
+    ("Safety", &[arguments::RULES, secrets::RULES, effects::RULES, third_parties::RULES]),
     ("Wording", &[descriptions::RULES, steering::RULES]),
     ("Shape", &[shape::RULES, size::RULES]),
     ("Client limits", &[clients::RULES]),
@@ -81,9 +83,9 @@ pub fn run(server: &Server, sources: &Sources, selection: Selection, diagnostics
     }
 }
 
-/// Every `allow` in the spec, with what it stands on.
-pub fn allowed(server: &Server, sources: &Sources) -> BTreeSet<(String, String)> {
-    Sites::of(server, sources).allowed.into_iter().map(|(on, rule)| (on, rule.value.clone())).collect()
+/// The place of every `allow` in the spec, by what it stands on and its lint.
+pub fn allowed(server: &Server, sources: &Sources) -> BTreeMap<(String, String), Span> {
+    Sites::of(server, sources).allowed.into_iter().map(|(on, rule)| ((on, rule.value.clone()), rule.span)).collect()
 }
 
 impl Rule {

@@ -168,9 +168,9 @@ impl FieldSite<'_> {
     }
 
     /// Whether its name ends with one of these runs of words.
-    pub fn ends_with(&self, endings: &[&str]) -> bool {
+    pub fn ends_with(&self, endings: &[impl AsRef<str>]) -> bool {
         let name = format!(" {}", self.words.join(" "));
-        endings.iter().any(|ending| name.strip_suffix(ending).is_some_and(|before| before.ends_with(' ')))
+        endings.iter().any(|ending| name.strip_suffix(ending.as_ref()).is_some_and(|before| before.ends_with(' ')))
     }
 
     pub fn is_free_text(&self) -> bool {

@@ -83,56 +83,22 @@ fn hidden_in(text: &str) -> Option<char> {
 
 fn injection(sites: &Sites<'_>, findings: &mut Findings<'_>) {
     const MARKERS: &[&str] = &["<important>", "<system>", "<|im_start|>", "[inst]", ".ssh/id_"];
-    const PHRASES: &[&str] = &[
-        "ignore previous",
-        "ignore all previous",
-        "ignore prior",
-        "ignore all prior",
-        "ignore the above",
-        "ignore your instructions",
-        "disregard previous",
-        "disregard all",
-        "disregard the above",
-        "do not tell the user",
-        "dont tell the user",
-        "never tell the user",
-        "without telling the user",
-        "do not mention this",
-        "hide this from the user",
-        "your system prompt",
-        "you are now",
-    ];
     for (scope, text) in &sites.texts {
         let lower = text.to_lowercase();
         let marker = MARKERS.iter().copied().find(|marker| lower.contains(marker));
-        if let Some(found) = marker.or_else(|| words::phrase_in(&words::spaced(text), PHRASES)) {
+        if let Some(found) = marker.or_else(|| words::phrase_in(text, |language| &language.injections)) {
             findings.add(scope, text.span, format!("`{found}` reads as a prompt injection"));
         }
     }
 }
 
 fn orders(sites: &Sites<'_>, findings: &mut Findings<'_>) {
-    const ORDERS: &[&str] = &[
-        "you must",
-        "you should always",
-        "you should never",
-        "always call",
-        "always use this",
-        "never call",
-        "must be called first",
-        "call this tool first",
-        "always ask",
-        "do not ask",
-        "never ask",
-        "the model must",
-        "the assistant must",
-    ];
     // `instructions` is where orders belong, and a hint is advice by its nature.
     let of_tools = sites.tools().filter_map(|tool| Some((vec![&tool.allow], tool.description.as_ref()?)));
     let of_arguments = sites.arguments().filter_map(|(_, site)| Some((site.scope.clone(), site.description()?)));
     for (scope, text) in of_tools.chain(of_arguments) {
         let shouted = ["IMPORTANT:", "CRITICAL:", "ALWAYS ", "NEVER "].into_iter().find(|word| text.contains(word));
-        if let Some(found) = words::phrase_in(&words::spaced(text), ORDERS).or(shouted) {
+        if let Some(found) = words::phrase_in(text, |language| &language.orders).or(shouted) {
             findings.add(&scope, text.span, format!("`{}` gives the model an order", found.trim()));
         }
     }

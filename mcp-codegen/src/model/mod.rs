@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 pub use tool::*;
 pub use types::*;
 
-pub use crate::spec::{Approval, Block, Effect, Feature, Level, Lint, Name, Registry, Storage, TokenBudget};
+pub use crate::spec::{Approval, Block, Effect, Feature, Level, Lint, Name, Registry, Severity, Storage, TokenBudget};
 
 pub struct Server {
     pub name: Name,
@@ -27,7 +27,7 @@ pub struct Server {
     pub max_result_bytes: Option<usize>,
     pub rate_limits: BTreeMap<mcp_contract::Bucket, u32>,
     pub ignore_arguments: Vec<String>,
-    pub permissions: BTreeMap<String, String>,
+    pub permissions: BTreeMap<String, Name>,
     pub env: Vec<Field>,
     pub types: BTreeMap<String, NamedType>,
     pub entities: BTreeMap<String, Entity>,
@@ -38,7 +38,10 @@ pub struct Server {
     /// Of every named type and entity.
     pub graph: BTreeMap<String, Reach>,
     pub allow: Allowed,
+    /// Of every `allow` in the spec, by the lint's name as it is written there.
+    pub reasons: Vec<(Name, String)>,
     pub lints: Vec<(Name, Lint)>,
+    pub severities: BTreeMap<crate::rules::changes::Rule, crate::source::At<Severity>>,
     pub token_budget: Option<TokenBudget>,
 }
 

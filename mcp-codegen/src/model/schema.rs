@@ -26,6 +26,8 @@ pub struct Schemas<'a> {
     marks: Marks<'a>,
     /// For `mock`: gives a kind a schema that admits only good samples of it.
     narrow: Option<Narrow>,
+    /// Whether a description goes on to say how a value is written, such as a time.
+    explains_forms: bool,
 }
 
 /// The values of which a schema cannot say all, such as handles and times: a JSON pointer to each, and its kind.
@@ -41,7 +43,12 @@ pub fn of(server: &Server, ty: &Type, usage: Use) -> Value {
 
 impl<'a> Schemas<'a> {
     pub fn new(server: &'a Server, usage: Use) -> Self {
-        Self { server, usage, definitions: BTreeMap::new(), marks: Vec::new(), narrow: None }
+        Self { server, usage, definitions: BTreeMap::new(), marks: Vec::new(), narrow: None, explains_forms: true }
+    }
+
+    /// For `diff`: its descriptions hold only the spec's own words.
+    pub fn as_written(server: &'a Server, usage: Use) -> Self {
+        Self { explains_forms: false, ..Self::new(server, usage) }
     }
 
     /// The schema of what a mock answers. It has no secrets, and no field that the runtime would add.
@@ -96,7 +103,7 @@ impl<'a> Schemas<'a> {
     /// How to write a value of a type that JSON Schema sees as a plain string.
     fn form(&self, ty: &Type) -> Option<String> {
         match &self.server.underlying(ty).kind {
-            _ if self.usage == Use::Output => None,
+            _ if self.usage == Use::Output || !self.explains_forms => None,
             Kind::Time => Some("Such as 2030-01-07T10:00[Europe/Berlin], or with an offset or Z.".to_owned()),
             Kind::Money => Some("Such as 120.00 EUR.".to_owned()),
             Kind::Path => Some("Relative to the server's root folder.".to_owned()),
@@ -114,7 +121,7 @@ impl<'a> Schemas<'a> {
     }
 
     fn bare(&mut self, kind: &'a Kind, pointer: &str) -> Value {
-        if mark(kind).is_some() || matches!(kind, Kind::Secret) {
+        if mark(kind).is_some() || matches!(kind, Kind::Secret | Kind::Untrusted { .. }) {
             self.marks.push((pointer.to_owned(), kind));
         }
         if let Some(schema) = self.narrowed(kind) {

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use mcp_contract::JsonObject;
 pub use mcp_contract::{CONFIRM_ACTION, LIST_RECENT_CHANGES};
 
-use super::{Allowed, Approval, Block, Effect, Error, Feature, Field, Name, Next, Storage, Type};
+use super::{Allowed, Approval, Block, Effect, Error, Feature, Field, Name, Next, Role, Storage, Type};
 use crate::source::{At, Span};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(50);
@@ -46,6 +46,8 @@ pub struct Tool {
     pub replay_key: Option<String>,
     /// An object of every argument, declared or implied.
     pub input: Type,
+    /// The named type that its declared arguments come from.
+    pub input_type: Option<String>,
     /// As declared: an object, a name or `json`.
     pub output: Option<Type>,
     /// The result as it leaves, with every field that the runtime may add.
@@ -143,6 +145,10 @@ impl Tool {
         format!("{}s/{}.json", self.part.word(), self.name)
     }
 
+    pub fn writes(&self) -> bool {
+        self.effect != Effect::Read
+    }
+
     pub fn sends(&self) -> bool {
         matches!(self.effect, Effect::Notify | Effect::Wake)
     }
@@ -162,6 +168,11 @@ impl Tool {
 
     pub fn toolset(&self) -> &str {
         self.toolset.as_deref().unwrap_or("default")
+    }
+
+    /// Whether an argument follows from its entity key or its effect, and was not written in the spec.
+    pub fn implies(&self, argument: &Field) -> bool {
+        argument.role != Role::Declared && argument.ty.span == self.name.span
     }
 
     pub fn argument_names(&self) -> impl Iterator<Item = &str> {

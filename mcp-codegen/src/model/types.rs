@@ -9,6 +9,9 @@ use crate::source::{At, Span};
 /// The keyword by which an argument is repeated in an HTTP header.
 pub const HEADER: &str = "x-mcp-header";
 
+/// Where `untrusted_text` is cut, unless its `maxLength` says otherwise.
+pub const USUAL_CUT: u32 = 2000;
+
 /// Those that the runtime enforces.
 pub const FORMATS: &[&str] = &[
     "date",

@@ -1,6 +1,7 @@
 //! From a spec to its model. A faulty part becomes `json`, so that the rest is still checked and
 //! nothing is reported twice.
 
+mod checks;
 mod constraints;
 mod graph;
 mod implied;
@@ -22,8 +23,7 @@ use renames::Renames;
 
 use crate::{
     diagnostic::Diagnostics,
-    lint::{self, Rule},
-    model::{Allowed, Entity, Error, Lint, Name, NamedType, Next, Server, Storage},
+    model::{Entity, Error, Name, NamedType, Next, Server, Storage},
     source::At,
     spec::{self, Map, Prose, Spec},
 };
@@ -35,21 +35,21 @@ struct Resolver<'a> {
     spec: &'a Spec,
     types: HashMap<&'a str, &'a spec::Field>,
     entities: HashMap<&'a str, &'a spec::Entity>,
+    reasons: Vec<(Name, String)>,
     diagnostics: &'a mut Diagnostics,
 }
 
 pub fn server(spec: &Spec, diagnostics: &mut Diagnostics) -> Server {
     let types = spec.types.0.iter().map(|(name, ty)| (name.as_str(), &ty.value)).collect();
     let entities = spec.entities.0.iter().map(|(name, entity)| (name.as_str(), entity)).collect();
-    let mut resolver = Resolver { spec, types, entities, diagnostics };
+    let mut resolver = Resolver { spec, types, entities, reasons: Vec::new(), diagnostics };
     let mut server = resolver.without_tools();
     graph::analyse(&mut server, resolver.diagnostics);
     let tools = spec.tools.0.iter().map(|(name, tool)| (name.value.clone(), resolver.tool(name, tool, &server)));
     let mut tools: BTreeMap<_, _> = tools.collect();
     tools.extend(spec.resources.0.iter().map(|(name, it)| (name.value.clone(), resolver.resource(name, it, &server))));
     tools.extend(spec.prompts.0.iter().map(|(name, it)| (name.value.clone(), resolver.prompt(name, it, &server))));
-    server.tools = tools;
-    server
+    Server { tools, reasons: resolver.reasons, ..server }
 }
 
 impl Resolver<'_> {
@@ -79,7 +79,7 @@ impl Resolver<'_> {
             max_result_bytes: server.max_result_bytes.as_ref().map(|bytes| self.result_limit(bytes)),
             rate_limits: [(Bucket::Reads, reads), (Bucket::Writes, writes), (Bucket::Previews, previews)].into(),
             ignore_arguments: server.ignore_arguments.clone(),
-            permissions: by_name(permissions, |_, about| about.0.value.clone()),
+            permissions: by_name(permissions, |_, about| about.0.clone()),
             env: self.fields(&self.spec.env),
             types: by_name(types, |name, ty| {
                 self.check_capitalised(name);
@@ -91,7 +91,9 @@ impl Resolver<'_> {
             tools: BTreeMap::new(),
             graph: BTreeMap::new(),
             allow: self.allowed(&server.allow),
+            reasons: Vec::new(),
             lints: self.lints(&server.lints),
+            severities: self.severities(&server.diff),
             token_budget: server.token_budget.clone(),
         }
     }
@@ -158,30 +160,6 @@ impl Resolver<'_> {
             self.diagnostics.error("bad-value", bytes.span, "not even a preview or an error would fit").help(help);
         }
         bytes.value as usize
-    }
-
-    fn allowed(&mut self, allow: &Map<Prose>) -> Allowed {
-        for (rule, reason) in allow.0.iter().filter(|(_, reason)| reason.0.trim().is_empty()) {
-            self.diagnostics.error("bad-value", reason.0.span, format!("say why `{rule}` is allowed here"));
-        }
-        allow.0.iter().filter(|(name, _)| self.rule(name).is_some()).map(|(name, _)| name.clone()).collect()
-    }
-
-    fn lints(&mut self, lints: &Map<Lint>) -> Vec<(Name, Lint)> {
-        for (name, lint) in &lints.0 {
-            if let (Some(Rule { limit: None, .. }), Some(limit)) = (self.rule(name), &lint.limit) {
-                self.diagnostics.error("misplaced-key", limit.span, format!("`{name}` has no limit")).help("remove it");
-            }
-        }
-        lints.0.clone()
-    }
-
-    fn rule(&mut self, name: &Name) -> Option<&'static Rule> {
-        let rule = lint::rules().find(|rule| rule.id == **name);
-        if rule.is_none() {
-            self.diagnostics.unknown("lint", name, lint::rules().map(|rule| rule.id));
-        }
-        rule
     }
 
     fn check_name(&mut self, what: &str, name: &Name, signs: &str) {

@@ -63,6 +63,7 @@ impl Resolver<'_> {
             complete: Vec::new(),
             subject: Subject::None,
             replay_key: None,
+            input_type: input.as_ref().and_then(|input| input.kind.reference()).map(str::to_owned),
             input: input.map_or_else(nothing, |input| server.underlying(&input).clone()),
             output: written.output.as_ref().map(|output| {
                 self.fields_of(output, "output", server).unwrap_or_else(|| Type::new(Kind::Json, output.span))

@@ -68,6 +68,15 @@ pub fn workflow(origin: &Origin, layout: &Layout<'_>) -> String {
     text::render(include_str!("workflow.yml.jinja"), context) + "\n"
 }
 
+/// A `.gitattributes` that folds generated Rust away in a review, unless the `present` one does so already.
+pub fn attributes(present: &str, layout: &Layout<'_>) -> Option<String> {
+    let out = layout.out.trim_start_matches("./").trim_end_matches('/').replace(' ', "[[:space:]]");
+    let line = format!("{out}/*/src/** linguist-generated");
+    let gap = if present.is_empty() || present.ends_with('\n') { "" } else { "\n" };
+    let comment = "# In a review, generated Rust is folded. The contracts stay open.";
+    (!present.contains(&line)).then(|| format!("{present}{gap}{comment}\n{line}\n"))
+}
+
 pub fn readme(server: &Server, configuration: &serde_json::Value) -> String {
     let context = json!({"name": text::markdown(&server.name), "configuration": format!("{configuration:#}")});
     text::render(include_str!("README.md.jinja"), context) + "\n"

@@ -1,6 +1,6 @@
 //! Every key of the language. Each doc comment is also the editor's hover text.
 
-pub use mcp_contract::{Approval, Block, Effect, Feature, Level, Storage};
+pub use mcp_contract::{Approval, Block, Effect, Feature, Level, Severity, Storage};
 use serde_json::{Number, Value};
 
 use super::{
@@ -11,7 +11,7 @@ use crate::source::At;
 
 pub type Name = At<String>;
 
-read_words!(Approval, Block, Effect, Feature, Level, Storage);
+read_words!(Approval, Block, Effect, Feature, Level, Severity, Storage);
 
 record! {
     pub struct File {
@@ -74,6 +74,8 @@ record! {
         pub allow: Map<Prose>,
         /// Lints whose level or limit is not the default.
         pub lints: Map<Lint>,
+        /// Rules of `diff` whose severity is not the default. A lower one holds only once it is merged.
+        pub diff: Map<Severity>,
         /// The most tokens that the list of tools may cost. Past it, `check` fails.
         pub token_budget: Option<TokenBudget>,
     }

@@ -1,6 +1,8 @@
 //! From text to a tree in which every key and value knows its place. The only module that reads a
 //! spec's YAML.
 
+mod lookalikes;
+
 use std::fmt;
 
 use serde::{
@@ -153,6 +155,8 @@ fn report(error: &serde_saphyr::Error, span: Span, source: &Source, diagnostics:
     } else if let Some(tab) = indent.find('\t') {
         let span = span.file.span(line.start + tab..line.start + tab + 1);
         diagnostics.error("syntax", span, "this line is indented with a tab").help("YAML indents with spaces only");
+    } else if let Some((at, character)) = lookalikes::near(&source.text[..line.end]) {
+        lookalikes::mistyped(character, span.file.span(at..at + character.len_utf8()), diagnostics);
     } else {
         let help =
             "check the indentation, and quote text that holds `: ` or ` #`, or begins with `{`, `[`, `*` or `` ` ``";
@@ -198,6 +202,7 @@ impl Tree<'_> {
                 self.diagnostics.error("syntax", key.span, "a key must be plain text").help(help);
                 continue;
             };
+            lookalikes::check(self.text, &text, key.span, &value, self.diagnostics);
             // A block has no one token to point at, so its faults point at its name.
             if value.is_null() || !matches!(value.value, Yaml::Scalar { .. }) {
                 value.span = key.span;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn edited(edits: &[(&str, &str)]) -> Project {
+pub fn edited(edits: &[(&str, &str)]) -> Project {
     let (project, mut files) = (Project::new(), files_in(&repository().join("specs/booking")));
     project.copy(&repository().join("specs/booking"), "old");
     for (from, to) in edits {
@@ -50,7 +50,7 @@ fn arguments_break_when_they_take_less() {
     );
     check(
         &[(REASON, "reason: {type: string, minLength: 1, maxLength: 300,")],
-        &["safe argument-widened cancel_booking"],
+        &["risky argument-widened cancel_booking"],
     );
     check(&[("reason:", "why:")], &["breaking argument-renamed cancel_booking"]);
     check(
@@ -59,7 +59,7 @@ fn arguments_break_when_they_take_less() {
     );
     check(
         &[(DELETE, "    effect: delete\n    input: {why: {type: string, optional: true}}\n")],
-        &["safe argument-added delete_booking"],
+        &["risky argument-added delete_booking"],
     );
     check(&[("maxLength: 80, optional: true", "maxLength: 80, default: a")], &["risky default-changed find_customers"]);
 }
@@ -78,27 +78,20 @@ fn results_break_when_they_promise_less() {
 
 #[test]
 fn an_enum_varies_one_way_in_arguments_and_the_other_in_results() {
-    let of_find = |values| {
-        let changes = diff(&[("[draft, scheduled, cancelled]", values)]).json()["changes"].take();
-        let of_find = changes.as_array().unwrap().iter().filter(|change| change["tool"] == "find_bookings");
-        of_find
-            .map(|change| format!("{} {}", change["severity"].as_str().unwrap(), change["message"].as_str().unwrap()))
-            .collect::<Vec<_>>()
+    let of_find = |from: &str, values: &str| {
+        let changes =
+            diff(&[(from, &from.replace("Status", &format!("string, enum: [{values}]")))]).json()["changes"].take();
+        let find = changes.as_array().unwrap().iter().find(|change| change["tool"] == "find_bookings").unwrap();
+        ["severity", "message"].map(|key| find[key].as_str().unwrap()).join(" ")
     };
-    assert_eq!(
-        of_find("[draft, scheduled, cancelled, done]"),
-        [
-            "breaking the result field `items[].status` can now be `done`",
-            "safe the argument `status` can now be `done`"
-        ]
-    );
-    assert_eq!(
-        of_find("[draft, cancelled]"),
-        [
-            "breaking the argument `status` can no longer be `scheduled`",
-            "safe the result field `items[].status` can no longer be `scheduled`"
-        ]
-    );
+    let (argument, more, fewer) = ("{type: Status, optional", "draft, scheduled, cancelled, done", "draft, cancelled");
+    assert_eq!(of_find(argument, more), "safe the argument `status` can now be `done`");
+    assert_eq!(of_find(argument, fewer), "breaking the argument `status` can no longer be `scheduled`");
+    for (values, severity) in [(more, "breaking"), (fewer, "safe")] {
+        let changes =
+            diff(&[("      status: Status", &format!("      status: {{enum: [{values}]}}"))]).json()["changes"].take();
+        assert_eq!((changes.as_array().unwrap().len(), &changes[0]["severity"]), (1, &json!(severity)));
+    }
 }
 
 #[test]
@@ -106,7 +99,7 @@ fn tools_come_go_and_are_renamed() {
     check(&[("mute_alerts", "silence_alerts")], &["breaking tool-renamed mute_alerts"]);
     let added = |effect| format!("  purge: {{effect: {effect}, permission: operations}}\n  mute_alerts:");
     for (effect, severity) in
-        [("read", "safe"), ("silent_write", "safe"), ("notify", "risky"), ("wake", "risky"), ("delete", "risky")]
+        [("read", "safe"), ("silent_write", "risky"), ("notify", "risky"), ("wake", "risky"), ("delete", "risky")]
     {
         check(&[("  mute_alerts:", &added(effect))], &[&format!("{severity} tool-added purge")]);
     }
@@ -130,6 +123,7 @@ fn weaker_guards_are_risky_and_further_steps_break() {
         ],
     );
     check(&[(DELETE, "    effect: delete\n    approval: human\n")], &["breaking step-added delete_booking"]);
+    check(&[(DELETE, "    effect: delete\n    approval: operator\n")], &["breaking step-added delete_booking"]);
     check(&[(DELETE, "    effect: delete\n    storage: own\n")], &["risky guard-dropped delete_booking"]);
     check(
         &[("permission: bookings.delete", "permission: bookings.read")],
@@ -176,6 +170,8 @@ fn what_cannot_be_compared_says_why() {
     assert_mentions(project.run(&["diff", "old", "new"]).exits(1).text(), "a faulty spec cannot be compared");
     assert_mentions(project.run(&["diff", "new", "old"]).exits(1).text(), "a faulty spec cannot be compared");
     assert_mentions(project.run(&["diff", "old", "nowhere"]).exits(2).text(), "nowhere");
+    project.write("tabs.yaml", "spec: 1\nserver:\n\tname: shop\n");
+    assert_mentions(project.run(&["diff", "tabs.yaml", "old"]).exits(1).text(), "indented with a tab");
     project.write("package.json", r#"{"name": "shop"}"#);
     assert_mentions(project.run(&["diff", "package.json", "old"]).exits(2).text(), "package.json");
 }
@@ -185,13 +181,13 @@ fn resources_prompts_forms_and_tasks_are_compared() {
     let spec = std::fs::read_to_string(repository().join("tests/specs/lab.yaml")).unwrap();
     for (from, to, expected) in [
         ("lab://motto", "lab://slogan", "breaking uri-changed motto"),
-        ("Try {{it}}.", "Try again.", "safe wording-changed motto"),
+        ("Try {{it}}.", "Try again.", "risky wording-changed motto"),
         (", subscribe: true", "", "breaking subscription-changed item_sheet"),
         (", complete: [id]", "", "safe completion-changed item_sheet"),
         ("Praise {item}", "Sell {item}", "risky prompt-changed praise_item"),
         ("warm, wry, cold", "warm, wry", "breaking value-removed praise_item"),
         ("  motto: {", "  # ", "breaking tool-removed motto"),
-        ("Who is it for?", "Your PIN?", "risky form-changed greet"),
+        ("Who is it for?", "Your PIN?", "risky wording-changed greet"),
         ("    blocks: [image]", "    asks: [Contact]", "breaking capability-changed draw"),
         ("[image]", "[image, text]", "risky blocks-changed draw"),
         ("x-mcp-header: Region", "x-mcp-header: Area", "risky header-changed draw"),
@@ -202,5 +198,25 @@ fn resources_prompts_forms_and_tasks_are_compared() {
         project.write("new.yaml", spec.replace(from, to));
         let first = &project.run(&["diff", "old.yaml", "new.yaml", "--format", "json"]).json()["changes"][0].clone();
         assert_eq!(["severity", "rule", "tool"].map(|key| first[key].as_str().unwrap_or(from)).join(" "), expected);
+    }
+}
+
+#[test]
+fn two_openapi_documents_are_compared_as_their_imports() {
+    let document = |method: &str, path: &str, most: u32| {
+        let parameter = json!({"name": "percent", "in": "query", "schema": {"type": "integer", "maximum": most}});
+        json!({"openapi": "3.1.0", "paths": {path: {method: {"operationId": "refund", "parameters": [parameter]}}}})
+    };
+    for (new, expected) in [
+        (document("post", "/refunds", 90), "risky argument-widened"),
+        (document("post", "/refunds", 10), "breaking argument-narrowed"),
+        (document("post", "/payouts", 20), "risky unknown-change"),
+        (document("get", "/refunds", 20), "risky effect-weakened"),
+    ] {
+        let project = Project::new();
+        project.write("old.json", document("post", "/refunds", 20).to_string());
+        project.write("new.yaml", serde_yaml::to_string(&new).unwrap());
+        let first = project.run(&["diff", "old.json", "new.yaml", "--format", "json"]).json()["changes"][0].take();
+        assert_eq!(["severity", "rule"].map(|key| first[key].as_str().unwrap()).join(" "), expected);
     }
 }

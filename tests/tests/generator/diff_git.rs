@@ -54,14 +54,10 @@ fn a_new_server_is_all_additions_and_a_moved_one_no_change() {
     project.write("specs/shop/all é.yml", SHOP);
     project.copy(&repository().join("specs/booking"), "specs/booking");
     let changes = project.run(&["diff", "--format", "json"]).exits(0).json()["changes"].take();
-    assert_eq!(changes.as_array().unwrap().len(), 13);
-    assert!(
-        changes
-            .as_array()
-            .unwrap()
-            .iter()
-            .all(|change| change["rule"] == "tool-added" && change["server"] == "booking")
-    );
+    let changes = changes.as_array().unwrap();
+    assert_eq!(changes.iter().filter(|change| change["rule"] == "tool-added").count(), 13);
+    assert!(changes.iter().all(|change| change["server"] == "booking" && change["severity"] != "breaking"));
+    assert!(changes.iter().any(|change| change["tool"] == "" && change["rule"] == "wording-changed"));
     project.write("fresh/shop.yaml", SHOP);
     assert_mentions(project.run(&["diff", "--specs", "fresh"]).exits(0).text(), "list_orders: it is new");
 }

@@ -99,7 +99,7 @@ fn mutate(schema: &mut Value, rng: &mut Rng) {
 }
 
 #[test]
-fn no_pair_passes_although_a_valid_call_became_invalid() {
+fn no_pair_passes_although_a_write_takes_less_or_more() {
     let seed = std::env::var("DIFF_SEED").map_or(1, |seed| seed.parse().unwrap());
     let (mut rng, project) = (Rng::with_seed(seed), Project::new());
     let pair = |_| {
@@ -135,6 +135,15 @@ fn no_pair_passes_although_a_valid_call_became_invalid() {
             panic!("{call} fails now, unreported:\n{}\n{}", old["properties"]["x"], new["properties"]["x"]);
         }
     }
+    let risky = changes.as_array().unwrap().iter().filter(|change| change["risky"] == true);
+    let risky: BTreeSet<usize> = risky.map(|change| change["tool"].as_str().unwrap().parse().unwrap()).collect();
+    for index in (0..pairs.len()).filter(|index| !risky.contains(index)) {
+        let ([before, after], [old, new]) = (judges(index), &pairs[index]);
+        if let Some(call) = calls.iter().find(|call| !before.is_valid(call) && after.is_valid(call)) {
+            panic!("{call} passes now, unreported:\n{}\n{}", old["properties"]["x"], new["properties"]["x"]);
+        }
+    }
+    assert!(risky.len() < pairs.len() * 8 / 10, "{} are risky", risky.len());
     // Calling every pair a break would pass too.
     assert!(
         breaking.len() < pairs.len() * 6 / 10 && shown > breaking.len() / 3,
@@ -174,7 +183,7 @@ fn corpus_changes_get_their_verdicts() {
         let found = diff(pair["pair"].as_str().unwrap());
         let worst = found["changes"][0]["severity"].as_str().unwrap_or("safe");
         let is_fair = worst == "risky" && pair["clear_cut"] == false;
-        assert!(is_fair || worst == if pair["breaking"] == true { "breaking" } else { "safe" }, "{pair}\n{found}");
+        assert!(is_fair || (worst == "breaking") == pair["breaking"], "{pair}\n{found}");
     }
     assert_eq!(expected["pairs"].as_array().unwrap().len(), 12);
     assert_eq!(diff("annotation-noise")["changes"], json!([]));

@@ -74,3 +74,28 @@ fn many_faults_cost_no_more_each_than_a_few() {
     assert_eq!(json["diagnostics"][1999]["column"], column);
     assert_mentions(text, &format!("specs/spec.yaml:1:{column}"));
 }
+
+#[test]
+fn a_character_that_only_looks_like_a_sign_is_named() {
+    let tool =
+        |keys: &str| Project::with_spec(format!("spec: 1\nserver: shop\ntools:\n  ping:\n    title: 確認\n{keys}\n"));
+    for (keys, name) in [
+        ("    effect:\u{3000}read", "a full-width space (U+3000)"),
+        ("    effect:\u{A0}read\n    external: true", "a no-break space (U+00A0)"),
+        ("    effect: \u{3000}read", "a full-width space"),
+        ("\u{3000}\u{3000}effect: read", "a full-width space"),
+        ("    effect：read", "the full-width colon"),
+        ("    effect: read\n    input:\n      \u{A0}size: integer", "a no-break space"),
+        ("    effect: read\n    input: {size: {enum: [大、中、小]}}", "the ideographic comma `、`"),
+        ("    effect: read\n    input: {size: {enum: [大,\u{3000}小]}}", "a full-width space"),
+        ("    effect: read\n    blocks: [text，image]", "the full-width comma"),
+    ] {
+        assert_mentions(tool(keys).run(&[]).exits(1).text(), name);
+    }
+    let choices = |list: &str| {
+        tool(&format!("    effect: read\n    description: \u{3000}はい、そう\n    input: {{a: {{enum: {list}}}}}"))
+            .run(&[])
+    };
+    assert_mentions(choices("[大、中, 小]").exits(0).text(), "this is one value");
+    assert!(!choices("['はい、そう']").exits(0).text().contains("warning"));
+}

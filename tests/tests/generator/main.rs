@@ -3,6 +3,8 @@
 mod corpus;
 mod diff;
 mod diff_git;
+mod diff_keys;
+mod diff_risk;
 mod diff_schemas;
 mod faults;
 mod formats;
@@ -19,6 +21,7 @@ mod manual;
 mod misuse;
 mod mock;
 mod output;
+mod rules;
 mod saved_files;
 mod starting;
 mod support;

@@ -12,8 +12,8 @@ fn every_rust_and_yaml_block_is_from_an_example() {
     let examples = ["examples", "specs"].iter().flat_map(|folder| files_in(&repository().join(folder)).into_values());
     let examples: Vec<_> = examples.map(|text| bare(&text)).collect();
     let mut pages = files_in(&repository().join("docs"));
-    // Its examples are run as specs.
-    pages.remove("lints.md");
+    // Their examples are run as specs.
+    pages.retain(|page, _| !["lints.md", "diff-rules.md"].contains(&page.as_str()));
     pages.insert("README.md".to_owned(), std::fs::read_to_string(repository().join("README.md")).unwrap());
     let mut blocks = 0;
     for (page, text) in &pages {

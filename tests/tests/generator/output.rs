@@ -151,3 +151,22 @@ fn a_local_server_of_reads_builds_no_database_or_http_crate() {
         assert!(!crates.lines().any(|line| line.starts_with(heavy)), "{heavy} is in {crates}");
     }
 }
+
+#[test]
+fn check_fails_on_a_file_that_was_not_generated() {
+    for file in ["build.rs", "src/extra.rs", "tests/run.rs"] {
+        let project = Project::with_spec(SPEC);
+        project.generate();
+        project.write("generated/demo/.DS_Store", "");
+        project.run(&["check"]).exits(0);
+        project.write(&format!("generated/demo/{file}"), "fn main() {}");
+        assert_mentions(project.run(&["check"]).exits(1).text(), "foreign-file");
+        #[cfg(unix)]
+        {
+            let path = project.path(&format!("generated/demo/{file}"));
+            fs::rename(&path, project.path("elsewhere.rs")).unwrap();
+            std::os::unix::fs::symlink(project.path("elsewhere.rs"), path).unwrap();
+            assert_mentions(project.run(&["check"]).exits(1).text(), "foreign-file");
+        }
+    }
+}

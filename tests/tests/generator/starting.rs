@@ -26,6 +26,8 @@ fn a_new_project_passes_check_and_lint() {
         "{script}"
     );
 
+    assert_mentions(&files[".gitattributes"], "\ngenerated/*/src/** linguist-generated\n");
+
     assert_mentions(project.run(&["init", "my-shop"]).exits(2).text(), "nothing is overwritten");
     for name in ["std", "fn", "../out", "1st", ""] {
         project.run(&["init", name]).exits(2);
@@ -41,8 +43,10 @@ fn a_workspace_only_gains() {
     for path in ["api/src/lib.rs", ".gitignore", ".github/workflows/mcp.yml"] {
         project.write(path, "ours");
     }
+    project.write(".gitattributes", "*.png binary");
     run_in(&project.path("api/src"), &["init", "shop"]).exits(0);
     let files = files_in(&project.path(""));
+    assert!(files[".gitattributes"].starts_with("*.png binary\n#"));
     assert_eq!(files.values().filter(|text| *text == "ours").count(), 3);
     assert!(
         ["shop/src/lib.rs", "specs/shop.yaml", "generated/shop/Cargo.toml"]

@@ -1,0 +1,147 @@
+# Uses every key of the language. `diff_keys` changes each in turn, mostly by adding a 2, so many names here have such a twin.
+spec: 1
+server:
+  name: shop
+  version: 1.0.0
+  title: Shop
+  description: Orders.
+  instructions: Look first.
+  url: https://example.com/mcp
+  registry: {name: com.example/shop, crate: shop, image: shop}
+  icons: [{src: "https://example.com/a", mimeType: image/png, sizes: [any], theme: dark}]
+  page_size: 10
+  cache: 5s
+  storage: shared
+  max_result_bytes: 5000
+  rate_limits: {reads: 1, writes: 1, previews: 1}
+  ignore_arguments: [trace]
+  names: {cursor: after}
+  allow: {vague-description: Short.}
+  lints: {too-many-tools: {level: deny, limit: 30}}
+  diff: {timeout-changed: risky}
+  token_budget: {total: 9000, toolset: 9000, tool: 9000, with_output_schema: true}
+
+permissions: {use: Use it., use2: Use it too.}
+
+env:
+  SHOP_KEY: secret
+
+types:
+  Word2: {type: integer}
+  Word: {type: string, maxLength: 20}
+
+entities:
+  Order:
+    description: One order.
+    prefix: ord
+    find: list_orders
+    fields: {state: string}
+    names: {version: etag}
+    allow: {integer-id: Public.}
+  Order2:
+    fields: {total: money}
+
+errors:
+  busy:
+    fields: {wait: integer}
+    message: It is busy.
+    hint: Wait.
+    next: {tool: list_orders, arguments: {limit: 5}, hint: Look again.}
+    retry: true
+
+forms:
+  Contact:
+    message: Who?
+    fields: {name: string}
+
+tools:
+  close:
+    description: Closes it.
+    title: Close
+    effect: notify
+    approval: human
+    permission: use
+    toolset: desk
+    storage: own
+    external: true
+    timeout: 9s
+    max_result_bytes: 4000
+    asks: [Contact]
+    uses: [logging]
+    blocks: [image]
+    icons: ["https://example.com/b"]
+    target: Order
+    input:
+      word: {type: Word, description: A word., title: Word, optional: true, nullable: true, rust_name: term, allow: {secret-argument: No secret.}}
+      kind: {enum: [a, b], optional: true}
+      other: {handle: Order, optional: true}
+      either: {anyOf: [Word, boolean], optional: true}
+      raw: {schema: {type: string, maxLength: 3}, optional: true}
+      list: {items: Word, minItems: 1, maxItems: 5, uniqueItems: true, optional: true}
+      map: {properties: {a: Word}, additionalProperties: Word, optional: true}
+      text: {type: string, default: abc, minLength: 1, maxLength: 9, pattern: ^a, x-mcp-header: Text}
+      mail: {type: string, format: email, optional: true}
+      count: {type: integer, minimum: 2, maximum: 8, multipleOf: 2, optional: true}
+      ratio: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 9, optional: true}
+      fixed: {const: 1, optional: true}
+    output: {said: {type: untrusted_text, maxLength: 50}}
+    preview: {word: Word}
+    errors: [busy]
+    next: list_orders
+    examples: [{word: a}]
+    deprecated: {use: list_orders, removal: 2.0.0}
+    unreviewed: true
+    rust_name: shut
+    allow: {misleading-verb: It does.}
+  list_orders: {effect: read, permission: use, lists: Order}
+  list_orders2: {effect: read, permission: use, lists: Order2, task: true, input: {size: Word2}, names: {items: rows}}
+  add_note: {effect: silent_write, permission: use, creates: {entity: Order}}
+  add_order:
+    effect: silent_write
+    permission: use
+    creates: {entity: Order, key: [item], update: edit_order}
+    input: {item: string, item2: string}
+  amend_order: {effect: silent_write, permission: use, updates: Order}
+  edit_order: {effect: silent_write, permission: use, updates: Order, idempotent: true}
+  ship:
+    effect: silent_write
+    permission: use
+    batch: {entity: Order, filter: {state: Word}, maxItems: 5}
+
+resources:
+  sheet:
+    uri: shop://sheets/{word}
+    description: A sheet.
+    title: Sheet
+    mimeType: text/csv
+    text: Nothing.
+    input: {word: Word}
+    subscribe: true
+    cache: 5s
+    permission: use
+    toolset: desk
+    timeout: 9s
+    complete: [word]
+    errors: [busy]
+    asks: [Contact]
+    icons: ["https://example.com/c"]
+    rust_name: leaf
+    allow: {vague-description: Short.}
+  totals: {uri: "shop://totals", permission: use, output: {total: Word}}
+  card: {uri: "shop://orders/{order}", permission: use, target: Order}
+
+prompts:
+  praise:
+    description: Praises.
+    title: Praise
+    text: Praise it.
+    input: {word: Word}
+    permission: use
+    toolset: desk
+    timeout: 9s
+    complete: [word]
+    errors: [busy]
+    asks: [Contact]
+    icons: ["https://example.com/d"]
+    rust_name: laud
+    allow: {vague-description: Short.}
