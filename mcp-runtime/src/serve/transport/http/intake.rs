@@ -7,7 +7,10 @@ use axum::{
     http::{Method, StatusCode, header, request::Parts},
 };
 use futures_util::StreamExt;
-use rmcp::{ErrorData, model::RequestId};
+use rmcp::{
+    ErrorData,
+    model::{InitializeResultMethod, RequestId},
+};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json};
 use tokio::time::timeout;
@@ -172,6 +175,10 @@ fn slim(body: &[u8]) -> Result<(Vec<u8>, Arc<str>), Reply> {
     }
 
     let malformed = |_| {
+        if names_its_version(body) {
+            let error = ErrorData::method_not_found::<InitializeResultMethod>();
+            return Reply::json(StatusCode::NOT_FOUND, message::refuse(body, error));
+        }
         let error =
             ErrorData::invalid_params("`initialize` needs `protocolVersion`, `capabilities` and `clientInfo`.", None);
         Reply::json(StatusCode::BAD_REQUEST, message::refuse(body, error))
@@ -191,4 +198,22 @@ fn slim(body: &[u8]) -> Result<(Vec<u8>, Arc<str>), Reply> {
     let parameters = json!({"protocolVersion": version, "capabilities": capabilities, "clientInfo": client});
     let message = json!({"jsonrpc": jsonrpc, "id": id, "method": "initialize", "params": parameters});
     Ok((message.to_string().into(), version.into()))
+}
+
+/// Whether a request is of the era in which each names its protocol version, and in which there is no `initialize`.
+fn names_its_version(body: &[u8]) -> bool {
+    #[derive(Deserialize)]
+    struct Request {
+        params: Parameters,
+    }
+    #[derive(Deserialize)]
+    struct Parameters {
+        _meta: Meta,
+    }
+    #[derive(Deserialize)]
+    struct Meta {
+        #[serde(rename = "io.modelcontextprotocol/protocolVersion")]
+        version: Option<IgnoredAny>,
+    }
+    serde_json::from_slice(body).is_ok_and(|request: Request| request.params._meta.version.is_some())
 }
