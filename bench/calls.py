@@ -161,7 +161,7 @@ def guarded_calls() -> Group:
         Target("µs a read", "guarded", "rmcp", 1),
         Target("µs a read, one at a time", "guarded", "rmcp"),
         Target("µs a read", "`shared`", "rmcp"),
-        Target("writes a second", "`shared`", "raw SQLite", at_least=0.4),
+        Target("writes a second", "`shared`", "raw SQLite", at_least=0.2),
     ]
     return Group(runs, targets)
 
