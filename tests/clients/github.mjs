@@ -2,6 +2,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
+import { URL } from "node:url";
 
 export const TOKEN = "token-of-the-job";
 

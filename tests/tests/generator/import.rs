@@ -34,6 +34,8 @@ fn check_refuses_a_guessed_effect_until_someone_has_looked() {
     for (path, text) in files_in(&project.path("specs")) {
         project.write(&format!("specs/{path}"), text.replace("    unreviewed: true\n", ""));
     }
+    // The manifest lists the marks too.
+    project.generate();
     project.run(&["check"]).exits(0);
 }
 
