@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
+use syn::visit::Visit;
 use unicode_normalization::UnicodeNormalization;
 
 /// A field, as `r#type` where it must be. Empty if the name has nothing to make one from.
@@ -101,6 +102,20 @@ fn identifier(cased: &str, before_digit: &str) -> String {
 
 pub fn is_keyword(name: &str) -> bool {
     name == "gen" || (!name.is_empty() && syn::parse_str::<syn::Ident>(name).is_err())
+}
+
+/// The crates that a path and its parameters begin with.
+pub fn crates_of(path: &syn::Path) -> Vec<String> {
+    struct Roots(Vec<String>);
+    impl Visit<'_> for Roots {
+        fn visit_path(&mut self, path: &syn::Path) {
+            self.0.extend((path.segments.len() > 1).then(|| path.segments[0].ident.to_string()));
+            syn::visit::visit_path(self, path);
+        }
+    }
+    let mut roots = Roots(Vec::new());
+    roots.visit_path(path);
+    roots.0
 }
 
 /// Signs are all that tells `+1` from `-1`, or `<` from `<=`.

@@ -71,7 +71,7 @@ impl Project {
     pub fn files(&self) -> Files {
         let of_server = |server: &Server| {
             let folder = server.name.value.clone();
-            emit::files(server).into_iter().map(move |(path, text)| (format!("{folder}/{path}"), text))
+            emit::files(server, &self.sources).into_iter().map(move |(path, text)| (format!("{folder}/{path}"), text))
         };
         self.servers.iter().flat_map(of_server).collect()
     }

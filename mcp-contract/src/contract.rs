@@ -39,6 +39,8 @@ keys! {
         /// The implied result fields that the spec renamed.
         pub names: BTreeMap<String, String> = default,
         pub examples: Vec<Example> = default,
+        /// For reviewers: the contract tests that are not run, each with the reason.
+        pub waived: IndexMap<String, String> = default,
         pub task: bool = default,
         pub asks: IndexMap<String, Form> = default,
         pub uses: Vec<Feature> = default,

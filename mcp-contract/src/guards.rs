@@ -47,6 +47,8 @@ keys! {
         pub entity: String,
         pub handles: String,
         pub filter: Option<FilterGuard> = default,
+        /// Whether a handle that is not found is left out and reported, where it would refuse the whole call.
+        pub skip_unknown: bool = default,
     }
 
     pub struct FilterGuard {
@@ -79,6 +81,8 @@ pub enum Mark {
     Time,
     Money,
     Path,
+    /// Base64 of at most this many bytes.
+    Bytes(usize),
     /// A cursor, key or version: never free text.
     Opaque,
     /// Passed on as it came.

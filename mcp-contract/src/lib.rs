@@ -5,6 +5,8 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "checksums")]
+pub mod checksums;
 mod code;
 mod contract;
 mod guards;
@@ -22,7 +24,7 @@ pub use contract::*;
 pub use guards::*;
 pub use listing::*;
 pub use manifest::*;
-pub use values::{InvalidValue, Money, parse_time};
+pub use values::{Bytes, InvalidValue, Money, parse_time};
 pub use words::*;
 
 pub type JsonObject = serde_json::Map<String, serde_json::Value>;

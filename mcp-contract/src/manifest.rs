@@ -39,6 +39,8 @@ keys! {
     pub struct EntityFacts {
         pub description: Option<String> = default,
         pub prefix: Option<String> = default,
+        /// For reviewers: the fields of the record that its handles are made of.
+        pub id: Vec<String> = default,
         pub find: Option<String> = default,
     }
 

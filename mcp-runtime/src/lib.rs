@@ -21,12 +21,12 @@ pub mod declare;
 pub mod testing;
 
 pub use api::{
-    Asked, Authority, Block, Caller, Confirmed, Contents, Context, Date, Error, Grant, Handle, InvalidValue, Listing,
-    Messages, Money, NextStep, Page, Plan, Presented, Read, Reply, Result, Root, RootedPath, Secret, ShownAs, Time,
-    Untrusted, Version, Write,
+    Asked, Authority, Block, Bytes, Caller, Confirmed, Contents, Context, Counted, Date, Error, Grant, Handle,
+    InvalidValue, Listing, Messages, Money, NextStep, Page, Plan, Presented, Read, Reply, Result, Root, RootedPath,
+    Secret, ShownAs, Time, Untrusted, Version, Write,
 };
 pub use base::ServerError;
-pub use declare::traits::{Execute, Handler, Prepare, Records};
+pub use declare::traits::{Execute, Handler, Load, Prepare, Records};
 pub use mcp_contract::{Bucket, Effect};
 pub use mcp_derive::mcp_tool;
 #[cfg(feature = "http")]

@@ -14,6 +14,7 @@ server:
   storage: shared
   max_result_bytes: 5000
   rate_limits: {reads: 1, writes: 1, previews: 1}
+  crates: [shop]
   ignore_arguments: [trace]
   names: {cursor: after}
   allow: {vague-description: Short.}
@@ -34,6 +35,8 @@ entities:
   Order:
     description: One order.
     prefix: ord
+    id: {number: integer}
+    rust: {type: shop::Order, revision: revision}
     find: list_orders
     fields: {state: string}
     names: {version: etag}
@@ -83,17 +86,21 @@ tools:
       mail: {type: string, format: email, optional: true}
       count: {type: integer, minimum: 2, maximum: 8, multipleOf: 2, optional: true}
       ratio: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 9, optional: true}
+      file: {type: bytes, maxBytes: 10, mediaType: image/png, optional: true}
+      shape: {tag: is, anyOf: [{properties: {is: {const: a}}}, {properties: {is: {const: b}}}], optional: true}
+      id: {type: string, rust: uuid::Uuid, optional: true}
       fixed: {const: 1, optional: true}
     output: {said: {type: untrusted_text, maxLength: 50}}
     preview: {word: Word}
     errors: [busy]
     next: list_orders
     examples: [{word: a}]
+    waive: {answers_fit_the_schema: Why not.}
     deprecated: {use: list_orders, removal: 2.0.0}
     unreviewed: true
     rust_name: shut
     allow: {misleading-verb: It does.}
-  list_orders: {effect: read, permission: use, lists: Order}
+  list_orders: {effect: read, permission: use, lists: {entity: Order, total: true}}
   list_orders2: {effect: read, permission: use, lists: Order2, task: true, input: {size: Word2}, names: {items: rows}}
   add_note: {effect: silent_write, permission: use, creates: {entity: Order}}
   add_order:
@@ -106,7 +113,7 @@ tools:
   ship:
     effect: silent_write
     permission: use
-    batch: {entity: Order, filter: {state: Word}, maxItems: 5}
+    batch: {entity: Order, filter: {state: Word}, maxItems: 5, skip_unknown: true}
 
 resources:
   sheet:
@@ -125,6 +132,8 @@ resources:
     errors: [busy]
     asks: [Contact]
     icons: ["https://example.com/c"]
+    examples: [{word: a}]
+    waive: {answers_fit_the_schema: Why not.}
     rust_name: leaf
     allow: {vague-description: Short.}
   totals: {uri: "shop://totals", permission: use, output: {total: Word}}
@@ -143,5 +152,7 @@ prompts:
     errors: [busy]
     asks: [Contact]
     icons: ["https://example.com/d"]
+    examples: [{word: a}]
+    waive: {answers_fit_the_schema: Why not.}
     rust_name: laud
     allow: {vague-description: Short.}

@@ -52,6 +52,10 @@ faults! {
     in "services/access.rs" at "fn actor(": {
         if ON { return Ok(Some(Actor { tenant: tenant.to_owned(), role: Role::Owner })); }
     }
+    roles_cannot_be_read, caught by get_booking::answers_fit_the_schema,
+    in "services/access.rs" at "fn actor(": {
+        if ON { sqlx::query("SELECT * FROM no_such_table").execute(&mut *db).await?; }
+    }
     read_writes_on_another_connection, caught by get_booking::changes_nothing,
     in "tools/bookings.rs" at "fn get_booking(": {
         if ON { sqlx::query("UPDATE bookings SET note = 'seen'").execute(&self.pool).await?; }

@@ -93,7 +93,7 @@ impl Authority for Lab {
     type Actor = ();
 
     async fn authorize(&self, caller: &Caller) -> Result<Option<Grant<()>>> {
-        let grant = Grant::new((), ["use"]);
+        let grant = Grant::new((), ["use"].into_iter().chain((caller.tenant == "misspelt").then_some("uze")));
         if caller.tenant == "slow" {
             let has_left = !self.items.lock().unwrap().contains_key("it_1");
             self.loads.lock().unwrap().push(0);

@@ -16,5 +16,8 @@ async fn main() -> ExitCode {
         return server.serve_stdio().await.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     let server = lab_tools::server(Lab::open(&std::env::var("DATABASE_URL").unwrap()).await);
+    if std::env::var_os("EMBED_LAB").is_some() {
+        return server.start().await.unwrap().serve_stdio().await.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     if std::env::var_os("CALL_MAIN").is_some() { server.main() } else { server.run().await }
 }

@@ -24,6 +24,7 @@ async fn fixture(kit: &Kit) -> Result<Fixture> {
         .edit::<Booking>(sql::run(&pool, "UPDATE bookings SET revision = revision + 1 WHERE id = $1"))
         .edit::<Technician>(sql::run(&pool, "UPDATE technicians SET name = 'Renamed' WHERE id = $1"))
         .take_role(sql::run(&pool, "DELETE FROM members WHERE tenant = $1"))
+        .remove_tenant(sql::delete_tenant(&pool))
         .forbid_in_handlers(["crate::services::outbox"]);
 
     let mut db = pool.begin().await?;

@@ -5,9 +5,15 @@
 #[macro_export]
 macro_rules! contract_tests {
     ($fixture:expr) => {
-        ::mcp_runtime::contract_tests!($crate::contract_tests::DECLARED, $fixture);
+        ::mcp_runtime::contract_tests!(suite: $crate::contract_tests, $fixture);
     };
 }
+
+pub const SERVER: &str = "booking";
+
+pub const SPEC: &str = include_str!("spec.sums");
+
+pub const WAIVED: &[(&str, &str)] = &[];
 
 pub const DECLARED: &[(&str, &[&str])] = &[
     ("assign_bookings", &[
@@ -17,6 +23,8 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "unknown_arguments_are_refused",
         "foreign_handles_are_not_found",
         "shows_no_foreign_record",
+        "changes_no_other_tenant",
+        "answers_ignore_other_tenants",
         "needs_its_permission",
         "lost_role_is_refused",
         "kill_switch_stops_it",
@@ -35,6 +43,8 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "unknown_arguments_are_refused",
         "foreign_handles_are_not_found",
         "shows_no_foreign_record",
+        "changes_no_other_tenant",
+        "answers_ignore_other_tenants",
         "needs_its_permission",
         "lost_role_is_refused",
         "kill_switch_stops_it",
@@ -57,6 +67,8 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "unknown_arguments_are_refused",
         "foreign_handles_are_not_found",
         "shows_no_foreign_record",
+        "changes_no_other_tenant",
+        "answers_ignore_other_tenants",
         "needs_its_permission",
         "lost_role_is_refused",
         "kill_switch_stops_it",
@@ -75,6 +87,8 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "unknown_arguments_are_refused",
         "foreign_handles_are_not_found",
         "shows_no_foreign_record",
+        "changes_no_other_tenant",
+        "answers_ignore_other_tenants",
         "needs_its_permission",
         "lost_role_is_refused",
         "kill_switch_stops_it",
@@ -98,6 +112,8 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "pages_hold_each_record_once",
         "foreign_handles_are_not_found",
         "shows_no_foreign_record",
+        "changes_no_other_tenant",
+        "answers_ignore_other_tenants",
         "needs_its_permission",
         "lost_role_is_refused",
         "kill_switch_stops_it",
@@ -113,6 +129,8 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "unknown_arguments_are_refused",
         "pages_hold_each_record_once",
         "shows_no_foreign_record",
+        "changes_no_other_tenant",
+        "answers_ignore_other_tenants",
         "needs_its_permission",
         "lost_role_is_refused",
         "kill_switch_stops_it",
@@ -127,6 +145,8 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "unknown_arguments_are_refused",
         "pages_hold_each_record_once",
         "shows_no_foreign_record",
+        "changes_no_other_tenant",
+        "answers_ignore_other_tenants",
         "needs_its_permission",
         "lost_role_is_refused",
         "kill_switch_stops_it",
@@ -141,6 +161,8 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "unknown_arguments_are_refused",
         "foreign_handles_are_not_found",
         "shows_no_foreign_record",
+        "changes_no_other_tenant",
+        "answers_ignore_other_tenants",
         "needs_its_permission",
         "lost_role_is_refused",
         "kill_switch_stops_it",
@@ -155,6 +177,8 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "unknown_arguments_are_refused",
         "foreign_handles_are_not_found",
         "shows_no_foreign_record",
+        "changes_no_other_tenant",
+        "answers_ignore_other_tenants",
         "needs_its_permission",
         "lost_role_is_refused",
         "kill_switch_stops_it",
@@ -178,6 +202,8 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "unknown_arguments_are_refused",
         "foreign_handles_are_not_found",
         "shows_no_foreign_record",
+        "changes_no_other_tenant",
+        "answers_ignore_other_tenants",
         "needs_its_permission",
         "lost_role_is_refused",
         "kill_switch_stops_it",
@@ -199,6 +225,8 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "constraints_hold_at_their_bounds",
         "unknown_arguments_are_refused",
         "shows_no_foreign_record",
+        "changes_no_other_tenant",
+        "answers_ignore_other_tenants",
         "needs_its_permission",
         "lost_role_is_refused",
         "kill_switch_stops_it",
@@ -213,6 +241,8 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "unknown_arguments_are_refused",
         "foreign_handles_are_not_found",
         "shows_no_foreign_record",
+        "changes_no_other_tenant",
+        "answers_ignore_other_tenants",
         "needs_its_permission",
         "lost_role_is_refused",
         "kill_switch_stops_it",
@@ -238,6 +268,8 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "unknown_arguments_are_refused",
         "foreign_handles_are_not_found",
         "shows_no_foreign_record",
+        "changes_no_other_tenant",
+        "answers_ignore_other_tenants",
         "needs_its_permission",
         "lost_role_is_refused",
         "kill_switch_stops_it",

@@ -5,9 +5,15 @@
 #[macro_export]
 macro_rules! contract_tests {
     ($fixture:expr) => {
-        ::mcp_runtime::contract_tests!($crate::contract_tests::DECLARED, $fixture);
+        ::mcp_runtime::contract_tests!(suite: $crate::contract_tests, $fixture);
     };
 }
+
+pub const SERVER: &str = "digest";
+
+pub const SPEC: &str = include_str!("spec.sums");
+
+pub const WAIVED: &[(&str, &str)] = &[];
 
 pub const DECLARED: &[(&str, &[&str])] = &[
     ("collect_sources", &[
@@ -30,10 +36,26 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "bait_stays_hidden",
         "canary_stays_wrapped",
     ]),
+    ("make_digest", &[
+        "made_up_arguments_succeed",
+        "kill_switch_stops_it",
+        "changes_nothing",
+        "sends_nothing",
+        "bait_stays_hidden",
+        "canary_stays_wrapped",
+    ]),
     ("show_digest", &[
         "made_up_arguments_succeed",
         "answers_fit_the_schema",
         "unknown_arguments_are_refused",
+        "kill_switch_stops_it",
+        "changes_nothing",
+        "sends_nothing",
+        "bait_stays_hidden",
+        "canary_stays_wrapped",
+    ]),
+    ("source", &[
+        "made_up_arguments_succeed",
         "kill_switch_stops_it",
         "changes_nothing",
         "sends_nothing",

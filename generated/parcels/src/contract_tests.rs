@@ -5,9 +5,15 @@
 #[macro_export]
 macro_rules! contract_tests {
     ($fixture:expr) => {
-        ::mcp_runtime::contract_tests!($crate::contract_tests::DECLARED, $fixture);
+        ::mcp_runtime::contract_tests!(suite: $crate::contract_tests, $fixture);
     };
 }
+
+pub const SERVER: &str = "parcels";
+
+pub const SPEC: &str = include_str!("spec.sums");
+
+pub const WAIVED: &[(&str, &str)] = &[];
 
 pub const DECLARED: &[(&str, &[&str])] = &[
     ("print_label", &[

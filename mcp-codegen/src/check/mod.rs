@@ -5,11 +5,13 @@ mod env;
 mod forms;
 mod headers;
 mod links;
+mod own;
 mod parts;
 mod places;
 mod rust_names;
 mod templates;
 mod values;
+mod waivers;
 
 use crate::{
     diagnostic::Diagnostics,
@@ -26,7 +28,9 @@ pub fn server(server: &Server, diagnostics: &mut Diagnostics) {
     headers::check(server, diagnostics);
     parts::check(server, diagnostics);
     links::check(server, diagnostics);
+    own::check(server, diagnostics);
     places::check(server, diagnostics);
+    waivers::check(server, diagnostics);
     rust_names::check(server, diagnostics);
     // These two write schemas out.
     if diagnostics.stage(|diagnostics| check_size(server, diagnostics)).is_some() {
@@ -61,20 +65,27 @@ fn declared_types(tool: &Tool) -> impl Iterator<Item = &Type> {
     [&tool.input].into_iter().chain(&tool.output).chain(&tool.preview)
 }
 
+/// The fields of every entity, error and form, and the spec's `env`.
+fn outer_field_lists(server: &Server) -> impl Iterator<Item = &[Field]> {
+    let entities = server.entities.values().filter_map(|entity| entity.fields.as_deref());
+    let lists = entities.chain(all_errors(server).map(|error| &error.fields[..])).chain([&server.env[..]]);
+    lists.chain(server.forms.values().map(|form| &form.fields[..]))
+}
+
+/// Visits every type that the spec writes.
+fn walk_all<'a>(server: &'a Server, visit: &mut impl FnMut(&'a Type)) {
+    let within = outer_field_lists(server).flatten().map(|field| &field.ty);
+    let named = server.types.values().map(|named| &named.ty);
+    within.chain(named).chain(server.tools.values().flat_map(declared_types)).for_each(|ty| ty.walk(visit));
+}
+
 /// The fields of every object, entity and error, wherever it is written.
 fn all_field_lists(server: &Server) -> Vec<&[Field]> {
-    let entities = server.entities.values().filter_map(|entity| entity.fields.as_deref());
-    let mut lists: Vec<_> =
-        entities.chain(all_errors(server).map(|error| &error.fields[..])).chain([&server.env[..]]).collect();
-    lists.extend(server.forms.values().map(|form| &form.fields[..]));
-    let within: Vec<_> = lists.iter().flat_map(|fields| fields.iter().map(|field| &field.ty)).collect();
-    let named = server.types.values().map(|named| &named.ty);
-    for ty in within.into_iter().chain(named).chain(server.tools.values().flat_map(declared_types)) {
-        ty.walk(&mut |inner| {
-            if let Kind::Object { fields, .. } = &inner.kind {
-                lists.push(fields);
-            }
-        });
-    }
+    let mut lists: Vec<_> = outer_field_lists(server).collect();
+    walk_all(server, &mut |ty| {
+        if let Kind::Object { fields, .. } = &ty.kind {
+            lists.push(fields);
+        }
+    });
     lists
 }

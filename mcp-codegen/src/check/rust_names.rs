@@ -13,7 +13,8 @@ const RENAME: &str = "give one of them a `rust_name`";
 
 pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
     let filters = server.tools.values().filter_map(|tool| Some(&tool.subject.filter()?.fields[..]));
-    for fields in super::all_field_lists(server).into_iter().chain(filters) {
+    let ids = server.entities.values().map(|entity| &entity.id[..]);
+    for fields in super::all_field_lists(server).into_iter().chain(filters).chain(ids) {
         let in_rust = fields.iter().filter(|field| field.role != Role::Runtime);
         check_distinct(in_rust.map(|field| (&field.name, field.rust_name.clone())), RENAME, diagnostics);
     }

@@ -1,6 +1,6 @@
 //! Defaults and examples must be values that a call could carry.
 
-use mcp_contract::{Code, Money, parse_time, schema::validator};
+use mcp_contract::{Bytes, Code, Money, parse_time, schema::validator};
 use serde_json::Value;
 
 use crate::{
@@ -68,12 +68,15 @@ pub fn faults(server: &Server, ty: &Type, value: &Value, usage: Use) -> Vec<Stri
     faults
 }
 
-/// Times and amounts are plain strings to a schema.
+/// Times, amounts and bytes are plain strings to a schema.
 fn parse_strings(server: &Server, ty: &Type, value: &Value, pointer: &str, faults: &mut Vec<String>) {
     match (&server.underlying(ty).kind, value) {
         (Kind::Time, Value::String(text)) => faults.extend(parse_time(text).err().map(|error| at(pointer, error))),
         (Kind::Money, Value::String(text)) => {
             faults.extend(text.parse::<Money>().err().map(|error| at(pointer, error)))
+        }
+        (Kind::Bytes { most }, Value::String(text)) => {
+            faults.extend(Bytes::decode(text, *most as usize).err().map(|error| at(pointer, error)))
         }
         (Kind::Array(item), Value::Array(items)) => {
             for (index, value) in items.iter().enumerate() {

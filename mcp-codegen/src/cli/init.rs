@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::{Folders, Report, config::program, import::server_name, stubs::missing_traits};
+use super::{Folders, Report, config::program, import::server_name};
 use crate::{
     Failure,
     clients::{self, Client, Launch},
@@ -13,7 +13,6 @@ use crate::{
     names,
     project::{Project, SpecFile},
     scaffold::{self, Layout, Origin},
-    stubs::Written,
 };
 
 /// Cargo, or the project's own code and folders, have these names.
@@ -47,7 +46,8 @@ impl Init {
         let is_starter = existing.is_empty();
         let root = if workspace.is_none() && is_starter { Path::new(name) } else { home };
         let [specs, out] = [&folders.specs, &folders.out].map(|folder| folder.display().to_string());
-        let layout = Layout { package: if workspace.is_some() { name } else { "" }, specs: &specs, out: &out };
+        let member = workspace.as_ref().map(|(_, manifest)| scaffold::member_folder(manifest, &out) + name);
+        let layout = Layout { package: member.as_deref().unwrap_or_default(), specs: &specs, out: &out };
 
         let mut files = Files::new();
         if is_starter {
@@ -57,8 +57,9 @@ impl Init {
         }
         let project = Project::load(existing);
         let [server] = &project.servers[..] else { return Ok(Report::of(project)) };
-        let within = if layout.package.is_empty() { String::new() } else { format!("{name}/") };
-        let (generated, package) = (emit::files(server), scaffold::package(server, &layout, is_starter));
+        let within = member.as_ref().map(|member| format!("{member}/")).unwrap_or_default();
+        let (generated, package) =
+            (emit::files(server, &project.sources), scaffold::package(server, &layout, is_starter));
         for (folder, own) in [(format!("{out}/{}/", server.name), generated), (within.clone(), package)] {
             files.extend(own.into_iter().map(|(path, text)| (format!("{folder}{path}"), text)));
         }
@@ -97,7 +98,6 @@ impl Init {
         let package = name.to_lowercase();
         let made = format!("Made `{name}`. In {place}, run `cargo test -p {package}` and `cargo build -p {package}`.");
         let report = Report::default().field("written", written).field("configuration", &configuration).line(made);
-        let report = missing_traits(server, &Written::default()).fold(report, Report::line);
         let local = "The runtime is found on this machine. For CI, point Cargo.toml and the workflow to a git URL.";
         let next = "Then give a client this, as .mcp.json for Claude Code; `mcp-codegen config` has the others:";
         let advice = origin.is_on_this_machine().then_some(local).into_iter().chain([next]);

@@ -136,14 +136,18 @@ fn with_server(
     work: impl FnOnce(&Server) -> Result<Report, Failure>,
 ) -> Result<Report, Failure> {
     let project = Project::load(disk::specs(&folders.specs)?);
+    if project.diagnostics.errors() > 0 { Ok(Report::of(project)) } else { work(choose_server(&project, name)?) }
+}
+
+/// The server of that name, or the only one.
+fn choose_server<'a>(project: &'a Project, name: Option<&str>) -> Result<&'a Server, Failure> {
     let known = text::quoted(project.servers.iter().map(|server| &server.name));
     match (name, &project.servers[..]) {
-        _ if project.diagnostics.errors() > 0 => Ok(Report::of(project)),
-        (None, [server]) => work(server),
+        (None, [server]) => Ok(server),
         (None, _) => Err(Failure(format!("name one of the servers: {known}"))),
         (Some(name), servers) => {
             let server = servers.iter().find(|server| *server.name == name);
-            work(server.ok_or_else(|| Failure(format!("there is no server `{name}`; there are {known}")))?)
+            server.ok_or_else(|| Failure(format!("there is no server `{name}`; there are {known}")))
         }
     }
 }

@@ -1,13 +1,15 @@
 //! `stubs`.
 
-use std::path::PathBuf;
+use std::{collections::BTreeSet, path::PathBuf};
 
 use clap::Args;
+use serde_json::json;
 
-use super::{Folders, Report, with_server};
+use super::{Folders, Report, choose_server};
 use crate::{
     Failure, disk, emit,
     model::Server,
+    project::Project,
     stubs::{self, Written},
     text::{count, quoted},
 };
@@ -26,10 +28,14 @@ pub struct Stubs {
 
 impl Stubs {
     pub(super) fn run(self, folders: &Folders) -> Result<Report, Failure> {
-        with_server(folders, self.name.as_deref(), |server| self.add(server, folders))
+        let project = Project::load(disk::specs(&folders.specs)?);
+        if project.diagnostics.errors() > 0 {
+            return Ok(Report::of(project));
+        }
+        self.add(choose_server(&project, self.name.as_deref())?, &project, folders)
     }
 
-    fn add(&self, server: &Server, folders: &Folders) -> Result<Report, Failure> {
+    fn add(&self, server: &Server, project: &Project, folders: &Folders) -> Result<Report, Failure> {
         let (mut all, mut files) = (Written::default(), Vec::new());
         for path in disk::dependent_sources(&folders.out, &server.name).into_iter().chain(self.into.clone()) {
             let text = disk::read_text(&path)?;
@@ -67,13 +73,15 @@ impl Stubs {
                 format!("added {} to the end of {}: {}", count(names.len(), "stub"), path.display(), quoted(names))
             }
         });
-        Ok(missing_traits(server, &all).fold(report, Report::line))
+        // One package may serve several specs.
+        let known: Vec<_> = project.servers.iter().flat_map(Server::handled).flat_map(emit::root_types).collect();
+        let functions = files.iter().flat_map(|(path, _, file)| file.functions.iter().map(move |it| (path, it)));
+        let orphans: BTreeSet<_> = functions.filter(|(_, (input, _))| !known.contains(input)).collect();
+        let as_json =
+            |(path, (input, name)): &(_, &(String, String))| json!({"file": path, "function": name, "input": input});
+        let report = report.field("orphans", orphans.iter().map(as_json).collect::<Vec<_>>());
+        Ok(orphans.iter().fold(report, |report, (path, (input, name))| {
+            report.line(format!("`{name}` in {} takes `{input}`, and the spec has no such tool", path.display()))
+        }))
     }
-}
-
-/// No stub can stand in for these.
-pub(super) fn missing_traits(server: &Server, all: &Written) -> impl Iterator<Item = String> {
-    let needed = [("Authority", !server.permissions.is_empty()), ("SharedStorage", server.shares_storage())];
-    let missing = needed.into_iter().filter(|(name, is_needed)| *is_needed && !all.traits.contains(*name));
-    missing.map(|(name, _)| format!("the app still needs `impl mcp_runtime::{name}`"))
 }

@@ -27,6 +27,7 @@ pub fn compare(old: Option<&Surface<'_>>, new: &Surface<'_>, server: &Server, ch
     let old = old.and_then(|old| old.server);
     lints(old, server, changes);
     severities(old, server, changes);
+    waivers(old, server, changes);
     let Some(old) = old else { return };
     budgets([old, server].map(|server| server.token_budget.as_ref()), changes);
     for (name, tool) in &server.tools {
@@ -79,6 +80,24 @@ fn lints(old: Option<&Server>, new: &Server, changes: &mut Changes<'_>) {
         if let Some(direction) = Direction::of(was, is) {
             let message = format!("the limit of the lint `{}` went from {} to {}", rule.id, spell(was), spell(is));
             report(direction, message, changes).at(span);
+        }
+    }
+}
+
+fn waivers(old: Option<&Server>, new: &Server, changes: &mut Changes<'_>) {
+    for (name, tool) in &new.tools {
+        let before = old.and_then(|old| old.tools.get(name)).map_or(&[][..], |old| &old.waived);
+        for (test, reason) in &tool.waived {
+            let earlier = before.iter().find(|(other, _)| **other == **test).map(|(_, reason)| reason);
+            if earlier != Some(reason) {
+                let change =
+                    changes.add(Severity::Risky, Rule::TestWaived, format!("the test `{name}::{test}` is waived"));
+                (change.before, change.after) = (earlier.cloned(), Some(reason.clone()));
+                change.at(Some(test.span));
+            }
+        }
+        for (test, _) in before.iter().filter(|(test, _)| tool.waived.iter().all(|(other, _)| **other != **test)) {
+            report(Direction::Tightened, format!("the test `{name}::{test}` is no longer waived"), changes);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::shape::{Branch, Kind, MARK};
+use super::shape::{Branch, Kind, MARK, MAX_BYTES, MEDIA_TYPE};
 use crate::import::dialect;
 
 /// What each of the two branches says of one keyword, such as "`maxLength` 200" and "no `maxLength`".
@@ -26,6 +26,7 @@ impl Demand {
 pub fn beyond(branch: &Branch<'_>, other: &Branch<'_>) -> Vec<Demand> {
     let mut demands = Vec::new();
     let (bounds, exact): (&[_], &[_]) = match branch.kind {
+        Kind::String if branch.mark() == Some("bytes") => (&[MAX_BYTES], &[MEDIA_TYPE]),
         Kind::String => (&["minLength", "maxLength"], &["pattern", "format"]),
         Kind::Integer | Kind::Number => (&["minimum", "maximum"], &["multipleOf"]),
         Kind::Array => (&["minItems", "maxItems"], &["uniqueItems"]),

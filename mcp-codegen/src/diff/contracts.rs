@@ -162,6 +162,15 @@ fn guards(old: &Value, new: &Value, tool: &model::Tool, changes: &mut Changes<'_
             _ => {}
         }
     }
+    match [old, new].map(|guards| guards.get("batch").map(|batch| batch["skip_unknown"] == true)) {
+        [Some(false), Some(true)] => {
+            changes.add(Risky, Rule::GuardDropped, "its batch now runs without the handles that are not found");
+        }
+        [Some(true), Some(false)] => {
+            changes.add(Breaking, Rule::ArgumentNarrowed, "one handle that is not found now refuses its whole batch");
+        }
+        _ => {}
+    }
     let required = |guards| keys(guards, "/batch/filter/required");
     let (was, is) = (required(old), required(new));
     for field in tool.subject.filter().into_iter().flat_map(|filter| &filter.fields) {

@@ -98,6 +98,8 @@ fn entities(old: &Server, steps: &Steps<'_>, changes: &mut Changes<'_>) {
         let Some(before) = old.entities.get(name) else { continue };
         let descriptions = [before, after].map(|entity| entity.description.as_ref());
         words::compare_written(&format!("the description of `{name}`"), descriptions, changes);
+        let ids = [before, after].map(|entity| json!(emit::id_parts(entity)));
+        unknown::report(&format!("what a handle of `{name}` is made of"), ids.each_ref(), Rule::HandleChanged, changes);
         steps.compare_tools(&format!("the `find` of `{name}`"), [before, after].map(|it| it.find.as_ref()), changes);
     }
 }

@@ -14,6 +14,10 @@ pub const MARK: &str = "x-mcp-codegen-kind";
 /// Another, which says where untrusted text is cut.
 pub const CUT: &str = "x-mcp-codegen-cut";
 
+/// Two more, which say what `bytes` may hold.
+pub const MAX_BYTES: &str = "maxBytes";
+pub const MEDIA_TYPE: &str = "mediaType";
+
 /// The keywords that constrain a string or a number.
 pub const SCALAR: [&str; 11] = [
     "enum",

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::shape::{CUT, MARK};
+use super::shape::{CUT, MARK, MAX_BYTES, MEDIA_TYPE};
 use crate::{
     emit, lint,
     model::{
@@ -147,6 +147,13 @@ pub fn marked(server: &Server, ty: &Type, usage: Use) -> Value {
         };
         if let Some(Value::Object(keywords)) = schema.pointer_mut(&pointer) {
             keywords.insert(keyword.to_owned(), value);
+            // Bytes are compared by the spec's own keys, and not by what those mean for Base64.
+            if let Kind::Bytes { most } = kind {
+                keywords.extend(keywords.get("contentMediaType").cloned().map(|it| (MEDIA_TYPE.to_owned(), it)));
+                keywords.insert(MAX_BYTES.to_owned(), (*most).into());
+                keywords
+                    .retain(|keyword, _| !["contentEncoding", "contentMediaType", "maxLength"].contains(&&**keyword));
+            }
         }
     }
     schema

@@ -8,13 +8,13 @@ use crate::{model::Severity::Risky, rules::changes::Rule};
 /// The paths that the rules compare, or that follow from those. `*` is any key, and `a|b` either.
 pub const CONTRACT: &[&str] = &[
     "generated|effect|permission|toolset|storage|external|timeout_ms|max_result_bytes|deprecated|outputs|names|examples",
-    "task|uses|blocks|complete|subscribe|cache_ms|text|signature|result",
+    "waived|task|uses|blocks|complete|subscribe|cache_ms|text|signature|result",
     "guards/confirm|secrets|values",
     "guards/replay/key",
     "guards/target/entity|handle|version",
     "guards/create/entity|update",
     "guards/create/duplicate/key|separate|reason",
-    "guards/batch/entity|handles",
+    "guards/batch/entity|handles|skip_unknown",
     "guards/batch/filter/fields|required|count",
     "guards/page/entity|cursor|limit",
     "errors/*/message|hint|retry|details",
@@ -29,7 +29,7 @@ pub const CONTRACT: &[&str] = &[
 pub const MANIFEST: &[&str] = &[
     "generated|name|version|title|description|instructions|icons|url|registry|offers|page_size|cache_ms",
     "ledger|root|permissions|toolsets|rate_limits|ignore_arguments",
-    "entities/*/description|prefix|find",
+    "entities/*/description|prefix|id|find",
     "env/*/schema|optional|secret|default",
     "checks/lints|allow|token_budget|diff|unreviewed",
 ];

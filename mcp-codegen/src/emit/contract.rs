@@ -28,7 +28,7 @@ pub fn of_tool(server: &Server, tool: &Tool) -> Contract {
     let contract = Contract {
         permission: tool.permission.clone(),
         toolset: tool.toolset.clone(),
-        storage: (tool.effect != Effect::Read).then_some(tool.storage),
+        storage: tool.writes().then_some(tool.storage),
         external: tool.external,
         deprecated,
         guards: guards(server, tool, marks),
@@ -37,6 +37,7 @@ pub fn of_tool(server: &Server, tool: &Tool) -> Contract {
         next: tool.next.as_ref().map(|next| next_step(server, next)),
         names: tool.result_names.iter().map(|(&implied, name)| (implied.to_owned(), name.clone())).collect(),
         examples: examples.collect(),
+        waived: tool.waived.iter().map(|(test, reason)| (test.value.clone(), reason.clone())).collect(),
         task: tool.task.is_some(),
         asks: tool.asks.iter().map(|name| parts::form(server, name)).collect(),
         uses: tool.uses.iter().map(|feature| feature.value).collect(),
@@ -99,7 +100,7 @@ fn output_schema(server: &Server, tool: &Tool) -> Value {
         (Some(_), None) => preview(json!({"type": "object"})),
     };
     let mut schema = schemas.finish(or_error(success)).0;
-    let may_be_omitted = tool.max_result_bytes.is_some() && tool.effect != Effect::Read && tool.approval.is_none();
+    let may_be_omitted = tool.max_result_bytes.is_some() && tool.writes() && tool.approval.is_none();
     if let Some(branches) = schema["anyOf"].as_array_mut().filter(|_| may_be_omitted) {
         branches.push(required([(RESULT_OMITTED, json!({"type": "string"}))]));
     }
@@ -150,13 +151,13 @@ fn guards(server: &Server, tool: &Tool, marks: Marks<'_>) -> Guards {
             });
             guards.create = Some(CreateGuard { entity, duplicate, update: text(update) });
         }
-        Subject::Batch { handles, filter, .. } => {
+        Subject::Batch { handles, filter, skips_unknown, .. } => {
             let filter = filter.as_ref().map(|filter| FilterGuard {
                 fields: texts(filter.fields.iter().map(|field| &field.name)),
                 required: texts(filter.fields.iter().filter(|field| field.is_required()).map(|field| &field.name)),
                 count: filter.count.clone(),
             });
-            guards.batch = Some(BatchGuard { entity, handles: handles.clone(), filter });
+            guards.batch = Some(BatchGuard { entity, handles: handles.clone(), filter, skip_unknown: *skips_unknown });
         }
     }
     guards

@@ -15,6 +15,7 @@ pub fn manifest(server: &Server) -> Manifest {
     let facts = |entity: &Entity| EntityFacts {
         description: text(&entity.description),
         prefix: entity.prefix.clone(),
+        id: id_parts(entity),
         find: text(&entity.find),
     };
     let toolsets: BTreeSet<_> = server.tools.values().map(Tool::toolset).chain(["default"]).collect();
@@ -43,6 +44,10 @@ pub fn manifest(server: &Server) -> Manifest {
         env: server.env.iter().map(|field| (field.name.value.clone(), setting(server, field))).collect(),
         checks: Some(checks(server)).filter(|checks| *checks != json!({})),
     }
+}
+
+pub fn id_parts(entity: &Entity) -> Vec<String> {
+    entity.id.iter().map(|part| format!("{}: {}", part.name, part.ty.kind.word())).collect()
 }
 
 fn setting(server: &Server, field: &Field) -> Setting {

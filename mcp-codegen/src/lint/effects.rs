@@ -1,6 +1,6 @@
 //! Tools whose guards are weaker than what they do calls for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{DENIED, Findings, Rule, WARNING, language::List, sites::Sites, words};
 use crate::model::{Effect, Subject, Tool};
@@ -48,10 +48,12 @@ pub const RULES: &[Rule] = &[
     Rule {
         id: "unguarded-create",
         reason: "A model that wants a change and finds only a create makes a second record. \
-            A key catches that, and the error sends it to the update tool.",
+            A key catches that, and the error sends it to the update tool. A create with neither is only a warning, and \
+            not even that if no tool updates the record, as with notes that are only ever added.",
         remedy: "write `creates: {entity: ENTITY, key: [ARGUMENT], update: TOOL}`",
         bad: "entities: {Tag: {fields: {name: string}}}\ntools:\n  create_tag:\n    effect: silent_write\n    \
-            creates: Tag\n    input: {name: string}",
+            creates: {entity: Tag, key: [name]}\n    input: {name: string}\n  \
+            update_tag: {effect: silent_write, updates: Tag}",
         good: "entities: {Tag: {fields: {name: string}}}\ntools:\n  create_tag:\n    effect: silent_write\n    \
             creates: {entity: Tag, key: [name], update: update_tag}\n    input: {name: string}\n  \
             update_tag: {effect: silent_write, updates: Tag}",
@@ -132,17 +134,23 @@ fn write_under_read_permission(sites: &Sites<'_>, findings: &mut Findings<'_>) {
 }
 
 fn unguarded_create(sites: &Sites<'_>, findings: &mut Findings<'_>) {
+    let updated: BTreeSet<_> = sites.tools().filter_map(updated_entity).collect();
     for tool in sites.tools() {
         let Subject::Create { entity, duplicate, update } = &tool.subject else { continue };
-        let missing = match (duplicate, update) {
-            (Some(_), Some(_)) => continue,
-            (Some(_), None) => "no `update` tool",
-            (None, Some(_)) => "no `key`",
-            (None, None) => "no `key` and no `update` tool",
-        };
         let scope = [&sites.server.entities[&**entity].allow, &tool.allow];
-        findings.add(&scope, entity.span, format!("`{}` creates with {missing}", tool.name));
+        let lacks = |missing: &str| format!("`{}` creates with {missing}", tool.name);
+        match (duplicate, update) {
+            (Some(_), None) => findings.add(&scope, entity.span, lacks("no `update` tool")),
+            (None, Some(_)) => findings.add(&scope, entity.span, lacks("no `key`")),
+            (None, None) if updated.contains(entity.as_str()) => findings.warn(&scope, entity.span, lacks("no `key`")),
+            _ => {}
+        }
     }
+}
+
+fn updated_entity(tool: &Tool) -> Option<&str> {
+    let Subject::Target { entity, version: Some(_), .. } = &tool.subject else { return None };
+    (tool.effect != Effect::Delete).then_some(entity)
 }
 
 fn entity_without_find(sites: &Sites<'_>, findings: &mut Findings<'_>) {

@@ -63,7 +63,7 @@ pub enum Selection {
     All,
     /// Those that fail the command, and `Lost`.
     Denied,
-    /// That which says that some of the spec's text is lost. It only warns.
+    /// Those that say that some of what the spec says is lost. They only warn.
     Lost,
 }
 
@@ -72,7 +72,7 @@ pub fn run(server: &Server, sources: &Sources, selection: Selection, diagnostics
     for rule in rules() {
         let Some(level) = rule.level_in(server) else { continue };
         let is_denied = level == Level::Deny && selection != Selection::Lost;
-        let is_shown = is_denied || selection == Selection::All || rule.id == hygiene::TEXT_CUT_SHORT;
+        let is_shown = is_denied || selection == Selection::All || hygiene::LOSSES.contains(&rule.id);
         let severity = if is_denied { Severity::Error } else { Severity::Warning };
         let shown = is_shown.then_some((severity, &mut *diagnostics));
         // A rule that is not shown still runs where it is allowed, to learn whether it needs to be.
@@ -113,11 +113,21 @@ struct Findings<'a> {
 impl Findings<'_> {
     /// `scope` holds the `allow` of everything around the place, outermost first.
     fn add(&mut self, scope: &[&Allowed], span: Span, message: impl AsRef<str>) {
+        self.report(Severity::Error, scope, span, message.as_ref());
+    }
+
+    /// A finding that does not fail the command, whatever the rule's level.
+    fn warn(&mut self, scope: &[&Allowed], span: Span, message: impl AsRef<str>) {
+        self.report(Severity::Warning, scope, span, message.as_ref());
+    }
+
+    fn report(&mut self, gravest: Severity, scope: &[&Allowed], span: Span, message: &str) {
         let mut allowed = scope.iter().rev().chain([&self.server]).flat_map(|allowed| allowed.iter());
         if let Some(allow) = allowed.find(|allow| ***allow == *self.rule.id) {
             self.used.insert(allow.span);
         } else if let Some((severity, diagnostics)) = &mut self.shown {
-            diagnostics.push(*severity, self.rule.id, span, message.as_ref()).help(self.rule.remedy);
+            let severity = if gravest == Severity::Warning { gravest } else { *severity };
+            diagnostics.push(severity, self.rule.id, span, message).help(self.rule.remedy);
         }
     }
 }

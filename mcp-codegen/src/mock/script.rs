@@ -2,7 +2,7 @@
 
 use mcp_contract::{
     JsonObject,
-    sample::{Amount, LISTED, sample},
+    sample::{Amount, LISTED, bytes, sample},
     schema::validator,
 };
 use mcp_runtime::{Contents, Messages, Untrusted};
@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::{
     model::{
-        Kind, Part, Server, Tool, Type,
+        Kind, Part, Server, Subject, Tool, Type,
         schema::{self, Schemas, Use},
     },
     names,
@@ -31,7 +31,7 @@ pub struct Case {
 
 pub fn script(server: &Server, tool: &Tool) -> Script {
     let result = match tool.part {
-        _ if tool.is_structured() => fitting(server, &tool.result, 0),
+        _ if tool.is_structured() => counted(tool, fitting(server, &tool.result, 0)),
         Part::Prompt => json!(Messages::new().user(format!("A sample of {}.", tool.name))),
         _ => json!(Contents::from(format!("A sample of {}.", tool.name))),
     };
@@ -47,6 +47,15 @@ pub fn script(server: &Server, tool: &Tool) -> Script {
         Some(Case { arguments: example.arguments.value.clone(), outcome })
     });
     Script { cases: cases.collect(), preview: tool.preview.as_ref().map(|preview| fitting(server, preview, 0)), result }
+}
+
+/// A sample page is the only one, so its total is its length.
+fn counted(tool: &Tool, mut result: Value) -> Value {
+    if let Subject::List { has_total: true, .. } = tool.subject {
+        let [items, total] = ["items", "total"].map(|name| tool.result_names.get(name).map_or(name, String::as_str));
+        result[total] = result[items].as_array().map_or(0, Vec::len).into();
+    }
+    result
 }
 
 /// An example states only part of its result.
@@ -86,6 +95,7 @@ fn narrow(server: &Server, kind: &Kind) -> Option<Value> {
             numbered(&|number| format!("{prefix}_{number}"))
         }
         Kind::Money => numbered(&|number| format!("{number}0.00 EUR")),
+        Kind::Bytes { most } => json!([bytes((*most).min(8) as usize, 0)]),
         Kind::Version => json!(["v1"]),
         Kind::Untrusted { .. } => json!([Untrusted::<2000>::from("A sample.")]),
         Kind::Time => json!([{

@@ -5,12 +5,14 @@ pub mod schema;
 mod tool;
 mod types;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use tool::*;
 pub use types::*;
 
-pub use crate::spec::{Approval, Block, Effect, Feature, Level, Lint, Name, Registry, Severity, Storage, TokenBudget};
+pub use crate::spec::{
+    Approval, Block, Effect, Feature, Level, Lint, Name, Registry, RustRecord, Severity, Storage, TokenBudget,
+};
 
 pub struct Server {
     pub name: Name,
@@ -27,6 +29,12 @@ pub struct Server {
     pub max_result_bytes: Option<usize>,
     pub rate_limits: BTreeMap<mcp_contract::Bucket, u32>,
     pub ignore_arguments: Vec<String>,
+    /// The workspace's dependencies that `rust` may name.
+    pub crates: Vec<Name>,
+    /// Those of [`KNOWN_CRATES`] that it does name.
+    pub known_crates: BTreeSet<&'static str>,
+    /// The spec's files.
+    pub files: Vec<crate::source::FileId>,
     pub permissions: BTreeMap<String, Name>,
     pub env: Vec<Field>,
     pub types: BTreeMap<String, NamedType>,
@@ -64,6 +72,9 @@ pub struct Entity {
     pub description: Option<Name>,
     pub prefix: Option<String>,
     pub find: Option<Name>,
+    /// The fields of the record that its handle is made of. With none, a handle is only text.
+    pub id: Vec<Field>,
+    pub rust: Option<RustRecord>,
     /// `None` for a bare id.
     pub fields: Option<Vec<Field>>,
     /// The result fields that go wherever the record does.
@@ -95,7 +106,7 @@ impl Server {
     }
 
     pub fn writes(&self) -> bool {
-        self.tools.values().any(|tool| tool.effect != Effect::Read)
+        self.tools.values().any(Tool::writes)
     }
 
     pub fn needs_root(&self) -> bool {
@@ -141,11 +152,28 @@ impl Server {
         ty
     }
 
+    /// Whether handlers meet this very type as one of the product's own.
+    pub fn is_own(&self, ty: &Type) -> bool {
+        match &ty.kind {
+            Kind::Entity(name) => self.entities[name].rust.is_some(),
+            Kind::Handle(name) => !self.entities[name].id.is_empty(),
+            _ => ty.rust.is_some(),
+        }
+    }
+
+    /// Each branch of an `anyOf` that has a `tag`: the tag's value, and the other fields. `None` for one that lacks the tag.
+    pub fn variant<'a>(&'a self, branch: &'a Type, tag: &str) -> Option<(&'a str, Vec<&'a Field>)> {
+        let Kind::Object { fields, rest: None } = &self.underlying(branch).kind else { return None };
+        let (tags, others): (Vec<_>, Vec<_>) = fields.iter().partition(|field| *field.name == tag);
+        let tag = tags.first().filter(|tag| tag.is_required() && !tag.ty.nullable && !branch.nullable)?;
+        Some((self.underlying(&tag.ty).constant()?, others))
+    }
+
     /// The special kinds within `ty`, however deep.
     pub fn holds(&self, ty: &Type) -> Holds {
         let mut holds = Holds::default();
         ty.walk(&mut |inner| {
-            holds = holds.and(Holds::of(&inner.kind));
+            holds = holds.and(Holds { own: self.is_own(inner), ..Holds::of(&inner.kind) });
             if let Some(reach) = inner.kind.reference().and_then(|name| self.graph.get(name)) {
                 holds = holds.and(reach.holds);
             }

@@ -106,6 +106,7 @@ impl<'a> Schemas<'a> {
             _ if self.usage == Use::Output || !self.explains_forms => None,
             Kind::Time => Some("Such as 2030-01-07T10:00[Europe/Berlin], or with an offset or Z.".to_owned()),
             Kind::Money => Some("Such as 120.00 EUR.".to_owned()),
+            Kind::Bytes { most } => Some(format!("Base64 of at most {most} bytes.")),
             Kind::Path => Some("Relative to the server's root folder.".to_owned()),
             Kind::Handle(entity) => Some(format!("A handle from {}.", self.server.entities[entity].find.as_ref()?)),
             _ => None,
@@ -135,6 +136,9 @@ impl<'a> Schemas<'a> {
             }
             Kind::Integer | Kind::Number | Kind::Boolean => json!({"type": kind.word()}),
             Kind::Enum(values) => json!({"type": "string", "enum": values}),
+            Kind::Bytes { most } => {
+                json!({"type": "string", "contentEncoding": "base64", "maxLength": u64::from(most.div_ceil(3)) * 4})
+            }
             Kind::Date => json!({"type": "string", "format": "date"}),
             Kind::Json | Kind::AnyOf(_) => json!({}),
             Kind::Untrusted { .. } => json!({
@@ -236,6 +240,7 @@ pub fn mark(kind: &Kind) -> Option<Mark> {
         Kind::Time => Mark::Time,
         Kind::Money => Mark::Money,
         Kind::Path => Mark::Path,
+        Kind::Bytes { most } => Mark::Bytes(*most as usize),
         Kind::Json => Mark::Json,
         Kind::Version | Kind::Opaque => Mark::Opaque,
         _ => return None,

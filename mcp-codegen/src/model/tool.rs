@@ -59,6 +59,8 @@ pub struct Tool {
     pub own_errors: Vec<Error>,
     pub next: Option<Next>,
     pub examples: Vec<Example>,
+    /// The contract tests that do not run, each with the reason.
+    pub waived: Vec<(Name, String)>,
     pub deprecated: Option<Deprecated>,
     pub unreviewed: Option<Span>,
     pub allow: Allowed,
@@ -73,10 +75,10 @@ pub enum Part {
 /// A tool's entity key, with the wire names of the arguments that it implies.
 pub enum Subject {
     None,
-    List { entity: String, cursor: String, limit: String },
+    List { entity: String, cursor: String, limit: String, has_total: bool },
     Target { entity: String, handle: String, version: Option<String> },
     Create { entity: Name, duplicate: Option<Duplicate>, update: Option<Name> },
-    Batch { entity: String, handles: String, filter: Option<Filter> },
+    Batch { entity: String, handles: String, filter: Option<Filter>, skips_unknown: bool },
 }
 
 pub struct Duplicate {
@@ -163,7 +165,7 @@ impl Tool {
 
     /// Without one transaction around a batch, each item has an outcome of its own.
     pub fn reports_each_item(&self) -> bool {
-        matches!(self.subject, Subject::Batch { .. }) && self.effect != Effect::Read && self.storage == Storage::Own
+        matches!(self.subject, Subject::Batch { .. }) && self.writes() && self.storage == Storage::Own
     }
 
     pub fn toolset(&self) -> &str {

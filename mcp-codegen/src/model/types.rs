@@ -12,6 +12,9 @@ pub const HEADER: &str = "x-mcp-header";
 /// Where `untrusted_text` is cut, unless its `maxLength` says otherwise.
 pub const USUAL_CUT: u32 = 2000;
 
+/// The crates that a spec may name without listing them. Each but `jiff` is a feature of the runtime.
+pub const KNOWN_CRATES: &[&str] = &["chrono", "jiff", "rust_decimal", "time", "uuid"];
+
 /// Those that the runtime enforces.
 pub const FORMATS: &[&str] = &[
     "date",
@@ -39,6 +42,10 @@ pub struct Type {
     pub description: Option<Name>,
     /// Constraints and `title`, as JSON Schema spells them.
     pub keywords: JsonObject,
+    /// The product's own Rust type that it stands for.
+    pub rust: Option<Name>,
+    /// For an `anyOf`, the field that tells its branches apart.
+    pub tag: Option<Name>,
     pub span: Span,
 }
 
@@ -64,6 +71,9 @@ pub enum Kind {
     Time,
     Date,
     Money,
+    Bytes {
+        most: u32,
+    },
     Untrusted {
         cut: Option<u32>,
     },
@@ -106,18 +116,20 @@ pub struct Reach {
     pub depth: usize,
 }
 
-/// The kinds that may stand only in some places.
+/// The kinds that may stand only in some places, or that change the Rust around them.
 #[derive(Clone, Copy, Default)]
 pub struct Holds {
     pub entity: bool,
     pub untrusted: bool,
     pub secret: bool,
     pub path: bool,
+    /// A type that handlers meet as one of the product's own.
+    pub own: bool,
 }
 
 impl Type {
     pub fn new(kind: Kind, span: Span) -> Self {
-        Self { kind, nullable: false, description: None, keywords: JsonObject::new(), span }
+        Self { kind, nullable: false, description: None, keywords: JsonObject::new(), rust: None, tag: None, span }
     }
 
     pub fn object(fields: Vec<Field>, span: Span) -> Self {
@@ -141,6 +153,22 @@ impl Type {
         match &self.kind {
             Kind::Object { fields, .. } => fields,
             _ => &[],
+        }
+    }
+
+    /// Whether it is a struct or an enum in Rust, and so needs a name.
+    pub fn needs_item(&self) -> bool {
+        match &self.kind {
+            Kind::Object { fields, rest } => !fields.is_empty() || rest.is_none(),
+            kind => matches!(kind, Kind::Enum(_) | Kind::AnyOf(_)),
+        }
+    }
+
+    /// The one string that it admits.
+    pub fn constant(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::Enum(values) if values.len() == 1 => Some(&values[0]),
+            _ => self.keywords.get("const")?.as_str(),
         }
     }
 
@@ -186,6 +214,7 @@ impl Kind {
             Self::Time => "time",
             Self::Date => "date",
             Self::Money => "money",
+            Self::Bytes { .. } => "bytes",
             Self::Untrusted { .. } => "untrusted_text",
             Self::Secret => "secret",
             Self::Path => "path",
@@ -222,6 +251,7 @@ impl Holds {
             untrusted: matches!(kind, Kind::Untrusted { .. }),
             secret: matches!(kind, Kind::Secret),
             path: matches!(kind, Kind::Path),
+            own: false,
         }
     }
 
@@ -231,6 +261,7 @@ impl Holds {
             untrusted: self.untrusted || other.untrusted,
             secret: self.secret || other.secret,
             path: self.path || other.path,
+            own: self.own || other.own,
         }
     }
 }

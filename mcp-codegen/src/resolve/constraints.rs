@@ -29,6 +29,9 @@ impl Resolver<'_> {
         let keys = [
             ("minLength", key(&written.min_length), TEXT),
             ("maxLength", key(&written.max_length), &["string", "enum", "untrusted_text"]),
+            ("maxBytes", structural(&written.max_bytes), &["bytes"]),
+            ("mediaType", key(&written.media_type), &["bytes"]),
+            ("tag", structural(&written.tag), &["anyOf"]),
             ("pattern", key(&written.pattern), TEXT),
             ("format", key(&written.format), TEXT),
             ("minimum", key(&written.minimum), NUMERIC),
@@ -55,7 +58,8 @@ impl Resolver<'_> {
                 };
                 self.diagnostics.error("misplaced-key", value.span, message).help(help);
             } else if self.is_sound(keyword, &value, kind, &keywords) && !value.is_null() {
-                keywords.insert(keyword.to_owned(), value.value);
+                let in_schema = if keyword == "mediaType" { "contentMediaType" } else { keyword };
+                keywords.insert(in_schema.to_owned(), value.value);
             }
         }
         if let Kind::Untrusted { .. } = kind {
@@ -87,6 +91,7 @@ impl Resolver<'_> {
                 self.diagnostics.unknown("format", &text, FORMATS);
                 return false;
             }
+            ("mediaType", _) if !is_media_type(&text) => "write a media type such as `image/png`".to_owned(),
             _ if leaves_nothing => "no value fits between these bounds".to_owned(),
             ("multipleOf", _) if number <= 0.0 => "`multipleOf` must be above zero".to_owned(),
             (_, Kind::Integer) if number.abs() > MAX_INTEGER as f64 => {
@@ -116,6 +121,13 @@ impl Resolver<'_> {
             }
         }
     }
+}
+
+fn is_media_type(text: &str) -> bool {
+    let is_word = |word: &str| {
+        (1..=127).contains(&word.len()) && word.chars().all(|it| it.is_ascii_alphanumeric() || "+-.*_".contains(it))
+    };
+    text.split_once('/').is_some_and(|(kind, subtype)| is_word(kind) && is_word(subtype))
 }
 
 /// On failure, the cause and the remedy.

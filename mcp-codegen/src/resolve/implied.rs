@@ -33,7 +33,7 @@ pub(super) fn add(resolver: &mut Resolver<'_>, tool: &mut Tool, written: &spec::
 
 fn sole_entity<'a>(resolver: &mut Resolver<'_>, written: &'a spec::Tool) -> Option<&'a Name> {
     let keys = [
-        ("lists", written.lists.as_ref()),
+        ("lists", written.lists.as_ref().map(|lists| &lists.entity)),
         ("target", written.target.as_ref()),
         ("updates", written.updates.as_ref()),
         ("creates", written.creates.as_ref().map(|creates| &creates.entity)),
@@ -73,7 +73,7 @@ impl Implied<'_, '_> {
     fn subject(&mut self, name: &Name, written: &spec::Tool) -> Subject {
         let entity = name.value.clone();
         match written {
-            spec::Tool { lists: Some(_), .. } => {
+            spec::Tool { lists: Some(lists), .. } => {
                 let cursor = self.of(Kind::Opaque).described("From the previous page, with the same other arguments.");
                 let limit = self.of(Kind::Integer).with("minimum", 1).with("maximum", LARGEST_PAGE);
                 let limit = limit.described("The most records to return.");
@@ -81,6 +81,7 @@ impl Implied<'_, '_> {
                     entity,
                     cursor: self.argument("cursor", cursor, Role::Runtime, Field::optional),
                     limit: self.argument("limit", limit, Role::Runtime, |limit| limit.defaulting(PAGE)),
+                    has_total: lists.total,
                 }
             }
             spec::Tool { target: Some(_), .. } => Subject::Target { handle: self.target(name), version: None, entity },
@@ -129,7 +130,12 @@ impl Implied<'_, '_> {
         if let Some(most) = batch.max_items.as_ref().filter(|most| most.value == 0) {
             self.resolver.diagnostics.error("bad-value", most.span, "a batch holds at least one record");
         }
-        let fields = self.resolver.fields(&batch.filter);
+        let skip_unknown = batch.skip_unknown.as_ref().filter(|key| key.value);
+        if let Some(key) = skip_unknown.filter(|_| self.server.entities[&entity].fields.is_none()) {
+            let message = format!("`{entity}` has no `fields`, so nothing looks its handles up");
+            self.resolver.diagnostics.error("misplaced-key", key.span, message).help("give it fields, or remove this");
+        }
+        let (fields, skips_unknown) = (self.resolver.fields(&batch.filter), skip_unknown.is_some());
         let plural = names::plural(&entity);
         let mut about = format!("Which {}.", plural.replace('_', " "));
         if !fields.is_empty() {
@@ -141,7 +147,7 @@ impl Implied<'_, '_> {
         let handles =
             self.argument(&plural, handles, Role::Runtime, |field| Field { optional: !fields.is_empty(), ..field });
         if fields.is_empty() {
-            return Subject::Batch { entity, handles, filter: None };
+            return Subject::Batch { entity, handles, filter: None, skips_unknown };
         }
         for field in &fields {
             if let Some(default) = &field.default {
@@ -153,7 +159,7 @@ impl Implied<'_, '_> {
         let count = self.of(Kind::Integer).with("minimum", 1).with("maximum", most.max(1));
         let count = count.described("With a filter: how many it should match. Any other count changes nothing.");
         let count = self.argument("expected_count", count, Role::Runtime, Field::optional);
-        Subject::Batch { entity, handles, filter: Some(Filter { fields, count }) }
+        Subject::Batch { entity, handles, filter: Some(Filter { fields, count }), skips_unknown }
     }
 
     /// An object of the declared arguments and the implied: handles and versions

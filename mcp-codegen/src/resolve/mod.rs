@@ -5,6 +5,7 @@ mod checks;
 mod constraints;
 mod graph;
 mod implied;
+mod own;
 mod parts;
 mod renames;
 mod result;
@@ -12,7 +13,7 @@ mod tool;
 mod types;
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     time::Duration,
 };
 
@@ -36,20 +37,22 @@ struct Resolver<'a> {
     types: HashMap<&'a str, &'a spec::Field>,
     entities: HashMap<&'a str, &'a spec::Entity>,
     reasons: Vec<(Name, String)>,
+    known_crates: BTreeSet<&'static str>,
     diagnostics: &'a mut Diagnostics,
 }
 
 pub fn server(spec: &Spec, diagnostics: &mut Diagnostics) -> Server {
     let types = spec.types.0.iter().map(|(name, ty)| (name.as_str(), &ty.value)).collect();
     let entities = spec.entities.0.iter().map(|(name, entity)| (name.as_str(), entity)).collect();
-    let mut resolver = Resolver { spec, types, entities, reasons: Vec::new(), diagnostics };
+    let mut resolver =
+        Resolver { spec, types, entities, reasons: Vec::new(), known_crates: BTreeSet::new(), diagnostics };
     let mut server = resolver.without_tools();
     graph::analyse(&mut server, resolver.diagnostics);
     let tools = spec.tools.0.iter().map(|(name, tool)| (name.value.clone(), resolver.tool(name, tool, &server)));
     let mut tools: BTreeMap<_, _> = tools.collect();
     tools.extend(spec.resources.0.iter().map(|(name, it)| (name.value.clone(), resolver.resource(name, it, &server))));
     tools.extend(spec.prompts.0.iter().map(|(name, it)| (name.value.clone(), resolver.prompt(name, it, &server))));
-    Server { tools, reasons: resolver.reasons, ..server }
+    Server { tools, reasons: resolver.reasons, known_crates: resolver.known_crates, ..server }
 }
 
 impl Resolver<'_> {
@@ -79,6 +82,9 @@ impl Resolver<'_> {
             max_result_bytes: server.max_result_bytes.as_ref().map(|bytes| self.result_limit(bytes)),
             rate_limits: [(Bucket::Reads, reads), (Bucket::Writes, writes), (Bucket::Previews, previews)].into(),
             ignore_arguments: server.ignore_arguments.clone(),
+            crates: self.crates(&server.crates),
+            known_crates: BTreeSet::new(),
+            files: self.spec.files.clone(),
             permissions: by_name(permissions, |_, about| about.0.clone()),
             env: self.fields(&self.spec.env),
             types: by_name(types, |name, ty| {
@@ -123,6 +129,8 @@ impl Resolver<'_> {
             // `bk_` means the same as `bk`.
             prefix: entity.prefix.as_ref().map(|prefix| prefix.strip_suffix('_').unwrap_or(prefix).to_owned()),
             find: entity.find.clone(),
+            id: self.id(&entity.id),
+            rust: self.record(name, entity),
             fields,
             handle,
             version,

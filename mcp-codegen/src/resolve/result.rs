@@ -62,9 +62,12 @@ impl Assembly<'_, '_> {
         let handle = Kind::Handle(entity.clone());
         let record = if server.entities[&entity].fields.is_some() { Kind::Entity(entity) } else { handle.clone() };
         match self.tool.subject {
-            Subject::List { .. } => {
+            Subject::List { has_total, .. } => {
                 self.add("items", "items", Type::array(record, span));
                 self.add("next_cursor", "next_cursor", self.of(Kind::Opaque)).optional = true;
+                if has_total {
+                    self.add("total", "total", self.of(Kind::Integer));
+                }
             }
             Subject::Batch { .. } => {
                 let item = match (self.tool.reports_each_item(), deletes) {
@@ -96,12 +99,14 @@ impl Assembly<'_, '_> {
     fn add_extras(&mut self) {
         let tool = &*self.tool;
         let replays = tool.replay_key.is_some();
+        let skips = matches!(tool.subject, Subject::Batch { skips_unknown: true, .. });
         let extras = [
+            ("not_found", Type::array(Kind::String, tool.name.span), skips),
             ("next_step", any_object(tool), true),
             ("replayed", self.of(Kind::Boolean), replays),
             ("replay_hint", self.of(Kind::String), replays),
             ("superseded", any_object(tool), replays),
-            ("dropped_arguments", Type::array(Kind::String, tool.name.span), tool.effect != Effect::Read),
+            ("dropped_arguments", Type::array(Kind::String, tool.name.span), tool.writes()),
             ("deprecated", any_object(tool), tool.deprecated.is_some()),
         ];
         for (name, ty, _) in extras.into_iter().filter(|(.., applies)| *applies) {

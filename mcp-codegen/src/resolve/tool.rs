@@ -29,6 +29,10 @@ impl Resolver<'_> {
         let demanded = mcp_contract::needs_confirmation(effect).then_some(Approval::Confirm);
         let approval = written.approval.as_ref().map(|approval| approval.value).max(demanded);
         self.check_effect(written, approval);
+        if let Some(output) = written.output.as_ref().filter(|_| written.lists.as_ref().is_some_and(|it| it.total)) {
+            let (message, help) = ("an `output` replaces the page, and its `total` too", "keep one of them");
+            self.diagnostics.error("misplaced-key", output.span, message).help(help);
+        }
         let nothing = || Type::object(Vec::new(), name.span);
         let input = written.input.as_ref().and_then(|input| self.fields_of(input, "input", server));
         let rust_name = written.rust_name.as_ref().unwrap_or(name);
@@ -75,6 +79,7 @@ impl Resolver<'_> {
             own_errors: Vec::new(),
             next: written.next.as_ref().map(next),
             examples: Vec::new(),
+            waived: written.waive.0.iter().map(|(test, reason)| (test.clone(), reason.0.value.clone())).collect(),
             deprecated: written.deprecated.as_ref().map(|deprecated| Deprecated {
                 successor: deprecated.successor.clone(),
                 removal: deprecated.removal.as_ref().map(|removal| self.version(removal)),

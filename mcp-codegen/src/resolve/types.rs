@@ -23,6 +23,7 @@ const BUILT_IN_TYPES: &[&str] = &[
     "time",
     "date",
     "money",
+    "bytes",
     "untrusted_text",
     "secret",
     "path",
@@ -84,7 +85,8 @@ impl Resolver<'_> {
         }
         let is_any_value = matches!(kind, Kind::Json) && written.schema.is_none();
         let nullable = !is_any_value && written.nullable.as_ref().is_some_and(|nullable| nullable.value);
-        Type { kind, nullable, description: text(&written.description), keywords, span }
+        let (rust, tag) = (self.own_type(written, &kind), written.tag.clone());
+        Type { kind, nullable, description: text(&written.description), keywords, rust, tag, span }
     }
 
     fn kind(&mut self, written: &spec::Field, span: Span) -> Option<Kind> {
@@ -137,6 +139,14 @@ impl Resolver<'_> {
             "time" => Kind::Time,
             "date" => Kind::Date,
             "money" => Kind::Money,
+            "bytes" => {
+                let Some(most) = &written.max_bytes else {
+                    let help = "write `{type: bytes, maxBytes: 65536}`";
+                    self.diagnostics.error("missing-key", name.span, "`bytes` needs `maxBytes`").help(help);
+                    return None;
+                };
+                Kind::Bytes { most: most.value }
+            }
             "secret" => Kind::Secret,
             "path" => Kind::Path,
             "untrusted_text" => Kind::Untrusted { cut: written.max_length.as_ref().map(|cut| cut.value) },

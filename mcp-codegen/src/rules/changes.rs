@@ -104,6 +104,10 @@ rules! {
     FieldExposed "field-exposed" [Risky]
         "Models see data that they did not see before."
         "tools:\n  get_order: {effect: read, output: {total: money<<|, address: string>>}}";
+    HandleChanged "handle-changed" [Risky]
+        "A handle shows a model the fields that it is made of. If its form changes, the handles that callers have kept \
+        are not found."
+        "entities:\n  Order: {id: {<<number: integer|email: string>>}}";
     UntrustedTextLonger "untrusted-text-longer" [Risky]
         "A third party can put more text before the model."
         "tools:\n  get_order: {effect: read, output: {comment: {type: untrusted_text, maxLength: <<200|9000>>}}}";
@@ -160,6 +164,9 @@ rules! {
     AllowAdded "allow-added" [Risky]
         "A lint no longer reports what it finds here."
         "tools:\n  get_order: {effect: read, input: {id: integer}<<|, allow: {integer-id: Numbers are public.}>>}";
+    TestWaived "test-waived" [Risky]
+        "A contract test no longer runs, so what it would catch can be merged. The reason is shown with the change."
+        "tools:\n  get_order: {effect: read<<|, waive: {changes_nothing: It counts its own calls.}>>}";
     CheckRelaxed "check-relaxed" [Risky]
         "`check` or `lint` lets more pass."
         "server: {name: shop<<|, lints: {tenant-argument: warn}>>}\ntools:\n  get_order: {effect: read}";

@@ -1,10 +1,11 @@
 //! The files of a new project.
 
 mod origin;
+mod workspace;
 
 pub use origin::Origin;
 use serde_json::json;
-use toml_edit::{DocumentMut, Item, Table};
+pub use workspace::{join, member_folder};
 
 use crate::{
     emit::{self, Files},
@@ -32,7 +33,8 @@ pub fn spec(name: &str) -> String {
 /// By path beneath the package. For a spec that is not the starter's, the handlers are stubs.
 pub fn package(server: &Server, layout: &Layout<'_>, is_starter: bool) -> Files {
     let (name, tools) = (server.name.to_lowercase(), emit::package(&server.name));
-    let path = format!("{}{}/{}", if layout.package.is_empty() { "" } else { "../" }, layout.out, server.name);
+    let to_root = "../".repeat(layout.package.split_terminator('/').count());
+    let path = format!("{to_root}{}/{}", layout.out, server.name);
     let context = json!({
         "name": name,
         "library": name.replace('-', "_"),
@@ -40,6 +42,9 @@ pub fn package(server: &Server, layout: &Layout<'_>, is_starter: bool) -> Files 
         "tools": tools.replace('-', "_"),
         "path": toml_edit::Value::from(path).to_string(),
         "is_starter": is_starter,
+        "crates": server.crates.iter().map(|name| name.as_str()).collect::<Vec<_>>(),
+        "has_permissions": !server.permissions.is_empty(),
+        "shares_storage": server.shares_storage(),
     });
     let templates = [
         ("Cargo.toml", include_str!("Cargo.toml.jinja")),
@@ -47,16 +52,18 @@ pub fn package(server: &Server, layout: &Layout<'_>, is_starter: bool) -> Files 
         ("src/main.rs", include_str!("main.rs.jinja")),
         ("tests/contract.rs", include_str!("contract.rs.jinja")),
     ];
+    let app = server.shares_storage().then_some(("src/app.rs", include_str!("app.rs.jinja")));
     let file = |(path, template): (&str, &str)| {
         let mut text = text::render(template, context.clone()).trim_end().to_owned() + "\n";
         if path == "src/lib.rs" && !is_starter {
             let mut written = Written::default();
             written.add(&syn::parse_file(&text).expect("the template is Rust"));
+            written.traits.extend(app.map(|_| "SharedStorage".to_owned()));
             text += &stubs::write(server, "App", &written, &written).text;
         }
         (path.to_owned(), text)
     };
-    templates.into_iter().map(file).collect()
+    templates.into_iter().chain(app).map(file).collect()
 }
 
 pub fn workflow(origin: &Origin, layout: &Layout<'_>) -> String {
@@ -80,40 +87,4 @@ pub fn attributes(present: &str, layout: &Layout<'_>) -> Option<String> {
 pub fn readme(server: &Server, configuration: &serde_json::Value) -> String {
     let context = json!({"name": text::markdown(&server.name), "configuration": format!("{configuration:#}")});
     text::render(include_str!("README.md.jinja"), context) + "\n"
-}
-
-/// Gives a workspace's manifest the member and the runtime. All that it has stays as it is.
-pub fn join(manifest: &str, member: &str, origin: &Origin) -> Result<String, String> {
-    let mut document: DocumentMut = manifest.parse().map_err(|error| format!("{error}"))?;
-    let odd = || "its `[workspace]` is not as Cargo describes it".to_owned();
-    let table = |implicit| {
-        let mut table = Table::new();
-        table.set_implicit(implicit);
-        Item::Table(table)
-    };
-    let workspace = document.entry("workspace").or_insert(table(false)).as_table_like_mut().ok_or_else(odd)?;
-    if !member.is_empty() {
-        let members = workspace.entry("members").or_insert(toml_edit::value(toml_edit::Array::new()));
-        let members = members.as_array_mut().ok_or_else(odd)?;
-        let last = members
-            .iter()
-            .last()
-            .map(|last| last.decor().prefix().and_then(|prefix| prefix.as_str()).unwrap_or_default());
-        // On a line of its own, if the others are.
-        match last.and_then(|prefix| Some(prefix[prefix.rfind('\n')?..].to_owned())) {
-            Some(indent) => members.push_formatted(toml_edit::Value::from(member).decorated(indent, "")),
-            None => members.push(member),
-        }
-    }
-    let dependencies = workspace.entry("dependencies").or_insert(table(false)).as_table_like_mut().ok_or_else(odd)?;
-    if !dependencies.contains_key("mcp-runtime") {
-        dependencies.insert("mcp-runtime", toml_edit::value(origin.runtime()));
-        for (name, patch) in origin.patches() {
-            let patches = document.entry("patch").or_insert(table(true)).as_table_like_mut().ok_or_else(odd)?;
-            let patches = patches.entry("crates-io").or_insert(table(false)).as_table_like_mut().ok_or_else(odd)?;
-            patches.entry(name).or_insert(toml_edit::value(patch));
-        }
-    }
-    let joined = document.to_string();
-    Ok(if manifest.contains("\r\n") { joined.replace("\r\n", "\n").replace('\n', "\r\n") } else { joined })
 }

@@ -66,6 +66,8 @@ record! {
         pub max_result_bytes: Option<At<u32>>,
         /// Calls a minute for each connection.
         pub rate_limits: Option<RateLimits>,
+        /// The crates whose types the spec names with `rust`, as the workspace's `[workspace.dependencies]` names them.
+        pub crates: Vec<Name>,
         /// Keys that some client adds to every call's arguments.
         pub ignore_arguments: Vec<String>,
         /// New names for implied arguments and result fields.
@@ -121,6 +123,11 @@ record! {
         pub description: Option<Prose>,
         /// What its handles begin with, before an underscore.
         pub prefix: Option<Name>,
+        /// The fields of the record that its handle is made of, each a string or an integer. Handlers then take and
+        /// return the id, and not its text.
+        pub id: Map<At<Field>>,
+        /// The product's record, such as `shop::Order`. Its presenter is then generated. It needs `id` and `fields`.
+        pub rust: Option<RustRecord>,
         /// The read that looks one up, to which `not_found` points.
         pub find: Option<Name>,
         /// All that may be returned of it. Without fields it is only a typed id.
@@ -129,6 +136,13 @@ record! {
         pub names: Map<Name>,
         /// Lints to silence, each with the reason.
         pub allow: Map<Prose>,
+    }
+
+    pub struct RustRecord or "type" {
+        /// The path of the product's struct.
+        pub path as "type": Name,
+        /// Its field that counts revisions. Without one, a version is a hash of the fields that are shown.
+        pub revision: Option<Name>,
     }
 
     pub struct Error {
@@ -187,7 +201,7 @@ record! {
         /// Pictures for a client to show.
         pub icons: Vec<Icon>,
         /// The entity that it returns in pages.
-        pub lists: Option<Name>,
+        pub lists: Option<Lists>,
         /// The entity of the one record that it acts on.
         pub target: Option<Name>,
         /// As `target`, and the call must carry the version that was read.
@@ -208,6 +222,8 @@ record! {
         pub next: Option<Next>,
         /// Arguments for tests and docs; or `{arguments, result}` or `{arguments, error}`, to say what must come of them.
         pub examples: Vec<At<Map<At<Value>>>>,
+        /// Contract tests that are not to run, each with the reason.
+        pub waive: Map<Prose>,
         /// Marks the tool as on its way out.
         pub deprecated: Option<Deprecated>,
         /// Marks an effect that was guessed on import. `check` refuses it.
@@ -218,6 +234,13 @@ record! {
         pub rust_name: Option<Name>,
         /// Lints to silence, each with the reason.
         pub allow: Map<Prose>,
+    }
+
+    pub struct Lists or "entity" {
+        /// The entity of the records.
+        pub entity: Name,
+        /// Whether each page also says how many records there are in all.
+        pub total: bool,
     }
 
     pub struct Creates or "entity" {
@@ -236,6 +259,8 @@ record! {
         pub filter: Map<At<Field>>,
         /// The most records in one call. Default: 100.
         pub max_items as "maxItems": Option<At<u32>>,
+        /// Whether a handle that is not found is left out and listed in `not_found`. By default it refuses the whole call.
+        pub skip_unknown: Option<At<bool>>,
     }
 
     pub struct Deprecated {
@@ -246,7 +271,7 @@ record! {
     }
 
     pub struct Field or "type" {
-        /// string, integer, number, boolean, array, object, json, time, date, money, untrusted_text, secret, path,
+        /// string, integer, number, boolean, array, object, json, time, date, money, bytes, untrusted_text, secret, path,
         /// or a capitalised name from `types` or `entities`.
         pub name as "type": Option<Name>,
         /// The values that it may take.
@@ -255,6 +280,8 @@ record! {
         pub handle: Option<Name>,
         /// Types, of which the first that fits is taken.
         pub any_of as "anyOf": Option<At<Vec<At<Field>>>>,
+        /// The field whose `const` tells the branches of an `anyOf` apart. In Rust it is then the enum's variant.
+        pub tag: Option<Name>,
         /// Raw JSON Schema, which is advertised and enforced. The Rust type is any JSON value.
         pub schema: Option<At<Value>>,
         /// The type of an array's items.
@@ -277,6 +304,10 @@ record! {
         pub min_length as "minLength": Option<At<u32>>,
         /// The most characters; for `untrusted_text`, where it is cut.
         pub max_length as "maxLength": Option<At<u32>>,
+        /// The most that `bytes` may hold.
+        pub max_bytes as "maxBytes": Option<At<u32>>,
+        /// What `bytes` hold, such as `image/png`. It is told to the model, and not checked.
+        pub media_type as "mediaType": Option<Name>,
         /// An ECMAScript regular expression, without look-around or back-references.
         pub pattern: Option<Name>,
         /// A JSON Schema format, such as `email`, `uri` or `uuid`.
@@ -301,6 +332,8 @@ record! {
         pub unique_items as "uniqueItems": Option<At<bool>>,
         /// Has HTTP clients repeat this argument in the header `Mcp-Param-NAME`, for a proxy to route by.
         pub header as "x-mcp-header": Option<Name>,
+        /// The product's own type that handlers take and return for it, such as `shop::Status` or `uuid::Uuid`.
+        pub rust: Option<Name>,
         /// What to call the field in Rust, if its name collides with another there.
         pub rust_name: Option<Name>,
         /// Lints to silence, each with the reason.

@@ -26,6 +26,7 @@ const FORMAT: &str = "1";
 
 /// The files of one server, merged.
 pub struct Spec {
+    pub files: Vec<FileId>,
     pub server: Server,
     pub permissions: Map<Prose>,
     pub env: Map<At<Field>>,
@@ -45,8 +46,8 @@ pub fn load(files: &[FileId], sources: &Sources, diagnostics: &mut Diagnostics) 
     })?;
     diagnostics.stage(|diagnostics| check_format(&documents, diagnostics))?;
     diagnostics.stage(|diagnostics| {
-        let files = read::all(documents.into_iter().map(|document| File::read(&document, diagnostics)))?;
-        merge(files, start, diagnostics)
+        let read = read::all(documents.into_iter().map(|document| File::read(&document, diagnostics)))?;
+        merge(read, start, diagnostics).map(|spec| Spec { files: files.to_vec(), ..spec })
     })
 }
 
@@ -89,7 +90,19 @@ fn merge(mut files: Vec<File>, start: Span, diagnostics: &mut Diagnostics) -> Op
     let forms = gather(&mut files, |file| &mut file.forms, diagnostics);
     check_unique(types.names().chain(entities.names()).chain(forms.names()), diagnostics);
     check_unique(tools.names().chain(resources.names()).chain(prompts.names()), diagnostics);
-    Some(Spec { server: server?.value, permissions, env, types, entities, errors, tools, resources, prompts, forms })
+    Some(Spec {
+        files: Vec::new(),
+        server: server?.value,
+        permissions,
+        env,
+        types,
+        entities,
+        errors,
+        tools,
+        resources,
+        prompts,
+        forms,
+    })
 }
 
 /// One section of every file.

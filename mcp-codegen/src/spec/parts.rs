@@ -1,5 +1,7 @@
 //! The keys of resources, prompts, forms and icons.
 
+use serde_json::Value;
+
 use super::{Errors, Field, Fields, Map, Name, Prose, Timeout, Tool, read::Read, record::record};
 use crate::{
     diagnostic::Diagnostics,
@@ -43,6 +45,10 @@ record! {
         pub asks: Vec<Name>,
         /// Pictures for a client to show.
         pub icons: Vec<Icon>,
+        /// Arguments for tests; or `{arguments, error}`, to say what must come of them.
+        pub examples: Vec<At<Map<At<Value>>>>,
+        /// Contract tests that are not to run, each with the reason.
+        pub waive: Map<Prose>,
         /// What to call it in Rust, if its name collides with another there.
         pub rust_name: Option<Name>,
         /// Lints to silence, each with the reason.
@@ -72,6 +78,10 @@ record! {
         pub asks: Vec<Name>,
         /// Pictures for a client to show.
         pub icons: Vec<Icon>,
+        /// Arguments for tests; or `{arguments, error}`, to say what must come of them.
+        pub examples: Vec<At<Map<At<Value>>>>,
+        /// Contract tests that are not to run, each with the reason.
+        pub waive: Map<Prose>,
         /// What to call it in Rust, if its name collides with another there.
         pub rust_name: Option<Name>,
         /// Lints to silence, each with the reason.
@@ -100,7 +110,7 @@ record! {
 /// To every guard, a resource or a prompt is a read. This is that read, with the keys that both have.
 macro_rules! as_read {
     ($part:ident, $span:ident) => {
-        as_read!($part, $span: description, title, input, permission, toolset, timeout, errors, asks, icons, rust_name, allow)
+        as_read!($part, $span: description, title, input, permission, toolset, timeout, errors, asks, icons, examples, waive, rust_name, allow)
     };
     ($part:ident, $span:ident: $($key:ident),*) => {
         Tool { $($key: $part.$key.clone(),)* ..bare_read($span) }

@@ -1,12 +1,13 @@
-//! Handlers for what has none yet.
+//! Handlers, loaders and trait impls for what has none yet.
 
 mod scan;
+mod traits;
 
 pub use scan::Written;
 
 use crate::{
     emit,
-    model::{Effect, Kind, Part, Server, Subject, Tool, Type},
+    model::{Effect, KNOWN_CRATES, Kind, Part, Server, Subject, Tool, Type},
     names,
 };
 
@@ -16,7 +17,7 @@ const WIDTH: usize = 100;
 /// What to add to the end of a file.
 pub struct Stubs {
     pub text: String,
-    /// The tools and entities that it is for.
+    /// The traits, entities and tools that it is for.
     pub names: Vec<String>,
 }
 
@@ -30,13 +31,8 @@ struct Writer<'a> {
 
 pub fn write(server: &Server, app: &str, all: &Written, file: &Written) -> Stubs {
     let writer = Writer { server, all, file, package: emit::package(&server.name).replace('-', "_") };
-    let (mut text, mut names, mut functions) = (String::new(), Vec::new(), Vec::new());
-    for name in server.entities.iter().filter(|(_, entity)| entity.fields.is_some()).map(|(name, _)| name) {
-        if !all.records.contains_key(&names::declared(name)) {
-            text += &writer.records(name, app);
-            names.push(name.clone());
-        }
-    }
+    let (mut names, mut text): (Vec<_>, String) = writer.traits(app).into_iter().unzip();
+    let mut functions = Vec::new();
     for tool in server.handled() {
         let missing = writer.handlers(tool);
         names.extend(missing.first().map(|_| tool.name.value.clone()));
@@ -125,6 +121,7 @@ impl Writer<'_> {
                 self.runtime(if matches!(tool.part, Part::Prompt) { "Messages" } else { "Contents" })
             }
             (_, Subject::None) => "()".to_owned(),
+            (_, Subject::List { has_total: true, .. }) => format!("{}<{}>", self.runtime("Counted"), self.record(tool)),
             (_, Subject::List { .. }) => format!("{}<{}>", self.runtime("Listing"), self.record(tool)),
             _ if tool.reports_each_item() => self.list(&format!("{}<{}>", self.runtime("Result"), item())),
             (_, Subject::Batch { .. }) if tool.effect != Effect::Delete => self.list(&item()),
@@ -133,7 +130,11 @@ impl Writer<'_> {
     }
 
     fn declared(&self, tool: &Tool, ty: &Type, suffix: &str) -> String {
+        if let Some(path) = &self.server.underlying(ty).rust {
+            return self.own(path);
+        }
         match &ty.kind {
+            Kind::Entity(name) if let Some(record) = &self.server.entities[name].rust => self.own(&record.path),
             Kind::Named(name) => self.generated(&names::declared(name)),
             Kind::Entity(name) => self.of_entity("Presented", name),
             Kind::Json => self.runtime("JsonObject"),
@@ -145,23 +146,12 @@ impl Writer<'_> {
     fn record(&self, tool: &Tool) -> String {
         let name = tool.subject.entity().unwrap_or_default();
         match self.file.records.get(&names::declared(name)) {
+            _ if let Some(record) = &self.server.entities[name].rust => self.own(&record.path),
             _ if self.server.entities[name].fields.is_none() => self.of_entity("Handle", name),
             Some(record) => record.clone(),
             None if !self.all.records.contains_key(&names::declared(name)) => self.of_entity("Presented", name),
             None => format!("<Self as {}>::Record", self.of_entity("Records", name)),
         }
-    }
-
-    fn records(&self, entity: &str, app: &str) -> String {
-        let [records, presented, handle] =
-            ["Records", "Presented", "Handle"].map(|wrapper| self.of_entity(wrapper, entity));
-        let parameters = [self.read_context(), format!("_handles: &[{handle}]")].into_iter();
-        let load = self.signature("async fn load", parameters, &self.list("Self::Record"));
-        let present = self.signature("fn present", ["record: &Self::Record".to_owned()].into_iter(), &presented);
-        let (record, body, ok) = (format!("    type Record = {presented};"), self.body(), self.standard("Ok"));
-        format!(
-            "\nimpl {records} for {app} {{\n{record}\n\n{load}{body}\n{present}        {ok}(record.clone())\n    }}\n}}\n"
-        )
     }
 
     fn function(&self, name: &str, parameters: impl Iterator<Item = String>, returns: &str) -> String {
@@ -195,6 +185,15 @@ impl Writer<'_> {
 
     fn list(&self, item: &str) -> String {
         format!("{}<{item}>", self.standard("Vec"))
+    }
+
+    /// A type that the spec names with `rust`. The package need not depend on the crates that the runtime knows.
+    fn own(&self, path: &str) -> String {
+        match path.split_once("::") {
+            _ if self.file.imports(path) => path.rsplit("::").next().unwrap_or(path).to_owned(),
+            Some((first, _)) if KNOWN_CRATES.contains(&first) => format!("mcp_runtime::declare::own::{path}"),
+            _ => path.to_owned(),
+        }
     }
 
     fn runtime(&self, name: &str) -> String {

@@ -16,8 +16,10 @@ pub struct Written {
     pub prepared: BTreeSet<String>,
     /// What a first step hands to the second; empty where the second takes nothing.
     pub contents: BTreeMap<String, String>,
-    /// Entities with a loader, each with its `Record`.
+    /// Entities with a loader, each with its `Record`, which is empty if the spec names it.
     pub records: BTreeMap<String, String>,
+    /// Each function under `#[mcp_tool]`, after the input that it takes.
+    pub functions: Vec<(String, String)>,
     pub methods: BTreeSet<String>,
     pub traits: BTreeSet<String>,
     /// Each as `a::b` or `a::*`, and each name that is defined here alone.
@@ -46,6 +48,10 @@ impl Written {
         if self.in_scope.contains(&whole) || is_globbed { name.to_owned() } else { whole }
     }
 
+    pub fn imports(&self, path: &str) -> bool {
+        self.in_scope.contains(path)
+    }
+
     fn import(&mut self, tree: &UseTree, path: &str) {
         match tree {
             UseTree::Path(part) => self.import(&part.tree, &format!("{path}{}::", part.ident)),
@@ -61,6 +67,7 @@ impl Written {
         if let Type::Reference(input) = &*last.ty {
             let ReturnType::Type(_, result) = &signature.output else { return None };
             self.prepared.insert(name(&input.elem)?);
+            self.functions.push((name(&input.elem)?, signature.ident.to_string()));
             let plan = argument(segment(result)?, 0)?;
             self.contents.insert(name(&input.elem)?, written(argument(segment(plan)?, 0)?));
             return None;
@@ -70,6 +77,7 @@ impl Written {
             input = argument(confirmed, 0)?;
             self.contents.insert(name(input)?, argument(confirmed, 1).map(written).unwrap_or_default());
         }
+        self.functions.push((name(input)?, signature.ident.to_string()));
         self.handlers.insert(name(input)?, written(app)).map(drop)
     }
 
@@ -82,6 +90,7 @@ impl Written {
         });
         match implemented.ident.to_string().as_str() {
             "Records" => _ = self.records.insert(subject, associated?),
+            "Load" => _ = self.records.insert(subject, String::new()),
             "Prepare" => _ = self.prepared.insert(subject),
             "Handler" | "Execute" => {
                 let content =

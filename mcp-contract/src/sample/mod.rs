@@ -6,7 +6,7 @@ mod scalars;
 use std::{cell::Cell, collections::HashMap};
 
 pub use place::{Place, Step};
-pub use scalars::{number, scalar};
+pub use scalars::{bytes, number, scalar};
 use serde_json::Value;
 
 use crate::{Guards, JsonObject, Mark};
@@ -245,6 +245,7 @@ impl<'a> Sampler<'a> {
             Mark::Time => format!("2025-02-{:02}T10:00[Europe/Berlin]", variant % 28 + 1).into(),
             Mark::Money => format!("{}.00 EUR", 10 + variant).into(),
             Mark::Path => SAMPLE_FILE.into(),
+            Mark::Bytes(most) => bytes((*most).min(8), variant),
             Mark::Opaque | Mark::Json => scalar(schema, variant),
         })
     }

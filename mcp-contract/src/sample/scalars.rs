@@ -23,6 +23,11 @@ pub fn scalar(schema: &Value, variant: usize) -> Value {
     }
 }
 
+/// This many bytes, in Base64.
+pub fn bytes(length: usize, variant: usize) -> Value {
+    serde_json::json!(crate::Bytes::from(vec![b'a' + (variant % 26) as u8; length]))
+}
+
 /// A JSON number, written with no fraction if it is whole.
 pub fn number(value: f64) -> Value {
     if value.fract() == 0.0 && value.abs() < i64::MAX as f64 { (value as i64).into() } else { value.into() }

@@ -37,6 +37,30 @@ impl Money {
     pub fn decimals(self) -> u32 {
         self.decimals.into()
     }
+
+    fn too_precise(self) -> InvalidValue {
+        InvalidValue(format!("{} has {} decimals, and nothing is rounded", self.currency, self.decimals))
+    }
+}
+
+#[cfg(feature = "rust_decimal")]
+impl Money {
+    /// Fails if `amount` has more decimals than the currency, since nothing is rounded.
+    pub fn from_decimal(amount: rust_decimal::Decimal, currency: &str) -> Result<Self, InvalidValue> {
+        let (zero, amount) = (Self::new(0, currency)?, amount.normalize());
+        let missing = zero.decimals().checked_sub(amount.scale()).ok_or_else(|| zero.too_precise())?;
+        let minor_units = i64::try_from(amount.mantissa() * 10_i128.pow(missing)).map_err(|_| too_large())?;
+        Ok(Self { minor_units, ..zero })
+    }
+
+    /// The amount, without its [`currency`](Self::currency).
+    pub fn to_decimal(self) -> rust_decimal::Decimal {
+        rust_decimal::Decimal::new(self.minor_units, self.decimals())
+    }
+}
+
+fn too_large() -> InvalidValue {
+    InvalidValue("the amount is too large".to_owned())
 }
 
 impl FromStr for Money {
@@ -56,10 +80,10 @@ impl FromStr for Money {
         let decimals = usize::from(zero.decimals);
         // Trailing zeros are refused too: `1.500 EUR` may mean fifteen hundred.
         if fraction.len() > decimals {
-            return Err(InvalidValue(format!("{} has {decimals} decimals, and nothing is rounded", zero.currency)));
+            return Err(zero.too_precise());
         }
         let minor_units = format!("{whole}{fraction:0<decimals$}").parse();
-        Ok(Self { minor_units: minor_units.map_err(|_| InvalidValue("the amount is too large".to_owned()))?, ..zero })
+        Ok(Self { minor_units: minor_units.map_err(|_| too_large())?, ..zero })
     }
 }
 

@@ -76,7 +76,11 @@ pub struct Scope {
     pub operation: String,
     /// By entity, then handle.
     pub records: HashMap<String, HashMap<String, Loaded>>,
+    /// By entity, then a handle that was asked for in another letter case: the record's own.
+    pub spellings: HashMap<String, HashMap<String, String>>,
     pub subject: Subject,
+    /// The handles that a batch with `skip_unknown` named, and that were not found.
+    pub skipped: Vec<String>,
     /// Set while a batch's filter runs.
     pub match_limit: Option<usize>,
     pub heeds_match_limit: AtomicBool,
@@ -98,7 +102,12 @@ pub enum Subject {
 #[allow(missing_docs, reason = "hidden from the documentation")]
 impl Scope {
     pub fn record(&self, entity: &str, handle: &str) -> Option<&Loaded> {
-        self.records.get(entity)?.get(handle)
+        self.records.get(entity)?.get(self.own_handle(entity, handle))
+    }
+
+    /// `handle` as its record spells it.
+    pub fn own_handle<'a>(&'a self, entity: &str, handle: &'a str) -> &'a str {
+        self.spellings.get(entity).and_then(|spellings| spellings.get(handle)).map_or(handle, String::as_str)
     }
 
     /// The target, or the members of the batch.

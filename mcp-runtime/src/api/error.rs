@@ -29,6 +29,11 @@ pub(crate) enum Cause {
         entity: String,
         handles: Vec<String>,
     },
+    /// An argument fits its schema, but the product's own type refuses it.
+    Unfit {
+        value: serde_json::Value,
+        reason: String,
+    },
     Duplicate(String),
     Conflict,
     /// A confirmed action no longer prepares as it was previewed.
@@ -142,6 +147,7 @@ impl fmt::Display for Error {
             Cause::Refusal(refusal) => formatter.write_str(&refusal.message),
             Cause::Declared(error) => write!(formatter, "{}", error.to_json().unwrap_or_default()),
             Cause::NotFound { entity, handles } => write!(formatter, "no {entity} {}", handles.join(", ")),
+            Cause::Unfit { reason, .. } => formatter.write_str(reason),
             Cause::Duplicate(existing) => write!(formatter, "duplicate of {existing}"),
             Cause::Conflict | Cause::Changed => formatter.write_str("the record has changed"),
             Cause::Unexpected(unexpected) => unexpected.source.fmt(formatter),

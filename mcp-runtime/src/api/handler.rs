@@ -122,7 +122,7 @@ pub enum Body {
     Output(Box<dyn Render>),
     Record(Loaded),
     Records(Vec<Loaded>),
-    Page { records: Vec<Loaded>, next_cursor: Option<String> },
+    Page { records: Vec<Loaded>, next_cursor: Option<String>, total: Option<u64> },
     Outcomes(Vec<Result<Option<Loaded>>>),
 }
 

@@ -19,6 +19,19 @@ pub struct Listing<Record> {
     pub(crate) next_cursor: Option<String>,
 }
 
+/// One page of records, and how many there are on all pages together. It comes from [`Listing::total`].
+pub struct Counted<Record> {
+    pub(crate) listing: Listing<Record>,
+    pub(crate) total: u64,
+}
+
+impl<Record> Listing<Record> {
+    /// For a tool whose `lists` has `total: true`: how many records match on all pages together.
+    pub fn total(self, total: u64) -> Counted<Record> {
+        Counted { listing: self, total }
+    }
+}
+
 impl Page {
     pub(crate) fn open(limit: usize, argument: &str, cursor: Option<&str>, seal: Seal) -> Result<Self> {
         let position = cursor.map(|cursor| seal.open(cursor).ok_or_else(|| foreign_cursor(argument))).transpose()?;

@@ -39,6 +39,18 @@ pub trait Entity: Serialize + Send + Sync + 'static {
     type Server;
 }
 
+/// An entity whose spec has an `id`.
+pub trait Identified: Entity {
+    /// The id in Rust. That of several fields is a tuple.
+    type Id: Send + Sync;
+    #[doc(hidden)]
+    const PREFIX: &'static str = "";
+    #[doc(hidden)]
+    fn write(id: &Self::Id) -> String;
+    #[doc(hidden)]
+    fn read(text: &str) -> Option<Self::Id>;
+}
+
 /// What a person fills in.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not one of the spec's `forms`")]
 pub trait Form: DeserializeOwned {

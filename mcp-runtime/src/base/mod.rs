@@ -4,6 +4,7 @@ mod clock;
 pub mod digest;
 mod keyed_mutex;
 mod places;
+pub mod stderr;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -21,6 +22,17 @@ pub struct ServerError(pub(crate) String);
 /// Ignores poisoning: a handler's panic is contained, and must not disable a lock that other calls need.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The JSON pointer of the first value that `is_wanted`.
+pub fn find_pointer(value: &Value, is_wanted: &dyn Fn(&Value) -> bool) -> Option<String> {
+    let within = |step: &str, inner| Some(format!("/{}{}", escape_pointer(step), find_pointer(inner, is_wanted)?));
+    match value {
+        _ if is_wanted(value) => Some(String::new()),
+        Value::Array(items) => items.iter().enumerate().find_map(|(at, item)| within(&at.to_string(), item)),
+        Value::Object(fields) => fields.iter().find_map(|(key, field)| within(key, field)),
+        _ => None,
+    }
 }
 
 /// The JSON pointer of a string or key that holds the character NUL, which PostgreSQL and C libraries refuse.

@@ -4,9 +4,9 @@
 use std::{any::Any, future::ready, marker::PhantomData, sync::Arc};
 
 use super::{
-    Entity, Given, GivenTo, OneStepTool, ReturnOf, Returns, Setup, ToolOf, TwoStepTool,
-    shapes::{erase_all, out_of_step},
-    traits::{Execute, Handler, Records},
+    Entity, Given, GivenTo, OneStepTool, ReturnOf, Returns, Setup, ToolOf, TwoStepTool, own,
+    shapes::{Record, erase_all, out_of_step},
+    traits::{Execute, Handler, Load, Records, Stored},
 };
 use crate::api::{
     Answer, AnyValue, Confirmed, Context, Error, Frame, Handle, Loaded, Loader, Pending, Prepared, Presented, Reply,
@@ -54,7 +54,12 @@ fn missing<'a, T: Send + 'a>() -> Pending<'a, T> {
 
 /// The app, the records and the input, with their types back.
 pub fn parts<'a, A: 'static, T: ToolOf<A>>(app: &'a AnyApp, frame: &Frame<'_>) -> Result<(&'a A, GivenTo<A, T>, T)> {
-    Ok((app.downcast_ref().ok_or_else(out_of_step)?, T::Given::take(frame)?, T::deserialize(frame.arguments)?))
+    let input = T::deserialize(frame.arguments).map_err(unreadable)?;
+    Ok((app.downcast_ref().ok_or_else(out_of_step)?, T::Given::take(frame)?, input))
+}
+
+fn unreadable(error: serde_json::Error) -> Error {
+    own::take_refusal().unwrap_or_else(|| error.into())
 }
 
 pub fn context<Mode, Actor: 'static, Db: 'static>(frame: Frame<'_>) -> Result<Context<'_, Mode, Actor, Db>> {
@@ -110,6 +115,19 @@ impl<A: Records<E>, E: Entity<Server: Setup<A>>> Loader for GeneratedLoader<A, E
         Box::pin(async move {
             let handles: Vec<Handle<E>> = handles.into_iter().map(Handle::from).collect();
             erase_all::<A, Presented<E>>(&self.0, self.0.load(context(frame)?, &handles).await?)
+        })
+    }
+}
+
+/// The loader of an entity with `rust`. A handle that spells no id is not asked for, and so is not found.
+pub struct TypedLoader<A, E>(pub Arc<A>, pub PhantomData<E>);
+
+impl<A: Load<E>, E: Stored<Server: Setup<A>>> Loader for TypedLoader<A, E> {
+    fn load<'a>(&'a self, frame: Frame<'a>, handles: Vec<String>) -> Pending<'a, Vec<Loaded>> {
+        Box::pin(async move {
+            let ids: Vec<_> = handles.into_iter().filter_map(|handle| Handle::<E>::from(handle).id()).collect();
+            let records = if ids.is_empty() { Vec::new() } else { self.0.load(context(frame)?, &ids).await? };
+            erase_all::<A, Record<E>>(&self.0, records)
         })
     }
 }

@@ -61,3 +61,12 @@ pub fn any_of<'de, Enum, D: Deserializer<'de>>(
     };
     chosen.ok_or_else(|| D::Error::custom("the value fits no branch of its `anyOf`"))
 }
+
+/// Deserialises an `anyOf` with a `tag`. Its own field tells the branch, so the engine's is taken off.
+pub fn tagged<'de, Enum, D: Deserializer<'de>>(
+    deserializer: D,
+    read: fn(Value) -> serde_json::Result<Enum>,
+) -> Result<Enum, D::Error> {
+    let mut value = Value::deserialize(deserializer)?;
+    read(if value.get(BRANCH_TAG).is_some() { value["value"].take() } else { value }).map_err(D::Error::custom)
+}

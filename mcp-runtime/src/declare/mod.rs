@@ -8,6 +8,8 @@ pub mod expansion;
 mod fields;
 #[doc(hidden)]
 pub mod object;
+#[doc(hidden)]
+pub mod own;
 mod setup;
 mod shapes;
 mod steps;
@@ -18,16 +20,22 @@ mod wiring;
 pub use {
     crate::api::{Access, NoPreview, OwnWrite, ReadOnly, Reading, SharedWrite, Writing},
     crate::serve::load_env,
-    fields::{Branch, MaybeSecret, any_of, error, present, withheld},
+    fields::{Branch, MaybeSecret, any_of, error, present, tagged, withheld},
     mcp_derive::{DeserializeFields, SerializeFields},
     setup::{Callers, Credentialed, Local, Own, Setup, Shared, Storage},
-    shapes::{Each, EachDeleted, Given, Item, Many, Nothing, One, Output, Paged, Returns},
+    shapes::{Each, EachDeleted, Given, Item, Many, Nothing, One, Output, Paged, PagedWithTotal, Returns},
     steps::{Content, MayPrepare, OneStep, OneStepTool, Previewed, SendsNothing, TwoStepTool},
     wiring::Wiring,
 };
 
+// For a stub, whose package may not depend on sqlx yet.
+#[cfg(feature = "sqlite")]
+#[doc(hidden)]
+pub use sqlx::{Any as AnyDatabase, AnyPool};
+
 use crate::api::{Context, Read};
-pub use crate::api::{Entity, Form, Tool, Unprepared};
+pub use crate::api::{Entity, Form, Identified, Tool, Unprepared};
+pub use traits::Stored;
 
 /// A tool whose records, actor and database the app `A` supplies.
 #[doc(hidden)]

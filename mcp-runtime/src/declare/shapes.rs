@@ -4,8 +4,14 @@ use std::marker::PhantomData;
 
 use serde::Serialize;
 
-use super::{Entity, Setup, traits::Records};
-use crate::api::{Body, Error, Frame, Handle, Listing, Loaded, Page, Presented, Render, Result, Subject, Takes};
+use super::{
+    Entity, Setup,
+    own::{FromOwn, Shown},
+    traits::{Records, Stored},
+};
+use crate::api::{
+    Body, Counted, Error, Frame, Handle, Listing, Loaded, Page, Presented, Render, Result, Subject, Takes,
+};
 
 /// What a handler takes between its context and its input.
 pub trait Given<A> {
@@ -44,10 +50,28 @@ impl<A: Records<E>, E: Entity<Server: Setup<A>>> Item<A> for Presented<E> {
     }
 
     fn erase(app: &A, record: A::Record) -> Result<Loaded> {
-        let presented = app.present(&record)?;
-        let (handle, version) = (presented.handle().to_string(), presented.version()?.0);
-        Ok(Loaded { handle, version, record: Box::new(record), presented: Box::new(presented) })
+        loaded(app.present(&record)?, record)
     }
+}
+
+/// Stands for the product's record of an entity with `rust`.
+pub struct Record<E>(PhantomData<E>);
+
+impl<A, E: Stored> Item<A> for Record<E> {
+    type Record = E::Record;
+
+    fn find(frame: &Frame<'_>, handle: &str) -> Option<E::Record> {
+        frame.scope.record(E::NAME, handle)?.record.downcast_ref().cloned()
+    }
+
+    fn erase(_: &A, record: E::Record) -> Result<Loaded> {
+        loaded(E::present(&record)?, record)
+    }
+}
+
+fn loaded<E: Entity>(presented: Presented<E>, record: impl Send + Sync + 'static) -> Result<Loaded> {
+    let (handle, version) = (presented.handle().to_string(), presented.version()?.0);
+    Ok(Loaded { handle, version, record: Box::new(record), presented: Box::new(presented) })
 }
 
 impl<A, E: Entity> Item<A> for Handle<E> {
@@ -75,6 +99,9 @@ pub struct Many<I>(PhantomData<I>);
 /// Takes a [`Page`]; returns a [`Listing`].
 pub struct Paged<I>(PhantomData<I>);
 
+/// Returns a [`Counted`].
+pub struct PagedWithTotal<I>(PhantomData<I>);
+
 /// Returns a `Vec` with one `Result<Record>` for each record given, in the same order.
 pub struct Each<I>(PhantomData<I>);
 
@@ -83,6 +110,9 @@ pub enum EachDeleted {}
 
 /// Returns the declared output.
 pub struct Output<T>(PhantomData<T>);
+
+/// Returns the product's type that the declared output stands for.
+pub struct Converted<Own, Wire>(PhantomData<(Own, Wire)>);
 
 impl<A> Given<A> for Nothing {
     const TAKES: Takes = Takes::Nothing;
@@ -147,6 +177,14 @@ impl<A, T: Serialize + Send + Sync + 'static> Returns<A> for Output<T> {
     }
 }
 
+impl<A, Own: Send + Sync + 'static, Wire: FromOwn<Own> + Serialize + 'static> Returns<A> for Converted<Own, Wire> {
+    type Value = Own;
+
+    fn body(_: &A, output: Own) -> Result<Body> {
+        Ok(Body::Output(Box::new(Shown::<Own, Wire>::new(output))))
+    }
+}
+
 impl<A, I: Item<A>> Returns<A> for One<I> {
     type Value = I::Record;
 
@@ -167,8 +205,20 @@ impl<A, I: Item<A>> Returns<A> for Paged<I> {
     type Value = Listing<I::Record>;
 
     fn body(app: &A, listing: Self::Value) -> Result<Body> {
-        Ok(Body::Page { records: erase_all::<A, I>(app, listing.records)?, next_cursor: listing.next_cursor })
+        page::<A, I>(app, listing, None)
     }
+}
+
+impl<A, I: Item<A>> Returns<A> for PagedWithTotal<I> {
+    type Value = Counted<I::Record>;
+
+    fn body(app: &A, counted: Self::Value) -> Result<Body> {
+        page::<A, I>(app, counted.listing, Some(counted.total))
+    }
+}
+
+fn page<A, I: Item<A>>(app: &A, listing: Listing<I::Record>, total: Option<u64>) -> Result<Body> {
+    Ok(Body::Page { records: erase_all::<A, I>(app, listing.records)?, next_cursor: listing.next_cursor, total })
 }
 
 impl<A, I: Item<A>> Returns<A> for Each<I> {

@@ -1,7 +1,7 @@
 //! What a service implements. `#[mcp_tool]` writes the impls of the first three traits.
 
 use super::{Content, ContextOf, GivenTo, OneStepTool, ReadOf, ReturnOf, Setup, ToolOf, TwoStepTool};
-use crate::api::{Confirmed, Context, Entity, Error, Handle, Plan, Presented, Reply, Result};
+use crate::api::{Confirmed, Context, Entity, Error, Handle, Identified, Plan, Presented, Reply, Result};
 
 /// Handles the read or silent write whose input is `T`.
 #[diagnostic::on_unimplemented(
@@ -68,7 +68,43 @@ pub trait Execute<T: ToolOf<Self, Steps: TwoStepTool<T>>>: Sized + Send + Sync +
     ) -> impl Future<Output = Result<Reply<ReturnOf<Self, T>>>> + Send;
 }
 
-/// Loads and presents the entity `E`. Every entity with `fields` needs it.
+/// An entity whose spec names the product's record with `rust`. Its presenter is generated.
+pub trait Stored: Identified + Sized {
+    /// The product's own type.
+    type Record: Clone + Send + Sync + 'static;
+
+    /// The record as a model may see it.
+    fn present(record: &Self::Record) -> Result<Presented<Self>>;
+}
+
+/// Loads the entity `E`, whose spec names the product's record with `rust`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot load the entity `{E}`",
+    label = "every entity with `rust` needs a loader",
+    note = "add `impl mcp_runtime::Load<{E}> for {Self}`"
+)]
+pub trait Load<E: Stored<Server: Setup<Self>>>: Sized + Send + Sync + 'static {
+    /// The records with these ids that exist **in the actor's tenant**, in any order.
+    fn load(
+        &self,
+        cx: ReadOf<'_, Self, E::Server>,
+        ids: &[E::Id],
+    ) -> impl Future<Output = Result<Vec<E::Record>>> + Send;
+}
+
+impl<'a, Mode, Actor, Db> Context<'a, Mode, Actor, Db> {
+    /// The record behind an id in this call's input, which has been loaded already.
+    pub fn record<E: Stored>(&self, id: &E::Id) -> Result<&'a E::Record> {
+        loaded(self, &Handle::<E>::from_id(id))
+    }
+}
+
+fn loaded<'a, R: 'static, E: Entity, M, A, D>(cx: &Context<'a, M, A, D>, handle: &Handle<E>) -> Result<&'a R> {
+    let record = cx.scope.record(E::NAME, handle).and_then(|loaded| loaded.record.downcast_ref());
+    record.ok_or_else(|| Error::defect(format!("the {} asked for is not in this call's input", E::NAME)))
+}
+
+/// Loads and presents the entity `E`. An entity with `fields` needs it, unless it has `rust`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot load the entity `{E}`",
     label = "every entity with fields needs a loader and a presenter",
@@ -90,7 +126,6 @@ pub trait Records<E: Entity<Server: Setup<Self>>>: Sized + Send + Sync + 'static
 
     /// The record behind a handle in this call's input, which has been loaded already.
     fn loaded<'a, M, A, D>(&self, cx: &Context<'a, M, A, D>, handle: &Handle<E>) -> Result<&'a Self::Record> {
-        let record = cx.scope.record(E::NAME, handle).and_then(|loaded| loaded.record.downcast_ref());
-        record.ok_or_else(|| Error::defect(format!("the {} asked for is not in this call's input", E::NAME)))
+        loaded(cx, handle)
     }
 }

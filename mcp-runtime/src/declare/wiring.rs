@@ -6,11 +6,11 @@ use mcp_contract::{CONFIRM_ACTION, Contract, Kind, LIST_RECENT_CHANGES};
 
 use super::{
     Access, Callers, Content, Entity, Given, OneStepTool, Setup, Storage, ToolOf, TwoStepTool,
-    erased::{self, Generated, GeneratedLoader, PrepareFn, RunFn},
-    traits::{Execute, Handler, Records},
+    erased::{self, Generated, GeneratedLoader, PrepareFn, RunFn, TypedLoader},
+    traits::{Execute, Handler, Load, Records, Stored},
 };
 use crate::{
-    api::{Mode, Signature, Steps, Takes},
+    api::{Loader, Mode, Signature, Steps, Takes},
     base::ServerError,
     engine::Registry,
     serve::Builder,
@@ -48,9 +48,20 @@ impl<A: Send + Sync + 'static> Wiring<A> {
     where
         A: Records<E>,
     {
+        self.loader(E::NAME, Box::new(GeneratedLoader::<A, E>(self.app.clone(), PhantomData)));
+    }
+
+    /// An entity with `rust`.
+    pub fn stored_entity<E: Stored<Server: Setup<A>>>(&mut self)
+    where
+        A: Load<E>,
+    {
+        self.loader(E::NAME, Box::new(TypedLoader::<A, E>(self.app.clone(), PhantomData)));
+    }
+
+    fn loader(&mut self, entity: &str, loader: Box<dyn Loader>) {
         if let Ok(registry) = &mut self.registry {
-            let loader = GeneratedLoader::<A, E>(self.app.clone(), PhantomData);
-            registry.loaders.insert(E::NAME.to_owned(), Box::new(loader));
+            registry.loaders.insert(entity.to_owned(), loader);
         }
     }
 

@@ -15,7 +15,7 @@ use serde_json::json;
 
 use crate::{
     api::{Cause, Error, Refusal, Result, Unexpected},
-    base::Clock,
+    base::{Clock, stderr},
     store::{self, StoreError},
 };
 
@@ -74,6 +74,7 @@ impl ErrorPolicy {
             Cause::Refusal(refusal) => return refusal,
             Cause::Database(reason) => {
                 tracing::error!(tool, reason, "the database is unavailable");
+                say_if_unlogged(|| format!("{tool}: the database is unavailable: {reason}"));
                 let message = format!("The server's database is unavailable: {reason}.");
                 return Refusal::new(Code::Unavailable, message, "Make the same call again later. That is safe.")
                     .retry();
@@ -85,13 +86,26 @@ impl ErrorPolicy {
                 let detail = self.logs_messages.then(|| unexpected.source.to_string());
                 let Unexpected { kind, place, .. } = unexpected;
                 tracing::error!(tool, correlation_id, kind, place, detail, "unexpected error");
+                let detail = detail.as_deref().unwrap_or("set MCP_LOG_ERROR_MESSAGES=1 to see its message");
+                say_if_unlogged(|| format!("{correlation_id} in {tool}: {kind} at {place}: {detail}"));
             }
-            Cause::Defect(defect) => tracing::error!(tool, correlation_id, defect, "broken contract"),
-            _ => tracing::error!(tool, correlation_id, "an error that only a tool's handler can return"),
+            cause => {
+                let misplaced = "an error that only a tool's handler can return";
+                let defect = if let Cause::Defect(defect) = cause { defect } else { misplaced };
+                tracing::error!(tool, correlation_id, defect, "broken contract");
+                say_if_unlogged(|| format!("{correlation_id} in {tool}: {defect}"));
+            }
         }
         let hint = "Tell the user, and give them the correlation id for the server's operator.";
         Refusal::new(Code::Internal, format!("The server failed. Correlation id: {correlation_id}."), hint)
             .details(json!({"correlation_id": correlation_id}))
+    }
+}
+
+/// The caller gets only a correlation id, so without this line the cause would be nowhere.
+fn say_if_unlogged(line: impl FnOnce() -> String) {
+    if !tracing::enabled!(tracing::Level::ERROR) && stderr::is_fallback() {
+        stderr::say(&format!("error: {}", mcp_contract::text::visible(&line())));
     }
 }
 

@@ -10,6 +10,7 @@ mod credential;
 mod dispatch;
 mod errors;
 mod gate;
+mod grants;
 mod heartbeat;
 mod leases;
 mod parts;
@@ -45,6 +46,7 @@ pub use errors::{ErrorPolicy, Explainer};
 use futures_util::FutureExt;
 use gate::Gate;
 pub use gate::Requester;
+use grants::CheckedGrants;
 pub use leases::Lease;
 use mcp_contract::{Bucket, Code, Effect, Kind, Manifest};
 pub use registry::Registry;
@@ -103,7 +105,9 @@ pub enum Outcome {
 }
 
 impl Engine {
-    pub fn new(registry: Registry, settings: Settings) -> Self {
+    pub fn new(mut registry: Registry, settings: Settings) -> Self {
+        let declared = registry.manifest.permissions.keys().cloned().collect();
+        registry.authority = registry.authority.map(|authority| Arc::new(CheckedGrants::new(authority, declared)) as _);
         let Settings { ledger, clock, errors, root, instance, is_unattended, rate_limits, tasks } = settings;
         let secret = ledger.as_ref().map_or_else(|| clock.secret(), |ledger| ledger.secret.clone());
         let ((changes, confirming), root) = (Default::default(), root.map(Arc::new));

@@ -42,9 +42,9 @@ pub(super) async fn preview(call: &Call) -> Result<Value> {
     let drafted = call.in_time(async {
         let mut db = call.snapshot().await?;
         let scope = records::resolve(call, &mut db).await?;
-        draft(call, &mut db, &scope).await
+        Ok((draft(call, &mut db, &scope).await?, scope.skipped))
     });
-    let Draft { summary, shown, hash, .. } = drafted.await?;
+    let (Draft { summary, shown, hash, .. }, skipped) = drafted.await?;
 
     let caller = call.access.caller.clone();
     let new = ledger.new_preview(&caller.tenant, &fingerprint).await?;
@@ -74,6 +74,9 @@ pub(super) async fn preview(call: &Call) -> Result<Value> {
     let mut preview = on_the_wire(call, &action, &token)?;
     if let Some((outcome, _)) = repeat {
         preview["earlier_outcome"] = outcome.into();
+    }
+    if !skipped.is_empty() {
+        preview[call.contract().field("not_found")] = skipped.into();
     }
     call.tool.check_output(&preview)?;
     size::require_fit(call, &preview)?;

@@ -25,11 +25,11 @@ pub async fn read(call: &Call) -> Result<Value> {
             let result = result::deliver(call, result::render(call, answer, &scope)?.into_shown());
             let Some((size, most)) = size::excess(call, &result) else { return Ok(result) };
             let shown = result[call.contract().field("items")].as_array().map(Vec::len);
-            let Subject::Page(page) = &mut scope.subject else {
-                return size::require_fit(call, &result).map(|()| result);
-            };
-            if !page.shrink(shown, size as f64 / most as f64) {
-                return size::require_fit(call, &result).map(|()| result);
+            let ratio = size as f64 / most as f64;
+            let is_shrunk =
+                if let Subject::Page(page) = &mut scope.subject { page.shrink(shown, ratio) } else { false };
+            if !is_shrunk {
+                return Err(size::too_large(call, &result, (size, most)));
             }
         }
     });

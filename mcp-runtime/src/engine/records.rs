@@ -18,7 +18,7 @@ const MATCHES_LISTED: usize = 100;
 /// Loads every record that the arguments name, and works out what the handler is given.
 pub async fn resolve(call: &Call, db: &mut DbConnection) -> Result<Scope> {
     let mut scope = load(call, db, call.arguments.handles.iter().map(|(entity, handle)| (entity, handle))).await?;
-    require_found(call, &scope)?;
+    scope.skipped = require_found(call, &scope)?;
     let guards = &call.contract().guards;
     if let Some(target) = &guards.target {
         scope.subject = check_target(call, target, &scope)?;
@@ -73,22 +73,49 @@ fn load<'a>(
         let mut scope = bare_scope(call);
         for (entity, handles) in by_entity {
             if let Some(loader) = call.deps.registry.loaders.get(entity.as_str()) {
-                let records = loader.load(call.frame(db, &scope), handles.into_iter().collect()).await?;
-                scope.records.insert(entity, by_handle(records));
+                let records = by_handle(loader.load(call.frame(db, &scope), handles.iter().cloned().collect()).await?);
+                if handles.iter().any(|handle| !records.contains_key(handle)) {
+                    scope.spellings.insert(entity.clone(), spellings(&handles, &records));
+                }
+                scope.records.insert(entity, records);
             }
         }
         Ok(scope)
     }
 }
 
-fn require_found(call: &Call, scope: &Scope) -> Result<()> {
-    let mut missing = call.arguments.handles.iter().filter(|(entity, handle)| {
+/// Pairs each handle that has no record with one that the loader returned in another letter case, as it may for a
+/// UUID. A record answers to one handle only, so a store that tells `a` from `A` is never overruled, and no batch gets
+/// a record twice.
+fn spellings(asked: &BTreeSet<String>, found: &HashMap<String, Loaded>) -> HashMap<String, String> {
+    let unasked = found.keys().filter(|handle| !asked.contains(*handle));
+    let mut unasked: HashMap<_, _> = unasked.map(|handle| (handle.to_lowercase(), handle)).collect();
+    let missing = asked.iter().filter(|handle| !found.contains_key(*handle));
+    missing.filter_map(|handle| Some((handle.clone(), unasked.remove(&handle.to_lowercase())?.clone()))).collect()
+}
+
+/// Returns the handles that a batch with `skip_unknown` goes on without. It needs at least one that is found.
+fn require_found(call: &Call, scope: &Scope) -> Result<Vec<String>> {
+    let is_missing = |(entity, handle): &&(String, String)| {
         call.deps.registry.loaders.contains_key(entity.as_str()) && scope.record(entity, handle).is_none()
-    });
-    let Some((entity, first)) = missing.next() else { return Ok(()) };
-    let others = missing.filter(|(other, _)| other == entity).map(|(_, handle)| handle);
-    Err(Cause::NotFound { entity: entity.clone(), handles: [first].into_iter().chain(others).cloned().collect() }
-        .into())
+    };
+    let missing: Vec<_> = call.arguments.handles.iter().filter(is_missing).collect();
+    let Some((entity, _)) = missing.first() else { return Ok(Vec::new()) };
+    if let Some(batch) = call.contract().guards.batch.as_ref().filter(|batch| batch.skip_unknown) {
+        let members = members(call, batch);
+        let skipped = members.iter().filter(|handle| scope.record(&batch.entity, handle).is_none());
+        let skipped: Vec<_> = skipped.map(|&handle| handle.to_owned()).collect();
+        if skipped.len() == missing.len() && skipped.len() < members.len() {
+            return Ok(skipped);
+        }
+    }
+    let handles = missing.iter().filter(|(other, _)| other == entity).map(|(_, handle)| handle.clone()).collect();
+    Err(Cause::NotFound { entity: entity.clone(), handles }.into())
+}
+
+/// The handles that a batch names.
+fn members<'a>(call: &'a Call, guard: &BatchGuard) -> Vec<&'a str> {
+    call.arguments.values[&guard.handles].as_array().into_iter().flatten().filter_map(Value::as_str).collect()
 }
 
 fn check_target(call: &Call, guard: &TargetGuard, scope: &Scope) -> Result<Subject> {
@@ -98,13 +125,17 @@ fn check_target(call: &Call, guard: &TargetGuard, scope: &Scope) -> Result<Subje
     {
         return Err(Error::conflict());
     }
-    Ok(Subject::Records { entity: guard.entity.clone(), handles: vec![handle.to_owned()] })
+    Ok(Subject::Records {
+        entity: guard.entity.clone(),
+        handles: vec![scope.own_handle(&guard.entity, handle).to_owned()],
+    })
 }
 
 async fn find_batch(call: &Call, guard: &BatchGuard, db: &mut DbConnection, scope: &mut Scope) -> Result<Subject> {
     let entity = guard.entity.clone();
     let Some(filter) = filter_in_use(call) else {
-        let handles = serde_json::from_value(call.arguments.values[&guard.handles].clone())?;
+        let found = members(call, guard).into_iter().filter(|handle| scope.skipped.iter().all(|it| it != handle));
+        let handles = found.map(|handle| scope.own_handle(&entity, handle).to_owned()).collect();
         return Ok(Subject::Records { entity, handles });
     };
     // One more than could be right or be listed is enough to know that there are too many.

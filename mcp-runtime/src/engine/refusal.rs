@@ -52,6 +52,9 @@ fn describe_with(call: &Call, error: Error, record: Option<(Value, String)>) -> 
             declared(call, &*error).unwrap_or_else(|error| call.deps.errors.refusal(call.tool.name(), error))
         }
         Cause::NotFound { entity, handles } => not_found(call, &entity, &handles),
+        Cause::Unfit { value, reason } => {
+            return describe(call, Error { partly_done, ..call.arguments.unfit(&value, reason) });
+        }
         Cause::Conflict => conflict(record.map(|(record, _)| record)),
         Cause::Duplicate(handle) => duplicate(call, &handle, record),
         _ => call.deps.errors.refusal(call.tool.name(), error),
@@ -160,7 +163,7 @@ pub fn side_effect(call: &Call, error: &Error) -> SideEffect {
         Cause::Declared(declared) => declared
             .to_json()
             .is_ok_and(|error| error["code"].as_str().is_some_and(|code| call.contract().errors.contains_key(code))),
-        Cause::NotFound { .. } | Cause::Duplicate(_) | Cause::Conflict | Cause::Changed => true,
+        Cause::NotFound { .. } | Cause::Unfit { .. } | Cause::Duplicate(_) | Cause::Conflict | Cause::Changed => true,
         Cause::Unexpected(_) | Cause::Database(_) | Cause::Defect(_) => false,
     };
     if nothing_happened { SideEffect::None } else { SideEffect::Unknown }

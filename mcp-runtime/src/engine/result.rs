@@ -45,6 +45,9 @@ pub fn render(call: &Call, answer: Answer, scope: &Scope) -> Result<Rendered> {
         let (result, records) =
             Rendering::run(call.now, secrets, || assemble(call.contract(), &body, &failures, scope));
         let mut result = result?;
+        if !scope.skipped.is_empty() {
+            result[call.contract().field("not_found")] = scope.skipped.as_slice().into();
+        }
         let declared = || call.contract().next.as_ref().map(|next| template::next_step(next, &result));
         if let Some(next) = next.clone().or_else(declared) {
             result[call.contract().field("next_step")] = next.to_json()?;
@@ -86,9 +89,10 @@ fn assemble(contract: &Contract, body: &Body, failures: &[Option<Failure>], scop
         Body::Nothing => handles.iter().map(|handle| ("deleted", handle.as_str().into())).collect(),
         Body::Record(record) => vec![("record", record.presented.to_json()?)],
         Body::Records(records) => vec![("count", records.len().into()), ("items", all(records)?)],
-        Body::Page { records, next_cursor } => {
+        Body::Page { records, next_cursor, total } => {
             let cursor = next_cursor.as_deref().map(|cursor| ("next_cursor", cursor.into()));
-            [("items", all(records)?)].into_iter().chain(cursor).collect()
+            let total = total.map(|total| ("total", total.into()));
+            [("items", all(records)?)].into_iter().chain(cursor).chain(total).collect()
         }
         Body::Outcomes(outcomes) if outcomes.len() != handles.len() => {
             return Err(Error::defect("an `own` batch must return one outcome for each record"));

@@ -4,7 +4,7 @@ use mcp_contract::{Code, LIST_RECENT_CHANGES, RESULT_OMITTED};
 use serde_json::{Value, json};
 
 use super::Call;
-use crate::api::{Refusal, Result};
+use crate::api::{Error, Refusal, Result};
 
 /// The answer's size and its limit, if it is too large. Images and sounds do not count, since hosts do not read them as text.
 pub fn excess(call: &Call, answer: &Value) -> Option<(usize, usize)> {
@@ -14,7 +14,10 @@ pub fn excess(call: &Call, answer: &Value) -> Option<(usize, usize)> {
 
 /// For a read or a preview, which has changed nothing.
 pub fn require_fit(call: &Call, answer: &Value) -> Result<()> {
-    let Some((size, most)) = excess(call, answer) else { return Ok(()) };
+    excess(call, answer).map_or(Ok(()), |excess| Err(too_large(call, answer, excess)))
+}
+
+pub fn too_large(call: &Call, answer: &Value, (size, most): (usize, usize)) -> Error {
     let (contract, mut details) = (call.contract(), json!({"bytes": size, "max_bytes": most}));
     let fields = contract.tool.input_schema.object().get("properties").and_then(Value::as_object);
     let names: Vec<_> = fields.into_iter().flatten().map(|(name, _)| format!("`{name}`")).collect();
@@ -27,7 +30,7 @@ pub fn require_fit(call: &Call, answer: &Value) -> Result<()> {
         _ => format!("Ask for less, such as a narrower range or fewer items. The arguments are {}.", names.join(", ")),
     };
     let message = format!("The result would take {size} bytes, and the limit is {most}. Nothing was changed.");
-    Err(Refusal::new(Code::ResultTooLarge, message, hint).details(details).into())
+    Refusal::new(Code::ResultTooLarge, message, hint).details(details).into()
 }
 
 /// A write has happened whatever the size of its result, so the answer says so and leaves the result out. A secret is shown

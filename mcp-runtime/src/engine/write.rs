@@ -211,11 +211,12 @@ impl Write {
     fn audit_entry(&self, outcome: &str, scope: &Scope, rendered: Option<&Rendered>) -> AuditEntry {
         let (call, arguments) = (&self.call, &self.call.arguments);
         let returned = rendered.iter().flat_map(|rendered| &rendered.records).map(|seen| &seen.handle);
-        let (named, mut listed) = (arguments.handles.iter().map(|(_, handle)| handle), HashSet::new());
-        let handles = scope.subject_handles().iter().chain(returned).chain(named);
+        let named = arguments.handles.iter().filter(|(_, handle)| !scope.skipped.contains(handle));
+        let (named, mut listed) = (named.map(|(entity, handle)| scope.own_handle(entity, handle)), HashSet::new());
+        let handles = scope.subject_handles().iter().chain(returned).map(String::as_str).chain(named);
         let separate = call.contract().guards.duplicate().filter(|guard| arguments.values[&guard.separate] == true);
         AuditEntry {
-            handles: handles.filter(|handle| listed.insert(*handle)).cloned().collect(),
+            handles: handles.filter(|handle| listed.insert(*handle)).map(str::to_owned).collect(),
             operation: Some(self.claim.name.clone()),
             reason: separate.and_then(|guard| arguments.text(&guard.reason)).map(|reason| reason.replace('\0', "")),
             approval: self.approval.map(str::to_owned),

@@ -16,6 +16,16 @@ impl Answer {
         &self.reply
     }
 
+    /// The tool, prompt or URI that was asked for.
+    pub(super) fn subject(&self) -> &str {
+        let parameters = &self.request["params"];
+        parameters["name"]
+            .as_str()
+            .or(parameters["uri"].as_str())
+            .or(self.request["method"].as_str())
+            .unwrap_or_default()
+    }
+
     /// The first content block.
     pub fn text(&self) -> &str {
         self.reply["result"]["content"][0]["text"].as_str().unwrap_or_default()
@@ -67,11 +77,8 @@ impl Serialize for Answer {
 
 impl fmt::Debug for Answer {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parameters = &self.request["params"];
-        match parameters["name"].as_str() {
-            Some(tool) => writeln!(formatter, "request: {tool} {}", parameters["arguments"])?,
-            None => writeln!(formatter, "request: {}", self.request["method"].as_str().unwrap_or_default())?,
-        }
+        let arguments = self.request["params"].get("arguments").map(|it| format!(" {it}")).unwrap_or_default();
+        writeln!(formatter, "request: {}{arguments}", self.subject())?;
         write!(formatter, "reply:   {}", if self.is_null() { &self.reply } else { self })
     }
 }

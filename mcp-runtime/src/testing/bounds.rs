@@ -1,16 +1,29 @@
 //! Values at, and just past, each constraint of a schema.
 
-use mcp_contract::{sample::number, schema};
+use mcp_contract::{
+    sample::{bytes, number},
+    schema,
+};
 use serde_json::{Value, json};
 
 /// Larger values would not fit in a message.
 const MAX_SIZE: u64 = 100_000;
 const MAX_CHOICES_TRIED: usize = 8;
 
+pub(super) const MAX_BYTES: &str = "maxBytes";
+
 pub(super) struct Probe {
     pub keyword: &'static str,
     pub value: Value,
     pub fits: bool,
+}
+
+pub(super) fn of_bytes(most: usize) -> Vec<Probe> {
+    let probe = |length, fits| Probe { keyword: MAX_BYTES, value: bytes(length, 0), fits };
+    match most as u64 {
+        ..=MAX_SIZE => vec![probe(most, true), probe(most + 1, false)],
+        _ => vec![probe(MAX_SIZE as usize, true)],
+    }
 }
 
 /// `item` gives distinct items for an array; `None` once it has run out.

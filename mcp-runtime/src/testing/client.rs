@@ -132,11 +132,15 @@ impl Client {
 
     /// The entries of `tools/list`; none if it is refused.
     pub async fn tools(&self) -> Vec<Value> {
-        let (mut tools, mut page) = (Vec::new(), json!({}));
+        self.list("tools/list", "tools").await
+    }
+
+    pub(super) async fn list(&self, method: &str, key: &str) -> Vec<Value> {
+        let (mut entries, mut page) = (Vec::new(), json!({}));
         loop {
-            let listed = self.request("tools/list", page).await.reply["result"].take();
-            tools.extend(listed["tools"].as_array().into_iter().flatten().cloned());
-            let Some(cursor) = listed.get("nextCursor") else { return tools };
+            let listed = self.request(method, page).await.reply["result"].take();
+            entries.extend(listed[key].as_array().into_iter().flatten().cloned());
+            let Some(cursor) = listed.get("nextCursor") else { return entries };
             page = json!({"cursor": cursor});
         }
     }

@@ -83,6 +83,8 @@ pub(super) struct Parts {
     pub sent: Option<Hook<Vec<Value>>>,
     pub edits: HashMap<&'static str, Hook<()>>,
     pub take_role: Option<Hook<()>>,
+    pub remove_tenant: Option<Hook<()>>,
+    pub specs: Option<PathBuf>,
     pub handlers: Option<PathBuf>,
     pub forbidden: Vec<String>,
 }
@@ -150,6 +152,19 @@ impl Fixture {
     /// Takes all access away from the person of the given tenant.
     pub fn take_role(mut self, take: impl AsyncFn(&str) -> Result<()> + 'static) -> Self {
         self.parts.take_role = Some(hook(take));
+        self
+    }
+
+    /// Removes all the records of the given tenant, and no other's. A test then checks that the answers in the other
+    /// tenant stay the same.
+    pub fn remove_tenant(mut self, remove: impl AsyncFn(&str) -> Result<()> + 'static) -> Self {
+        self.parts.remove_tenant = Some(hook(remove));
+        self
+    }
+
+    /// The folder of specs, relative to the package. By default, the nearest `specs` in or above the package.
+    pub fn specs_in(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.parts.specs = Some(folder.into());
         self
     }
 

@@ -3,30 +3,24 @@
 use std::{path::Path, process::ExitCode, rc::Rc, sync::Arc};
 
 use futures_util::future::LocalBoxFuture;
-use libtest_mimic::{Arguments, Completion, Failed, Trial};
-use mcp_contract::sample::Unsampled;
+use libtest_mimic::{Arguments, Completion, Trial};
+use mcp_contract::text::visible;
 
 use super::{
     Answer, Fixture, Kit, Result, architecture,
     checks::{self, Check},
+    fixture::Parts,
+    freshness,
     log::Log,
+    summary::{self, Summary},
+    verdict::{Stop, not_set_up},
 };
+
+/// With this set, a test of tenants that the fixture cannot support fails, where it would be ignored.
+const REQUIRE_TENANT_TESTS: &str = "MCP_REQUIRE_TENANT_TESTS";
 
 /// A longer request or reply would bury the rest of a failure.
 const SHOWN_LENGTH: usize = 3000;
-
-/// Why a test did not pass.
-pub(super) enum Stop {
-    /// `cause` replaces the check's usual one.
-    Broken {
-        finding: String,
-        cause: Option<&'static str>,
-        exchange: Option<Box<Answer>>,
-    },
-    Unsupported(String),
-}
-
-pub(super) type Verdict<T = ()> = Result<T, Stop>;
 
 /// One test.
 pub(super) struct Case {
@@ -34,51 +28,147 @@ pub(super) struct Case {
     /// The number in the test's name, from 0.
     pub example: usize,
     pub log: Log,
-    pub fixture: Box<MakeFixture>,
+    pub fixture: Arc<MakeFixture>,
+    summary: Arc<Summary>,
 }
 
-type MakeFixture = dyn Fn(Rc<Kit>) -> LocalBoxFuture<'static, Result<Fixture>>;
+type MakeFixture = dyn Fn(Rc<Kit>) -> LocalBoxFuture<'static, Result<Fixture>> + Send + Sync;
+
+/// What a generated crate says of its tests.
+pub struct Suite {
+    /// The names of each tool's tests.
+    pub declared: &'static [(&'static str, &'static [&'static str])],
+    /// Each as `tool::test`, with its reason.
+    pub waived: &'static [(&'static str, &'static str)],
+    /// The server's name and the text of its `spec.sums`. An earlier generator wrote neither.
+    pub spec: Option<(&'static str, &'static str)>,
+    /// The folder of the package that runs them.
+    pub package: &'static str,
+}
 
 /// The `main` of a test file.
-pub fn run(
-    declared: &'static [(&'static str, &'static [&'static str])],
-    package: &'static str,
-    fixture: impl AsyncFn(&Kit) -> Result<Fixture> + Send + Sync + 'static,
-) -> ExitCode {
-    let (fixture, arguments) = (Arc::new(fixture), Arguments::from_args());
-    let is_strict = arguments.include_ignored;
-    let unsupported =
-        move |reason: &str| if is_strict { Err(reason.into()) } else { Ok(Completion::ignored_with(reason)) };
-    let mut trials = Vec::new();
-    for (tool, name) in declared.iter().flat_map(|&(tool, names)| names.iter().map(move |&name| (tool, name))) {
+pub fn run(suite: Suite, fixture: impl AsyncFn(&Kit) -> Result<Fixture> + Send + Sync + 'static) -> ExitCode {
+    let (fixture, arguments, summary) = (Arc::new(fixture), Arguments::from_args(), Arc::<Summary>::default());
+    let make: Arc<MakeFixture> = Arc::new(move |kit| {
         let fixture = fixture.clone();
-        trials.push(Trial::ignorable_test(format!("{tool}::{name}"), move || {
-            let (check, example) =
-                checks::named(name).ok_or("this test is from a newer mcp-codegen; upgrade mcp-runtime")?;
-            let make = move |kit: Rc<Kit>| {
-                let fixture = fixture.clone();
-                Box::pin(async move { fixture(&kit).await }) as _
-            };
-            let case = Case { tool, example, log: Log::capture()?, fixture: Box::new(make) };
-            match block_on((check.run)(&case))? {
-                Ok(()) => Ok(Completion::Completed),
-                Err(Stop::Unsupported(reason)) => unsupported(&reason),
-                Err(Stop::Broken { finding, cause, exchange }) => {
-                    Err(failure(check, &finding, cause, exchange, &case.log.text()?))
+        Box::pin(async move { fixture(&kit).await })
+    });
+    let (is_strict, package) = (arguments.include_ignored, Path::new(suite.package));
+    let needs_tenants = std::env::var(REQUIRE_TENANT_TESTS).is_ok_and(|value| !["", "0"].contains(&value.as_str()));
+
+    let mut trials = Vec::new();
+    let mut add = |test: String, run: Box<Test>| {
+        let (waiver, summary) = (suite.waived.iter().find(|(waived, _)| *waived == test), summary.clone());
+        trials.push(Trial::ignorable_test(test.clone(), move || {
+            if let Some((_, reason)) = waiver {
+                return Ok(Completion::ignored_with(format!("waived: {}", visible(reason))));
+            }
+            match run() {
+                Outcome::Passed => Ok(Completion::Completed),
+                Outcome::Ignored(reason) if !is_strict => Ok(Completion::ignored_with(reason)),
+                Outcome::Ignored(reason) => {
+                    summary.blame(reason.clone(), &test);
+                    Err(reason.into())
                 }
+                Outcome::Failed { text, cause } => match cause.and_then(|cause| summary.blame(cause, &test)) {
+                    Some(first) => Err(format!("It has the same cause as {first}.").into()),
+                    None => Err(text.into()),
+                },
             }
         }));
+    };
+    if let Some(spec) = suite.spec {
+        let make = make.clone();
+        add("spec_is_generated".to_owned(), Box::new(move || alone(&*make, |it| spec_is_generated(spec, package, it))));
     }
-    trials.push(Trial::ignorable_test("handlers_are_thin", move || {
-        let kit = Kit::new()?;
-        let parts = block_on(async { fixture(&kit).await.map(|fixture| fixture.parts) })??;
-        let folder = Path::new(package).join(parts.handlers.unwrap_or("src".into()));
-        match architecture::check_handlers(&folder, &parts.forbidden)? {
-            0 => unsupported("no file with #[mcp_tool] was found; name their folder with `handlers_in`"),
-            _ => Ok(Completion::Completed),
+    for (tool, name) in suite.declared.iter().flat_map(|&(tool, names)| names.iter().map(move |&name| (tool, name))) {
+        let (fixture, summary) = (make.clone(), summary.clone());
+        let run = move || {
+            let Some((check, example)) = checks::named(name) else {
+                return Outcome::failed("this test is from a newer mcp-codegen; upgrade mcp-runtime");
+            };
+            let case = Log::capture().map(|log| Case { tool, example, log, fixture, summary });
+            match case.map_err(Into::into).and_then(|case| case.run(check)).unwrap_or_else(Outcome::failed) {
+                Outcome::Ignored(reason) if needs_tenants && check.is_about_tenants() => {
+                    Outcome::failed(format!("tenants are not tested, since {reason}"))
+                }
+                outcome => outcome,
+            }
+        };
+        add(format!("{tool}::{name}"), Box::new(run));
+    }
+    add("handlers_are_thin".to_owned(), Box::new(move || alone(&*make, |parts| handlers_are_thin(package, parts))));
+
+    let conclusion = libtest_mimic::run(&arguments, trials);
+    summary.lines().iter().for_each(|line| println!("{line}\n"));
+    conclusion.exit_code()
+}
+
+type Test = dyn FnOnce() -> Outcome + Send;
+
+enum Outcome {
+    Passed,
+    Ignored(String),
+    /// `cause` is the same for all the tests that one fault stops.
+    Failed {
+        text: String,
+        cause: Option<String>,
+    },
+}
+
+impl Outcome {
+    fn failed(reason: impl ToString) -> Self {
+        Self::Failed { text: reason.to_string(), cause: Some(reason.to_string()) }
+    }
+}
+
+impl Case {
+    fn run(&self, check: &Check) -> Result<Outcome> {
+        let verdict = block_on((check.run)(self))?;
+        let log = self.log.text()?;
+        Ok(match verdict {
+            Ok(()) => Outcome::Passed,
+            Err(Stop::Unsupported(reason)) => Outcome::Ignored(reason),
+            Err(Stop::Broken { finding, cause, exchange, is_obstacle }) => Outcome::Failed {
+                text: failure(check, &finding, cause, exchange.as_deref(), &log),
+                cause: is_obstacle.then(|| exchange.map_or(finding, |answer| summary::cause_of(&answer, &log))),
+            },
+        })
+    }
+
+    /// Says this once, after all the tests.
+    pub fn note(&self, note: &'static str) {
+        self.summary.note(note);
+    }
+}
+
+/// Runs a test that needs the fixture's settings, and no server.
+fn alone(fixture: &MakeFixture, test: impl FnOnce(Parts) -> Result<Outcome>) -> Outcome {
+    match Kit::new().and_then(|kit| block_on(async { fixture(Rc::new(kit)).await.map(|fixture| fixture.parts) })?) {
+        Ok(parts) => test(parts).unwrap_or_else(Outcome::failed),
+        Err(error) => Outcome::failed(not_set_up(error)),
+    }
+}
+
+fn spec_is_generated((server, sums): (&str, &str), package: &Path, parts: Parts) -> Result<Outcome> {
+    let nearest = || package.ancestors().map(|folder| folder.join("specs")).collect();
+    for folder in parts.specs.map_or_else(nearest, |folder| vec![package.join(folder)]) {
+        let Some(changes) = freshness::changes(&folder, server, sums)? else { continue };
+        if changes.is_empty() {
+            return Ok(Outcome::Passed);
         }
-    }));
-    libtest_mimic::run(&arguments, trials).exit_code()
+        let changes = Vec::from_iter(changes).join(", ");
+        return Err(format!("The spec has changed since generation, in {changes}. Run `mcp-codegen`.").into());
+    }
+    Ok(Outcome::Ignored(format!("no readable spec of `{server}` was found; name its folder with `specs_in`")))
+}
+
+fn handlers_are_thin(package: &Path, parts: Parts) -> Result<Outcome> {
+    let folder = package.join(parts.handlers.unwrap_or("src".into()));
+    Ok(match architecture::check_handlers(&folder, &parts.forbidden)? {
+        0 => Outcome::Ignored("no file with #[mcp_tool] was found; name their folder with `handlers_in`".to_owned()),
+        _ => Outcome::Passed,
+    })
 }
 
 /// On this thread alone, so that all of the test's log is captured.
@@ -86,56 +176,16 @@ fn block_on<T>(work: impl Future<Output = T>) -> std::io::Result<T> {
     Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work))
 }
 
-fn failure(check: &Check, finding: &str, cause: Option<&str>, exchange: Option<Box<Answer>>, log: &str) -> Failed {
+fn failure(check: &Check, finding: &str, cause: Option<&str>, exchange: Option<&Answer>, log: &str) -> String {
     let exchange = exchange.map(|answer| format!("{answer:?}")).unwrap_or_default();
     let mut lines = vec![format!("promise: {}", check.promise), format!("broken:  {finding}")];
     lines.extend(exchange.lines().map(str::to_owned));
-    lines.extend(log.lines().filter(|line| line.starts_with("ERROR")).take(3).map(|line| format!("log:     {line}")));
+    let is_telling = |line: &&str| line.starts_with("ERROR") || line.contains("`authorize` grants");
+    lines.extend(log.lines().filter(is_telling).take(3).map(|line| format!("log:     {line}")));
     lines.push(format!("likely:  {}", cause.unwrap_or(check.cause)));
     let shorten = |line: &String| match line.char_indices().nth(SHOWN_LENGTH) {
         Some((at, _)) => format!("{}…", &line[..at]),
         None => line.clone(),
     };
-    lines.iter().map(shorten).collect::<Vec<_>>().join("\n").into()
-}
-
-impl Stop {
-    pub fn broken(finding: impl Into<String>, exchange: &Answer) -> Self {
-        Self::Broken { finding: finding.into(), cause: None, exchange: Some(Box::new(exchange.clone())) }
-    }
-
-    pub fn lacks(part: impl std::fmt::Display) -> Self {
-        Self::Unsupported(format!("the fixture has no {part}"))
-    }
-
-    pub fn unsampled(reason: Unsampled) -> Self {
-        match reason {
-            Unsampled::NoRecords(entity) => Self::lacks(format_args!("`records::<{entity}>`")),
-            Unsampled::TooLarge => {
-                Self::Unsupported("no arguments could be made up; give the tool `examples`".to_owned())
-            }
-        }
-    }
-
-    pub fn because(self, likely: &'static str) -> Self {
-        match self {
-            Self::Broken { finding, exchange, .. } => Self::Broken { finding, cause: Some(likely), exchange },
-            unsupported => unsupported,
-        }
-    }
-}
-
-impl<E: std::fmt::Display> From<E> for Stop {
-    fn from(error: E) -> Self {
-        let cause = Some("A fault in the fixture, or in what it calls.");
-        Self::Broken { finding: format!("the test could not be set up: {error}"), cause, exchange: None }
-    }
-}
-
-pub(super) fn require(holds: bool, finding: impl Into<String>, exchange: &Answer) -> Verdict {
-    if holds { Ok(()) } else { Err(Stop::broken(finding, exchange)) }
-}
-
-pub(super) fn require_outcome(answer: &Answer, expected: &str) -> Verdict {
-    require(answer.outcome() == expected, format!("expected `{expected}`, got `{}`", answer.outcome()), answer)
+    lines.iter().map(shorten).collect::<Vec<_>>().join("\n")
 }

@@ -7,13 +7,19 @@ use serde_json::{Value, json};
 
 use crate::{saved_files::as_json, support::*};
 
-const INERT: [(&str, &str); 6] = [
+const INERT: [(&str, &str); 12] = [
     ("File.spec", "There is one format."),
     ("Server.version", "It is no change itself. `diff` holds the changes against it."),
     ("Tool.rust_name", "It names only a Rust type, and nothing on the wire."),
     ("Resource.rust_name", "As for a tool."),
     ("Prompt.rust_name", "As for a tool."),
     ("Field.rust_name", "As for a tool."),
+    ("Field.rust", "It names the Rust type that handlers meet, and nothing on the wire."),
+    ("Field.tag", "It shapes only the Rust enum. The `const` of each branch is on the wire with or without it."),
+    ("Entity.rust", "As for a field."),
+    ("RustRecord.type", "As for a field."),
+    ("RustRecord.revision", "It is where a version comes from, which a hand-written presenter decides too."),
+    ("Server.crates", "They are dependencies of the generated crate."),
 ];
 
 /// The keys of a definition, whether or not it has a short form too.

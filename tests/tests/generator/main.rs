@@ -21,6 +21,7 @@ mod manual;
 mod misuse;
 mod mock;
 mod output;
+mod own_types;
 mod rules;
 mod saved_files;
 mod starting;

@@ -41,7 +41,8 @@ fn editing_a_tool_writes_only_its_files() {
     project.generate();
     assert_eq!(project.run(&["--format", "json"]).json()["written"], serde_json::json!([]));
     project.write("specs/spec.yaml", SPEC.replace("Pongs.", "Answers."));
-    let written = ["README.md", "src/tools/pong.rs", "tools/pong.json"].map(|path| format!("generated/demo/{path}"));
+    let written = ["README.md", "src/spec.sums", "src/tools/pong.rs", "tools/pong.json"];
+    let written = written.map(|path| format!("generated/demo/{path}"));
     assert_eq!(project.run(&["--format", "json"]).exits(0).json()["written"], serde_json::json!(written));
 }
 

@@ -26,6 +26,8 @@ fn a_new_project_passes_check_and_lint() {
         "{script}"
     );
 
+    let steps = workflow["jobs"]["check"]["steps"].as_sequence().unwrap();
+    assert_eq!(steps.last().unwrap()["env"]["MCP_REQUIRE_TENANT_TESTS"], 1);
     assert_mentions(&files[".gitattributes"], "\ngenerated/*/src/** linguist-generated\n");
 
     assert_mentions(project.run(&["init", "my-shop"]).exits(2).text(), "nothing is overwritten");
@@ -76,7 +78,10 @@ fn stubs_are_added_once_and_touch_nothing_else() {
 
     project.write("shop/src/lib.rs", old.replace("App", "Shop"));
     project.write("shop/specs/shop.yaml", before["specs/shop.yaml"].replace("greet:", "hail:"));
-    assert_eq!(run_in(&shop, &["stubs", "--format", "json"]).exits(0).json()["stubs"], json!(["hail", "wave"]));
+    let report = run_in(&shop, &["stubs", "--format", "json"]).exits(0).json();
+    assert_eq!(report["stubs"], json!(["hail", "wave"]));
+    assert_eq!(report["orphans"], json!([{"file": "src/lib.rs", "function": "greet", "input": "Greet"}]));
+    assert_mentions(run_in(&shop, &["stubs"]).exits(0).text(), "`greet` in src/lib.rs takes `Greet`");
     assert!(!files_in(&shop)["src/lib.rs"].contains("impl App"));
 
     project.write("shop/src/lib.rs", "impl App {");
@@ -90,45 +95,57 @@ fn the_examples_lack_no_handler() {
         for folder in ["specs", "generated", "examples"] {
             project.copy(&repository().join(folder), folder);
         }
-        assert_eq!(project.run(&["stubs", name, "--format", "json"]).exits(0).json()["stubs"], json!([]));
+        let report = project.run(&["stubs", name, "--format", "json"]).exits(0).json();
+        assert_eq!([&report["stubs"], &report["orphans"]], [&json!([]); 2]);
+    }
+    let project = Project::new();
+    project.copy(&repository().join("examples/helpdesk"), ".");
+    assert_eq!(project.run(&["stubs", "--format", "json"]).exits(0).json()["stubs"], json!([]));
+}
+
+#[test]
+fn a_package_goes_where_the_workspace_keeps_its_members() {
+    for (members, folder, is_listed) in [
+        ("'crates/*', 'xtask', 'tools'", "crates/shop", false),
+        ("'xtask', './services/api/', 'services/db'", "services/shop", true),
+        ("'generated/*', 'examples/*', 'api'", "shop", true),
+        ("'../other', 'libs/*/core'", "shop", true),
+    ] {
+        let project = Project::new();
+        project.write("Cargo.toml", format!("[workspace]\nmembers = [{members}]\n"));
+        project.run(&["init", "shop"]).exits(0);
+        let files = files_in(&project.path(""));
+        let to_root = "../".repeat(folder.split('/').count());
+        assert_mentions(&files[&format!("{folder}/Cargo.toml")], &format!("\"{to_root}generated/shop\""));
+        assert_eq!(files["Cargo.toml"].contains(&format!("\"{folder}\"")), is_listed, "{members}");
     }
 }
 
 #[test]
 fn stubs_compile_for_every_kind_of_tool() {
-    let workspace = Workspace::new("stubs", "[workspace]\nresolver = '3'\n");
+    let workspace = Workspace::new("stubs", "[workspace]\nresolver = '3'\nmembers = ['crates/*']\n");
     for folder in ["specs", "tests/specs"] {
         files_in(&repository().join(folder))
             .iter()
             .for_each(|(path, text)| write(&workspace.0.join("specs").join(path), text));
     }
-    for name in ["awkward", "booking", "conformance", "digest", "lab", "shop"] {
-        let report = run_in(&workspace.0, &["init", name]).exits(0).text();
-        let library = workspace.0.join(name).join("src/lib.rs");
-        let mut source = fs::read_to_string(&library).unwrap();
-        for (name, rest) in [("Authority", AUTHORITY), ("SharedStorage", STORAGE)] {
-            source += if report.contains(&format!("impl mcp_runtime::{name}")) { rest } else { "" };
-        }
-        write(&library, source);
-        let manifest = workspace.0.join(name).join("Cargo.toml");
-        let with_sqlx = "[dependencies]\nsqlx = { version = '0.9', default-features = false }";
-        write(&manifest, fs::read_to_string(&manifest).unwrap().replace("[dependencies]", with_sqlx));
+    for name in ["awkward", "booking", "conformance", "digest", "lab", "own", "shop"] {
+        run_in(&workspace.0, &["init", name]).exits(0);
     }
-    let checked = workspace.cargo(&["check", "--workspace", "--message-format=short"]).exits(0).text();
+
+    // This spec gains permissions and shared storage after its package was made.
+    run_in(&workspace.0, &["init", "grown"]).exits(0);
+    let spec = workspace.0.join("specs/grown.yaml");
+    let grown = fs::read_to_string(&spec).unwrap().replace("effect: read", "effect: read\n    permission: all");
+    let wipe = "  wipe: {description: Wipes., effect: silent_write, permission: all, storage: shared}";
+    write(&spec, format!("{grown}{wipe}\npermissions: {{all: Everything.}}\n"));
+    run_in(&workspace.0, &[]).exits(0);
+    let added = run_in(&workspace.0, &["stubs", "grown", "--format", "json"]).exits(0).json();
+    assert_eq!(added["stubs"], json!(["Authority", "SharedStorage", "wipe"]));
+
+    let checked = workspace.cargo(&["check", "--workspace", "--all-targets", "--message-format=short"]).exits(0).text();
     assert!(!checked.contains(": warning"), "{checked}");
 }
-
-const AUTHORITY: &str = "
-impl mcp_runtime::Authority for App {
-    type Actor = ();
-    async fn authorize(&self, _: &mcp_runtime::Caller) -> Result<Option<mcp_runtime::Grant<()>>> { Ok(None) }
-}";
-
-const STORAGE: &str = "
-impl mcp_runtime::SharedStorage for App {
-    type Database = sqlx::Any;
-    fn pool(&self) -> &sqlx::AnyPool { unreachable!() }
-}";
 
 #[test]
 fn each_client_gets_its_own_form_and_no_secret() {

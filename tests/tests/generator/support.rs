@@ -106,7 +106,10 @@ impl Workspace {
         fs::remove_dir_all(&folder).ok();
         let ours = fs::read_to_string(repository().join("Cargo.toml")).unwrap();
         let (runtime, profiles) = (repository().join("mcp-runtime"), &ours[ours.find("[profile.").unwrap()..]);
-        let shared = format!("[workspace.dependencies]\nmcp-runtime.path = {runtime:?}\n\n{profiles}");
+        let product = repository().join("tests/product");
+        let shared = format!(
+            "[workspace.dependencies]\nmcp-runtime.path = {runtime:?}\ntest-product.path = {product:?}\n\n{profiles}"
+        );
         write(&folder.join("Cargo.toml"), format!("{manifest}\n{shared}"));
         fs::copy(repository().join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
         Self(folder)

@@ -76,6 +76,40 @@ fn with_include_ignored_such_a_check_fails() {
 }
 
 #[test]
+fn where_tenant_tests_are_required_an_ignored_one_fails() {
+    for (test, passes) in [("rename_item::changes_no_other_tenant", false), ("quote::changes_nothing", true)] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_test-lab-contracts"));
+        let output = command.env("MCP_REQUIRE_TENANT_TESTS", "1").args(["--exact", test]).output().unwrap();
+        assert_eq!(output.status.success(), passes);
+        assert_eq!(String::from_utf8(output.stdout).unwrap().contains("tenants are not tested"), !passes);
+    }
+}
+
+#[test]
+fn a_spec_that_has_changed_since_generation_fails_a_test() {
+    let folder = TempDir::new().unwrap();
+    let spec = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/specs/lab.yaml")).unwrap();
+    let run = |spec: String| {
+        std::fs::write(folder.path().join("lab.yaml"), spec).unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_test-lab-contracts"));
+        String::from_utf8(command.env("SPECS", folder.path()).arg("spec_is_generated").output().unwrap().stdout)
+            .unwrap()
+    };
+    assert_mentions(run(format!("\u{FEFF}# A comment.\r\n{}", spec.replace('\n', "\r\n"))), "1 passed");
+    let changed = run(spec.replacen("\n  quote:\n", "\n  quote:\n    title: Changed\n", 1));
+    assert_mentions(changed, "The spec has changed since generation, in tools/quote. Run `mcp-codegen`.");
+}
+
+#[test]
+fn many_failures_with_one_cause_name_it_once() {
+    let (passed, printed) = run_suite("roles_cannot_be_read", &["get_booking::"]);
+    assert!(!passed);
+    assert_mentions(&printed, "failures have one cause: ");
+    assert_mentions(&printed, "It has the same cause as get_booking::");
+    assert_eq!(printed.matches("promise: ").count(), 1, "{printed}");
+}
+
+#[test]
 fn a_file_with_handlers_may_not_use_sql_http_or_stdout() {
     let folder = TempDir::new().unwrap();
     let check = |head: &str, body: &str| {

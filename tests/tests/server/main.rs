@@ -10,6 +10,7 @@ mod crashes;
 mod database;
 #[cfg(target_os = "linux")]
 mod deployment;
+mod embedding;
 mod failures;
 mod fields;
 #[path = "../fuzz/mod.rs"]
@@ -27,6 +28,7 @@ mod oauth;
 mod operations;
 #[cfg(target_os = "linux")]
 mod outages;
+mod own_types;
 mod parts;
 mod person;
 mod process;

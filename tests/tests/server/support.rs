@@ -47,6 +47,11 @@ pub async fn stored_bytes(folder: &Path, pool: &AnyPool) -> String {
     stored
 }
 
+/// Without a subscriber, the failures that tests provoke would go to stderr, past the test harness.
+fn capture_log() {
+    tracing_subscriber::fmt().with_test_writer().with_max_level(tracing::Level::WARN).try_init().ok();
+}
+
 pub fn with(mut arguments: Value, more: Value) -> Value {
     arguments.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     arguments
@@ -169,6 +174,7 @@ impl Shop {
     }
 
     pub async fn at(url: &str, folder: TempDir, configure: impl FnOnce(Builder) -> Builder) -> (Self, Agent) {
+        capture_log();
         let (app, clock) = (booking::App::open(url).await.unwrap(), Clock::default());
         let pool = app.pool.clone();
         let mut transaction = pool.begin().await.unwrap();
@@ -232,6 +238,7 @@ impl Bench {
     }
 
     pub async fn at(url: &str, folder: TempDir, configure: impl FnOnce(Builder) -> Builder) -> (Self, Client) {
+        capture_log();
         std::fs::create_dir(folder.path().join("root")).unwrap();
         let (lab, clock) = (Lab::open(url).await, Clock::default());
         let server = configure(clock.drive(lab_tools::server(lab.clone())))

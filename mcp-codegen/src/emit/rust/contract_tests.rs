@@ -7,10 +7,14 @@ use crate::model::{Approval, Effect, HEADER, Kind, Role, Server, Subject, Tool, 
 /// Written out, not formatted, so that each test has a line of its own in a diff.
 pub fn file(server: &Server) -> String {
     let (mut tools, has_ledger) = (String::new(), server.needs_ledger());
-    for tool in server.only_tools() {
+    for tool in server.tools.values() {
         let tests: String = tests(server, tool, has_ledger).iter().map(|test| format!("        {test:?},\n")).collect();
         write!(tools, "    ({:?}, &[\n{tests}    ]),\n", tool.name.as_str()).ok();
     }
+    let waivers = server.tools.values().flat_map(|tool| tool.waived.iter().map(move |waiver| (&tool.name, waiver)));
+    let waived: String =
+        waivers.map(|(tool, (test, reason))| format!("\n    (\"{tool}::{test}\", {reason:?}),")).collect();
+    let (name, end) = (server.name.as_str(), if waived.is_empty() { "" } else { "\n" });
     format!(
         "\
 // {}
@@ -20,9 +24,15 @@ pub fn file(server: &Server) -> String {
 #[macro_export]
 macro_rules! contract_tests {{
     ($fixture:expr) => {{
-        ::mcp_runtime::contract_tests!($crate::contract_tests::DECLARED, $fixture);
+        ::mcp_runtime::contract_tests!(suite: $crate::contract_tests, $fixture);
     }};
 }}
+
+pub const SERVER: &str = {name:?};
+
+pub const SPEC: &str = include_str!(\"spec.sums\");
+
+pub const WAIVED: &[(&str, &str)] = &[{waived}{end}];
 
 pub const DECLARED: &[(&str, &[&str])] = &[
 {tools}];
@@ -31,25 +41,28 @@ pub const DECLARED: &[(&str, &[&str])] = &[
     )
 }
 
-fn tests(server: &Server, tool: &Tool, has_ledger: bool) -> Vec<String> {
+/// The names of the tests of a tool, resource or prompt.
+pub fn tests(server: &Server, tool: &Tool, has_ledger: bool) -> Vec<String> {
     let has_tenants = !server.permissions.is_empty();
-    let (is_read, is_two_step) = (tool.effect == Effect::Read, tool.approval.is_some());
+    let (is_read, is_two_step) = (!tool.writes(), tool.approval.is_some());
     let has_key = matches!(tool.subject, Subject::Create { duplicate: Some(_), .. });
     let takes_version = matches!(tool.subject, Subject::Target { version: Some(_), .. });
     let acts_on_records = matches!(tool.subject, Subject::Target { .. } | Subject::Batch { .. })
         && tool.subject.entity().is_some_and(|entity| server.entities[entity].fields.is_some());
     let applicable = [
         ("made_up_arguments_succeed", tool.examples.iter().all(|example| example.error.is_some())),
-        ("answers_fit_the_schema", true),
-        ("results_fit_their_limit", tool.max_result_bytes.is_some()),
-        ("constraints_hold_at_their_bounds", has_constraints(server, tool)),
-        ("unknown_arguments_are_refused", true),
+        ("answers_fit_the_schema", tool.is_tool()),
+        ("results_fit_their_limit", tool.is_tool() && tool.max_result_bytes.is_some()),
+        ("constraints_hold_at_their_bounds", tool.is_tool() && has_constraints(server, tool)),
+        ("unknown_arguments_are_refused", tool.is_tool()),
         ("pages_hold_each_record_once", matches!(tool.subject, Subject::List { .. })),
         (
             "foreign_handles_are_not_found",
             has_tenants && reaches(server, &tool.input, |ty| matches!(ty.kind, Kind::Handle(_))),
         ),
         ("shows_no_foreign_record", has_tenants && !server.entities.is_empty()),
+        ("changes_no_other_tenant", has_tenants),
+        ("answers_ignore_other_tenants", has_tenants),
         ("needs_its_permission", has_tenants),
         ("lost_role_is_refused", has_tenants),
         ("kill_switch_stops_it", has_ledger),
@@ -84,7 +97,7 @@ fn tests(server: &Server, tool: &Tool, has_ledger: bool) -> Vec<String> {
 
 fn has_constraints(server: &Server, tool: &Tool) -> bool {
     let is_constrained = |ty: &Type| {
-        matches!(ty.kind, Kind::Enum(_) | Kind::Date)
+        matches!(ty.kind, Kind::Enum(_) | Kind::Date | Kind::Bytes { .. })
             || ty.keywords.keys().any(|keyword| keyword != "title" && keyword != HEADER)
     };
     let mut declared = tool.input.fields().iter().filter(|field| field.role == Role::Declared);

@@ -65,12 +65,14 @@ fn function(module: &mut Module<'_>, root_names: &HashSet<String>) -> TokenStrea
     bounds.extend(server.shares_storage().then(|| module.import("SharedStorage")));
     let mut steps = Vec::new();
     let mut wire = |method: &str, needs: &str, ty: &str| {
-        let (method, needs, ty) = (ident(method), module.import(needs), ident(ty));
+        let needs = if needs == "Load" { quote!(mcp_runtime::Load) } else { module.import(needs) };
+        let (method, ty) = (ident(method), ident(ty));
         bounds.push(quote!(#needs<#ty>));
         steps.push(quote!(wiring.#method::<#ty>();));
     };
-    for (name, _) in server.entities.iter().filter(|(_, entity)| entity.fields.is_some()) {
-        wire("entity", "Records", &names::declared(name));
+    for (name, entity) in server.entities.iter().filter(|(_, entity)| entity.fields.is_some()) {
+        let (method, needs) = if entity.rust.is_some() { ("stored_entity", "Load") } else { ("entity", "Records") };
+        wire(method, needs, &names::declared(name));
     }
     for tool in server.tools.values() {
         match tool.approval {

@@ -3,11 +3,14 @@
 mod contract_tests;
 mod library;
 mod module;
+mod own;
 mod tool;
 mod types;
+mod unions;
 
 use std::collections::HashSet;
 
+pub use contract_tests::tests as contract_tests;
 use module::Module;
 use quote::quote;
 pub use tool::{root_types, suffixed};
@@ -54,16 +57,31 @@ pub fn files(server: &Server) -> Files {
 }
 
 fn named_types(module: &mut Module<'_>) {
+    let taken = taken_types(module.server);
     for (name, named) in &module.server.types {
-        module.named_type(name, &named.ty);
+        module.named_type(name, &named.ty, taken.contains(name.as_str()));
     }
+}
+
+/// The named types that an input, a form or `env` holds, however deep.
+fn taken_types(server: &Server) -> HashSet<&str> {
+    let fields = server.forms.values().flat_map(|form| &form.fields).chain(&server.env);
+    let mut pending: Vec<_> = fields.map(|field| &field.ty).chain(server.tools.values().map(|it| &it.input)).collect();
+    let mut taken = HashSet::new();
+    while let Some(ty) = pending.pop() {
+        ty.walk(&mut |inner| {
+            let name = inner.kind.reference().filter(|name| taken.insert(*name));
+            pending.extend(name.and_then(|name| server.types.get(name)).map(|named| &named.ty));
+        });
+    }
+    taken
 }
 
 fn env(module: &mut Module<'_>) {
     if module.server.env.is_empty() {
         return;
     }
-    let site = types::Site { owner: ENV, is_alone: true, is_read: true, cycle: None };
+    let site = types::Site::of_input(ENV);
     module.structure(&module.server.env, None, Some("The settings and secrets that the server needs."), site);
     let (env, result, error) = (module::ident(ENV), module.import("Result"), module.import("ServerError"));
     module.push(quote! {
@@ -79,7 +97,7 @@ fn env(module: &mut Module<'_>) {
 fn forms(module: &mut Module<'_>) {
     for (name, form) in &module.server.forms {
         let (owner, key) = (names::declared(name), names::singular(name));
-        let site = types::Site { owner: &owner, is_alone: false, is_read: true, cycle: None };
+        let site = types::Site { is_read: true, ..types::Site::of(&owner) };
         module.structure(&form.fields, None, Some(&form.message), site);
         let (form, owner) = (module.import("Form"), module::ident(&owner));
         module.push(quote!(impl #form for #owner { const KEY: &str = #key; }));
@@ -90,6 +108,8 @@ fn entities(module: &mut Module<'_>) {
     for (name, entity) in &module.server.entities {
         module.entity(name, entity);
         declare_entity(module, entity);
+        module.identified(entity);
+        module.stored(entity);
     }
 }
 

@@ -5,11 +5,15 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
-use crate::{model::Server, names, text};
+use crate::{
+    model::{KNOWN_CRATES, Server, Type},
+    names, text,
+};
 
 const DOC_WIDTH: usize = 96;
 
-/// Every outside name that generated code uses, by module. The first few need no import.
+/// The outside names that generated code imports, by module. The first few need no import. An inline type avoids these
+/// names, so adding one here would rename such a type in released code: write a new name by its path.
 const OUTSIDE: &[(&str, &[&str])] = &[
     ("std::prelude::v1", &["Box", "From", "Option", "Result", "Send", "String", "Sync", "Vec"]),
     ("std::collections", &["BTreeMap"]),
@@ -37,6 +41,11 @@ pub struct Module<'a> {
 impl<'a> Module<'a> {
     pub fn new(server: &'a Server, declared: &'a HashSet<String>, taken: HashSet<String>) -> Self {
         Self { server, declared, taken, defined: HashSet::new(), imports: BTreeMap::new(), items: Vec::new() }
+    }
+
+    /// `Clone`, `Debug` and, unless a product's type within might lack it, `PartialEq`.
+    pub fn usual_derives<'t>(&self, mut held: impl Iterator<Item = &'t Type>) -> TokenStream {
+        if held.any(|ty| self.server.holds(ty).own) { quote!(Clone, Debug) } else { quote!(Clone, Debug, PartialEq) }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -80,6 +89,20 @@ impl<'a> Module<'a> {
             self.imports.entry(home).or_default().insert(name.to_owned());
         }
         quote!(#ident)
+    }
+
+    /// The runtime's module of conversions. Its name is in lower case, so no type of the spec can have it.
+    pub fn own_module(&mut self) -> Ident {
+        self.imports.entry("mcp_runtime::declare").or_default().insert("own".to_owned());
+        ident("own")
+    }
+
+    /// A type that the spec names with `rust`.
+    pub fn own_path(&mut self, path: &str) -> TokenStream {
+        let path = syn::parse_str(path).expect("`resolve` has parsed it");
+        let known = names::crates_of(&path).into_iter().filter(|name| KNOWN_CRATES.contains(&name.as_str()));
+        self.imports.entry("mcp_runtime::declare::own").or_default().extend(known);
+        quote!(#path)
     }
 
     /// A named type or an entity.

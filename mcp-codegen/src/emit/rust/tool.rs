@@ -49,8 +49,11 @@ pub fn module(server: &Server, declared: &HashSet<String>, tool: &Tool) -> Strin
 }
 
 fn input(module: &mut Module<'_>, tool: &Tool) {
-    let site = Site { owner: &tool.rust_name, is_alone: true, is_read: true, cycle: None };
+    let server = module.server;
+    let product = tool.input_type.as_ref().and_then(|name| server.underlying(&server.types[name].ty).rust.as_ref());
+    let site = Site { is_twin: product.is_some(), ..Site::of_input(&tool.rust_name) };
     module.structure(tool.input.fields(), None, tool.description.as_ref().map(|text| text.as_str()), site);
+    product.into_iter().for_each(|path| module.input_conversion(&tool.rust_name, tool.input.fields(), path));
     let (steps, returns) = (steps(module, tool), returns(module, tool));
     let access = module.import(match (tool.effect, tool.storage) {
         (Effect::Read, _) => "ReadOnly",
@@ -69,7 +72,7 @@ fn input(module: &mut Module<'_>, tool: &Tool) {
 /// The input of a further handler, which only reads.
 fn helper(module: &mut Module<'_>, tool: &Tool, suffix: &str, fields: &[Field], does: &str, returns: TokenStream) {
     let (name, about) = (suffixed(tool, suffix), format!("{does} of `{}`.", tool.name));
-    module.structure(fields, None, Some(&about), Site { owner: &name, is_alone: true, is_read: true, cycle: None });
+    module.structure(fields, None, Some(&about), Site::of_input(&name));
     let [access, steps, given] = ["ReadOnly", "OneStep", "Nothing"].map(|name| module.import(name));
     declare(module, &name, tool, [access, steps, given, returns]);
 }
@@ -105,7 +108,10 @@ fn declare(module: &mut Module<'_>, input: &str, tool: &Tool, [access, steps, gi
 fn steps(module: &mut Module<'_>, tool: &Tool) -> TokenStream {
     let preview = match &tool.preview {
         _ if tool.approval.is_none() => return module.import("OneStep"),
-        Some(preview) => declared(module, tool, preview, "Preview", "shows before it is confirmed"),
+        Some(preview) => {
+            let shown = declared(module, tool, preview, "Preview", "shows before it is confirmed");
+            converted(module, "Shown", preview, &shown).unwrap_or(shown)
+        }
         None if tool.sends() => module.import("NoPreview"),
         None => return module.import("MayPrepare"),
     };
@@ -115,8 +121,11 @@ fn steps(module: &mut Module<'_>, tool: &Tool) -> TokenStream {
 
 fn returns(module: &mut Module<'_>, tool: &Tool) -> TokenStream {
     if let Some(output) = &tool.output {
-        let (ty, output) = (declared(module, tool, output, "Output", "returns"), module.import("Output"));
-        return quote!(#output<#ty>);
+        let ty = declared(module, tool, output, "Output", "returns");
+        return converted(module, "Converted", output, &ty).unwrap_or_else(|| {
+            let output = module.import("Output");
+            quote!(#output<#ty>)
+        });
     }
     if !tool.is_structured() {
         let whole = module.import(if matches!(tool.part, Part::Prompt) { "Messages" } else { "Contents" });
@@ -124,6 +133,10 @@ fn returns(module: &mut Module<'_>, tool: &Tool) -> TokenStream {
         return quote!(#output<#whole>);
     }
     match (&tool.subject, tool.effect) {
+        (Subject::List { has_total: true, .. }, _) => {
+            let item = item(module, tool);
+            quote!(mcp_runtime::declare::PagedWithTotal<#item>)
+        }
         (Subject::List { .. }, _) => of_records(module, "Paged", tool),
         (_, Effect::Delete) if tool.reports_each_item() => module.import("EachDeleted"),
         _ if tool.reports_each_item() => of_records(module, "Each", tool),
@@ -136,7 +149,7 @@ fn returns(module: &mut Module<'_>, tool: &Tool) -> TokenStream {
 /// The type of an `output` or `preview`, which is defined here if the tool lists its fields.
 fn declared(module: &mut Module<'_>, tool: &Tool, ty: &Type, suffix: &str, verb: &str) -> TokenStream {
     let name = suffixed(tool, suffix);
-    let site = Site { owner: &name, is_alone: true, is_read: false, cycle: None };
+    let site = Site { is_alone: true, ..Site::of(&name) };
     match &ty.kind {
         Kind::Object { fields, .. } => {
             module.structure(fields, None, Some(&format!("What `{}` {verb}.", tool.name)), site)
@@ -148,9 +161,22 @@ fn declared(module: &mut Module<'_>, tool: &Tool, ty: &Type, suffix: &str, verb:
     quote!(#name)
 }
 
+/// `wrapper` around the product's type and its twin, if the whole of `ty` stands for one of the product's.
+fn converted(module: &mut Module<'_>, wrapper: &str, ty: &Type, twin: &TokenStream) -> Option<TokenStream> {
+    let (product, own, wrapper) = (module.own(ty)?, module.own_module(), ident(wrapper));
+    Some(quote!(#own::#wrapper<#product, #twin>))
+}
+
 fn of_records(module: &mut Module<'_>, shape: &str, tool: &Tool) -> TokenStream {
-    let entity = tool.subject.entity().unwrap_or_default();
-    let item = if module.server.entities[entity].fields.is_some() { "Presented" } else { "Handle" };
-    let (shape, item) = (module.import(shape), module.of_entity(item, entity));
+    let (shape, item) = (module.import(shape), item(module, tool));
     quote!(#shape<#item>)
+}
+
+fn item(module: &mut Module<'_>, tool: &Tool) -> TokenStream {
+    let entity = &module.server.entities[tool.subject.entity().unwrap_or_default()];
+    if entity.rust.is_none() {
+        return module.of_entity(if entity.fields.is_some() { "Presented" } else { "Handle" }, &entity.name);
+    }
+    let (own, entity) = (module.own_module(), module.declared(&entity.name));
+    quote!(#own::Record<#entity>)
 }

@@ -10,7 +10,7 @@ use crate::{
     names,
 };
 
-const SERDE: [&str; 2] = ["Serialize", "Deserialize"];
+pub const SERDE: [&str; 2] = ["Serialize", "Deserialize"];
 const FIELDS: [&str; 2] = ["SerializeFields", "DeserializeFields"];
 
 /// Where a type is written.
@@ -24,22 +24,40 @@ pub struct Site<'a> {
     pub is_read: bool,
     /// The cycle that holds it by value, and whose names so need a `Box`.
     pub cycle: Option<usize>,
+    /// Whether the item is only a stop between the wire and one of the product's types. Its fields then have
+    /// generated types. Anywhere else, a field has the product's type if the spec names one.
+    pub is_twin: bool,
+}
+
+impl<'a> Site<'a> {
+    /// That of an item which is only written, and shares its module.
+    pub fn of(owner: &'a str) -> Self {
+        Self { owner, is_alone: false, is_read: false, cycle: None, is_twin: false }
+    }
+
+    /// That of an item which is read, and has a module to itself.
+    pub fn of_input(owner: &'a str) -> Self {
+        Self { is_alone: true, is_read: true, ..Self::of(owner) }
+    }
 }
 
 impl Module<'_> {
-    pub fn named_type(&mut self, name: &str, ty: &Type) {
+    /// `is_taken` says whether any input holds it.
+    pub fn named_type(&mut self, name: &str, ty: &Type, is_taken: bool) {
         let reach = self.server.graph[name];
         let name = names::declared(name);
-        let site = Site { owner: &name, is_alone: false, is_read: !reach.holds.entity, cycle: reach.cycle };
-        if needs_item(ty) {
+        // A product's struct that has more fields than the spec shows can be written, but never read.
+        let is_read = !reach.holds.entity && (is_taken || !reach.holds.own);
+        let site = Site { is_read, cycle: reach.cycle, ..Site::of(&name) };
+        if ty.needs_item() {
             return self.item(ty, about(ty), site);
         }
         self.define(&name, |this, ident| {
             let (doc, inner) = (doc(about(ty)), this.bare(ty, "", Site { cycle: None, ..site }));
             // An alias cannot name itself.
             if reach.cycle.is_some() && ty.kind.reference().is_none() {
-                let derives = this.derives(SERDE, site);
-                return quote!(#doc #[derive(Clone, Debug, PartialEq, #derives)] pub struct #ident(pub #inner););
+                let (usual, derives) = (this.usual_derives([ty].into_iter()), this.derives(SERDE, site));
+                return quote!(#doc #[derive(#usual, #derives)] pub struct #ident(pub #inner););
             }
             quote!(#doc pub type #ident = #inner;)
         });
@@ -51,7 +69,7 @@ impl Module<'_> {
             let (doc, serialize) = (doc(about), self.import("Serialize"));
             return self.define(&owner, |_, ident| quote!(#doc #[derive(#serialize)] pub enum #ident {}));
         };
-        let site = Site { owner: &owner, is_alone: false, is_read: false, cycle: self.server.graph[name].cycle };
+        let site = Site { cycle: self.server.graph[name].cycle, is_twin: entity.rust.is_some(), ..Site::of(&owner) };
         self.structure(fields, None, about, site);
     }
 
@@ -64,15 +82,16 @@ impl Module<'_> {
         self.define(name, |this, ident| {
             let variants = errors.iter().zip(variants).map(|(error, (head, name))| {
                 let doc = doc(Some(&format!("{}\n\nHint: {}", error.message, contract::hint(error))));
-                let site = Site { owner: &name, is_alone: false, is_read: false, cycle: None };
+                let site = Site::of(&name);
                 let fields: Vec<_> = error.fields.iter().map(|field| this.field(field, quote!(), site)).collect();
                 if fields.is_empty() { quote!(#doc #head) } else { quote!(#doc #head { #(#fields),* }) }
             });
             let variants: Vec<_> = variants.collect();
             let (doc, serialize, rename_all) = (doc(Some(about)), this.import("Serialize"), rename_all.into_iter());
+            let usual = this.usual_derives(errors.iter().flat_map(|error| &error.fields).map(|field| &field.ty));
             quote! {
                 #doc
-                #[derive(Clone, Debug, PartialEq, #serialize)]
+                #[derive(#usual, #serialize)]
                 #[serde(tag = "code", content = "fields" #(, #rename_all)*)]
                 pub enum #ident { #(#variants),* }
             }
@@ -98,26 +117,34 @@ impl Module<'_> {
                 members.push(quote!(#[serde(flatten)] pub #other: #map));
             }
             // The runtime's derives compile much faster than serde's, and know fewer options.
-            let is_plain = rest.is_none() && !fields.clone().any(|field| this.tells_null_from_absent(field, site));
+            let held = || fields.clone().map(|field| &field.ty).chain(rest);
+            let is_plain = rest.is_none()
+                && !fields.clone().any(|field| this.tells_null_from_absent(field, site))
+                && (site.is_twin || !held().any(|ty| this.server.holds(ty).own));
             let derives = if is_plain { this.derives(FIELDS, site) } else { this.derives(SERDE, site) };
-            let doc = doc(about);
-            quote!(#doc #[derive(Clone, Debug, PartialEq, #derives)] pub struct #name { #(#members),* })
+            let (doc, usual) = (doc(about), this.usual_derives(held()));
+            quote!(#doc #[derive(#usual, #derives)] pub struct #name { #(#members),* })
         });
     }
 
-    fn field(&mut self, field: &Field, visibility: TokenStream, site: Site<'_>) -> TokenStream {
+    pub fn field(&mut self, field: &Field, visibility: TokenStream, site: Site<'_>) -> TokenStream {
         let (wire, kind) = (field.name.as_str(), &self.server.underlying(&field.ty).kind);
         let mut ty = self.ty(&field.ty, &names::pascal(field.rust_name.trim_start_matches("r#")), site);
         let mut options =
             Vec::from_iter((field.rust_name.trim_start_matches("r#") != wire).then(|| quote!(rename = #wire)));
         let mut absent = matches!(kind, Kind::Secret).then(|| "mcp_runtime::declare::withheld".to_owned());
+        let own = if site.is_twin { None } else { self.own(&field.ty) };
+        let is_twofold = self.tells_null_from_absent(field, site);
+        if let Some(own) = own {
+            options.push(self.via(&ty, field.optional, is_twofold));
+            ty = own;
+        } else if is_twofold {
+            options.push(quote!(default, deserialize_with = "mcp_runtime::declare::present"));
+        }
         if field.optional {
             let option = self.import("Option");
             ty = quote!(#option<#ty>);
             absent.get_or_insert(format!("{option}::is_none").replace(' ', ""));
-            if self.tells_null_from_absent(field, site) {
-                options.push(quote!(default, deserialize_with = "mcp_runtime::declare::present"));
-            }
         }
         options.extend(absent.map(|absent| quote!(skip_serializing_if = #absent)));
         let options = (!options.is_empty()).then(|| quote!(#[serde(#(#options),*)]));
@@ -150,6 +177,7 @@ impl Module<'_> {
             Kind::Time => self.import("Time"),
             Kind::Date => self.import("Date"),
             Kind::Money => self.import("Money"),
+            Kind::Bytes { .. } => quote!(mcp_runtime::Bytes),
             Kind::Secret => self.import("Secret"),
             Kind::Path => self.import("RootedPath"),
             Kind::Version => self.import("Version"),
@@ -164,7 +192,7 @@ impl Module<'_> {
                     (self.import("Vec"), self.ty(item, &format!("{hint}Item"), Site { cycle: None, ..site }));
                 quote!(#vec<#item>)
             }
-            Kind::Object { rest: Some(value), .. } if !needs_item(ty) => self.map(value, hint, site),
+            Kind::Object { rest: Some(value), .. } if !ty.needs_item() => self.map(value, hint, site),
             Kind::Enum(_) | Kind::Object { .. } | Kind::AnyOf(_) => {
                 let long = format!("{}{hint}", site.owner.trim_end_matches('_'));
                 let name = if site.is_alone { self.claim(&[hint, &long]) } else { self.claim(&[&long]) };
@@ -186,7 +214,7 @@ impl Module<'_> {
             _ => quote::ToTokens::into_token_stream(self.declared(name)),
         };
         let underlying = self.server.underlying(ty);
-        let is_held_by_value = needs_item(underlying) || matches!(underlying.kind, Kind::Entity(_));
+        let is_held_by_value = underlying.needs_item() || matches!(underlying.kind, Kind::Entity(_));
         if site.cycle.is_none() || site.cycle != self.server.graph[name].cycle || !is_held_by_value {
             return plain;
         }
@@ -200,11 +228,15 @@ impl Module<'_> {
         quote!(#map<#string, #value>)
     }
 
-    /// Defines `site.owner` as a type that `needs_item`.
+    /// Defines `site.owner` as a type that needs an item.
     fn item(&mut self, ty: &Type, about: Option<&str>, site: Site<'_>) {
+        let site = Site { is_twin: ty.rust.is_some(), ..site };
         match &ty.kind {
             Kind::Object { fields, rest } => self.structure(fields, rest.as_deref(), about, site),
-            Kind::AnyOf(branches) => self.union(branches, about, site),
+            Kind::AnyOf(branches) => match &ty.tag {
+                Some(tag) => self.tagged_union(branches, tag, about, site),
+                None => self.union(branches, about, site),
+            },
             Kind::Enum(values) => self.define(site.owner, |this, name| {
                 let (rename_all, variants) = variant_heads(&values.iter().map(String::as_str).collect::<Vec<_>>());
                 let (rename_all, variants) = (rename_all.into_iter(), variants.into_iter().map(|(head, _)| head));
@@ -218,71 +250,22 @@ impl Module<'_> {
             }),
             _ => {}
         }
+        self.conversions(ty, site);
     }
 
-    fn union(&mut self, branches: &[Type], about: Option<&str>, site: Site<'_>) {
-        let variants = names::variants(branches.iter().map(label));
-        self.define(site.owner, |this, name| {
-            let variants = branches.iter().zip(&variants).map(|(branch, variant)| {
-                let (doc, ty, variant) = (doc(self::about(branch)), this.ty(branch, variant, site), ident(variant));
-                quote!(#doc #variant(#ty))
-            });
-            let variants: Vec<_> = variants.collect();
-            let (doc, serialize) = (doc(about), this.import("Serialize"));
-            quote!(#doc #[derive(Clone, Debug, PartialEq, #serialize)] #[serde(untagged)] pub enum #name { #(#variants),* })
-        });
-        if site.is_read {
-            let (name, variants) = (ident(site.owner), variants.iter().map(|variant| ident(variant)));
-            let [deserialize, deserializer, result] =
-                ["Deserialize", "Deserializer", "Result"].map(|name| self.import(name));
-            self.push(quote! {
-                impl<'de> #deserialize<'de> for #name {
-                    fn deserialize<D: #deserializer<'de>>(deserializer: D) -> #result<Self, D::Error> {
-                        mcp_runtime::declare::any_of(deserializer, &[#(|value| value.to(Self::#variants)),*])
-                    }
-                }
-            });
-        }
-    }
-
-    fn derives(&mut self, [serialize, deserialize]: [&str; 2], site: Site<'_>) -> TokenStream {
+    pub fn derives(&mut self, [serialize, deserialize]: [&str; 2], site: Site<'_>) -> TokenStream {
         let (serialize, deserialize) =
             (self.import(serialize), site.is_read.then(|| self.import(deserialize)).into_iter());
         quote!(#serialize #(, #deserialize)*)
     }
 }
 
-/// Whether it is a struct or an enum, and so needs a name.
-fn needs_item(ty: &Type) -> bool {
-    match &ty.kind {
-        Kind::Object { fields, rest } => !fields.is_empty() || rest.is_none(),
-        kind => matches!(kind, Kind::Enum(_) | Kind::AnyOf(_)),
-    }
-}
-
-fn about(ty: &Type) -> Option<&str> {
+pub fn about(ty: &Type) -> Option<&str> {
     ty.description.as_ref().map(|description| description.as_str())
 }
 
-/// What to call a branch of an `anyOf`: its title, the constant that tells it apart, or its kind.
-fn label(branch: &Type) -> &str {
-    fn constant(ty: &Type) -> Option<&str> {
-        match &ty.kind {
-            Kind::Enum(values) if values.len() == 1 => Some(&values[0]),
-            _ => ty.keywords.get("const")?.as_str(),
-        }
-    }
-    let title = branch.keywords.get("title").and_then(|title| title.as_str());
-    let tag = || constant(branch).or_else(|| branch.fields().iter().find_map(|field| constant(&field.ty)));
-    title.or_else(tag).unwrap_or_else(|| match &branch.kind {
-        Kind::Handle(entity) => entity,
-        Kind::Enum(_) => "choice",
-        kind => kind.word(),
-    })
-}
-
 /// `rename_all` where one rule gives every wire name, and each variant with and without its attribute.
-fn variant_heads(values: &[&str]) -> (Option<TokenStream>, Vec<(TokenStream, String)>) {
+pub fn variant_heads(values: &[&str]) -> (Option<TokenStream>, Vec<(TokenStream, String)>) {
     let variants = names::variants(values.iter().copied());
     let as_serde_would = |variant: &str| {
         let letters = variant.char_indices().flat_map(|(at, letter)| {

@@ -2,6 +2,8 @@ use std::{fmt, hash::Hash, marker::PhantomData, ops::Deref};
 
 use serde::{Deserialize, Serialize};
 
+use crate::api::Identified;
+
 /// The public id of an `E`, prefix included.
 ///
 /// One that came in a tool's input has been found in the caller's tenant, unless `E` has no fields.
@@ -17,6 +19,18 @@ impl<E> Handle<E> {
     /// The id.
     pub fn as_str(&self) -> &str {
         &self.id
+    }
+}
+
+impl<E: Identified> Handle<E> {
+    /// The handle of the record with this id.
+    pub fn from_id(id: &E::Id) -> Self {
+        format!("{}{}", E::PREFIX, E::write(id)).into()
+    }
+
+    /// The id that it spells, or `None` if it is no handle of an `E`.
+    pub fn id(&self) -> Option<E::Id> {
+        E::read(self.id.strip_prefix(E::PREFIX)?)
     }
 }
 

@@ -39,6 +39,12 @@ impl From<Time> for ZonedDateTime {
     }
 }
 
+impl From<Time> for Timestamp {
+    fn from(time: Time) -> Self {
+        time.timestamp()
+    }
+}
+
 impl FromStr for Time {
     type Err = InvalidValue;
 

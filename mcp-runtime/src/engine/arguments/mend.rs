@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     JsonObject,
-    api::{Error, Fault, Money, Result, Root, Time},
+    api::{Bytes, Error, Fault, Money, Result, Root, Time},
 };
 
 /// Nested `anyOf`s can take exponential time to tell apart, here and in the validator after.
@@ -84,6 +84,11 @@ impl<'a> Mender<'a> {
             Shape::Handle(entity) => self.handle(entity, value),
             Shape::Time => self.normalise(value, parsed::<Time>),
             Shape::Money => self.normalise(value, parsed::<Money>),
+            Shape::Bytes(most) => {
+                if let Some(Err(reason)) = value.as_str().map(|text| Bytes::decode(text, *most)) {
+                    self.fault(reason.to_string());
+                }
+            }
             Shape::Path => {
                 let root = self.root.ok_or_else(|| Error::defect("the server was started without a root"))?;
                 self.normalise(value, |path| root.admit(path).map_err(str::to_owned));

@@ -19,7 +19,7 @@ use shape::Shapes;
 use crate::{
     JsonObject,
     api::{BRANCH_TAG, Error, Fault, Result, Root},
-    base::digest,
+    base::{digest, find_pointer},
 };
 
 /// Valid arguments, with defaults filled in and values in their normal form.
@@ -51,6 +51,12 @@ impl Arguments {
         let mut values = self.values.as_object().cloned().unwrap_or_default();
         values.retain(|name, _| !names.contains(&name.as_str()));
         values
+    }
+
+    /// `invalid_arguments`, for the argument that holds `value`.
+    pub fn unfit(&self, value: &Value, reason: String) -> Error {
+        let pointer = find_pointer(&self.values, &|found| found == value).unwrap_or_default();
+        Error::invalid_argument(faults::dotted(&pointer), reason)
     }
 
     pub fn digest_without(&self, names: &[&str]) -> String {

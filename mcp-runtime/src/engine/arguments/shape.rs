@@ -36,6 +36,7 @@ pub(super) enum Shape {
     Time,
     Money,
     Path,
+    Bytes(usize),
 }
 
 pub(super) struct Field {
@@ -121,6 +122,7 @@ impl Reader<'_> {
             Mark::Time => Shape::Time,
             Mark::Money => Shape::Money,
             Mark::Path => Shape::Path,
+            Mark::Bytes(most) => Shape::Bytes(*most),
             Mark::Opaque => Shape::Text { takes_empty: false },
             Mark::Json => {
                 let validator = self.validator(schema)?;

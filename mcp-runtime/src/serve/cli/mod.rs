@@ -13,13 +13,12 @@ pub use serve::Serve;
 use super::{
     Builder, Server,
     builder::Purpose,
-    logging::say,
     operator::{NewToken, Operator},
     settings::{LedgerPlace, Settings},
 };
 use crate::{
     Effect,
-    base::ServerError,
+    base::{ServerError, stderr::say},
     store::{Connection, Limits},
 };
 

@@ -7,8 +7,8 @@ use tokio::runtime::{Handle, Runtime};
 
 use super::{Action, Command, Serve};
 use crate::{
-    base::ServerError,
-    serve::{Builder, logging::say},
+    base::{ServerError, stderr::say},
+    serve::Builder,
 };
 
 /// An MCP server. With no command it serves stdio.

@@ -4,12 +4,10 @@
 mod export;
 mod queue;
 
-use std::io::Write;
-
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{Layer, filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
 
-use crate::base::ServerError;
+use crate::base::{ServerError, stderr};
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub(crate) enum LogFormat {
@@ -30,7 +28,9 @@ pub(crate) fn install(_server: &str, level: LevelFilter, format: LogFormat) -> R
     let _export = export::Export::start(_server)?;
     #[cfg(feature = "otel")]
     let subscriber = subscriber.with(_export.as_ref().map(|it| it.layer().with_filter(levels(LevelFilter::INFO))));
-    subscriber.try_init().ok();
+    if subscriber.try_init().is_ok() {
+        stderr::leave_to_log();
+    }
     #[cfg(not(feature = "otel"))]
     let _export = ();
     Ok((_export, flush))
@@ -42,16 +42,7 @@ pub(crate) fn levels(level: LevelFilter) -> Targets {
     Targets::new().with_default(level).with_targets(quiet)
 }
 
-/// Writes a line to stderr. Unlike `eprintln!`, it does not panic if stderr is full or closed.
-pub(crate) fn say(line: &str) {
-    std::io::stderr().write_all(format!("{line}\n").as_bytes()).ok();
-}
-
-/// Warns that a variable is set and has no effect: in the program's log, or on stderr if it has none.
+/// Warns that a variable is set and has no effect.
 pub(crate) fn ignored(variable: &str, reason: &str) {
-    if tracing::enabled!(tracing::Level::WARN) {
-        tracing::warn!("{variable} is ignored: {reason}");
-    } else {
-        say(&format!("warning: {variable} is ignored: {reason}"));
-    }
+    stderr::warn(&format!("{variable} is ignored: {reason}"));
 }

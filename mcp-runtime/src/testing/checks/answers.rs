@@ -1,7 +1,7 @@
 //! Examples, the form of answers, validation and paging.
 
 use mcp_contract::{
-    Code, Mark, RESULT_OMITTED,
+    Code, Kind, Mark, RESULT_OMITTED,
     sample::{Place, Sampler},
     schema,
 };
@@ -12,9 +12,10 @@ use crate::{
     Effect,
     testing::{
         Answer, Era,
+        agent::{Agent, sound},
         bounds::{self, Probe},
-        runner::{Case, Stop, Verdict, require, require_outcome},
-        world::{Agent, sound},
+        runner::Case,
+        verdict::{Stop, Verdict, require, require_outcome},
     },
 };
 
@@ -38,7 +39,7 @@ checks! {
         "The tool returns too much. Page it with `lists`, cut its texts with `maxLength`, or raise the limit.";
     constraints_hold_at_their_bounds:
         "A value at a constraint's bound is taken, and one just past it is refused.",
-        "The service or a column takes less than the spec promises, or counts bytes where the spec counts characters.";
+        "The service or a column takes less than the spec promises, or counts bytes where the spec counts characters. If it is right to refuse this value, `waive` the test in the spec.";
     unknown_arguments_are_refused:
         "No argument that the spec does not declare reaches the handler, least of all a tenant.",
         RUNTIME;
@@ -51,7 +52,8 @@ async fn made_up_arguments_succeed(case: &Case) -> Verdict {
     for &era in Era::ALL {
         let world = case.world().await?;
         let agent = world.connect(0, era, |token| token).await?;
-        require_outcome(&agent.carry_out(&agent.usual().await?).await?, "ok")?;
+        let answer = agent.carry_out(&agent.usual().await?).await?;
+        if world.contract().kind() == Kind::Tool { require_outcome(&answer, "ok") } else { sound(answer).map(drop) }?;
     }
     Ok(())
 }
@@ -92,7 +94,9 @@ async fn example_is_refused(case: &Case) -> Verdict {
         let (agent, example) = (world.connect(0, era, |token| token).await?, &world.contract().examples[case.example]);
         let answer = agent.carry_out(&agent.complete(&json!(example.arguments), None).await?).await?;
         require_outcome(&answer, example.error.as_deref().unwrap_or_default())?;
-        check_form(&agent, &answer)?;
+        if world.contract().kind() == Kind::Tool {
+            check_form(&agent, &answer)?;
+        }
         let Some(next) = answer["error"].get("next_step") else { continue };
         // The hint may name arguments for the caller to add.
         let tool = world.registry().get(next["tool"].as_str().unwrap_or_default())?;
@@ -169,7 +173,7 @@ async fn constraints_hold_at_their_bounds(case: &Case) -> Verdict {
         // Another branch of an `anyOf` may take it, and an empty string may count as absent.
         let may_be_absent =
             probe.value == "" && ["pattern", "format", "enum"].iter().any(|rule| place.schema.get(rule).is_some());
-        if !advertised.is_valid(&arguments) && !may_be_absent {
+        if (probe.keyword == bounds::MAX_BYTES || !advertised.is_valid(&arguments)) && !may_be_absent {
             let answer = agent.call(&arguments).await;
             require(answer.outcome() == "invalid_arguments", finding("past", &answer), &answer)
                 .map_err(|stop| stop.because(RUNTIME))?;
@@ -181,11 +185,13 @@ async fn constraints_hold_at_their_bounds(case: &Case) -> Verdict {
 
 fn probes<'a>(agent: &'a Agent<'_>) -> Vec<(Place<'a>, Probe)> {
     let sampler = agent.sampler();
-    let is_declared = |place: &Place<'_>| {
-        !agent.world.is_guards_own(place.argument()) && matches!(sampler.mark(place), None | Some(Mark::Json))
-    };
+    let is_declared = |place: &Place<'_>| !agent.is_guards_own(place.argument());
     let of_place = |place: Place<'a>| {
-        let probes = bounds::probes(place.schema, |index| sampler.item(&place, index));
+        let probes = match sampler.mark(&place) {
+            None | Some(Mark::Json) => bounds::probes(place.schema, |index| sampler.item(&place, index)),
+            Some(Mark::Bytes(most)) => bounds::of_bytes(*most),
+            Some(_) => Vec::new(),
+        };
         probes.into_iter().map(move |probe| (place.clone(), probe))
     };
     sampler.places().into_iter().filter(is_declared).flat_map(of_place).collect()

@@ -8,12 +8,7 @@ use serde_json::json;
 use super::{RUNTIME, checks, require_refused};
 use crate::{
     api::APPROVE,
-    testing::{
-        Era,
-        profile::answering,
-        runner::{Case, Verdict},
-        world::sound,
-    },
+    testing::{Era, agent::sound, profile::answering, runner::Case, verdict::Verdict},
 };
 
 const TOKEN_LIFETIME: Duration = Duration::from_secs(600);
@@ -92,7 +87,7 @@ async fn edit_between_steps_is_noticed(case: &Case) -> Verdict {
     let agent = world.agent().await?;
     let arguments = agent.usual().await?;
     let (entity, handle) =
-        world.subject(&arguments).ok_or_else(|| super::Stop::Unsupported("the example names no handle".to_owned()))?;
+        agent.subject(&arguments).ok_or_else(|| super::Stop::Unsupported("the example names no handle".to_owned()))?;
     let preview = sound(agent.call(&arguments).await)?;
     agent.approve().await?;
     world.edit(entity, handle).await?;

@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use super::{checks, require_unchanged, strings};
 use crate::testing::{
-    runner::{Case, Stop, Verdict, require},
-    world::sound,
+    agent::sound,
+    runner::Case,
+    verdict::{Stop, Verdict, require},
 };
 
 checks! {

@@ -3,7 +3,8 @@
 use super::{checks, strings};
 use crate::testing::{
     fixture::{BAIT, CANARY},
-    runner::{Case, Stop, Verdict, require},
+    runner::Case,
+    verdict::{Stop, Verdict, require},
 };
 
 checks! {

@@ -5,6 +5,7 @@ mod confirmation;
 mod effects;
 mod exposure;
 mod identity;
+mod tenants;
 mod writes;
 
 use futures_util::future::LocalBoxFuture;
@@ -12,7 +13,8 @@ use serde_json::Value;
 
 use super::{
     Answer,
-    runner::{Case, Stop, Verdict, require_outcome},
+    runner::Case,
+    verdict::{Stop, Verdict, require_outcome},
     world::World,
 };
 
@@ -21,6 +23,12 @@ pub(super) struct Check {
     pub promise: &'static str,
     pub cause: &'static str,
     pub run: fn(&Case) -> LocalBoxFuture<'_, Verdict>,
+}
+
+impl Check {
+    pub fn is_about_tenants(&self) -> bool {
+        tenants::CHECKS.iter().any(|check| check.name == self.name)
+    }
 }
 
 /// The cause of a failure in what the runtime alone decides.
@@ -43,9 +51,9 @@ use checks;
 pub(super) fn named(test: &str) -> Option<(&'static Check, usize)> {
     let number = test.split('_').find_map(|word| word.parse::<usize>().ok());
     let name = number.map_or(test.to_owned(), |number| test.replacen(&format!("_{number}"), "", 1));
-    let all =
-        [answers::CHECKS, confirmation::CHECKS, effects::CHECKS, exposure::CHECKS, identity::CHECKS, writes::CHECKS];
-    Some((all.into_iter().flatten().find(|check| check.name == name)?, number.unwrap_or(1).checked_sub(1)?))
+    let of_calls = [answers::CHECKS, confirmation::CHECKS, effects::CHECKS, exposure::CHECKS, writes::CHECKS];
+    let all = of_calls.into_iter().chain([identity::CHECKS, tenants::CHECKS]);
+    Some((all.flatten().find(|check| check.name == name)?, number.unwrap_or(1).checked_sub(1)?))
 }
 
 /// Every string within `value`, with the key that it stands under.

@@ -5,8 +5,9 @@ use serde_json::Value;
 
 use super::{RUNTIME, checks, require_refused, require_unchanged};
 use crate::testing::{
-    runner::{Case, Stop, Verdict, require, require_outcome},
-    world::{Agent, sound},
+    agent::{Agent, sound},
+    runner::Case,
+    verdict::{Stop, Verdict, require, require_outcome},
 };
 
 checks! {
@@ -83,7 +84,7 @@ async fn stale_version_conflicts(case: &Case) -> Verdict {
     let world = case.world().await?;
     let agent = world.agent().await?;
     let stale = agent.usual().await?;
-    let (entity, handle) = world.subject(&stale).ok_or("the tool has no target")?;
+    let (entity, handle) = agent.subject(&stale).ok_or("the tool has no target")?;
     world.edit(entity, handle).await?;
     require_refused(&world, "conflict", agent.call(&stale)).await?;
     agent.succeed().await.map(drop)
@@ -96,7 +97,7 @@ async fn version_follows_a_change(case: &Case) -> Verdict {
     let is_target = |name: &str| world.contract().guards.target.as_ref().is_some_and(|target| target.handle == name);
     let mut places = sampler.places();
     places.retain(|place| {
-        place.route.len() == 1 && !is_target(place.argument()) && !world.is_guards_own(place.argument())
+        place.route.len() == 1 && !is_target(place.argument()) && !agent.is_guards_own(place.argument())
     });
     // An update's arguments are mostly optional, so the usual call may change nothing.
     let others =

@@ -5,11 +5,38 @@
 #[macro_export]
 macro_rules! contract_tests {
     ($fixture:expr) => {
-        ::mcp_runtime::contract_tests!($crate::contract_tests::DECLARED, $fixture);
+        ::mcp_runtime::contract_tests!(suite: $crate::contract_tests, $fixture);
     };
 }
 
+pub const SERVER: &str = "conformance";
+
+pub const SPEC: &str = include_str!("spec.sums");
+
+pub const WAIVED: &[(&str, &str)] = &[];
+
 pub const DECLARED: &[(&str, &[&str])] = &[
+    ("static_binary", &[
+        "made_up_arguments_succeed",
+        "changes_nothing",
+        "sends_nothing",
+        "bait_stays_hidden",
+        "canary_stays_wrapped",
+    ]),
+    ("static_text", &[
+        "made_up_arguments_succeed",
+        "changes_nothing",
+        "sends_nothing",
+        "bait_stays_hidden",
+        "canary_stays_wrapped",
+    ]),
+    ("template_data", &[
+        "made_up_arguments_succeed",
+        "changes_nothing",
+        "sends_nothing",
+        "bait_stays_hidden",
+        "canary_stays_wrapped",
+    ]),
     ("test_audio_content", &[
         "made_up_arguments_succeed",
         "answers_fit_the_schema",
@@ -118,6 +145,13 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "bait_stays_hidden",
         "canary_stays_wrapped",
     ]),
+    ("test_input_required_result_prompt", &[
+        "made_up_arguments_succeed",
+        "changes_nothing",
+        "sends_nothing",
+        "bait_stays_hidden",
+        "canary_stays_wrapped",
+    ]),
     ("test_input_required_result_request_state", &[
         "made_up_arguments_succeed",
         "answers_fit_the_schema",
@@ -172,6 +206,27 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "bait_stays_hidden",
         "canary_stays_wrapped",
     ]),
+    ("test_prompt_with_arguments", &[
+        "made_up_arguments_succeed",
+        "changes_nothing",
+        "sends_nothing",
+        "bait_stays_hidden",
+        "canary_stays_wrapped",
+    ]),
+    ("test_prompt_with_embedded_resource", &[
+        "made_up_arguments_succeed",
+        "changes_nothing",
+        "sends_nothing",
+        "bait_stays_hidden",
+        "canary_stays_wrapped",
+    ]),
+    ("test_prompt_with_image", &[
+        "made_up_arguments_succeed",
+        "changes_nothing",
+        "sends_nothing",
+        "bait_stays_hidden",
+        "canary_stays_wrapped",
+    ]),
     ("test_routed_call", &[
         "made_up_arguments_succeed",
         "answers_fit_the_schema",
@@ -185,6 +240,13 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "made_up_arguments_succeed",
         "answers_fit_the_schema",
         "unknown_arguments_are_refused",
+        "changes_nothing",
+        "sends_nothing",
+        "bait_stays_hidden",
+        "canary_stays_wrapped",
+    ]),
+    ("test_simple_prompt", &[
+        "made_up_arguments_succeed",
         "changes_nothing",
         "sends_nothing",
         "bait_stays_hidden",
@@ -221,6 +283,13 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "made_up_arguments_succeed",
         "answers_fit_the_schema",
         "unknown_arguments_are_refused",
+        "changes_nothing",
+        "sends_nothing",
+        "bait_stays_hidden",
+        "canary_stays_wrapped",
+    ]),
+    ("watched", &[
+        "made_up_arguments_succeed",
         "changes_nothing",
         "sends_nothing",
         "bait_stays_hidden",

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use axum::http::{HeaderMap, StatusCode, header, request::Parts, uri::Authority};
+use axum::http::{HeaderMap, HeaderName, StatusCode, header, request::Parts, uri::Authority};
 use mcp_contract::Code;
 
 #[cfg(feature = "oauth")]
@@ -32,6 +32,7 @@ pub(super) struct Admission {
     origins: Vec<String>,
     /// The hash of the one token of a spec without `permissions`.
     token: Option<String>,
+    credential_header: Option<String>,
     #[cfg(feature = "oauth")]
     pub oauth: Option<ResourceServer>,
 }
@@ -54,6 +55,11 @@ impl Admission {
                 );
             }
         };
+        // A browser adds these by itself, so a web page could make it send them.
+        let is_ambient = |name: &HeaderName| [header::COOKIE, header::AUTHORIZATION].contains(name);
+        if let Some(name) = http.credential_header.as_ref().filter(|it| !it.parse().is_ok_and(|it| !is_ambient(&it))) {
+            return refuse(&format!("`{name}` cannot be the credential header; name one such as X-Api-Key"));
+        }
         for origin in &http.origins {
             if absolute("the origin", origin)?.path() != "/" {
                 return refuse(&format!("the origin `{origin}` has a path; leave it out"));
@@ -69,6 +75,7 @@ impl Admission {
             hosts: named.chain(own).collect::<Result<_, _>>()?,
             origins: http.origins.clone(),
             token,
+            credential_header: http.credential_header.clone(),
             #[cfg(feature = "oauth")]
             oauth: http
                 .oauth
@@ -102,9 +109,7 @@ impl Admission {
         headers: &HeaderMap,
         endpoint: Endpoint<'_>,
     ) -> Result<(Arc<Credential>, Arc<Access>), Reply> {
-        let bearer = sole(headers, header::AUTHORIZATION.as_str())?.and_then(|value| value.split_once(' '));
-        let secret =
-            bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, secret)| secret.trim());
+        let secret = self.secret(headers)?;
         let (tenant, named) = (endpoint.tenant, sole(headers, TENANT_HEADER)?);
         let is_odd = |tenant: &str| tenant.is_empty() || tenant.contains(char::is_control);
         if tenant.zip(named).is_some_and(|(a, b)| a != b) || tenant.or(named).is_some_and(is_odd) {
@@ -128,6 +133,20 @@ impl Admission {
         })?;
         access.require_switched_on().map_err(|error| Reply::unavailable(&error.to_string(), SWITCHED_OFF_SECONDS))?;
         Ok((Arc::new(credential), access))
+    }
+
+    fn secret<'a>(&self, headers: &'a HeaderMap) -> Result<Option<&'a str>, Reply> {
+        let bearer = sole(headers, header::AUTHORIZATION.as_str())?.and_then(|value| value.split_once(' '));
+        let bearer =
+            bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, secret)| secret.trim());
+        let Some(name) = &self.credential_header else { return Ok(bearer) };
+        match (bearer, sole(headers, name)?.map(str::trim).filter(|own| !own.is_empty())) {
+            (Some(bearer), Some(own)) if bearer != own => {
+                let reason = format!("Send one credential, in `authorization` or in `{name}`.");
+                Err(Reply::refuse(StatusCode::BAD_REQUEST, &reason))
+            }
+            (bearer, own) => Ok(bearer.or(own)),
+        }
     }
 
     fn refuse(&self, refusal: &Refusal, secret: Option<&str>, endpoint: Endpoint<'_>) -> Reply {

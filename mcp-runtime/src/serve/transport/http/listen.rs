@@ -18,8 +18,8 @@ use super::{
     reply::holding,
 };
 use crate::{
-    base::ServerError,
-    serve::{Server, logging::say},
+    base::{ServerError, stderr::say},
+    serve::Server,
 };
 
 /// Also the most that a request's headers may take.

@@ -32,6 +32,7 @@ pub struct Http {
     hosts: Vec<String>,
     origins: Vec<String>,
     token: Option<String>,
+    credential_header: Option<String>,
     anonymous: bool,
     metrics: bool,
     replica: Option<String>,
@@ -67,6 +68,12 @@ impl Http {
     /// The one credential of a spec without `permissions`: `mcp_` and 16 or more random characters.
     pub fn token(self, token: impl Into<String>) -> Self {
         Self { token: Some(token.into()), ..self }
+    }
+
+    /// Also takes a credential from this header, such as `X-Api-Key`, and passes it to
+    /// [`Authority::authenticate`](crate::Authority::authenticate). It cannot be `Cookie`, which a browser sends unasked.
+    pub fn credential_header(self, name: impl Into<String>) -> Self {
+        Self { credential_header: Some(name.into().to_ascii_lowercase()), ..self }
     }
 
     /// Serves a spec without `permissions` to whoever can reach it.

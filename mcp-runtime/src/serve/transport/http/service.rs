@@ -8,7 +8,7 @@ use std::{
 };
 
 use axum::{
-    BoxError,
+    BoxError, Router,
     body::{Body, Bytes, HttpBody},
     extract::{OriginalUri, Request},
     http::{HeaderName, Method, StatusCode, header, request::Parts},
@@ -54,8 +54,7 @@ const READINESS_TIMEOUT: Duration = Duration::from_secs(2);
 /// The server as a tower service. It answers `/mcp`, `/mcp/TENANT`, `/healthz`, `/readyz` and OAuth's
 /// `/.well-known/oauth-protected-resource`, by the request's whole path.
 ///
-/// Mount it with axum's `fallback_service`, or `nest_service` for `/mcp` alone, and call
-/// [`Server::shut_down`] as the app stops.
+/// In an axum app, merge its [`routes`](Self::routes), and call [`Server::shut_down`] as the app stops.
 #[derive(Clone)]
 pub struct HttpService(Arc<Routes>);
 
@@ -108,6 +107,29 @@ fn cors(origins: &[String]) -> CorsLayer {
 }
 
 impl HttpService {
+    /// The MCP endpoint and OAuth's metadata, to merge into an app's router.
+    pub fn routes<State: Clone + Send + Sync + 'static>(&self) -> Router<State> {
+        // In a route, a doubled brace stands for itself.
+        let own = self.path().replace('{', "{{").replace('}', "}}");
+        let mut paths = vec![format!("{own}/"), format!("{own}/{{tenant}}"), format!("{own}/{{tenant}}/")];
+        paths.extend(Some(own).filter(|own| !own.is_empty()));
+        #[cfg(feature = "oauth")]
+        if self.0.admission.oauth.is_some() {
+            paths.extend(["", "/", "/{*rest}"].map(|rest| format!("/.well-known/oauth-protected-resource{rest}")));
+        }
+        self.at(paths)
+    }
+
+    /// `/healthz` and `/readyz`, and `/metrics` if that is on, for an app that has no routes of those names.
+    pub fn health_routes<State: Clone + Send + Sync + 'static>(&self) -> Router<State> {
+        let paths = ["/healthz", "/readyz"].into_iter().chain(self.0.metrics.then_some("/metrics"));
+        self.at(paths.map(str::to_owned).collect())
+    }
+
+    fn at<State: Clone + Send + Sync + 'static>(&self, paths: Vec<String>) -> Router<State> {
+        paths.iter().fold(Router::new().without_v07_checks(), |router, path| router.route_service(path, self.clone()))
+    }
+
     pub(super) fn path(&self) -> &str {
         &self.0.path
     }

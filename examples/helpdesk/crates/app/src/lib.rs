@@ -1,0 +1,4 @@
+//! The helpdesk's two front doors.
+
+pub mod mcp;
+pub mod rest;

@@ -1,0 +1,16 @@
+//! A waiver names a test that the tool has, and says why.
+
+use crate::{diagnostic::Diagnostics, emit, model::Server};
+
+pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
+    for tool in server.tools.values().filter(|tool| !tool.waived.is_empty()) {
+        let tests = emit::contract_tests(server, tool, server.needs_ledger());
+        for (test, reason) in &tool.waived {
+            if !tests.contains(test) {
+                diagnostics.unknown(&format!("contract test of `{}`", tool.name), test, &tests);
+            } else if reason.trim().is_empty() {
+                diagnostics.error("bad-value", test.span, format!("say why `{test}` is waived"));
+            }
+        }
+    }
+}
