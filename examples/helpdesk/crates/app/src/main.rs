@@ -52,12 +52,16 @@ async fn demo(helpdesk: Helpdesk, workspace: &str) -> Result {
 async fn serve(helpdesk: Helpdesk, ledger: PathBuf, listener: TcpListener) -> Result {
     let server = mcp::server(helpdesk.clone()).ledger(ledger).start().await?;
     let mcp = server.http_service(Http::new().credential_header(rest::KEY_HEADER))?;
-    let app = rest::routes(helpdesk).merge(mcp.routes()).merge(mcp.health_routes());
+    let app = rest::routes(helpdesk)
+        .merge(mcp.routes())
+        .merge(mcp.health_routes());
 
     println!("http://{}", listener.local_addr()?);
     let stop = async move {
         tokio::signal::ctrl_c().await.ok();
         server.shut_down().await;
     };
-    Ok(axum::serve(listener, app).with_graceful_shutdown(stop).await?)
+    Ok(axum::serve(listener, app)
+        .with_graceful_shutdown(stop)
+        .await?)
 }

@@ -27,7 +27,10 @@ async fn search(Member(desk): Member, Query(search): Query<Search>) -> Reply<Vec
 
 async fn open(Member(desk): Member, Json(new): Json<NewTicket>) -> Reply<Ticket> {
     if !desk.is_agent {
-        return Err(Refusal(StatusCode::FORBIDDEN, "only an agent may write".into()));
+        return Err(Refusal(
+            StatusCode::FORBIDDEN,
+            "only an agent may write".into(),
+        ));
     }
     Ok(Json(desk.open(new, false, chrono::Utc::now()).await?))
 }
@@ -49,8 +52,14 @@ impl FromRequestParts<Helpdesk> for Member {
 
     async fn from_request_parts(request: &mut Parts, helpdesk: &Helpdesk) -> Result<Self, Refusal> {
         let unknown = || Refusal(StatusCode::UNAUTHORIZED, "send a valid API key".into());
-        let secret = request.headers.get(KEY_HEADER).and_then(|it| it.to_str().ok());
-        let key = helpdesk.key(secret.ok_or_else(unknown)?).await?.ok_or_else(unknown)?;
+        let secret = request
+            .headers
+            .get(KEY_HEADER)
+            .and_then(|it| it.to_str().ok());
+        let key = helpdesk
+            .key(secret.ok_or_else(unknown)?)
+            .await?
+            .ok_or_else(unknown)?;
         let desk = helpdesk.desk(&key.workspace, &key.person).await?;
         desk.map(Self).ok_or_else(unknown)
     }

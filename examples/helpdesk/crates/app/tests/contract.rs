@@ -10,7 +10,8 @@ helpdesk_tools::contract_tests!(fixture);
 async fn fixture(kit: &Kit) -> Result<Fixture> {
     let helpdesk = Helpdesk::open(&kit.folder().join("helpdesk.db")).await?;
     let pool = helpdesk.pool.clone();
-    let db = sql::Driver::sqlite(async move |sql: &str| sqlx::query_scalar(sql).fetch_all(&pool).await);
+    let db =
+        sql::Driver::sqlite(async move |sql: &str| sqlx::query_scalar(sql).fetch_all(&pool).await);
 
     let mut fixture = Fixture::new(helpdesk::mcp::server(helpdesk.clone()))
         .state(sql::tables(&db))
@@ -28,7 +29,8 @@ async fn fixture(kit: &Kit) -> Result<Fixture> {
 }
 
 const EDIT_TICKET: &str = "UPDATE tickets SET revision = revision + 1 WHERE 't_' || number = $1";
-const EDIT_ATTACHMENT: &str = "UPDATE attachments SET content = x'00' WHERE 'file_' || ticket || ':' || name = $1";
+const EDIT_ATTACHMENT: &str =
+    "UPDATE attachments SET content = x'00' WHERE 'file_' || ticket || ':' || name = $1";
 
 /// Gives one tenant its records, through the product's own services.
 async fn fill(mut fixture: Fixture, kit: &Kit, desk: &Desk, tickets: usize) -> Result<Fixture> {
@@ -42,11 +44,16 @@ async fn fill(mut fixture: Fixture, kit: &Kit, desk: &Desk, tickets: usize) -> R
             priority: Priority::Low,
             due: None,
         };
-        let ticket = desk.open(new, false, "2025-01-03T09:00:00Z".parse()?).await?;
+        let ticket = desk
+            .open(new, false, "2025-01-03T09:00:00Z".parse()?)
+            .await?;
         desk.add_note(ticket.number, "Called back.").await?;
         for name in ["front.png", "back.png"] {
-            let file = desk.attach(ticket.number, name.to_owned(), vec![0; 8]).await?;
-            fixture = fixture.records::<Attachment>([Handle::<Attachment>::from_id(&(file.ticket, file.name))]);
+            let file = desk
+                .attach(ticket.number, name.to_owned(), vec![0; 8])
+                .await?;
+            fixture = fixture
+                .records::<Attachment>([Handle::<Attachment>::from_id(&(file.ticket, file.name))]);
         }
         fixture = fixture.records::<Customer>([customer.id]);
 

@@ -1,7 +1,9 @@
 //! Workspaces, their members, and API keys.
 
 use sha2::{Digest, Sha256};
-use sqlx::{Sqlite, SqlitePool, query, query::Query, query_as, query_scalar, sqlite::SqliteArguments};
+use sqlx::{
+    Sqlite, SqlitePool, query, query::Query, query_as, query_scalar, sqlite::SqliteArguments,
+};
 use uuid::Uuid;
 
 use crate::{Helpdesk, Result};
@@ -31,8 +33,16 @@ impl Desk {
 impl Helpdesk {
     /// Makes the workspace, if it is new.
     pub async fn add_member(&self, workspace: &str, person: &str, is_agent: bool) -> Result<Desk> {
-        query("INSERT OR IGNORE INTO workspaces (workspace) VALUES ($1)").bind(workspace).execute(&self.pool).await?;
-        query("INSERT OR REPLACE INTO members VALUES ($1, $2, $3)").bind(workspace).bind(person).bind(is_agent).execute(&self.pool).await?;
+        query("INSERT OR IGNORE INTO workspaces (workspace) VALUES ($1)")
+            .bind(workspace)
+            .execute(&self.pool)
+            .await?;
+        query("INSERT OR REPLACE INTO members VALUES ($1, $2, $3)")
+            .bind(workspace)
+            .bind(person)
+            .bind(is_agent)
+            .execute(&self.pool)
+            .await?;
         Ok(desk(&self.pool, workspace, person, is_agent))
     }
 
@@ -45,23 +55,48 @@ impl Helpdesk {
     /// Returns the secret. Only its hash is stored.
     pub async fn add_key(&self, desk: &Desk) -> Result<String> {
         let secret = format!("hd_{}", Uuid::new_v4().simple());
-        query("INSERT INTO api_keys VALUES ($1, $2, $3, $4)").bind(Uuid::new_v4()).bind(Sha256::digest(&secret).to_vec())
-            .bind(&desk.workspace).bind(&desk.person).execute(&self.pool).await?;
+        query("INSERT INTO api_keys VALUES ($1, $2, $3, $4)")
+            .bind(Uuid::new_v4())
+            .bind(Sha256::digest(&secret).to_vec())
+            .bind(&desk.workspace)
+            .bind(&desk.person)
+            .execute(&self.pool)
+            .await?;
         Ok(secret)
     }
 
     pub async fn key(&self, secret: &str) -> Result<Option<ApiKey>> {
-        let found = query_as("SELECT id, workspace, person FROM api_keys WHERE hash = $1").bind(Sha256::digest(secret).to_vec()).fetch_optional(&self.pool).await?;
-        Ok(found.map(|(id, workspace, person)| ApiKey { id, workspace, person }))
+        let found = query_as("SELECT id, workspace, person FROM api_keys WHERE hash = $1")
+            .bind(Sha256::digest(secret).to_vec())
+            .fetch_optional(&self.pool)
+            .await?;
+        Ok(found.map(|(id, workspace, person)| ApiKey {
+            id,
+            workspace,
+            person,
+        }))
     }
 }
 
 /// `None` if the person is no member.
-pub(crate) async fn is_agent(pool: &SqlitePool, workspace: &str, person: &str) -> Result<Option<bool>> {
+pub(crate) async fn is_agent(
+    pool: &SqlitePool,
+    workspace: &str,
+    person: &str,
+) -> Result<Option<bool>> {
     let sql = "SELECT is_agent FROM members WHERE workspace = $1 AND person = $2";
-    Ok(query_scalar(sql).bind(workspace).bind(person).fetch_optional(pool).await?)
+    Ok(query_scalar(sql)
+        .bind(workspace)
+        .bind(person)
+        .fetch_optional(pool)
+        .await?)
 }
 
 fn desk(pool: &SqlitePool, workspace: &str, person: &str, is_agent: bool) -> Desk {
-    Desk { pool: pool.clone(), workspace: workspace.to_owned(), person: person.to_owned(), is_agent }
+    Desk {
+        pool: pool.clone(),
+        workspace: workspace.to_owned(),
+        person: person.to_owned(),
+        is_agent,
+    }
 }

@@ -25,7 +25,14 @@ impl Desk {
 
     pub async fn send(&self, ticket: &Ticket, email: &Email) -> Result<()> {
         let sql = "INSERT INTO outbox VALUES (NULL, $1, $2, $3, $4, $5, $6)";
-        self.query(sql).bind(ticket.number).bind(&email.name).bind(&email.address).bind(&email.subject).bind(&email.body).execute(&self.pool).await?;
+        self.query(sql)
+            .bind(ticket.number)
+            .bind(&email.name)
+            .bind(&email.address)
+            .bind(&email.subject)
+            .bind(&email.body)
+            .execute(&self.pool)
+            .await?;
         Ok(())
     }
 }

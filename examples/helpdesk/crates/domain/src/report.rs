@@ -23,7 +23,11 @@ impl Desk {
             )) FROM tickets WHERE workspace = $1 AND resolution IS NULL GROUP BY priority";
         let row = |row: SqliteRow| {
             let Json(priority) = row.try_get(0)?;
-            Ok(ReportRow { priority, open: row.try_get(1)?, unanswered: row.try_get(2)? })
+            Ok(ReportRow {
+                priority,
+                open: row.try_get(1)?,
+                unanswered: row.try_get(2)?,
+            })
         };
         let rows = self.query(sql).try_map(row).fetch_all(&self.pool).await?;
         Ok(Report { rows })

@@ -6,11 +6,21 @@ use super::{App, Read, Write};
 
 #[mcp_tool]
 impl App {
-    async fn customers(&self, cx: Read<'_>, page: Page, input: FindCustomers) -> Result<Listing<Customer>> {
+    async fn customers(
+        &self,
+        cx: Read<'_>,
+        page: Page,
+        input: FindCustomers,
+    ) -> Result<Listing<Customer>> {
         page.slice(cx.actor.find_customers(&input.name).await?)
     }
 
-    async fn search(&self, cx: Read<'_>, page: Page, input: SearchTickets) -> Result<Counted<Ticket>> {
+    async fn search(
+        &self,
+        cx: Read<'_>,
+        page: Page,
+        input: SearchTickets,
+    ) -> Result<Counted<Ticket>> {
         let (after, limit) = (page.after()?, page.fetch());
         let (tickets, total) = cx.actor.search(input.try_into()?, after, limit).await?;
         Ok(page.keyed(tickets, |ticket| ticket.number)?.total(total))
@@ -37,7 +47,12 @@ impl App {
         Ok(cx.actor.resolve(ticket, input.resolution).await?)
     }
 
-    async fn prioritise(&self, cx: Write<'_>, tickets: Vec<Ticket>, input: PrioritiseTickets) -> Result<Vec<Result<Ticket>>> {
+    async fn prioritise(
+        &self,
+        cx: Write<'_>,
+        tickets: Vec<Ticket>,
+        input: PrioritiseTickets,
+    ) -> Result<Vec<Result<Ticket>>> {
         let changed = cx.actor.prioritise(&tickets, input.priority).await?;
         Ok(changed.into_iter().map(Ok).collect())
     }
@@ -46,18 +61,33 @@ impl App {
         Ok(cx.actor.add_note(input.ticket, &input.text).await?)
     }
 
-    async fn draft(&self, cx: Read<'_>, ticket: &Ticket, input: &ReplyToCustomer) -> Result<Plan<Email>> {
+    async fn draft(
+        &self,
+        cx: Read<'_>,
+        ticket: &Ticket,
+        input: &ReplyToCustomer,
+    ) -> Result<Plan<Email>> {
         let email = cx.actor.draft_reply(ticket, &input.text).await?;
         let summary = format!("Email {} about ticket {}", email.name, ticket.number);
         Ok(Plan::new(summary, email))
     }
 
-    async fn reply(&self, cx: Write<'_>, ticket: Ticket, confirmed: Confirmed<ReplyToCustomer, Email>) -> Result<Ticket> {
+    async fn reply(
+        &self,
+        cx: Write<'_>,
+        ticket: Ticket,
+        confirmed: Confirmed<ReplyToCustomer, Email>,
+    ) -> Result<Ticket> {
         cx.actor.send(&ticket, confirmed.content()).await?;
         Ok(ticket)
     }
 
-    async fn files(&self, cx: Read<'_>, page: Page, input: ListAttachments) -> Result<Listing<Attachment>> {
+    async fn files(
+        &self,
+        cx: Read<'_>,
+        page: Page,
+        input: ListAttachments,
+    ) -> Result<Listing<Attachment>> {
         page.slice(cx.actor.attachments_of(input.ticket).await?)
     }
 
@@ -66,7 +96,12 @@ impl App {
         Ok(cx.actor.attach(input.ticket, input.name, image).await?)
     }
 
-    async fn detach(&self, cx: Write<'_>, file: Attachment, _: Confirmed<DeleteAttachment>) -> Result<()> {
+    async fn detach(
+        &self,
+        cx: Write<'_>,
+        file: Attachment,
+        _: Confirmed<DeleteAttachment>,
+    ) -> Result<()> {
         Ok(cx.actor.detach(&file).await?)
     }
 
