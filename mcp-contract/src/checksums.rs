@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::Deserialize;
 use serde_yaml::Value;
 use sha2::{Digest, Sha256};
 
@@ -14,7 +15,7 @@ pub type Checksums = BTreeMap<String, String>;
 /// `files` are the texts of one server's spec.
 pub fn of<'a>(files: impl IntoIterator<Item = &'a str>) -> Checksums {
     let mut checksums = Checksums::new();
-    for document in files.into_iter().filter_map(parse) {
+    for document in files.into_iter().flat_map(documents) {
         for (section, content) in entries(&document).filter(|(section, _)| section != "spec") {
             if section == "server" {
                 checksums.insert(section, hash(content));
@@ -28,14 +29,16 @@ pub fn of<'a>(files: impl IntoIterator<Item = &'a str>) -> Checksums {
 
 /// The name of the server that a file declares, if it is the one with `server`.
 pub fn server_name(file: &str) -> Option<String> {
-    let document = parse(file)?;
-    let server = document.get("server")?;
-    Some(scalar(server.get("name").unwrap_or(server)))
+    let server = documents(file).find_map(|document| document.get("server").cloned())?;
+    Some(scalar(server.get("name").unwrap_or(&server)))
 }
 
-fn parse(file: &str) -> Option<Value> {
-    let mut document: Value = serde_yaml::from_str(file.trim_start_matches('\u{FEFF}')).ok()?;
-    document.apply_merge().ok().map(|()| document)
+/// It stops at the first fault, after which serde_yaml would yield errors without end.
+fn documents(file: &str) -> impl Iterator<Item = Value> {
+    serde_yaml::Deserializer::from_str(file.trim_start_matches('\u{FEFF}')).map_while(|document| {
+        let mut document = Value::deserialize(document).ok()?;
+        document.apply_merge().ok().map(|()| document)
+    })
 }
 
 /// An `x-` key only defines anchors.

@@ -133,7 +133,7 @@ resources:
     asks: [Contact]
     icons: ["https://example.com/c"]
     examples: [{word: a}]
-    waive: {answers_fit_the_schema: Why not.}
+    waive: {changes_nothing: Why not.}
     rust_name: leaf
     allow: {vague-description: Short.}
   totals: {uri: "shop://totals", permission: use, output: {total: Word}}
@@ -153,6 +153,6 @@ prompts:
     asks: [Contact]
     icons: ["https://example.com/d"]
     examples: [{word: a}]
-    waive: {answers_fit_the_schema: Why not.}
+    waive: {changes_nothing: Why not.}
     rust_name: laud
     allow: {vague-description: Short.}

@@ -7,7 +7,8 @@ pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
         let tests = emit::contract_tests(server, tool, server.needs_ledger());
         for (test, reason) in &tool.waived {
             if !tests.contains(test) {
-                diagnostics.unknown(&format!("contract test of `{}`", tool.name), test, &tests);
+                let message = format!("`{}` has no contract test `{test}`", tool.name);
+                diagnostics.error("unknown-name", test.span, message).suggest(test, &tests);
             } else if reason.trim().is_empty() {
                 diagnostics.error("bad-value", test.span, format!("say why `{test}` is waived"));
             }

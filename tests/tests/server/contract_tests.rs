@@ -22,7 +22,9 @@ fn each_planted_fault_is_caught_by_its_test_which_passes_without_it() {
         assert_mentions(run_suite("", &["--exact", caught_by]).1, "1 passed");
         let (passed, printed) = run_suite(name, &["--exact", caught_by]);
         assert!(!passed, "{name} is not caught: {code} in `{function}` of {file}\n{printed}");
-        assert!(printed.contains("promise: ") && !printed.contains("could not be set up"), "{name}\n{printed}");
+        // That one alone is planted to break the set-up of every test.
+        let is_set_up = !printed.contains("could not be set up");
+        assert!(printed.contains("promise: ") && is_set_up == (*name != "roles_cannot_be_read"), "{name}\n{printed}");
         let needs_sound_call = printed.contains("needs a call that succeeds");
         assert!(
             !needs_sound_call || caught_by.ends_with("fit_the_schema"),

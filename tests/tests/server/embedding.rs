@@ -64,7 +64,8 @@ async fn a_credential_may_come_in_a_header_of_the_apps_choice_but_never_in_a_coo
 async fn without_a_subscriber_causes_and_misspelt_permissions_reach_stderr() {
     let folder = TempDir::new().unwrap();
     let mut command = lab_command(folder.path());
-    let (child, client) = spawn(command.env("EMBED_LAB", "1").env("MCP_TOKEN", "key-misspelt")).await;
+    command.env("EMBED_LAB", "1").env("MCP_TOKEN", "key-misspelt").stderr(std::process::Stdio::piped());
+    let (child, client) = spawn(&mut command).await;
     let failed = client.call("read", json!({"how": "fail", "word": "x"})).await.expect("internal");
     client.tools().await;
     drop(client);

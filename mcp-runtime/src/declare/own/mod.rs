@@ -31,7 +31,8 @@ pub use crate::api::{Identified, Presented, Result};
 #[diagnostic::on_unimplemented(
     message = "the product's `{Own}` cannot be shown as the spec's `{Self}`",
     label = "the spec and the Rust type differ in this field",
-    note = "an `Option` needs `optional: true`, and a handle needs the type of its entity's `id`"
+    note = "an `Option` needs `optional: true`, and a handle needs the type of its entity's `id`",
+    note = "a type of chrono, time or rust_decimal needs the feature of mcp-runtime that has its crate's name"
 )]
 pub trait FromOwn<Own>: Sized {
     fn from_own(own: &Own) -> Result<Self>;
@@ -40,7 +41,8 @@ pub trait FromOwn<Own>: Sized {
 #[diagnostic::on_unimplemented(
     message = "the spec's `{Self}` cannot become the product's `{Own}`",
     label = "the spec and the Rust type differ in this field",
-    note = "an `Option` needs `optional: true`, and a handle needs the type of its entity's `id`"
+    note = "an `Option` needs `optional: true`, and a handle needs the type of its entity's `id`",
+    note = "a type of chrono, time or rust_decimal needs the feature of mcp-runtime that has its crate's name"
 )]
 pub trait IntoOwn<Own> {
     fn into_own(self) -> Result<Own>;

@@ -9,6 +9,7 @@ use crate::{Note, Ticket};
 /// The notes that colleagues have left on a ticket, oldest first.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Notes {
+    /// Whose notes to read.
     #[serde(with = "own::Via::<Handle<Ticket>>")]
     pub ticket: i64,
 }
