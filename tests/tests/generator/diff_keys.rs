@@ -64,7 +64,8 @@ fn edits(root: &Value, value: &Value, at: &str) -> Vec<(String, Option<Value>)> 
         Value::String(text) => {
             let enums = root["definitions"].as_object().unwrap().values().filter_map(|it| it["enum"].as_array());
             let words = enums.filter(|words| words.contains(value)).flatten().filter(|word| *word != value);
-            words.cloned().chain([json!(format!("{text}2")), json!("boolean")]).filter(|other| other != value).collect()
+            let usual = [json!(format!("{text}2")), json!("boolean"), json!("string")];
+            words.cloned().chain(usual).filter(|other| other != value).collect()
         }
         _ => Vec::new(),
     };
