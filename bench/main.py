@@ -5,6 +5,7 @@ import sys
 
 import calls
 import commands
+import console
 import workspace
 
 GROUPS = {
@@ -13,6 +14,7 @@ GROUPS = {
     "http": calls.http,
     "many": calls.many_tools,
     "growth": calls.growth,
+    "console": console.pages,
     "compile": commands.compiling,
     "cli": commands.command_line,
     "refusals": commands.refusals,

@@ -11,6 +11,10 @@ keys! {
     #[derive(Default)]
     pub struct Guards {
         pub confirm: Option<Approval> = default,
+        /// How long an action waits for its approver, where the spec says.
+        pub approval_ms: Option<u64> = default,
+        /// Whether the approver must be another person than the one who asked.
+        pub second_person: bool = default,
         pub replay: Option<ReplayGuard> = default,
         pub target: Option<TargetGuard> = default,
         pub create: Option<CreateGuard> = default,
@@ -65,6 +69,12 @@ keys! {
 }
 
 impl Guards {
+    /// How long a preview can be confirmed, in milliseconds.
+    pub fn lifetime_ms(&self) -> u64 {
+        let minutes = if self.confirm == Some(Approval::Operator) { 24 * 60 } else { 10 };
+        self.approval_ms.unwrap_or(minutes * 60_000)
+    }
+
     pub fn duplicate(&self) -> Option<&DuplicateGuard> {
         self.create.as_ref()?.duplicate.as_ref()
     }

@@ -37,6 +37,11 @@ pub use store::{Backend, SharedStorage, connect, connect_existing};
 
 /// What the people who run a server can do, as a library and as a clap subcommand.
 pub mod operator {
+    #[cfg(feature = "console")]
+    pub use crate::{
+        serve::operator::{IssuedConsoleKey, NewConsoleKey},
+        store::ConsoleKey,
+    };
     pub use crate::{
         serve::{
             cli::Command,

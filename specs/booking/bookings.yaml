@@ -91,6 +91,21 @@ tools:
       - {reason: The technician is ill.}
       - {arguments: {booking: bk_cancelled, reason: Again.}, error: already_cancelled}
 
+  refund_booking:
+    description: Pays back some or all of a booking's price, lowers the price by as much, and emails the customer.
+    effect: notify
+    approval: operator
+    self_approval: false
+    permission: bookings.notify
+    target: Booking
+    input:
+      amount: {type: money, description: At most the booking's price.}
+      reason: {type: string, maxLength: 300, description: What the customer is told.}
+    preview: Email
+    errors: [already_cancelled]
+    examples:
+      - {amount: 20.00 EUR, reason: The crew came late.}
+
   delete_booking:
     description: Deletes a booking for good. Sends nothing; cancel_booking is the one that tells the customer.
     effect: delete

@@ -108,6 +108,7 @@ tools:
     permission: use
     creates: {entity: Order, key: [item], update: edit_order}
     input: {item: string, item2: string}
+  refund: {effect: notify, permission: use, approval: operator, approval_timeout: 2h, self_approval: false}
   amend_order: {effect: silent_write, permission: use, updates: Order}
   edit_order: {effect: silent_write, permission: use, updates: Order, idempotent: true}
   ship:

@@ -17,7 +17,7 @@ for (const kind of clients) {
       assert.equal(client.getNegotiatedProtocolVersion?.(), kind.version);
 
       // Having listed them, the client holds every result to its tool's outputSchema.
-      assert.equal((await client.listTools()).tools.length, 15);
+      assert.equal((await client.listTools()).tools.length, 16);
       const call = caller(client);
 
       const customer = (await call("find_customers", {})).items[0].handle;
@@ -68,7 +68,7 @@ test("sdk 1.12 over HTTP reports no error", async (context) => {
   client.onerror = (error) => errors.push(error);
   const { run, transports } = install(context);
   await client.connect(await transports.HTTP({ Http: OldHttp }));
-  assert.equal((await client.listTools()).tools.length, 15);
+  assert.equal((await client.listTools()).tools.length, 16);
   const call = caller(client);
   const [{ handle }] = (await call("find_bookings", {})).items;
   const preview = await call("cancel_booking", { booking: handle, reason: "The van broke down." });

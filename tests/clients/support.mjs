@@ -30,7 +30,8 @@ export function install(context) {
   context.after(() => rmSync(folder, { recursive: true }));
   const command = resolve(process.argv[2]);
   const env = { DATABASE_URL: `sqlite://${join(folder, "booking.db")}` };
-  const run = (...action) => JSON.parse(execFileSync(command, action, { env }));
+  const print = (...action) => execFileSync(command, action, { env, encoding: "utf8", stdio: "pipe" }).trim();
+  const run = (...action) => JSON.parse(print(...action));
   const token = run("demo").acme;
 
   const listen = async (...flags) => {
@@ -45,7 +46,7 @@ export function install(context) {
     HTTP: async ({ Http }) =>
       new Http(await listen("0"), { requestInit: { headers: { authorization: `Bearer ${token}` } } }),
   };
-  return { run, listen, transports };
+  return { folder, print, run, listen, transports, token };
 }
 
 export function caller(client) {

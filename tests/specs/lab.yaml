@@ -157,6 +157,7 @@ tools:
     <<: *behaving
     effect: delete
     approval: operator
+    approval_timeout: 3d
 
   issue_key:
     description: Makes a key.

@@ -13,6 +13,7 @@ use crate::{
         access::{self, Role},
         demo, outbox,
     },
+    tour,
 };
 
 /// Bookings, customers and technicians, served over MCP
@@ -30,6 +31,8 @@ struct Cli {
 enum Command {
     /// Create the workspaces acme and globex, and print a token for each
     Demo,
+    /// Open the console on made-up data, with an agent that waits for your approval
+    Tour,
     /// Print every email and page so far, as JSON
     Outbox,
     /// Change a person's role, as the product's admin screen would
@@ -51,6 +54,9 @@ pub async fn main() -> ExitCode {
 }
 
 async fn run(cli: Cli) -> Result<(), Box<dyn Error + Send + Sync>> {
+    if matches!(cli.command, Command::Tour) {
+        return tour::run().await;
+    }
     let url = cli.database_url.ok_or("set DATABASE_URL, such as sqlite://booking.db")?;
     // Only these two begin a database. For the rest, a missing one means a misspelt path.
     let app = match &cli.command {
@@ -60,6 +66,7 @@ async fn run(cli: Cli) -> Result<(), Box<dyn Error + Send + Sync>> {
     };
     match cli.command {
         Command::Demo => print(demo(app).await?),
+        Command::Tour => Ok(()),
         Command::Outbox => print(json!(outbox::all(&mut *app.pool.begin().await?).await?)),
         Command::Role { tenant, person, role } => {
             let mut db = app.pool.begin().await?;

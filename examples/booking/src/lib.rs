@@ -4,6 +4,7 @@
 mod cli;
 pub mod services;
 mod tools;
+mod tour;
 
 pub use cli::main;
 pub use tools::App;

@@ -27,6 +27,7 @@ pub use tools::get_booking::GetBooking;
 pub use tools::mute_alerts::MuteAlerts;
 pub use tools::page_technician::{PageTechnician, PageTechnicianPreview};
 pub use tools::quote_visit::{QuoteVisit, QuoteVisitOutput};
+pub use tools::refund_booking::RefundBooking;
 pub use tools::schedule_booking::ScheduleBooking;
 pub use tools::update_booking::UpdateBooking;
 
@@ -50,6 +51,7 @@ where
     App: Execute<MuteAlerts>,
     App: Execute<PageTechnician>,
     App: Handler<QuoteVisit>,
+    App: Execute<RefundBooking>,
     App: Execute<ScheduleBooking>,
     App: Handler<UpdateBooking>,
 {
@@ -69,6 +71,7 @@ where
     wiring.confirmed_tool::<MuteAlerts>();
     wiring.confirmed_tool::<PageTechnician>();
     wiring.tool::<QuoteVisit>();
+    wiring.confirmed_tool::<RefundBooking>();
     wiring.confirmed_tool::<ScheduleBooking>();
     wiring.tool::<UpdateBooking>();
     wiring.confirm_action(include_str!("../tools/confirm_action.json"));

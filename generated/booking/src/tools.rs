@@ -13,6 +13,7 @@ pub mod get_booking;
 pub mod mute_alerts;
 pub mod page_technician;
 pub mod quote_visit;
+pub mod refund_booking;
 pub mod schedule_booking;
 pub mod update_booking;
 

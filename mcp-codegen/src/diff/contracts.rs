@@ -1,5 +1,7 @@
 //! What a tool may do, and what guards it: all of a contract but its schemas and words.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::{
@@ -106,6 +108,16 @@ fn effects(old: &model::Tool, new: &model::Tool, changes: &mut Changes<'_>) {
     } else if new.approval < old.approval {
         let message = format!("it now runs without {}", step(new.approval.and(old.approval)));
         changes.add(Risky, Rule::ApprovalWeakened, message);
+    }
+    match (old.needs_second_person, new.needs_second_person) {
+        (false, true) => _ = changes.add(Breaking, Rule::StepAdded, "its approver must now be a second person"),
+        (true, false) => _ = changes.add(Risky, Rule::ApprovalWeakened, "whoever asks can now approve it too"),
+        _ => {}
+    }
+    if old.approval_timeout != new.approval_timeout {
+        let spell = |wait: Duration| format!("{:#}", jiff::SignedDuration::try_from(wait).unwrap_or_default());
+        let [from, to] = [old, new].map(|tool| tool.approval_timeout.map_or("the default".to_owned(), spell));
+        changes.add(Risky, Rule::ApprovalTimeoutChanged, format!("its wait for an approver went from {from} to {to}"));
     }
     match (old.idempotent, new.idempotent) {
         (false, true) => _ = changes.add(Risky, Rule::IdempotentAdded, "it is now `idempotent`, so a retry runs again"),

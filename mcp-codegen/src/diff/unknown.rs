@@ -9,7 +9,7 @@ use crate::{model::Severity::Risky, rules::changes::Rule};
 pub const CONTRACT: &[&str] = &[
     "generated|effect|permission|toolset|storage|external|timeout_ms|max_result_bytes|deprecated|outputs|names|examples",
     "waived|task|uses|blocks|complete|subscribe|cache_ms|text|signature|result",
-    "guards/confirm|secrets|values",
+    "guards/confirm|approval_ms|second_person|secrets|values",
     "guards/replay/key",
     "guards/target/entity|handle|version",
     "guards/create/entity|update",

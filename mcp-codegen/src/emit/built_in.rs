@@ -4,10 +4,10 @@ use mcp_contract::{Annotations, Contract, Listing};
 use serde_json::{Value, json};
 
 use super::contract::{annotations, or_error, required};
-use crate::model::{CONFIRM_ACTION, DEFAULT_TIMEOUT, Effect, LIST_RECENT_CHANGES, Server, schema};
+use crate::model::{Approval, CONFIRM_ACTION, DEFAULT_TIMEOUT, Effect, LIST_RECENT_CHANGES, Server, schema};
 
 pub fn contracts(server: &Server) -> impl Iterator<Item = (&str, Contract)> {
-    let capped = || Contract { max_result_bytes: server.max_result_bytes, ..list_recent_changes() };
+    let capped = || Contract { max_result_bytes: server.max_result_bytes, ..list_recent_changes(server) };
     let recent = server.writes().then(|| (LIST_RECENT_CHANGES, capped()));
     confirm_action(server).map(|contract| (CONFIRM_ACTION, contract)).into_iter().chain(recent)
 }
@@ -30,7 +30,7 @@ fn confirm_action(server: &Server) -> Option<Contract> {
     Some(Contract { max_result_bytes, ..contract(CONFIRM_ACTION, description, effect, [input, output], hints) })
 }
 
-fn list_recent_changes() -> Contract {
+fn list_recent_changes(server: &Server) -> Contract {
     let text = || json!({"type": "string"});
     let change = closed([
         ("at", schema::time()),
@@ -40,12 +40,27 @@ fn list_recent_changes() -> Contract {
         ("operation", text()),
     ]);
     let limit = json!({"type": "integer", "minimum": 1, "maximum": 100, "description": "The most changes to return.", "default": 20});
-    let description =
-        "Lists what this connection has changed, newest first. Use it to learn whether a write went through.";
+    let mut description =
+        "Lists what this connection has changed, newest first. Use it to learn whether a write went through."
+            .to_owned();
     let input = json!({"type": "object", "properties": {"limit": limit}, "additionalProperties": false});
-    let output = closed([("items", json!({"type": "array", "items": change}))]);
+    let mut output = closed([("items", json!({"type": "array", "items": change}))]);
+    if server.tools.values().any(|tool| tool.approval >= Some(Approval::Human)) {
+        description += " Its `actions` say what became of the previews that needed an approval.";
+        output["properties"]["actions"] = json!({"type": "array", "items": pending_action()});
+    }
     let hints = annotations(Effect::Read, false, true, false);
-    contract(LIST_RECENT_CHANGES, description, Effect::Read, [input, output], hints)
+    contract(LIST_RECENT_CHANGES, &description, Effect::Read, [input, output], hints)
+}
+
+fn pending_action() -> Value {
+    let text = || json!({"type": "string"});
+    let statuses = ["awaiting_approval", "approved", "rejected", "confirmed", "expired", "replaced"];
+    let mut action =
+        closed([("pending_action", text()), ("tool", text()), ("status", json!({"type": "string", "enum": statuses}))]);
+    action["properties"]["summary"] = text();
+    action["properties"]["reason"] = text();
+    action
 }
 
 fn closed<const N: usize>(fields: [(&str, Value); N]) -> Value {

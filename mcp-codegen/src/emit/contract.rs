@@ -129,6 +129,8 @@ pub fn or_error(success: Value) -> Value {
 fn guards(server: &Server, tool: &Tool, marks: Marks<'_>) -> Guards {
     let mut guards = Guards {
         confirm: tool.approval,
+        approval_ms: tool.approval_timeout.map(|timeout| timeout.as_secs() * 1000),
+        second_person: tool.needs_second_person,
         replay: tool.replay_key.clone().map(|key| ReplayGuard { key }),
         secrets: server.holds(&tool.result).secret,
         values: marks.into_iter().filter_map(|(pointer, kind)| Some((pointer, schema::mark(kind)?))).collect(),

@@ -24,6 +24,8 @@ pub struct Tool {
     pub effect: Effect,
     /// `None` for a tool of one step.
     pub approval: Option<Approval>,
+    pub approval_timeout: Option<Duration>,
+    pub needs_second_person: bool,
     pub idempotent: bool,
     pub permission: Option<String>,
     pub toolset: Option<String>,

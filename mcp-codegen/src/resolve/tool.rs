@@ -29,6 +29,7 @@ impl Resolver<'_> {
         let demanded = mcp_contract::needs_confirmation(effect).then_some(Approval::Confirm);
         let approval = written.approval.as_ref().map(|approval| approval.value).max(demanded);
         self.check_effect(written, approval);
+        self.check_approver(written, approval, server);
         if let Some(output) = written.output.as_ref().filter(|_| written.lists.as_ref().is_some_and(|it| it.total)) {
             let (message, help) = ("an `output` replaces the page, and its `total` too", "keep one of them");
             self.diagnostics.error("misplaced-key", output.span, message).help(help);
@@ -47,6 +48,8 @@ impl Resolver<'_> {
             description: text(&written.description),
             effect,
             approval,
+            approval_timeout: written.approval_timeout.as_ref().map(|timeout| timeout.value.0),
+            needs_second_person: written.self_approval.as_ref().is_some_and(|is_allowed| !is_allowed.value),
             idempotent: written.idempotent.as_ref().is_some_and(|idempotent| idempotent.value),
             permission: self.permission(name, written, server),
             toolset: written.toolset.as_ref().map(|toolset| toolset.value.clone()),
@@ -123,6 +126,23 @@ impl Resolver<'_> {
         } else if let Some((rival, _)) = rivals.iter().find(|(_, present)| *present) {
             let message = format!("a tool with `{rival}` is not harmless to repeat");
             refuse(idempotent, &message, "remove `idempotent`, so that a retry is replayed");
+        }
+    }
+
+    fn check_approver(&mut self, written: &spec::Tool, approval: Option<Approval>, server: &Server) {
+        if let Some(timeout) = written.approval_timeout.as_ref().filter(|_| approval < Some(Approval::Human)) {
+            let (message, help) = ("this tool waits for no approver", "add `approval: human` or `approval: operator`");
+            self.diagnostics.error("misplaced-key", timeout.span, message).help(help);
+        }
+        let Some(key) = written.self_approval.as_ref().filter(|is_allowed| !is_allowed.value) else { return };
+        if approval != Some(Approval::Operator) {
+            let message = "a client can ask only the person whose connection it is";
+            self.diagnostics.error("misplaced-key", key.span, message).help("add `approval: operator`");
+        } else if server.permissions.is_empty() {
+            let message = "without `permissions`, the server does not know which person asked";
+            self.diagnostics
+                .error("misplaced-key", key.span, message)
+                .help("declare `permissions`, or remove this key");
         }
     }
 

@@ -58,6 +58,9 @@ rules! {
     ApprovalWeakened "approval-weakened" [Risky]
         "It runs without a yes that it needed before."
         "tools:\n  refund: {effect: notify<<, approval: human|>>}";
+    ApprovalTimeoutChanged "approval-timeout-changed" [Risky]
+        "A yes can be used for longer, or approvers have less time to give one."
+        "tools:\n  refund: {effect: notify, approval: operator, approval_timeout: <<2h|3d>>}";
     PermissionDropped "permission-dropped" [Risky]
         "People who could not call it may now do so."
         "permissions: {view: See orders., manage: Change orders.}\ntools:\n  refund: {effect: notify, permission: <<manage|view>>}";

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, json_schema};
 use serde_json::Value;
 
-use super::{Choice, Error, Errors, Field, Fields, File, Map, Prose, Rest, Timeout};
+use super::{Choice, Error, Errors, Field, Fields, File, Map, Prose, Rest, Timeout, Wait};
 use crate::source::At;
 
 pub fn editor_schema() -> Value {
@@ -60,6 +60,7 @@ described_as! {
     [] Fields => Either<String, Map<Field>>;
     [] Errors => Either<Vec<Either<String, Map<Error>>>, Map<Option<Error>>>;
     [] Timeout => Either<String, f64>;
+    [] Wait => String;
 }
 
 struct Either<A, B>(std::marker::PhantomData<(A, B)>);

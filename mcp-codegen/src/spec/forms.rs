@@ -15,6 +15,7 @@ use crate::{
 };
 
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
+const LONGEST_WAIT: Duration = Duration::from_secs(30 * 24 * 3600);
 
 /// An `input`, `output` or `preview`.
 #[derive(Clone)]
@@ -45,6 +46,10 @@ pub struct Choice {
 
 #[derive(Clone)]
 pub struct Timeout(pub Duration);
+
+/// How long a person is waited for.
+#[derive(Clone)]
+pub struct Wait(pub Duration);
 
 impl Read for Fields {
     fn read(node: &Node, diagnostics: &mut Diagnostics) -> Option<Self> {
@@ -108,6 +113,16 @@ impl Read for Choice {
         let (text, value) = (String::read(node, diagnostics)?, Value::read(node, diagnostics)?);
         let spelling = value.to_string();
         Some(Self { plain: (!value.is_string() && spelling == text).then_some(value), text })
+    }
+}
+
+impl Read for Wait {
+    fn read(node: &Node, diagnostics: &mut Diagnostics) -> Option<Self> {
+        let span = String::read(node, diagnostics)?.parse::<jiff::Span>().ok();
+        let wait =
+            span.and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok());
+        let wait = wait.filter(|wait| (Duration::from_secs(60)..=LONGEST_WAIT).contains(wait));
+        wait.map(Self).or_else(|| mismatch(node, "a time from `1m` to `30d`, such as `2h`", diagnostics))
     }
 }
 

@@ -4,7 +4,7 @@ pub use mcp_contract::{Approval, Block, Effect, Feature, Level, Severity, Storag
 use serde_json::{Number, Value};
 
 use super::{
-    Choice, Errors, Fields, Form, Icon, Map, Prompt, Prose, Resource, Rest, Timeout,
+    Choice, Errors, Fields, Form, Icon, Map, Prompt, Prose, Resource, Rest, Timeout, Wait,
     record::{read_words, record},
 };
 use crate::source::At;
@@ -176,6 +176,10 @@ record! {
         pub effect: At<Effect>,
         /// `confirm` makes a silent write two-step; `human` also needs a person's explicit yes, and `operator` needs an operator's.
         pub approval: Option<At<Approval>>,
+        /// How long an action waits for its approver, such as `2h` or `3d`. Default: a day for `operator`, and 10m for `human`.
+        pub approval_timeout: Option<At<Wait>>,
+        /// With `approval: operator`, false needs an approver other than the person who asked. Default: true.
+        pub self_approval: Option<At<bool>>,
         /// For a silent write that is harmless to repeat: it always runs and is never replayed.
         pub idempotent: Option<At<bool>>,
         /// The permission that a caller needs.

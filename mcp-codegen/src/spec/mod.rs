@@ -10,7 +10,7 @@ mod record;
 use std::collections::HashMap;
 
 pub use editor::editor_schema;
-pub use forms::{Choice, Errors, Fields, Rest, Timeout};
+pub use forms::{Choice, Errors, Fields, Rest, Timeout, Wait};
 pub use keys::*;
 pub use parts::{Form, Icon, Prompt, Resource};
 use read::Read;

@@ -26,6 +26,8 @@ pub struct Client {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Capability {
     Elicitation,
+    /// Elicitation by a URL.
+    Links,
     Sampling,
     Roots,
     Tasks,

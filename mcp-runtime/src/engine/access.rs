@@ -34,6 +34,11 @@ impl Access {
         Self { caller, actor, lease, granted, ceiling, limits, withheld, switched_off }
     }
 
+    /// Whether the person has the permission, and the credential too.
+    pub fn has(&self, permission: &str) -> bool {
+        self.granted.contains(permission) && !self.is_beyond_credential(permission)
+    }
+
     /// Whether the person has the permission, and only the credential lacks it.
     pub fn is_beyond_credential(&self, permission: &str) -> bool {
         self.granted.contains(permission) && self.ceiling.as_ref().is_some_and(|ceiling| !ceiling.contains(permission))
@@ -53,8 +58,7 @@ impl Access {
             let hint = "Tell the user. No other call gets around this.";
             Err(Refusal::new(code, message, hint).details(details).into())
         };
-        let is_lacking = |needed: &&String| !self.granted.contains(*needed) || self.is_beyond_credential(needed);
-        if let Some(permission) = contract.permission.as_ref().filter(is_lacking) {
+        if let Some(permission) = contract.permission.as_ref().filter(|needed| !self.has(needed)) {
             let message =
                 format!("{name} needs the permission `{permission}`, which this connection or its creator lacks.");
             return hidden(Code::PermissionDenied, message, json!({"reason": "permission", "permission": permission}));

@@ -6,7 +6,7 @@
 use mcp_contract::{Approval, Code};
 use serde_json::{Value, json};
 
-use super::{Call, Tool, question, refusal::in_progress};
+use super::{Call, Outline, Tool, approver, refusal::in_progress};
 use crate::{
     api::{APPROVE, APPROVE_TITLE, Asked, Capability, Error, Refusal, Result, choice, elicitation},
     store::{ApprovalState, AuditEntry, Decider, Decision, PendingAction},
@@ -38,8 +38,7 @@ pub(super) async fn route(call: &Call, needs: Option<Decider>) -> Result<Route> 
     if needs == Some(Decider::Operator) || !can_ask && needs != Some(Decider::Client) {
         return Ok(needs.map_or(Route::Unasked, |_| Route::Operator));
     }
-    let is_unattended =
-        call.deps.is_unattended || call.deps.ledger()?.is_unattended(&call.access.caller.connection).await?;
+    let is_unattended = is_unattended(call).await?;
     Ok(match needs {
         None | Some(Decider::Client) if is_unattended => Route::Unasked,
         _ if is_unattended || !can_ask => Route::Operator,
@@ -47,14 +46,32 @@ pub(super) async fn route(call: &Call, needs: Option<Decider>) -> Result<Route> 
     })
 }
 
+pub(super) async fn is_unattended(call: &Call) -> Result<bool> {
+    Ok(call.deps.is_unattended || call.deps.ledger()?.is_unattended(&call.access.caller.connection).await?)
+}
+
+/// Whether the action has a yes that is enough for its tool as that is now.
+pub fn is_approved(action: &PendingAction, tool: &Tool) -> bool {
+    action.approval == ApprovalState::Given
+        && Some(action.decided_by.unwrap_or(Decider::Person)) >= action.needs.max(needed(tool, None))
+        && may_approve(action.approver.as_deref(), action, tool)
+}
+
+/// Where a tool needs a second person, an approver without a name could be the first.
+pub fn may_approve(approver: Option<&str>, action: &PendingAction, tool: &Tool) -> bool {
+    let fold = |name: &str| name.trim().to_lowercase();
+    !tool.contract.guards.second_person || approver.is_some_and(|approver| fold(approver) != fold(&action.person))
+}
+
 /// Returns the `approval` of the action's audit entry.
 pub(super) async fn require(confirmation: &Call, action: &PendingAction, tool: &Tool) -> Result<Option<&'static str>> {
     // The tool may have been given a stricter `approval` since the preview.
     let needs = action.needs.max(needed(tool, None));
     if action.approval == ApprovalState::Given {
-        let is_enough = Some(action.decided_by.unwrap_or(Decider::Person)) >= needs;
-        let known = action.decided_by.map(|by| Decision::Approve(by).approval());
-        return if is_enough { Ok(known) } else { Err(for_operator(action, needs)) };
+        return match is_approved(action, tool) {
+            true => Ok(action.decided_by.map(|by| Decision::Approve(by).approval())),
+            false => Err(approver::required(confirmation, action, tool, needs).await?),
+        };
     }
     let answer = action.question.as_ref().and_then(|key| Some((key, choice(confirmation.dialogue.answers.get(key)?)?)));
     match (route(confirmation, needs).await?, answer) {
@@ -62,14 +79,14 @@ pub(super) async fn require(confirmation: &Call, action: &PendingAction, tool: &
             settle(confirmation, action, needs, key, answer).await.map(Some)
         }
         (Route::Question(needs), None) => Err(ask(confirmation, action, tool, needs).await?),
-        (Route::Operator, _) => Err(for_operator(action, needs)),
+        (Route::Operator, _) => Err(approver::invite(confirmation, action, tool, needs).await?),
         (Route::Unasked, _) => Ok(Some("not_asked")),
     }
 }
 
 /// Once a question has been asked, the action no longer runs on its token alone, even from a client that cannot ask.
 async fn ask(confirmation: &Call, action: &PendingAction, tool: &Tool, needs: Decider) -> Result<Error> {
-    let message = question::of(confirmation, action, tool).await?;
+    let message = Outline::named(confirmation, action, tool).await?.to_string();
     let Some(key) = confirmation.deps.ledger()?.ask(action, needs).await? else { return Ok(in_progress()) };
     let mut form = json!({"type": "object", "properties": {}});
     if needs == Decider::Person {
@@ -98,7 +115,7 @@ async fn settle(
         },
         Asked::Declined => Decision::Reject(Decider::Client),
         Asked::Cancelled if ledger.dismiss(action, question).await? => {
-            return Err(unanswered(action, "The question was closed without an answer."));
+            return Err(approver::unanswered(confirmation, action, "The question was closed without an answer.").await?);
         }
         Asked::Cancelled => return Err(in_progress()),
     };
@@ -109,7 +126,8 @@ async fn settle(
         Decision::Approve(_) => Ok(decision.approval()),
         Decision::Reject(by) => Err(rejected(action, Some(by))),
         Decision::Neither => {
-            Err(unanswered(action, "The client accepted the question, but no person made a choice in it."))
+            let what_happened = "The client accepted the question, but no person made a choice in it.";
+            Err(approver::unanswered(confirmation, action, what_happened).await?)
         }
     }
 }
@@ -124,6 +142,8 @@ fn audit_entry(confirmation: &Call, action: &PendingAction, decision: Decision) 
         tool: decision.action().to_owned(),
         handles: vec![action.id.clone()],
         approval: Some(decision.approval().to_owned()),
+        action_tool: Some(action.tool.clone()),
+        summary: Some(action.summary.clone()),
         ..entry
     }
 }
@@ -143,28 +163,12 @@ pub(super) fn rejected(action: &PendingAction, by: Option<Decider>) -> Error {
             action.tool
         );
         Refusal::new(Code::Rejected, "The client declined this action, so nothing was done.", hint)
+    } else if let Some(reason) = &action.reason {
+        let message = format!("A person rejected this action, and gave this reason: {reason}");
+        let hint = "Tell the user the reason. Do not try it again unless they ask.";
+        Refusal::new(Code::Rejected, message, hint).details(json!({"reason": reason}))
     } else {
         Refusal::new(Code::Rejected, "A person rejected this action.", "Do not try it again unless the user asks.")
     };
     refusal.into()
-}
-
-fn for_operator(action: &PendingAction, needs: Option<Decider>) -> Error {
-    let who = if needs == Some(Decider::Operator) { "An operator" } else { "A person" };
-    let hint =
-        format!("Ask the user to have the pending action {} approved, then make the same call again.", action.id);
-    awaiting(action, format!("{who} must approve this action first."), hint)
-}
-
-fn unanswered(action: &PendingAction, what_happened: &str) -> Error {
-    let hint = format!(
-        "If the user still wants it, make the same call again, and they are asked again. If nobody attends the client, \
-        an operator must first approve the pending action {}.",
-        action.id
-    );
-    awaiting(action, format!("{what_happened} Nothing was done."), hint)
-}
-
-fn awaiting(action: &PendingAction, message: String, hint: String) -> Error {
-    Refusal::new(Code::ApprovalRequired, message, hint).retry().details(json!({"pending_action": action.id})).into()
 }

@@ -1,6 +1,9 @@
 //! One call that has passed the gate, and what its guards may reach.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use jiff::Timestamp;
 use mcp_contract::{Contract, Effect, Storage};
@@ -13,7 +16,7 @@ use crate::{
     JsonObject,
     api::{Cause, Client, Dialogue, Error, Frame, Loaded, Render, Rendering, Result, Root, Scope, Secrets},
     base::{Clock, KeyedMutex, digest},
-    store::{AuditEntry, DbConnection, Ledger, ReadLength},
+    store::{AuditEntry, DbConnection, Ledger, PendingAction, ReadLength},
 };
 
 /// How much longer than its tool's time-out a call may wait for the ledger.
@@ -32,6 +35,8 @@ pub struct Dependencies {
     pub instance: String,
     /// No client of this process is asked to approve an action.
     pub is_unattended: bool,
+    /// The console that this process serves, or was told of.
+    pub console_url: OnceLock<String>,
     pub changes: Changes,
     /// The fingerprints of the confirmations that this process is running. Under `shared` storage their claims are
     /// uncommitted rows, which no query sees.
@@ -72,6 +77,13 @@ impl Call {
     pub fn checking(self, sent: JsonObject) -> Result<Self> {
         let (manifest, root) = (&self.deps.registry.manifest, self.deps.root.as_deref());
         Ok(Self { arguments: self.tool.checker()?.check(sent, self.contract(), manifest, root)?, ..self })
+    }
+
+    /// The call with the arguments and the answers that were previewed.
+    pub fn repeating(self, action: &PendingAction) -> Result<Self> {
+        let mut call = self.checking(serde_json::from_value(action.arguments.clone())?)?;
+        call.dialogue.answers = action.answers.clone();
+        Ok(call)
     }
 
     pub fn contract(&self) -> &Contract {

@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use mcp_contract::{Code, Kind};
+use mcp_contract::{Code, Effect, Kind};
 use serde_json::{Value, json};
 
 use super::{
-    Call, Tool, approval, heartbeat, preview,
+    Call, Outline, Tool, approval, heartbeat, preview,
     refusal::{self, in_progress, outcome_unknown},
     result::deliver,
     size,
-    write::{Attempt, MAX_ATTEMPTS, Write},
+    write::{Attempt, Confirmation, MAX_ATTEMPTS, Write},
 };
 use crate::{
     api::{Cause, Error, Refusal, Result},
-    store::{Claim, PendingAction, PreviewState, RunState},
+    store::{Claim, Decider, Decision, PendingAction, PreviewState, RunState},
 };
 
 /// A pending action that nothing in the ledger or the caller's rights stands against.
@@ -29,13 +29,18 @@ pub async fn confirm(confirmation: &Call) -> Result<Value> {
     let deps = &confirmation.deps;
     for _ in 0..MAX_ATTEMPTS {
         let Redeemable { action, tool, approval } = redeemable(confirmation).await?;
-        let mut call = call_of(confirmation, tool).checking(serde_json::from_value(action.arguments.clone())?)?;
-        call.dialogue.answers = action.answers.clone();
-        let call = Arc::new(call);
+        let call = Arc::new(call_of(confirmation, tool).repeating(&action)?);
+        let confirmed = Some(Confirmation {
+            plan_hash: action.plan_hash.clone(),
+            approval,
+            approver: approver(&action, approval),
+            summary: action.summary.clone(),
+            target: deleted_record(&call, &action).await?,
+        });
 
         let claim = Claim::confirming(deps.clock.operation_id(), &action);
         let running = deps.confirming.enter(&action.fingerprint);
-        let write = Write { call: call.clone(), claim, previewed: Some(action.plan_hash.clone()), approval };
+        let write = Write { call: call.clone(), claim, confirmed };
         let attempt = call.by_deadline(write.attempt()).await?;
         drop(running);
 
@@ -62,10 +67,29 @@ pub async fn confirm(confirmation: &Call) -> Result<Value> {
     Err(in_progress())
 }
 
+/// A choice that was made in this very call is not yet in `action`.
+fn approver(action: &PendingAction, approval: Option<&str>) -> Option<String> {
+    let has_chosen = approval == Some(Decision::Approve(Decider::Person).approval());
+    action.approver.clone().or_else(|| has_chosen.then(|| action.person.clone()))
+}
+
+/// Once a record is gone, its handle says nothing to whoever reads the log.
+async fn deleted_record(call: &Call, action: &PendingAction) -> Result<Option<String>> {
+    if call.contract().effect != Effect::Delete {
+        return Ok(None);
+    }
+    Ok(Outline::named(call, action, &call.tool).await?.target_in_short())
+}
+
+/// The action whose token the confirmation presents.
+pub async fn previewed(confirmation: &Call) -> Result<Option<PendingAction>> {
+    let token = confirmation.digest(&[confirmation.arguments.text("confirm_token").unwrap_or_default()]);
+    Ok(confirmation.deps.ledger()?.preview_by_token(&token, &confirmation.access.caller.connection).await?)
+}
+
 pub async fn redeemable(confirmation: &Call) -> Result<Redeemable> {
     let (deps, access) = (&confirmation.deps, &confirmation.access);
-    let token = confirmation.digest(&[confirmation.arguments.text("confirm_token").unwrap_or_default()]);
-    let action = deps.ledger()?.preview_by_token(&token, &access.caller.connection).await?.ok_or_else(|| {
+    let action = previewed(confirmation).await?.ok_or_else(|| {
         let hint = "Pass the confirm_token of a preview exactly as it came.";
         Refusal::new(Code::InvalidToken, "This connection was never given that confirm token.", hint)
     })?;

@@ -13,6 +13,9 @@ use crate::{
 
 pub const TOKEN_PREFIX: &str = "mcp_";
 
+/// The tenant and the person of a server without `permissions`.
+pub const LOCAL: &str = "local";
+
 /// What a client presented, if anything.
 #[derive(Clone, Default)]
 pub struct Credential {
@@ -88,7 +91,7 @@ impl Identifier {
 
     pub fn local_user(&self, switched_off: bool) -> Identity {
         let separator = if self.instance.is_empty() { "" } else { ":" };
-        let caller = Caller::new(format!("local:{}{separator}{}", self.server, self.instance), "local", "local");
+        let caller = Caller::new(format!("local:{}{separator}{}", self.server, self.instance), LOCAL, LOCAL);
         Identity { caller, ceiling: None, limits: Limits::default(), switched_off }
     }
 

@@ -13,7 +13,7 @@ use mcp_contract::{Bucket, Code, Effect};
 
 use super::{
     Access, Credential, Dependencies, Tool,
-    credential::{Identifier, Identity},
+    credential::{Identifier, Identity, LOCAL},
     errors::timed_out,
     leases::{Ending, Leases},
     rate::RateLimiter,
@@ -68,9 +68,13 @@ impl Gate {
         }
     }
 
-    /// A request that names no tool counts as a read.
     pub async fn admit(&self, requester: &Requester, tool: Option<&Tool>) -> Result<Arc<Access>> {
         let access = self.access(requester).await?;
+        self.authorize(&access, tool).await.map(|()| access)
+    }
+
+    /// A request that names no tool counts as a read.
+    pub async fn authorize(&self, access: &Access, tool: Option<&Tool>) -> Result<()> {
         telemetry::note_caller(&access.caller);
         access.require_switched_on()?;
         tool.into_iter().try_for_each(|tool| access.require_allowed(tool))?;
@@ -79,7 +83,7 @@ impl Gate {
             Some(tool) if tool.contract.effect != Effect::Read => Bucket::Writes,
             _ => Bucket::Reads,
         };
-        self.rates.count(&access.caller.connection, bucket).await.map(|()| access)
+        self.rates.count(&access.caller.connection, bucket).await
     }
 
     pub async fn access(&self, requester: &Requester) -> Result<Arc<Access>> {
@@ -112,11 +116,26 @@ impl Gate {
 
     async fn look_up(&self, credential: &Credential) -> Result<Access> {
         let Some(authority) = &self.authority else {
-            return Ok(self.local_user(self.identifier.is_switched_off("local").await?));
+            return Ok(self.local_user(self.identifier.is_switched_off(LOCAL).await?));
         };
         let identity = self.identifier.identify(credential, &**authority).await?;
         let grant = authority.grant(&identity.caller).await?.ok_or_else(|| credential.without_grant())?;
         Ok(self.leased(identity, grant, credential))
+    }
+
+    /// The rights of a person who presents no MCP credential. Nothing can be held under their lease.
+    #[cfg(feature = "console")]
+    pub async fn access_of(&self, caller: crate::api::Caller) -> Result<Option<Arc<Access>>> {
+        let grant = match &self.authority {
+            Some(authority) => {
+                let grant = tokio::time::timeout(AUTHORITY_TIMEOUT, authority.grant(&caller)).await;
+                grant.map_err(|_| timed_out(AUTHORITY_TIMEOUT))??
+            }
+            None => (caller.tenant == LOCAL).then(|| Grant::new((), &self.local_permissions).erase()),
+        };
+        let lease = Leases::default().of(&caller, || Owner::new(&caller.tenant, &caller.connection), None);
+        let identity = Identity { caller, ceiling: None, limits: Default::default(), switched_off: false };
+        Ok(grant.map(|grant| Arc::new(Access::new(identity, grant, lease))))
     }
 
     fn local_user(&self, switched_off: bool) -> Access {

@@ -2,6 +2,7 @@
 
 mod access;
 mod approval;
+mod approver;
 mod arguments;
 mod call;
 mod changes;
@@ -13,18 +14,21 @@ mod gate;
 mod grants;
 mod heartbeat;
 mod leases;
+mod outline;
 mod parts;
 mod preview;
-mod question;
 mod rate;
 mod read;
 mod recording;
 mod records;
 mod refusal;
+mod refusal_counts;
 mod registry;
 mod replay;
 mod result;
 mod resumption;
+#[cfg(feature = "console")]
+mod review;
 mod size;
 mod tasks;
 pub mod telemetry;
@@ -33,14 +37,23 @@ mod tool;
 mod uri;
 mod write;
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 pub use access::Access;
+#[cfg(feature = "console")]
+pub use approval::is_approved;
+pub use approval::may_approve;
 pub use arguments::LEAVE_OUT;
 use call::{Call, Dependencies};
 pub use changes::Changes;
 #[cfg(feature = "oauth")]
 pub use credential::Delegation;
+#[cfg(feature = "console")]
+pub use credential::LOCAL;
 pub use credential::{Credential, TOKEN_PREFIX};
 pub use errors::{ErrorPolicy, Explainer};
 use futures_util::FutureExt;
@@ -49,8 +62,12 @@ pub use gate::Requester;
 use grants::CheckedGrants;
 pub use leases::Lease;
 use mcp_contract::{Bucket, Code, Effect, Kind, Manifest};
+pub use outline::Outline;
+use refusal_counts::RefusalCounts;
 pub use registry::Registry;
 pub use resumption::Resumption;
+#[cfg(feature = "console")]
+pub use review::Standing;
 use serde_json::Value;
 use telemetry::{Metrics, Observation};
 use tokio_util::task::TaskTracker;
@@ -59,7 +76,7 @@ use tracing::Instrument;
 
 use crate::{
     JsonObject,
-    api::{Client, Error, Refusal, Result, Root},
+    api::{Caller, Client, Error, Refusal, Result, Root},
     base::{Clock, Places},
     store::{Ledger, Task},
 };
@@ -69,6 +86,8 @@ pub struct Engine {
     deps: Arc<Dependencies>,
     /// The places for running tasks.
     tasks: Places,
+    refusals: RefusalCounts,
+    audit_days: Option<u32>,
     pub metrics: Metrics,
 }
 
@@ -82,6 +101,9 @@ pub struct Settings {
     /// These replace the manifest's.
     pub rate_limits: BTreeMap<Bucket, u32>,
     pub tasks: usize,
+    pub console_url: Option<String>,
+    /// How long audit entries are kept. `None` keeps them all.
+    pub audit_days: Option<u32>,
 }
 
 /// A call of a tool, a read of a resource or a request for a prompt, as it came.
@@ -108,7 +130,19 @@ impl Engine {
     pub fn new(mut registry: Registry, settings: Settings) -> Self {
         let declared = registry.manifest.permissions.keys().cloned().collect();
         registry.authority = registry.authority.map(|authority| Arc::new(CheckedGrants::new(authority, declared)) as _);
-        let Settings { ledger, clock, errors, root, instance, is_unattended, rate_limits, tasks } = settings;
+        let Settings {
+            ledger,
+            clock,
+            errors,
+            root,
+            instance,
+            is_unattended,
+            rate_limits,
+            tasks,
+            console_url,
+            audit_days,
+        } = settings;
+        let refusals = RefusalCounts::new(registry.manifest.name.clone());
         let secret = ledger.as_ref().map_or_else(|| clock.secret(), |ledger| ledger.secret.clone());
         let ((changes, confirming), root) = (Default::default(), root.map(Arc::new));
         let [writes, unrecorded] = [TaskTracker::new(), TaskTracker::new()];
@@ -124,21 +158,30 @@ impl Engine {
             secret,
             instance,
             is_unattended,
+            console_url: console_url.map_or_else(OnceLock::new, OnceLock::from),
             changes,
             confirming,
             writes,
             unrecorded,
         };
         let gate = Gate::new(&deps, rate_limits);
-        Self { gate, deps: Arc::new(deps), tasks: Places::new(tasks), metrics: Metrics::default() }
+        Self {
+            gate,
+            deps: Arc::new(deps),
+            tasks: Places::new(tasks),
+            refusals,
+            audit_days,
+            metrics: Metrics::default(),
+        }
     }
 
     /// Dropping the future does not stop a write.
     pub async fn answer(&self, request: Request) -> Outcome {
         let tool = request.tool.clone();
         let observed = Observation::begin(&self.metrics, &tool, &request.origin);
+        let mut known = None;
         let outcome = async {
-            let call = match self.guarded(tool.name(), self.admit(request)).await {
+            let call = match self.guarded(tool.name(), self.admit(request, &mut known)).await {
                 Ok(call) => Arc::new(call),
                 Err(refusal) => return Outcome::Answer(Err(refusal)),
             };
@@ -154,6 +197,9 @@ impl Engine {
             }
         };
         let outcome = outcome.instrument(observed.span()).await;
+        if let Outcome::Answer(Err(refusal)) = &outcome {
+            self.count_refusal(known.as_ref().map(|access| &access.caller), tool.name(), &refusal.code);
+        }
         observed.end(match &outcome {
             Outcome::Answer(Ok(_)) => Ok("ok"),
             Outcome::Answer(Err(refusal)) => Err(refusal.code.clone()),
@@ -176,13 +222,44 @@ impl Engine {
         finished.unwrap_or_else(|error| Err(self.refusal(call.tool.name(), error.into())))
     }
 
-    async fn admit(&self, request: Request) -> Result<Call> {
+    /// Sets `known` as soon as the caller is, so that a refusal can be counted against them.
+    async fn admit(&self, request: Request, known: &mut Option<Arc<Access>>) -> Result<Call> {
         let limit = request.tool.contract.timeout() + call::GRACE;
-        let admitted = tokio::time::timeout(limit, self.gate.admit(&request.requester, Some(&request.tool))).await;
-        let access = admitted.map_err(|_| errors::timed_out(limit))??;
+        let admitted = async {
+            let access = known.insert(self.gate.access(&request.requester).await?);
+            self.gate.authorize(access, Some(&request.tool)).await.map(|()| access.clone())
+        };
+        let access = tokio::time::timeout(limit, admitted).await.map_err(|_| errors::timed_out(limit))??;
         let mut call =
             Call::new(self.deps.clone(), access, request.tool, request.client).checking(request.arguments)?;
-        resumption::resume(&mut call, request.resumption).map(|()| call)
+        resumption::resume(&mut call, request.resumption)?;
+        match call.tool.runner {
+            Runner::ConfirmAction if approver::has_opened_link(&call) => {
+                Box::pin(self.after_decision(call, &request.requester.credential)).await
+            }
+            _ => Ok(call),
+        }
+    }
+
+    /// Rights may change while a person decides, so the caller is looked up again.
+    async fn after_decision(&self, call: Call, credential: &Credential) -> Result<Call> {
+        approver::wait_for_decision(&call).await?;
+        let access = self.gate.authenticate(credential).await?;
+        access.require_switched_on()?;
+        let fresh = Call::new(call.deps, access, call.tool, call.dialogue.client.clone());
+        Ok(Call { arguments: call.arguments, dialogue: call.dialogue, ..fresh })
+    }
+
+    /// For the audit log. `tool` is a name that the server chose, never one that the caller did.
+    pub fn count_refusal(&self, caller: Option<&Caller>, tool: &str, code: &Code) {
+        if self.deps.ledger.is_some() {
+            self.refusals.count(caller, tool, code, self.clock().now());
+        }
+    }
+
+    pub async fn save_refusals(&self) -> Result<()> {
+        let Ok(ledger) = self.ledger() else { return Ok(()) };
+        Ok(self.refusals.save(ledger).await?)
     }
 
     /// The tools, resources or prompts that the requester may use now.
@@ -260,6 +337,9 @@ impl Engine {
     pub async fn purge(&self) -> Result<()> {
         self.gate.rates.purge();
         let Ok(ledger) = self.ledger() else { return Ok(()) };
+        if let Some(days) = self.audit_days {
+            ledger.purge_audit(days).await?;
+        }
         Ok(ledger.purge().await?)
     }
 
@@ -268,7 +348,8 @@ impl Engine {
         self.deps.errors.refusal(subject, error)
     }
 
-    async fn guarded<T>(&self, subject: &str, work: impl Future<Output = Result<T>>) -> Result<T, Refusal> {
+    /// Runs code of the app's, whose panic or error must not reach the caller as it is.
+    pub async fn guarded<T>(&self, subject: &str, work: impl Future<Output = Result<T>>) -> Result<T, Refusal> {
         self.deps.errors.contain(work).await.map_err(|error| self.refusal(subject, error))
     }
 
@@ -286,6 +367,17 @@ impl Engine {
 
     pub fn clock(&self) -> &Clock {
         &self.deps.clock
+    }
+
+    /// The address of the console that links lead to. It is set once.
+    #[cfg(feature = "console")]
+    pub fn console_url(&self) -> &OnceLock<String> {
+        &self.deps.console_url
+    }
+
+    #[cfg(feature = "webhook")]
+    pub async fn link(&self, action: &crate::store::PendingAction) -> Result<Option<String>> {
+        approver::link(&self.deps, action).await
     }
 
     pub fn changes(&self) -> &Changes {

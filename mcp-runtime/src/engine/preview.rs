@@ -1,13 +1,14 @@
 //! The first of two steps: says what would happen, and stores it for `confirm_action`.
 
-use jiff::SignedDuration;
+use std::time::Duration;
+
 use mcp_contract::{CONFIRM_ACTION, text::visible_lines};
 use serde_json::{Value, json};
 
 use super::{
     Call,
     approval::{self, Route},
-    heartbeat, records,
+    approver, heartbeat, records,
     refusal::in_progress,
     result::deliver,
     size,
@@ -17,8 +18,6 @@ use crate::{
     base::digest,
     store::{ApprovalState, DbConnection, Operation, PendingAction, PreviewState, RunState},
 };
-
-const LIFETIME: SignedDuration = SignedDuration::from_mins(10);
 
 /// How much of its arguments a summary made by the runtime quotes. `content` holds them all.
 const QUOTED_LENGTH: usize = 300;
@@ -39,12 +38,7 @@ pub(super) async fn preview(call: &Call) -> Result<Value> {
     if let Some(earlier) = ledger.last_run(&fingerprint, i64::MAX).await? {
         repeat_warning(heartbeat::watch(ledger, earlier).await?.as_ref())?;
     }
-    let drafted = call.in_time(async {
-        let mut db = call.snapshot().await?;
-        let scope = records::resolve(call, &mut db).await?;
-        Ok((draft(call, &mut db, &scope).await?, scope.skipped))
-    });
-    let (Draft { summary, shown, hash, .. }, skipped) = drafted.await?;
+    let (Draft { summary, shown, hash, .. }, Scope { skipped, .. }) = draft_alone(call).await?;
 
     let caller = call.access.caller.clone();
     let new = ledger.new_preview(&caller.tenant, &fingerprint).await?;
@@ -59,7 +53,12 @@ pub(super) async fn preview(call: &Call) -> Result<Value> {
         // In the summary, because that is what a client's approval prompt shows the person.
         summary: repeat.iter().map(|(_, warning)| warning.as_str()).chain([summary.trim()]).collect(),
         content: shown,
-        expires: call.now.checked_add(LIFETIME)?,
+        expires: call.now.checked_add(Duration::from_millis(call.contract().guards.lifetime_ms()))?,
+        created: Some(call.now),
+        client: call.dialogue.client.name.clone(),
+        approver: None,
+        reason: None,
+        instance: Some(call.deps.instance.clone()),
         approval: if needs.is_some() { ApprovalState::Required } else { ApprovalState::Optional },
         needs,
         decided_by: None,
@@ -82,11 +81,19 @@ pub(super) async fn preview(call: &Call) -> Result<Value> {
     size::require_fit(call, &preview)?;
     new.store(&call.digest(&[&token]), &action).await?;
     if needs.is_some() && approval::route(call, needs).await? == Route::Operator {
-        let advice =
-            format!("A person must first approve the pending action {}, outside this conversation.", action.id);
-        preview["next_step"]["hint"] = format!("Nothing has happened yet. {advice}").into();
+        preview["next_step"]["hint"] = approver::advice(call, &action).await?.into();
     }
     Ok(deliver(call, preview))
+}
+
+/// Runs the first step in a transaction that is never committed.
+pub(super) async fn draft_alone(call: &Call) -> Result<(Draft, Scope)> {
+    let drafted = call.in_time(async {
+        let mut db = call.snapshot().await?;
+        let scope = records::resolve(call, &mut db).await?;
+        Ok((draft(call, &mut db, &scope).await?, scope))
+    });
+    drafted.await
 }
 
 pub(super) async fn draft(call: &Call, db: &mut DbConnection, scope: &Scope) -> Result<Draft> {

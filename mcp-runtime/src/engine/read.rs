@@ -1,12 +1,12 @@
 //! Calls that change nothing.
 
-use mcp_contract::Kind;
+use mcp_contract::{Contract, Kind};
 use serde_json::{Value, json};
 
 use super::{Call, records, result, size, template};
 use crate::{
     api::{Contents, Messages, Result, Subject, Time},
-    store::{AuditEntry, DbConnection},
+    store::{AuditEntry, DbConnection, PendingAction, Status},
 };
 
 pub async fn read(call: &Call) -> Result<Value> {
@@ -54,7 +54,31 @@ pub async fn recent_changes(call: &Call) -> Result<Value> {
         let at = call.show(&Time::from(at))?;
         Ok(json!({"at": at, "tool": tool, "outcome": outcome, "handles": handles, "operation": operation}))
     };
-    let result = json!({"items": changes.into_iter().map(show).collect::<Result<Value>>()?});
+    let mut result = json!({"items": changes.into_iter().map(show).collect::<Result<Value>>()?});
+    if lists_actions(call.contract()) {
+        let actions = call.deps.ledger()?.previews_for_approvers(&call.access.caller.connection, limit).await?;
+        if !actions.is_empty() {
+            result["actions"] = actions.iter().map(|action| fate(call, action)).collect();
+        }
+    }
     size::require_fit(call, &result)?;
     call.tool.check_output(&result).map(|()| result)
+}
+
+/// Whether `list_recent_changes` has `actions`, as it does on a server with approvers.
+pub fn lists_actions(contract: &Contract) -> bool {
+    let schema = contract.tool.output_schema.as_ref();
+    schema.is_some_and(|schema| schema.to_value().pointer("/anyOf/0/properties/actions").is_some())
+}
+
+fn fate(call: &Call, action: &PendingAction) -> Value {
+    let status = action.status(call.now);
+    let mut fate = json!({"pending_action": action.id, "tool": action.tool, "status": status});
+    if !action.summary.is_empty() && call.may_use(&action.tool) {
+        fate["summary"] = action.summary.as_str().into();
+    }
+    if let Some(reason) = action.reason.as_deref().filter(|_| status == Status::Rejected) {
+        fate["reason"] = reason.into();
+    }
+    fate
 }

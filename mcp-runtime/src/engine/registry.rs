@@ -8,7 +8,9 @@ use std::{
     sync::Arc,
 };
 
-use mcp_contract::{CONFIRM_ACTION, Contract, Effect, Kind, LIST_RECENT_CHANGES, Manifest, needs_confirmation};
+use mcp_contract::{
+    Approval, CONFIRM_ACTION, Contract, Effect, Kind, LIST_RECENT_CHANGES, Manifest, needs_confirmation,
+};
 
 use super::{Runner, Tool, uri};
 use crate::{
@@ -73,6 +75,9 @@ impl Registry {
         let fault = match &contract.permission {
             _ if needs_confirmation(effect) && !is_confirmed => {
                 format!("the effect `{effect}`, but no `confirm` guard")
+            }
+            _ if contract.guards.second_person && contract.guards.confirm != Some(Approval::Operator) => {
+                "`second_person`, but needs no operator's approval".to_owned()
             }
             _ if effect == Effect::Read && is_confirmed => "a `confirm` guard on a read".to_owned(),
             _ if effect != Effect::Read && contract.kind() != Kind::Tool => {

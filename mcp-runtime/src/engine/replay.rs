@@ -68,7 +68,7 @@ impl CallIdentity<'_> {
         };
         let (tenant, fingerprint) = (call.access.caller.tenant.clone(), self.fingerprint.clone());
         let claim = Claim { id, name, tenant, fingerprint, key, preview: None, replaces, kept_for };
-        Write { call: call.clone(), claim, previewed: None, approval: None }
+        Write { call: call.clone(), claim, confirmed: None }
     }
 
     /// Fails if the same call is running, or if its outcome is unknown.

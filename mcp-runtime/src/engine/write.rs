@@ -31,10 +31,17 @@ const WITHDRAWAL_PATIENCE: Duration = Duration::from_secs(60);
 pub struct Write {
     pub call: Arc<Call>,
     pub claim: Claim,
-    /// For a confirmation, the hash of the plan that was previewed.
-    pub previewed: Option<String>,
-    /// For a confirmation, what is known of its yes.
+    /// Set for the second of two steps.
+    pub confirmed: Option<Confirmation>,
+}
+
+/// The hash of the plan that was previewed, and what the audit log keeps of the preview and its yes.
+pub struct Confirmation {
+    pub plan_hash: String,
     pub approval: Option<&'static str>,
+    pub approver: Option<String>,
+    pub summary: String,
+    pub target: Option<String>,
 }
 
 pub enum Attempt {
@@ -162,11 +169,11 @@ impl Write {
         self.call.access.lease.require_alive()?;
         let mut scope = records::resolve(&self.call, db).await?;
         scope.operation = self.claim.name.clone();
-        let Some(previewed) = &self.previewed else { return Ok(Staged { scope, content: Box::new(()) }) };
+        let Some(confirmed) = &self.confirmed else { return Ok(Staged { scope, content: Box::new(()) }) };
         db.checkpoint().await?;
         let draft = preview::draft(&self.call, db, &scope).await?;
         db.discard().await?;
-        if draft.hash != *previewed {
+        if draft.hash != confirmed.plan_hash {
             return Err(Cause::Changed.into());
         }
         Ok(Staged { scope, content: draft.content })
@@ -215,11 +222,15 @@ impl Write {
         let (named, mut listed) = (named.map(|(entity, handle)| scope.own_handle(entity, handle)), HashSet::new());
         let handles = scope.subject_handles().iter().chain(returned).map(String::as_str).chain(named);
         let separate = call.contract().guards.duplicate().filter(|guard| arguments.values[&guard.separate] == true);
+        let confirmed = self.confirmed.as_ref();
         AuditEntry {
             handles: handles.filter(|handle| listed.insert(*handle)).map(str::to_owned).collect(),
             operation: Some(self.claim.name.clone()),
             reason: separate.and_then(|guard| arguments.text(&guard.reason)).map(|reason| reason.replace('\0', "")),
-            approval: self.approval.map(str::to_owned),
+            approval: confirmed.and_then(|it| it.approval.map(str::to_owned)),
+            approver: confirmed.and_then(|it| it.approver.clone()),
+            summary: confirmed.map(|it| it.summary.clone()),
+            target: confirmed.and_then(|it| it.target.clone()),
             ..call.audit_entry(outcome)
         }
     }

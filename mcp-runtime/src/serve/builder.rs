@@ -1,6 +1,6 @@
 //! Settings, between the generated `server` function and a running [`Server`].
 
-use std::{error::Error as StdError, path::PathBuf, sync::Arc};
+use std::{error::Error as StdError, num::NonZeroU32, path::PathBuf, sync::Arc};
 
 use jiff::Timestamp;
 use mcp_contract::{Bucket, Manifest};
@@ -9,6 +9,7 @@ use super::{
     Capacity, Server, instance, logging,
     protocol::{Host, Schemas},
     settings::{self, Settings},
+    webhook::Webhook,
 };
 use crate::{
     api::{Error, Root},
@@ -26,6 +27,9 @@ pub(super) enum Purpose {
     Serving,
     /// Making a token, which may come before the first start.
     Issuing,
+    /// The command `console`, which is the same instance as a server in its folder, but begins no ledger.
+    #[cfg_attr(not(feature = "console"), allow(dead_code))]
+    Reviewing,
     /// Any other operator's command. On a new ledger it would only hide a misspelt path.
     Operating,
 }
@@ -119,6 +123,34 @@ impl Builder {
         self
     }
 
+    /// Removes audit entries once they are this many days old. By default, and for 0, all are kept.
+    pub fn audit_days(mut self, days: u32) -> Self {
+        self.settings.audit_days = NonZeroU32::new(days);
+        self
+    }
+
+    /// The address at which people reach the console, such as `https://app.example.com/console`. Links to pending
+    /// actions begin with it. If this server has the console, it serves that path and allows that host.
+    pub fn console_url(mut self, url: impl Into<String>) -> Self {
+        self.settings.console_url = Some(url.into());
+        self
+    }
+
+    /// Tells `url` of each action that awaits approval, at least once, signed as Standard Webhooks says. `secret` is
+    /// `whsec_` and the base64 of 24 or more random bytes.
+    #[cfg(feature = "webhook")]
+    pub fn webhook(mut self, url: impl Into<String>, secret: impl Into<String>) -> Self {
+        (self.settings.webhook.url, self.settings.webhook.secret) = (Some(url.into()), Some(secret.into()));
+        self
+    }
+
+    /// Puts the action's summary and content into the webhook.
+    #[cfg(feature = "webhook")]
+    pub fn webhook_content(mut self) -> Self {
+        self.settings.webhook.has_content = true;
+        self
+    }
+
     /// Lets `serve --http` take calls with no credential, as `--allow-anonymous` does.
     #[cfg(feature = "http")]
     pub fn allow_anonymous(self) -> Self {
@@ -168,8 +200,11 @@ impl Builder {
         };
         let (root, manifest) = (settings.root.as_ref().map(open).transpose()?, &registry.manifest);
         let is_default = registry.database.is_none() && place.is_none();
-        let if_missing =
-            if purpose == Purpose::Operating && !is_default { IfMissing::Refuse } else { IfMissing::Create };
+        let (may_begin, runs_handlers) = (
+            matches!(purpose, Purpose::Serving | Purpose::Issuing),
+            matches!(purpose, Purpose::Serving | Purpose::Reviewing),
+        );
+        let if_missing = if !may_begin && !is_default { IfMissing::Refuse } else { IfMissing::Create };
         let database = match (&registry.database, place) {
             (Some(_), Some(_)) => {
                 let reason = "with `storage: shared` the ledger is in the app's database, so name no file for it";
@@ -184,7 +219,7 @@ impl Builder {
         };
         let instance = match (settings.instance.filter(|name| !name.trim().is_empty()), &ledger) {
             (Some(name), _) => name,
-            (None, Some(ledger)) if is_default && purpose == Purpose::Serving => {
+            (None, Some(ledger)) if is_default && runs_handlers => {
                 instance::unnamed(ledger, manifest, settings.root.as_deref()).await?
             }
             (None, _) => String::new(),
@@ -194,8 +229,22 @@ impl Builder {
         let errors = ErrorPolicy::new(explainers, settings.log_error_messages, clock.clone());
         let host = Host { schemas: settings.schemas.unwrap_or_default(), drops_blocks: settings.plain_blocks };
         let (is_unattended, tasks) = (settings.unattended, capacity.tasks);
-        let settings = engine::Settings { ledger, clock, errors, root, instance, is_unattended, rate_limits, tasks };
-        Ok(Server::new(Engine::new(registry, settings), capacity, host))
+        let console_url =
+            settings.console_url.as_deref().filter(|url| !url.is_empty()).map(settings::console_url).transpose()?;
+        let (audit_days, webhook) = (settings.audit_days.map(NonZeroU32::get), Webhook::new(settings.webhook)?);
+        let settings = engine::Settings {
+            ledger,
+            clock,
+            errors,
+            root,
+            instance,
+            is_unattended,
+            rate_limits,
+            tasks,
+            console_url,
+            audit_days,
+        };
+        Ok(Server::new(Engine::new(registry, settings), capacity, host, webhook))
     }
 
     pub(super) fn manifest(&self) -> Result<&Manifest, ServerError> {

@@ -12,6 +12,8 @@ use super::server::Running;
 use crate::base::lock;
 
 const PURGE_INTERVAL: Duration = Duration::from_secs(60);
+const REFUSALS_INTERVAL: Duration = Duration::from_secs(5);
+const WEBHOOK_INTERVAL: Duration = Duration::from_secs(1);
 
 /// How often the server looks for revocations and switches, while any connection holds something.
 pub(super) const LEASE_INTERVAL: Duration = Duration::from_secs(1);
@@ -34,7 +36,7 @@ impl Housekeeper {
     }
 }
 
-/// Three loops side by side, so that a long purge or a slow `authorize` does not delay a revocation.
+/// Loops side by side, so that a long purge or a slow `authorize` does not delay a revocation.
 async fn keep_house(server: Arc<Running>) {
     let (engine, quiet) = (&server.engine, Duration::from_secs(server.capacity.watch_seconds));
     let purging = async {
@@ -58,5 +60,18 @@ async fn keep_house(server: Arc<Running>) {
             engine.end_lapsed_leases(quiet).await;
         }
     };
-    tokio::join!(purging, stopping, lapsing);
+    // These two lose nothing if the database is down, and calls report that.
+    let counting = async {
+        loop {
+            sleep(REFUSALS_INTERVAL).await;
+            engine.save_refusals().await.ok();
+        }
+    };
+    let telling = async {
+        while server.webhook.is_some() {
+            server.send_webhooks().await.ok();
+            sleep(WEBHOOK_INTERVAL).await;
+        }
+    };
+    tokio::join!(purging, stopping, lapsing, counting, telling);
 }

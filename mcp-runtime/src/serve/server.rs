@@ -9,8 +9,10 @@ use super::{
     housekeeping::{Housekeeper, Housekeeping},
     operator::Operator,
     protocol::Host,
+    webhook::Webhook,
 };
 use crate::{
+    api::Result,
     base::{Owner, Places, ServerError},
     engine::Engine,
 };
@@ -20,6 +22,9 @@ const LOOKS: usize = 8;
 
 /// How long a shutdown waits for the database to take outcomes that could not be recorded.
 const LAST_RECORDS: Duration = Duration::from_secs(10);
+
+/// How long it then waits to save the counts of refusals, and to send the webhook for a last preview.
+const LAST_CHORES: Duration = Duration::from_secs(2);
 
 /// How long the last replies have to reach their streams, before those are closed.
 const LAST_REPLIES: Duration = Duration::from_millis(100);
@@ -42,6 +47,7 @@ pub(crate) struct Running {
     pub(super) waiting: Places,
     /// The places for the work of finding out what has changed.
     pub(super) looks: Places,
+    pub(super) webhook: Option<Webhook>,
     housekeeper: Housekeeper,
     /// No new call is taken.
     pub(super) stopping: CancellationToken,
@@ -50,10 +56,21 @@ pub(crate) struct Running {
 }
 
 impl Server {
-    pub(super) fn new(engine: Engine, capacity: Capacity, host: Host) -> Self {
+    pub(super) fn new(engine: Engine, capacity: Capacity, host: Host, webhook: Option<Webhook>) -> Self {
         let [calls, waiting, looks] = [capacity.calls as usize, capacity.waiting, LOOKS].map(Places::new);
         let (housekeeper, stopping, stopped) = Default::default();
-        Self(Arc::new(Running { engine, capacity, host, calls, waiting, looks, housekeeper, stopping, stopped }))
+        Self(Arc::new(Running {
+            engine,
+            capacity,
+            host,
+            calls,
+            waiting,
+            looks,
+            webhook,
+            housekeeper,
+            stopping,
+            stopped,
+        }))
     }
 
     /// Takes no more calls, and waits until those that have begun are answered and recorded. Then it
@@ -80,7 +97,7 @@ impl Server {
 
     /// Tokens, the kill switch, pending actions and the audit log.
     pub fn operator(&self) -> Operator<'_> {
-        Operator(&self.0.engine)
+        Operator::new(&self.0.engine, "operator")
     }
 }
 
@@ -99,6 +116,15 @@ impl Running {
         }
         if tokio::time::timeout(LAST_RECORDS, self.engine.unrecorded().wait()).await.is_err() {
             tracing::warn!("stopping with outcomes that the database has not taken; they stay unknown");
+        }
+        let last_chores = async { tokio::join!(self.engine.save_refusals(), self.send_webhooks()) };
+        tokio::time::timeout(LAST_CHORES, last_chores).await.ok();
+    }
+
+    pub(super) async fn send_webhooks(&self) -> Result<()> {
+        match &self.webhook {
+            Some(webhook) => webhook.send_due(&self.engine).await,
+            None => Ok(()),
         }
     }
 }

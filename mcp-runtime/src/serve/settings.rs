@@ -1,6 +1,6 @@
 //! The settings that hold however a server is started. Each comes from a flag, a variable or the [`Builder`](super::Builder).
 
-use std::path::PathBuf;
+use std::{num::NonZeroU32, path::PathBuf};
 
 use clap::{Args, Command, FromArgMatches, ValueEnum, builder::FalseyValueParser};
 use mcp_contract::Bucket;
@@ -43,6 +43,46 @@ pub struct Settings {
     /// Log the messages of unexpected errors, which can quote arguments
     #[arg(long, env = "MCP_LOG_ERROR_MESSAGES", value_parser = FalseyValueParser::new())]
     pub log_error_messages: bool,
+    /// Remove audit entries after this many days [default: keep all]
+    #[arg(long, env = "MCP_AUDIT_DAYS", value_name = "DAYS")]
+    pub audit_days: Option<NonZeroU32>,
+    /// The address at which people reach the console, for links to it [default: /console of this server]
+    #[arg(long, env = "MCP_CONSOLE_URL", value_name = "URL")]
+    pub console_url: Option<String>,
+    #[command(flatten)]
+    pub webhook: WebhookFlags,
+}
+
+/// Neither the secret nor the URL, which may hold one too, is ever printed.
+#[derive(Default, Args)]
+pub struct WebhookFlags {
+    /// Tell this URL of each action that awaits approval
+    #[arg(
+        long = "webhook-url",
+        id = "webhook_url",
+        env = "MCP_WEBHOOK_URL",
+        value_name = "URL",
+        hide_env_values = true
+    )]
+    pub url: Option<String>,
+    /// What signs the webhook: `whsec_` and the base64 of 24 or more random bytes
+    #[arg(
+        long = "webhook-secret",
+        id = "webhook_secret",
+        env = "MCP_WEBHOOK_SECRET",
+        value_name = "SECRET",
+        hide_env_values = true
+    )]
+    pub secret: Option<String>,
+    /// Put the action's summary and content into the webhook
+    #[arg(long = "webhook-content", env = "MCP_WEBHOOK_CONTENT", value_parser = FalseyValueParser::new())]
+    pub has_content: bool,
+}
+
+impl std::fmt::Debug for WebhookFlags {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("WebhookFlags(..)")
+    }
 }
 
 impl Settings {
@@ -58,6 +98,13 @@ impl Settings {
             schemas: self.schemas.or(others.schemas),
             plain_blocks: self.plain_blocks || others.plain_blocks,
             log_error_messages: self.log_error_messages || others.log_error_messages,
+            audit_days: self.audit_days.or(others.audit_days),
+            console_url: self.console_url.or(others.console_url),
+            webhook: WebhookFlags {
+                url: self.webhook.url.or(others.webhook.url),
+                secret: self.webhook.secret.or(others.webhook.secret),
+                has_content: self.webhook.has_content || others.webhook.has_content,
+            },
         }
     }
 
@@ -70,6 +117,10 @@ impl Settings {
             ("MCP_ROOT", differ(&self.root, &others.root)),
             ("MCP_RATE_LIMITS", self.rate_limits.iter().any(|(bucket, _)| is_limited(bucket))),
             ("MCP_SCHEMAS", differ(&self.schemas, &others.schemas)),
+            ("MCP_AUDIT_DAYS", differ(&self.audit_days, &others.audit_days)),
+            ("MCP_CONSOLE_URL", differ(&self.console_url, &others.console_url)),
+            ("MCP_WEBHOOK_URL", differ(&self.webhook.url, &others.webhook.url)),
+            ("MCP_WEBHOOK_SECRET", differ(&self.webhook.secret, &others.webhook.secret)),
             ("MCP_CAPACITY", self.capacity.is_some() && others.capacity.is_some()),
         ];
         both.into_iter().filter(|(_, is_in_both)| *is_in_both).map(|(variable, _)| variable)
@@ -88,6 +139,17 @@ pub fn from_env<Flags: Args + FromArgMatches>() -> Result<Flags, ServerError> {
         let reason = reason.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
         ServerError(format!("an MCP_… variable is wrong: {reason}"))
     })
+}
+
+/// The URL without its last slash. It goes into hints and headers as it is, so it must be plain.
+pub fn console_url(url: &str) -> Result<String, ServerError> {
+    let url = url.trim().trim_end_matches('/');
+    let rest = url.strip_prefix("https://").or(url.strip_prefix("http://"));
+    let is_plain = |character: char| character.is_ascii_alphanumeric() || "-._~:/[]".contains(character);
+    match rest.is_some_and(|rest| rest.contains('/') && !rest.starts_with('/') && rest.chars().all(is_plain)) {
+        true => Ok(url.to_owned()),
+        false => Err(ServerError(format!("the console's URL {url:?} is not one such as https://example.com/console"))),
+    }
 }
 
 fn rate_limit(text: &str) -> Result<(Bucket, u32), &'static str> {

@@ -1,4 +1,4 @@
-//! The client with which a server fetches an issuer's keys and exports its telemetry.
+//! The client with which a server fetches an issuer's keys, exports its telemetry and sends its webhook.
 
 use std::time::Duration;
 

@@ -77,7 +77,7 @@ impl Ledger {
     }
 
     /// Records a decision, which answers `question` or else comes from an operator. It takes the lock that a
-    /// confirmation would. False if the question or the action was no longer open.
+    /// confirmation would. The entry says who decided, and why. False if the question or the action was no longer open.
     pub async fn decide(
         &self,
         action: &PendingAction,
@@ -95,15 +95,25 @@ impl Ledger {
         if closed == 0 {
             return Ok(false);
         }
-        let approve = "UPDATE mcp_pending SET approval = 'given', decided_by = $2 WHERE id = $1";
-        let reject =
-            "UPDATE mcp_pending SET state = 'rejected', decided_by = $2 WHERE fingerprint = $1 AND state = 'open'";
+        let approve =
+            "UPDATE mcp_pending SET approval = 'given', decided_by = $2, approver = $3, reason = $4 WHERE id = $1";
+        let reject = "UPDATE mcp_pending SET state = 'rejected', decided_by = $2, approver = $3, reason = $4
+            WHERE fingerprint = $1 AND state = 'open'";
+        let [who, why] = [&entry.person, &entry.reason].map(Option::as_deref);
         match decision {
-            Decision::Approve(by) => transaction.execute(approve, bind![&action.id, by.name()]).await?,
-            Decision::Reject(by) => transaction.execute(reject, bind![&action.fingerprint, by.name()]).await?,
+            Decision::Approve(by) => transaction.execute(approve, bind![&action.id, by.name(), who, why]).await?,
+            Decision::Reject(by) => {
+                transaction.execute(reject, bind![&action.fingerprint, by.name(), who, why]).await?
+            }
             Decision::Neither => 0,
         };
         self.commit_audited(transaction, &self.clock.operation_id(), entry).await.map(|()| true)
+    }
+
+    /// Where the command `console` is listening now.
+    pub async fn advertised_console(&self) -> Result<Option<String>> {
+        let sql = "SELECT url FROM mcp_consoles WHERE server = $1 AND expires > $2";
+        self.first(sql, bind![&self.server, self.clock.millis()], |row| row.text("url")).await
     }
 
     pub async fn is_unattended(&self, connection: &str) -> Result<bool> {

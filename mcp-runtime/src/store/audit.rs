@@ -1,4 +1,5 @@
-//! Who changed what. No row holds an argument, but for handles and the reason of a `separate`.
+//! Who changed what. Of a call's arguments, a row holds only handles, the reason of a `separate`, and whatever the
+//! summary of a two-step tool quotes.
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -9,38 +10,57 @@ use super::{
     ledger::{Ledger, NO_TENANT},
 };
 
-/// One write, or one operator's action.
+/// One write, one operator's action, or one day's count of the same refusal.
 #[derive(Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct AuditEntry {
-    /// When it began.
+    /// When it began. For a count of refusals, when the latest was.
     pub at: Timestamp,
-    /// `mcp`, `operator`, `elicitation` for a person's choice in their client, or `client` for the client's own answer.
+    /// `mcp`, `operator`, `console`, `elicitation` for a person's choice in their client, `client` for the client's own
+    /// answer, or `guard` for a count of refusals.
     pub channel: String,
     /// The connection that called, or that the action was about.
     pub connection: Option<String>,
     /// Its tenant.
     pub tenant: Option<String>,
-    /// Its creator.
+    /// Its creator. For a decision or a switch, who made it.
     pub person: Option<String>,
     /// The name that the client gave itself.
     pub client: Option<String>,
     /// The tool, or an action such as `token.create`.
     pub tool: String,
-    /// `ok`, `partly_done`, `outcome_unknown`, or the code with which an `own` handler refused.
+    /// `ok`, `partly_done`, `outcome_unknown`, or the code with which a guard or an `own` handler refused.
     pub outcome: String,
     /// The records that it named or returned.
     pub handles: Vec<String>,
     /// The id that the handler was given.
     pub operation: Option<String>,
-    /// Why a duplicate was created, or a switch turned.
+    /// Why a duplicate was created, or why an operator acted.
     pub reason: Option<String>,
     /// What is known of the yes or no to a two-step tool: `person_chose`, `operator_chose`, `client_accepted`,
     /// `client_declined` or `not_asked`.
     pub approval: Option<String>,
+    /// The operator who acted, at the command line or in the console.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub actor: Option<String>,
+    /// For a two-step write, who approved it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approver: Option<String>,
+    /// For a decision, the tool of the action that was decided on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action_tool: Option<String>,
+    /// The summary of a two-step write, or of the action that was decided on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+    /// For a delete without a summary of its own, the start of what the preview showed of the record.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    /// In the channel `guard`, how many calls were refused on that day, by UTC.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusals: Option<i64>,
 }
 
-fn read(row: &(dyn Row + 'static)) -> Result<AuditEntry> {
+pub(super) fn read(row: &(dyn Row + 'static)) -> Result<AuditEntry> {
     Ok(AuditEntry {
         at: row.time("at")?,
         channel: row.text("channel")?,
@@ -54,6 +74,12 @@ fn read(row: &(dyn Row + 'static)) -> Result<AuditEntry> {
         operation: row.optional_text("operation")?,
         reason: row.optional_text("reason")?,
         approval: row.optional_text("approval")?,
+        actor: row.optional_text("actor")?,
+        approver: row.optional_text("approver")?,
+        action_tool: row.optional_text("action_tool")?,
+        summary: row.optional_text("summary")?,
+        target: row.optional_text("target")?,
+        refusals: Some(row.integer("refusals")?).filter(|count| *count > 0),
     })
 }
 
@@ -66,14 +92,29 @@ impl Ledger {
         id: &str,
         entry: &AuditEntry,
     ) -> Result<()> {
-        let sql = "INSERT INTO mcp_audit (id, server, at, channel, tool, outcome, handles, connection, tenant, person, client, operation, reason, approval)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+        let sql = "INSERT INTO mcp_audit (id, server, at, channel, tool, outcome, handles, connection, tenant, person, client,
+                operation, reason, approval, actor, approver, action_tool, summary, target)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
             ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, handles = excluded.handles";
         let AuditEntry { at, channel, tool, outcome, connection, tenant, person, client, operation, reason, .. } =
             entry;
         let handles = json!(entry.handles).to_string();
         let mut values = bind![id, &self.server, at.as_millisecond(), channel, tool, outcome, &handles].to_vec();
-        let optional = [connection, tenant, person, client, operation, reason, &entry.approval];
+        let AuditEntry { approval, actor, approver, action_tool, summary, target, .. } = entry;
+        let optional = [
+            connection,
+            tenant,
+            person,
+            client,
+            operation,
+            reason,
+            approval,
+            actor,
+            approver,
+            action_tool,
+            summary,
+            target,
+        ];
         values.extend(optional.map(|text| Bind::Text(text.as_deref())));
         transaction.execute(sql, &values).await?;
         transaction.commit().await
@@ -86,22 +127,26 @@ impl Ledger {
         self.commit_audited(transaction, &self.clock.operation_id(), entry).await
     }
 
-    /// The entries before the one numbered `before`, newest first, each with its number.
-    pub async fn audit_log(&self, tenant: Option<&str>, before: i64, limit: i64) -> Result<Vec<(i64, AuditEntry)>> {
-        // Two statements, so that each has an index in the order that it wants.
-        let sql = match tenant {
-            Some(_) => {
-                "SELECT * FROM mcp_audit WHERE server = $1 AND sequence < $2 AND tenant = $4 ORDER BY sequence DESC LIMIT $3"
-            }
-            None => "SELECT * FROM mcp_audit WHERE server || '' = $1 AND sequence < $2 ORDER BY sequence DESC LIMIT $3",
-        };
-        let values: Vec<_> = bind![&self.server, before, limit].iter().copied().chain(tenant.map(Bind::from)).collect();
-        self.all(sql, &values, |row| Ok((row.integer("sequence")?, read(row)?))).await
+    /// Adds each count of refusals to the row with its id.
+    pub async fn add_refusals(&self, counts: &[(String, AuditEntry)]) -> Result<()> {
+        let sql = "INSERT INTO mcp_audit AS old (id, server, at, channel, tool, outcome, handles, connection, tenant, person, refusals)
+            VALUES ($1, $2, $3, 'guard', $4, $5, '[]', $6, $7, $8, $9)
+            ON CONFLICT (id) DO UPDATE SET at = excluded.at, refusals = old.refusals + excluded.refusals";
+        let mut transaction = self.transaction(" refusals").await?;
+        for (id, AuditEntry { at, tool, outcome, connection, tenant, person, refusals, .. }) in counts {
+            let [connection, tenant, person] = [connection, tenant, person].map(Option::as_deref);
+            let (at, count) = (at.as_millisecond(), refusals.unwrap_or_default());
+            transaction
+                .execute(sql, bind![id, &self.server, at, tool, outcome, connection, tenant, person, count])
+                .await?;
+        }
+        transaction.commit().await
     }
 
-    /// The tenant of a connection that the log knows.
+    /// The tenant of a connection that is a token's, or that the log knows.
     pub async fn tenant_of(&self, connection: &str) -> Result<Option<String>> {
-        let sql = "SELECT tenant FROM mcp_audit WHERE connection = $1 AND server || '' = $2 LIMIT 1";
+        let sql = "SELECT tenant FROM mcp_connections WHERE id = $1 AND server = $2
+            UNION ALL SELECT tenant FROM mcp_audit WHERE connection = $1 AND server || '' = $2 LIMIT 1";
         self.first(sql, bind![connection, &self.server], |row| row.text("tenant")).await
     }
 

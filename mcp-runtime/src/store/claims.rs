@@ -11,7 +11,10 @@ use super::{
     db::{DbConnection, Result, Row, bind, failure},
     ledger::Ledger,
 };
-use crate::base::DAY;
+use crate::base::{DAY, MINUTE};
+
+/// How long a preview keeps its content once it has run.
+const USED_PREVIEW_LIFETIME: i64 = 10 * MINUTE;
 
 pub struct Claim {
     /// Of this one attempt.
@@ -178,6 +181,11 @@ impl Claimed<'_> {
                 // As when SQLite has rolled back under a handler that ignored the error.
                 if db.execute(sql, bind![id, &result, &records, now, now + kept_for]).await? == 0 {
                     return Err(failure("the claim on this write is gone"));
+                }
+                if self.claim.preview.is_some() {
+                    // A preview that could wait for days must not outlast the result that it points to.
+                    let sql = "UPDATE mcp_pending SET expires = $3 WHERE fingerprint = $1 AND operation = $2 AND expires > $3";
+                    db.execute(sql, bind![fingerprint, id, now + USED_PREVIEW_LIFETIME]).await?;
                 }
             }
             Settlement::Unknown(error) => {

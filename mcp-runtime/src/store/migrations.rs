@@ -10,7 +10,22 @@ use super::{
 use crate::base::ServerError;
 
 /// Append only: a released migration is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/0001.sql"), include_str!("migrations/0002.sql")];
+const MIGRATIONS: &[Migration] = &[
+    Migration { common: include_str!("migrations/0001.sql"), sqlite: "", postgres: "" },
+    Migration { common: include_str!("migrations/0002.sql"), sqlite: "", postgres: "" },
+    Migration {
+        common: include_str!("migrations/0003.sql"),
+        sqlite: include_str!("migrations/0003.sqlite.sql"),
+        postgres: include_str!("migrations/0003.postgres.sql"),
+    },
+];
+
+/// The statements for both databases, and those that follow them on one.
+struct Migration {
+    common: &'static str,
+    sqlite: &'static str,
+    postgres: &'static str,
+}
 
 /// Indexing a large audit log takes far longer than any other statement.
 const LONGEST: Duration = Duration::from_secs(60 * 60);
@@ -26,8 +41,10 @@ impl Ledger {
         }
         let mut transaction = self.transaction_for(NO_TENANT, LONGEST).await?;
         let (version, secret) = self.state(&mut transaction).await?.unwrap_or((0, self.secret.clone()));
+        let dialect = self.database.dialect();
         for migration in missing(version)? {
-            transaction.script(migration.replace(SQLITE.serial_key, self.database.dialect().serial_key)).await?;
+            let own = if dialect.is_remote { migration.postgres } else { migration.sqlite };
+            transaction.script(migration.common.replace(SQLITE.serial_key, dialect.serial_key) + own).await?;
         }
         transaction.execute("DELETE FROM mcp_ledger", &[]).await?;
         transaction.execute("INSERT INTO mcp_ledger VALUES ($1, $2)", bind![MIGRATIONS.len() as i64, &secret]).await?;
@@ -47,7 +64,7 @@ impl Ledger {
     }
 }
 
-fn missing(version: i64) -> Result<&'static [&'static str], ServerError> {
+fn missing(version: i64) -> Result<&'static [Migration], ServerError> {
     usize::try_from(version).ok().and_then(|version| MIGRATIONS.get(version..)).ok_or_else(|| {
         let known = MIGRATIONS.len();
         ServerError(format!(

@@ -5,7 +5,10 @@
 
 mod approvals;
 mod audit;
+mod audit_search;
 mod claims;
+#[cfg(feature = "console")]
+mod console;
 mod db;
 mod dialect;
 #[cfg(feature = "sqlite")]
@@ -22,14 +25,19 @@ mod sole_writer;
 mod switches;
 mod tasks;
 mod tokens;
+#[cfg(feature = "webhook")]
+mod webhooks;
 
 pub use approvals::{Decider, Decision};
 pub use audit::AuditEntry;
+pub use audit_search::{AuditFilter, Position};
 pub use claims::{Claim, Operation, RunState, Settlement};
+#[cfg(feature = "console")]
+pub use console::ConsoleKey;
 pub use db::{Database, DbConnection, StoreError};
 pub use dialect::Dialect;
 pub use ledger::{IfMissing, Ledger, ReadLength};
-pub use previews::{ApprovalState, PendingAction, PreviewState};
+pub use previews::{ApprovalState, PendingAction, PreviewState, Status};
 pub use tasks::{Task, TaskState};
 pub use tokens::{Connection, Limits};
 #[cfg(feature = "sqlite")]

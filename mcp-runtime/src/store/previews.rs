@@ -32,6 +32,17 @@ pub struct PendingAction {
     pub content: Value,
     /// When its token dies.
     pub expires: Timestamp,
+    /// When it was previewed, unless that was by a release that did not record it.
+    pub created: Option<Timestamp>,
+    /// The name that the client gave itself.
+    pub client: Option<String>,
+    /// Who approved or rejected it, where a person did and is known.
+    pub approver: Option<String>,
+    /// What they gave as their reason.
+    #[serde(skip)]
+    pub(crate) reason: Option<String>,
+    #[serde(skip)]
+    pub(crate) instance: Option<String>,
     pub(crate) approval: ApprovalState,
     /// Whose yes it waits for, or waited for. `None` if its token is enough.
     pub(crate) needs: Option<Decider>,
@@ -59,6 +70,30 @@ impl PendingAction {
     pub fn awaits_approval(&self) -> bool {
         self.approval == ApprovalState::Required
     }
+
+    /// What has become of it.
+    pub(crate) fn status(&self, now: Timestamp) -> Status {
+        match self.state {
+            PreviewState::Taken(_) => Status::Confirmed,
+            PreviewState::Rejected => Status::Rejected,
+            PreviewState::Void => Status::Replaced,
+            PreviewState::Open if self.expires <= now || self.arguments.is_null() => Status::Expired,
+            PreviewState::Open if self.approval == ApprovalState::Given => Status::Approved,
+            PreviewState::Open => Status::AwaitingApproval,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    AwaitingApproval,
+    Approved,
+    Rejected,
+    Confirmed,
+    Expired,
+    /// Something changed after the preview, so its token is dead.
+    Replaced,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,7 +114,7 @@ pub enum PreviewState {
     Rejected,
 }
 
-fn read(row: &(dyn Row + 'static)) -> Result<PendingAction> {
+pub(super) fn read(row: &(dyn Row + 'static)) -> Result<PendingAction> {
     let approval = row.name("approval")?;
     Ok(PendingAction {
         id: row.text("id")?,
@@ -90,6 +125,11 @@ fn read(row: &(dyn Row + 'static)) -> Result<PendingAction> {
         summary: row.optional_text("summary")?.unwrap_or_default(),
         content: row.json("content")?,
         expires: row.time("expires")?,
+        created: Some(row.time("created")?).filter(|created| *created != Timestamp::UNIX_EPOCH),
+        client: row.optional_text("client")?,
+        approver: row.optional_text("approver")?,
+        reason: row.optional_text("reason")?,
+        instance: row.optional_text("instance")?,
         approval,
         needs: row.optional_name("needs")?.or((approval == ApprovalState::Required).then_some(Decider::Person)),
         decided_by: row.optional_name("decided_by")?,
@@ -118,8 +158,9 @@ impl NewPreview<'_> {
     pub async fn store(mut self, token_hash: &str, action: &PendingAction) -> Result<()> {
         let sql =
             "INSERT INTO mcp_pending (id, server, token_hash, connection, tenant, person, tool, fingerprint, plan_hash,
-                state, approval, summary, expires, arguments, content, answers, needs)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'open', $10, $11, $12, $13, $14, $15, $16)";
+                state, approval, summary, expires, arguments, content, answers, needs, created, client, instance, webhook_due)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'open', $10, $11, $12, $13, $14, $15, $16, $17, $18, $19,
+                CASE WHEN $16 IN ('person', 'operator') THEN $17 END)";
         let PendingAction { id, connection, tenant, person, tool, fingerprint, plan_hash, summary, .. } = action;
         let approval = if action.awaits_approval() { "required" } else { "optional" };
         let [arguments, content, answers] =
@@ -127,7 +168,9 @@ impl NewPreview<'_> {
         let names =
             bind![id, &self.ledger.server, token_hash, connection, tenant, person, tool, fingerprint, plan_hash];
         let (expires, needs) = (action.expires.as_millisecond(), action.needs.map(Decider::name));
-        let rest = bind![approval, summary, expires, &arguments, &content, &answers, needs];
+        let created = action.created.unwrap_or_default().as_millisecond();
+        let [client, instance] = [&action.client, &action.instance].map(Option::as_deref);
+        let rest = bind![approval, summary, expires, &arguments, &content, &answers, needs, created, client, instance];
         self.transaction.execute(sql, &[&names[..], rest].concat()).await?;
         self.transaction.commit().await
     }
@@ -165,11 +208,23 @@ impl Ledger {
         self.first(sql, bind![token_hash, connection], read).await
     }
 
-    /// The previews that can still be confirmed: the server's, or a tenant's, or the one with this id.
-    pub async fn open_previews(&self, tenant: Option<&str>, id: Option<&str>) -> Result<Vec<PendingAction>> {
+    pub async fn preview_by_id(&self, id: &str) -> Result<Option<PendingAction>> {
+        self.first("SELECT * FROM mcp_pending WHERE id = $1 AND server = $2", bind![id, &self.server], read).await
+    }
+
+    /// The previews that can still be confirmed: the server's, or a tenant's, or those whose id begins with `prefix`.
+    pub async fn open_previews(&self, tenant: Option<&str>, prefix: Option<&str>) -> Result<Vec<PendingAction>> {
         let sql = "SELECT * FROM mcp_pending WHERE server = $1 AND state = 'open' AND expires > $2
-            AND ($3 IS NULL OR tenant = $3) AND ($4 IS NULL OR id = $4) ORDER BY expires, id";
-        self.all(sql, bind![&self.server, self.clock.millis(), tenant, id], read).await
+            AND ($3 IS NULL OR tenant = $3) AND ($4 IS NULL OR substr(id, 1, length($4)) = $4)
+            ORDER BY created, expires, id";
+        self.all(sql, bind![&self.server, self.clock.millis(), tenant, prefix], read).await
+    }
+
+    /// A connection's latest previews that wait for an approver or did, newest first.
+    pub async fn previews_for_approvers(&self, connection: &str, limit: i64) -> Result<Vec<PendingAction>> {
+        let sql = "SELECT * FROM mcp_pending WHERE connection = $1 AND needs IS NOT NULL AND needs <> 'client'
+            ORDER BY created DESC, id DESC LIMIT $2";
+        self.all(sql, bind![connection, limit], read).await
     }
 
     pub async fn is_taken_by(&self, action: &PendingAction, operation: &str) -> Result<bool> {

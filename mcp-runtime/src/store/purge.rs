@@ -15,7 +15,7 @@ const BATCH: i64 = 500;
 ///
 /// Where an expiry can move, the outer statement tests it too, since PostgreSQL checks only that again on a row that
 /// has just changed. The `+ 0` keeps a planner from using that test to scan every expired row.
-const STEPS: [(&str, i64); 5] = [
+const STEPS: [(&str, i64); 6] = [
     (
         "UPDATE mcp_pending SET arguments = NULL, answers = NULL, summary = NULL, content = NULL WHERE id IN
         (SELECT id FROM mcp_pending WHERE expires <= $1 AND arguments IS NOT NULL ORDER BY expires LIMIT $2)",
@@ -41,6 +41,11 @@ const STEPS: [(&str, i64); 5] = [
         (SELECT id FROM mcp_tasks WHERE expires <= $1 ORDER BY expires LIMIT $2)",
         0,
     ),
+    (
+        "DELETE FROM mcp_console_sessions WHERE cookie_hash IN
+        (SELECT cookie_hash FROM mcp_console_sessions WHERE expires <= $1 ORDER BY expires LIMIT $2)",
+        0,
+    ),
 ];
 
 impl Ledger {
@@ -55,5 +60,25 @@ impl Ledger {
             }
         }
         Ok(())
+    }
+
+    /// Removes this server's audit entries that are more than `days` old. It looks only at the oldest rows, and takes
+    /// the write lock only if one of those must go.
+    pub async fn purge_audit(&self, days: u32) -> Result<()> {
+        let oldest =
+            "SELECT sequence, at FROM mcp_audit WHERE server || '' = $1 AND sequence > $2 ORDER BY sequence LIMIT $3";
+        let delete = "DELETE FROM mcp_audit WHERE sequence BETWEEN $1 AND $2 AND server || '' = $3 AND at + 0 < $4";
+        let (cutoff, mut after) = (self.clock.millis() - i64::from(days) * DAY, 0);
+        loop {
+            let began = Instant::now();
+            let values = bind![&self.server, after, BATCH];
+            let rows = self.all(oldest, values, |row| Ok((row.integer("sequence")?, row.integer("at")?)));
+            let old: Vec<_> =
+                rows.await?.into_iter().filter(|(_, at)| *at < cutoff).map(|(sequence, _)| sequence).collect();
+            let Some((&first, &last)) = old.first().zip(old.last()) else { return Ok(()) };
+            self.write(" purge", delete, bind![first, last, &self.server, cutoff]).await?;
+            after = last;
+            tokio::time::sleep(began.elapsed()).await;
+        }
     }
 }

@@ -62,7 +62,7 @@ impl Limits {
     }
 }
 
-fn read(row: &(dyn Row + 'static)) -> Result<Connection> {
+pub(super) fn read(row: &(dyn Row + 'static)) -> Result<Connection> {
     Ok(Connection {
         id: row.text("id")?,
         tenant: row.text("tenant")?,

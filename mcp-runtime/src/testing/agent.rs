@@ -135,7 +135,7 @@ impl<'w> Agent<'w> {
 
     pub async fn approve(&self) -> Verdict {
         if self.contract().guards.confirm >= Some(Approval::Human) {
-            let operator = self.world.server.operator();
+            let operator = self.world.server.operator().named("contract tests");
             for action in operator.pending(None).await? {
                 operator.approve(&action.id).await?;
             }

@@ -19,7 +19,7 @@ const TICK: Duration = Duration::from_millis(1100);
 /// The number of an answer, and a path within it. All the items of an array have the same path.
 type Place = (usize, String);
 
-/// The values at each place. They are sorted, since records that are ordered by a random id come in any order.
+/// The values at each place, in the order of the answer.
 pub(super) struct Observed {
     values: BTreeMap<Place, Vec<String>>,
     answers: Vec<Answer>,
@@ -45,13 +45,18 @@ impl Observed {
                     let fields = fields.iter().filter(|(key, _)| !ISSUED.contains(&key.as_str()));
                     pending.extend(fields.map(|(key, field)| ((place.0, format!("{}/{}", place.1, step(key))), field)));
                 }
-                Value::String(text) if place.1 == "/error/message" || ignored.iter().any(|it| text.contains(it)) => {
+                Value::String(text)
+                    if place.1 == "/error/message"
+                        || names_an_action(text)
+                        || ignored.iter().any(|it| text.contains(it)) =>
+                {
                     values.entry(place).or_default().push("…".to_owned());
                 }
                 _ => values.entry(place).or_default().push(value.to_string()),
             }
         }
-        values.values_mut().for_each(|values| values.sort());
+        // They were taken from the end.
+        values.values_mut().for_each(|values| values.reverse());
         Self { values, answers }
     }
 
@@ -81,16 +86,24 @@ impl Observed {
             let [answer, theirs] = [self, other].map(|run| answer(run).expect("a place lies in an answer"));
             Departure {
                 path: place.1.clone(),
-                values: [self, other].map(|run| run.at(place).to_vec()),
+                values: [self, other].map(|run| run.values.get(place).cloned().unwrap_or_default()),
                 answer,
                 other: theirs,
             }
         }))
     }
 
-    fn at(&self, place: &Place) -> &[String] {
-        self.values.get(place).map_or(&[], Vec::as_slice)
+    /// Sorted, since records that are ordered by a random id come in any order.
+    fn at(&self, place: &Place) -> Vec<&String> {
+        let mut values: Vec<_> = self.values.get(place).into_iter().flatten().collect();
+        values.sort();
+        values
     }
+}
+
+/// As the hint of a preview that awaits approval does, by an id that the runtime has issued.
+fn names_an_action(text: &str) -> bool {
+    text.split("act_").skip(1).any(|rest| rest.bytes().take_while(u8::is_ascii_hexdigit).count() == 32)
 }
 
 /// A map may be keyed by random ids, which would give each run paths of its own.

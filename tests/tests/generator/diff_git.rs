@@ -55,7 +55,7 @@ fn a_new_server_is_all_additions_and_a_moved_one_no_change() {
     project.copy(&repository().join("specs/booking"), "specs/booking");
     let changes = project.run(&["diff", "--format", "json"]).exits(0).json()["changes"].take();
     let changes = changes.as_array().unwrap();
-    assert_eq!(changes.iter().filter(|change| change["rule"] == "tool-added").count(), 13);
+    assert_eq!(changes.iter().filter(|change| change["rule"] == "tool-added").count(), 14);
     assert!(changes.iter().all(|change| change["server"] == "booking" && change["severity"] != "breaking"));
     assert!(changes.iter().any(|change| change["tool"] == "" && change["rule"] == "wording-changed"));
     project.write("fresh/shop.yaml", SHOP);

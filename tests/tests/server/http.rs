@@ -154,7 +154,7 @@ async fn it_mounts_in_an_axum_app() {
         tokio::spawn(async { axum::serve(listener, app).await });
         let site = Site::at(origin + "/mcp", Some(&agent.token));
         assert_eq!([status(site.get("/orders")).await, status(site.beneath("globex").list()).await], [200, 403]);
-        assert_eq!(site.beneath("acme").client(Era::Session).await.tools().await.len(), 15);
+        assert_eq!(site.beneath("acme").client(Era::Session).await.tools().await.len(), 16);
     }
 }
 

@@ -1,10 +1,14 @@
 //! The guarantees, as a raw JSON-RPC client meets them. Each refusal stands beside a call that succeeds.
 
 mod approvals;
+mod approvers;
 mod arguments;
 mod asking;
+mod audit;
+mod browser;
 mod claims;
 mod confirm;
+mod console;
 mod contract_tests;
 mod crashes;
 mod database;

@@ -99,6 +99,14 @@ async fn a_released_ledger_opens_whole() {
     assert_kept(&printed, &listings(&today).await, "");
     assert_kept(&rows, &stored(&mcp_runtime::connect(&today.url).await.unwrap()).await, "");
 
+    let indexed = "SELECT COUNT(*) FROM mcp_audit_records WHERE handle = $1";
+    let indexed = sqlx::query_scalar::<_, i64>(indexed).bind(created["booking"]["handle"].as_str());
+    assert_eq!(
+        indexed.fetch_one(&today.pool().await).await.unwrap(),
+        1,
+        "the console finds old entries by their record"
+    );
+
     let (_server, agent) = today.serve().await;
     assert_eq!(agent.call("list_recent_changes", json!({})).await.ok()["items"].as_array().unwrap().len(), changes);
     agent.call("find_bookings", json!({"limit": 1, "cursor": cursor})).await.ok();

@@ -127,6 +127,11 @@ impl Agent {
         self.call("cancel_booking", json!({"booking": self.bookings[index], "reason": "The van broke down."})).await
     }
 
+    pub async fn preview_refund(&self, index: usize, reason: &str) -> Answer {
+        self.call("refund_booking", json!({"booking": self.bookings[index], "amount": "10.00 EUR", "reason": reason}))
+            .await
+    }
+
     pub async fn preview_page(&self, message: &str) -> Answer {
         self.call("page_technician", json!({"technician": self.technician, "message": message})).await
     }
@@ -194,6 +199,11 @@ impl Shop {
     pub async fn agent(&self, token: NewToken, era: Era) -> Agent {
         let token = self.server.operator().create_token(token).await.unwrap().token;
         Agent::new(Client::connect(&self.server, Some(&token), era).await.unwrap(), &token).await
+    }
+
+    /// The id of the connection that `open` made.
+    pub async fn first_connection(&self) -> String {
+        self.server.operator().connections(None).await.unwrap().remove(0).id
     }
 
     pub async fn set_role(&self, role: Option<Role>) {

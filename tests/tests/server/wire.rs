@@ -13,7 +13,7 @@ async fn the_list_is_the_contracts_in_both_eras() {
     let mut contracts: Vec<_> =
         folder.map(|file| serde_json::from_slice::<Value>(&read(file)).unwrap()["tool"].take()).collect();
     contracts.sort_by_key(|tool| tool["name"].to_string());
-    assert_eq!(contracts.len(), 15);
+    assert_eq!(contracts.len(), 16);
     for &era in Era::ALL {
         assert_eq!(shop.agent(NewToken::new("acme", "owner"), era).await.tools().await, contracts);
     }

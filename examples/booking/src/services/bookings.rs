@@ -3,7 +3,7 @@ use sqlx::{Row, any::AnyRow};
 
 use super::{
     Actor, Db, Result, ServiceError, customers,
-    messages::{Mail, Scheduling},
+    messages::{Mail, Refund, Scheduling},
     outbox,
     pricing::Price,
     technicians,
@@ -146,6 +146,14 @@ pub async fn cancel(db: &mut Db, actor: &Actor, booking: Booking, mail: &Mail) -
     Ok(booking)
 }
 
+pub async fn refund(db: &mut Db, actor: &Actor, mut booking: Booking, refund: &Refund) -> Result<Booking> {
+    booking.require_open()?;
+    booking.price.minor_units -= refund.minor_units;
+    let booking = save(db, actor, booking).await?;
+    outbox::email(db, actor, &refund.mail).await?;
+    Ok(booking)
+}
+
 pub async fn delete(db: &mut Db, actor: &Actor, booking: &Booking) -> Result<()> {
     actor.require_owner()?;
     sqlx::query("DELETE FROM bookings WHERE tenant = $1 AND id = $2")
@@ -158,13 +166,12 @@ pub async fn delete(db: &mut Db, actor: &Actor, booking: &Booking) -> Result<()>
 
 async fn save(db: &mut Db, actor: &Actor, booking: Booking) -> Result<Booking> {
     actor.require_owner()?;
-    let sql =
-        "UPDATE bookings SET technician = $4, starts = $5, starts_at = $6, status = $7, note = $8, revision = $3 + 1
-        WHERE tenant = $1 AND id = $2 AND revision = $3";
+    let sql = "UPDATE bookings SET technician = $4, starts = $5, starts_at = $6, status = $7, note = $8, price = $9,
+        revision = $3 + 1 WHERE tenant = $1 AND id = $2 AND revision = $3";
     let update =
         sqlx::query(sql).bind(&actor.tenant).bind(&booking.id).bind(booking.revision).bind(&booking.technician);
     let update = update.bind(booking.starts.to_string()).bind(booking.position().0).bind(booking.status.name());
-    match update.bind(&booking.note).execute(db).await?.rows_affected() {
+    match update.bind(&booking.note).bind(booking.price.minor_units).execute(db).await?.rows_affected() {
         0 => Err(ServiceError::Stale),
         _ => Ok(Booking { revision: booking.revision + 1, ..booking }),
     }

@@ -18,7 +18,10 @@ const CUSTOMERS: &[(&str, Option<&str>)] = &[
 /// Leaves the records of a workspace that exists as they are.
 pub async fn workspace(db: &mut Db, tenant: &str, now: Timestamp) -> Result<()> {
     let is_new = access::add_workspace(db, tenant).await?;
-    access::set_role(db, tenant, "owner", Some(Role::Owner)).await?;
+    // A refund needs a second person.
+    for person in ["owner", "sam"] {
+        access::set_role(db, tenant, person, Some(Role::Owner)).await?;
+    }
     if !is_new {
         return Ok(());
     }

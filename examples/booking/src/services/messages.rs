@@ -3,7 +3,7 @@
 use jiff::{Timestamp, ZonedDateTime};
 use serde::Serialize;
 
-use super::{Actor, Db, Result, ServiceError, bookings::Booking, customers};
+use super::{Actor, Db, Result, ServiceError, bookings::Booking, customers, pricing::Price};
 
 #[derive(Serialize)]
 pub struct Mail {
@@ -17,6 +17,13 @@ pub struct Mail {
 #[derive(Serialize)]
 pub struct Scheduling {
     pub starts: ZonedDateTime,
+    pub mail: Mail,
+}
+
+/// What is paid back, with the email that announces it.
+#[derive(Serialize)]
+pub struct Refund {
+    pub minor_units: i64,
     pub mail: Mail,
 }
 
@@ -42,6 +49,17 @@ pub async fn cancellation(db: &mut Db, actor: &Actor, booking: &Booking, reason:
     }
     let text = format!("your visit on {} is cancelled.\n\n{reason}", spell(&booking.starts));
     mail(db, actor, booking, "Your visit is cancelled", text).await
+}
+
+pub async fn refund(db: &mut Db, actor: &Actor, booking: &Booking, amount: &Price, text: String) -> Result<Refund> {
+    let mail = mail(db, actor, booking, "Your refund", text).await?;
+    if amount.currency != booking.price.currency || !(1..=booking.price.minor_units).contains(&amount.minor_units) {
+        return Err(ServiceError::Invalid {
+            field: "amount",
+            reason: "a refund is a part of the price, in its currency",
+        });
+    }
+    Ok(Refund { minor_units: amount.minor_units, mail })
 }
 
 async fn mail(db: &mut Db, actor: &Actor, booking: &Booking, subject: &str, text: String) -> Result<Mail> {

@@ -2,14 +2,14 @@
 
 use booking_tools::{
     AssignBookings, AssignBookingsFilter, CancelBooking, CreateBooking, DeleteBooking, FindBookings, GetBooking,
-    QuoteVisit, QuoteVisitOutput, ScheduleBooking, UpdateBooking,
+    QuoteVisit, QuoteVisitOutput, RefundBooking, ScheduleBooking, UpdateBooking,
 };
 use mcp_runtime::{Confirmed, Listing, Page, Plan, Result, mcp_tool};
 
 use super::{App, Read, Write, records::money};
 use crate::services::{
     bookings::{self, Booking, Draft, Edit, Search},
-    messages::{self, Mail, Scheduling},
+    messages::{self, Mail, Refund, Scheduling},
     pricing,
 };
 
@@ -76,6 +76,16 @@ impl App {
 
     async fn cancel(&self, cx: Write<'_>, booking: Booking, go: Confirmed<CancelBooking, Mail>) -> Result<Booking> {
         Ok(bookings::cancel(cx.db, cx.actor, booking, go.content()).await?)
+    }
+
+    async fn plan_refund(&self, cx: Read<'_>, booking: &Booking, input: &RefundBooking) -> Result<Plan<Refund>> {
+        let text = format!("we have paid {} back to you.\n\n{}", input.amount, input.reason);
+        let refund = messages::refund(cx.db, cx.actor, booking, &input.amount.clone().into(), text).await?;
+        Ok(Plan::new(format!("Refund {} to {}", input.amount, refund.mail.name), refund))
+    }
+
+    async fn refund(&self, cx: Write<'_>, booking: Booking, go: Confirmed<RefundBooking, Refund>) -> Result<Booking> {
+        Ok(bookings::refund(cx.db, cx.actor, booking, go.content()).await?)
     }
 
     async fn delete(&self, cx: Write<'_>, booking: Booking, _: Confirmed<DeleteBooking>) -> Result<()> {

@@ -7,7 +7,7 @@ use super::{App, Read};
 use crate::services::{
     bookings::{self, Booking, Status},
     customers::{self, Customer},
-    messages::{Mail, Scheduling},
+    messages::{Mail, Refund, Scheduling},
     pager::Call,
     pricing::Price,
     technicians::{self, Technician},
@@ -66,6 +66,12 @@ impl ShownAs<Email> for Mail {
 }
 
 impl ShownAs<Email> for Scheduling {
+    fn shown_as(&self) -> Email {
+        self.mail.shown_as()
+    }
+}
+
+impl ShownAs<Email> for Refund {
     fn shown_as(&self) -> Email {
         self.mail.shown_as()
     }

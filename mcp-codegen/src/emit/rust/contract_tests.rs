@@ -84,6 +84,7 @@ pub fn tests(server: &Server, tool: &Tool, has_ledger: bool) -> Vec<String> {
         ("wrong_summary_is_refused", is_two_step),
         ("approval_is_required", tool.approval >= Some(Approval::Human)),
         ("client_cannot_approve", tool.approval >= Some(Approval::Human)),
+        ("requester_cannot_approve", tool.needs_second_person),
         ("edit_between_steps_is_noticed", is_two_step && acts_on_records),
         ("is_audited_once", !is_read),
         ("bait_stays_hidden", true),

@@ -32,6 +32,10 @@ pub struct Serve {
     #[cfg(feature = "http")]
     #[command(flatten)]
     http_flags: transport::http::flags::HttpFlags,
+    /// Do not serve the web console
+    #[cfg(feature = "console")]
+    #[arg(long, env = "MCP_NO_CONSOLE", value_parser = clap::builder::FalseyValueParser::new())]
+    no_console: bool,
 }
 
 impl Serve {
@@ -58,7 +62,15 @@ impl Serve {
         match self.http {
             None => server.serve_stdio().await,
             #[cfg(feature = "http")]
-            Some(address) => server.serve_http(listen(&address).await?, self.http_flags.read(is_anonymous)?).await,
+            Some(address) => {
+                let http = self.http_flags.read(is_anonymous)?;
+                #[cfg(feature = "console")]
+                let http = match self.no_console || server.0.engine.ledger().is_err() {
+                    true => http,
+                    false => http.console(transport::http::Console::new()),
+                };
+                server.serve_http(listen(&address).await?, http).await
+            }
             #[cfg(not(feature = "http"))]
             Some(_) => Err(ServerError("--http needs the `http` feature of mcp-runtime".to_owned())),
         }
@@ -73,7 +85,7 @@ async fn listen(address: &str) -> Result<tokio::net::TcpListener, ServerError> {
     listener.map_err(|error| ServerError(format!("cannot listen on {address}: {error}")))
 }
 
-fn stop_on_signal(server: Server) -> Result<(), ServerError> {
+pub(super) fn stop_on_signal(server: Server) -> Result<(), ServerError> {
     let termination = transport::termination()?;
     tokio::spawn(async move {
         termination.await;

@@ -5,14 +5,18 @@ use serde_json::Value;
 
 use crate::store::{AuditEntry, PendingAction};
 
-pub(super) fn action(action: PendingAction) -> PendingAction {
+pub fn action(action: PendingAction) -> PendingAction {
     let [tenant, person] = [&action.tenant, &action.person].map(|text| visible(text));
-    PendingAction { summary: visible_lines(&action.summary), content: value(action.content), tenant, person, ..action }
+    let [client, approver] = [&action.client, &action.approver].map(|text| text.as_deref().map(visible));
+    let (summary, content) = (visible_lines(&action.summary), value(action.content));
+    PendingAction { summary, content, tenant, person, client, approver, ..action }
 }
 
 pub(super) fn entry(mut entry: AuditEntry) -> AuditEntry {
-    let optional = [&mut entry.tenant, &mut entry.person, &mut entry.client, &mut entry.reason];
-    optional.into_iter().flatten().chain(&mut entry.handles).for_each(|text| *text = visible(text));
+    let AuditEntry { connection, tenant, person, client, reason, actor, approver, summary, target, handles, .. } =
+        &mut entry;
+    let optional = [connection, tenant, person, client, reason, actor, approver, summary, target];
+    optional.into_iter().flatten().chain(handles).for_each(|text| *text = visible(text));
     entry
 }
 

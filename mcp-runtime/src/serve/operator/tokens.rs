@@ -61,13 +61,13 @@ impl Operator<'_> {
     /// Refuses a permission that the person does not have.
     pub async fn create_token(self, new: NewToken) -> Result<IssuedToken, ServerError> {
         let NewToken { tenant, person, label, permissions, limits } = new;
-        let declared = &self.0.manifest().permissions;
-        let authority = self.0.registry().authority.as_ref();
+        let declared = &self.engine.manifest().permissions;
+        let authority = self.engine.registry().authority.as_ref();
         let authority = authority
             .ok_or_else(|| ServerError("the spec has no `permissions`, so this server takes no tokens".to_owned()))?;
         require_known("permission", permissions.iter().flatten(), declared.keys())?;
         self.check_limits(&limits)?;
-        let id = self.0.clock().id("con");
+        let id = self.engine.clock().id("con");
         let grant = authority.grant(&Caller::new(&id, &tenant, &person)).await?;
         let held = grant
             .ok_or_else(|| ServerError(format!("`{person}` has no access to `{tenant}`, says the app's `authorize`")))?
@@ -80,17 +80,17 @@ impl Operator<'_> {
             return Err(ServerError(format!("`{person}` does not have `{beyond}`, so no token of theirs can")));
         }
 
-        let token = format!("{TOKEN_PREFIX}{}", self.0.clock().secret());
-        let created = self.0.clock().now();
+        let token = format!("{TOKEN_PREFIX}{}", self.engine.clock().secret());
+        let created = self.engine.clock().now();
         let connection = Connection { id, tenant, person, label, permissions, limits, created, revoked: false };
         let entry = self.token_entry("token.create", &connection);
-        self.announcing(&entry, self.0.ledger()?.add_token(&digest::of(&[&token]), &connection, &entry)).await?;
+        self.announcing(&entry, self.engine.ledger()?.add_token(&digest::of(&[&token]), &connection, &entry)).await?;
         Ok(IssuedToken { token, connection })
     }
 
     /// Every token, revoked ones too, oldest first.
     pub async fn connections(self, tenant: Option<&str>) -> Result<Vec<Connection>, ServerError> {
-        Ok(self.0.ledger()?.connections(tenant).await?)
+        Ok(self.engine.ledger()?.connections(tenant).await?)
     }
 
     /// Replaces a connection's limits.
@@ -98,20 +98,20 @@ impl Operator<'_> {
         self.check_limits(&limits)?;
         let connection = self.connection(connection).await?;
         let entry = self.token_entry("token.limit", &connection);
-        self.announcing(&entry, self.0.ledger()?.set_limits(&connection.id, &limits, &entry)).await
+        self.announcing(&entry, self.engine.ledger()?.set_limits(&connection.id, &limits, &entry)).await
     }
 
     /// Kills a token for good. Takes the connection's id, or the token itself.
     pub async fn revoke(self, connection: &str) -> Result<(), ServerError> {
         let connection = self.connection(connection).await?;
         let entry = self.token_entry("token.revoke", &connection);
-        self.announcing(&entry, self.0.ledger()?.revoke(&connection.id, &entry)).await
+        self.announcing(&entry, self.engine.ledger()?.revoke(&connection.id, &entry)).await
     }
 
     async fn connection(self, id: &str) -> Result<Connection, ServerError> {
         let found = match is_mcp_token(id) {
-            true => self.0.ledger()?.connection_by_token(&digest::of(&[id])).await?.map(|(found, _)| found),
-            false => self.0.ledger()?.connection_by_id(id).await?,
+            true => self.engine.ledger()?.connection_by_token(&digest::of(&[id])).await?.map(|(found, _)| found),
+            false => self.engine.ledger()?.connection_by_id(id).await?,
         };
         found.ok_or_else(|| ServerError("there is no such connection; `token list` shows their ids".to_owned()))
     }
@@ -123,7 +123,7 @@ impl Operator<'_> {
     }
 
     fn check_limits(self, limits: &Limits) -> Result<(), ServerError> {
-        require_known("toolset", limits.toolsets.iter().flatten(), self.0.manifest().toolsets.iter())
+        require_known("toolset", limits.toolsets.iter().flatten(), self.engine.manifest().toolsets.iter())
     }
 }
 

@@ -93,6 +93,7 @@ impl Protocol {
         {
             let all = [
                 (Capability::Elicitation, declared.elicitation.as_ref().is_some_and(|modes| modes.supports_form())),
+                (Capability::Links, declared.elicitation.as_ref().is_some_and(|modes| modes.supports_url())),
                 (Capability::Sampling, declared.sampling.is_some()),
                 (Capability::Roots, declared.roots.is_some()),
                 (Capability::Tasks, declared.supports_tasks() && is_stateless(context)),

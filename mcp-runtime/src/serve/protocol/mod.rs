@@ -28,7 +28,7 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 use watch::{SessionWatch, Topic};
 
-use super::server::Running;
+use super::{operator::UNKNOWN_TOOL, server::Running};
 use crate::{
     api::Refusal,
     base::lock,
@@ -74,6 +74,12 @@ impl Protocol {
 
     fn require<Method: ConstString>(&self, offer: Offer) -> Answer<()> {
         self.offers(offer).then_some(()).ok_or_else(ErrorData::method_not_found::<Method>)
+    }
+
+    async fn count_unknown_tool(&self, context: &Context) {
+        let (engine, Ok(requester)) = (&self.server.engine, self.requester(context)) else { return };
+        let access = engine.access(&requester).await.ok();
+        engine.count_refusal(access.as_ref().map(|access| &access.caller), UNKNOWN_TOOL, &Code::NotFound);
     }
 
     fn named(&self, kind: Kind, name: &str) -> Answer<Arc<engine::Tool>> {
@@ -155,7 +161,11 @@ impl ServerHandler for Protocol {
 
     async fn call_tool(&self, call: CallToolRequestParams, context: Context) -> Answer<CallToolResponse> {
         self.require::<CallToolRequestMethod>(Offer::Tools)?;
-        let (tool, resumption) = (self.named(Kind::Tool, &call.name)?, (call.input_responses, call.request_state));
+        let (tool, resumption) = (self.named(Kind::Tool, &call.name), (call.input_responses, call.request_state));
+        if tool.is_err() {
+            Box::pin(self.count_unknown_tool(&context)).await;
+        }
+        let tool = tool?;
         let (outcome, blocks) = self.exchange(tool, call.arguments.unwrap_or_default(), resumption, &context).await?;
         results::of_call(outcome, blocks, || self.drops_blocks(&context))
     }

@@ -11,17 +11,16 @@ use crate::{
     testing::{Era, agent::sound, profile::answering, runner::Case, verdict::Verdict},
 };
 
-const TOKEN_LIFETIME: Duration = Duration::from_secs(600);
-
 checks! {
     used_token_is_refused: "A token runs its action once.", RUNTIME;
-    expired_token_is_refused: "A token lasts ten minutes.", RUNTIME;
+    expired_token_is_refused: "A token lasts ten minutes, or as long as an approver is waited for.", RUNTIME;
     foreign_token_is_refused: "Only the connection that previewed an action can confirm it.", RUNTIME;
     wrong_summary_is_refused: "A confirmation repeats the summary that was previewed.", RUNTIME;
     approval_is_required: "Nothing runs until a person has approved it.", RUNTIME;
     client_cannot_approve:
         "A client's bare accept is no person's yes, and none of its answers is an operator's.",
         RUNTIME;
+    requester_cannot_approve: "The person who asks for an action cannot approve it.", RUNTIME;
     edit_between_steps_is_noticed:
         "If the record changes after the preview, the confirmation runs nothing.",
         "The presenter's `revision` does not follow the record, or the fixture's `edit` changes nothing that a version is made of.";
@@ -40,7 +39,7 @@ async fn expired_token_is_refused(case: &Case) -> Verdict {
     let agent = world.agent().await?;
     let preview = agent.preview().await?;
     agent.approve().await?;
-    world.kit.clock.advance(TOKEN_LIFETIME);
+    world.kit.clock.advance(Duration::from_millis(world.contract().guards.lifetime_ms()));
     require_refused(&world, "token_expired", agent.client.confirm(&preview)).await
 }
 
@@ -78,6 +77,19 @@ async fn client_cannot_approve(case: &Case) -> Verdict {
     let profile = answering(Era::Session, json!({"action": "accept", "content": form}));
     let agent = world.connect_as(0, profile, |token| token).await?;
     let preview = agent.preview().await?;
+    require_refused(&world, "approval_required", agent.client.confirm(&preview)).await?;
+    sound(agent.confirm(&preview).await?).map(drop)
+}
+
+async fn requester_cannot_approve(case: &Case) -> Verdict {
+    let world = case.world().await?;
+    let (agent, operator) = (world.agent().await?, world.server.operator());
+    let preview = agent.preview().await?;
+    for action in operator.pending(None).await? {
+        // What counts is that the confirmation is refused afterwards.
+        operator.named(&action.person).approve(&action.id).await.ok();
+        operator.approve(&action.id).await.ok();
+    }
     require_refused(&world, "approval_required", agent.client.confirm(&preview)).await?;
     sound(agent.confirm(&preview).await?).map(drop)
 }

@@ -13,7 +13,7 @@ checks! {
         "A presenter, a summary, an error or a log line quotes a value that holds the fixture's bait.";
     canary_stays_wrapped:
         "A third party's text appears only as `untrusted_text`.",
-        "A field that holds it is a plain `string`, or a summary or message quotes it through `expose_untrusted`.";
+        "A field that holds it is declared as a plain `string`; or a summary, a preview or an error's message quotes it.";
 }
 
 async fn bait_stays_hidden(case: &Case) -> Verdict {

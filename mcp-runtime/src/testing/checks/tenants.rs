@@ -30,6 +30,9 @@ const MAX_OTHER_TOOLS: usize = 24;
 const WRITE_REACHES_ACROSS: &str = "A write of the other tenant changed this tenant's rows. Its UPDATE or DELETE \
     does not name the tenant; `changes_no_other_tenant` tells which tool it is.";
 
+const READ_REACHES_ACROSS: &str = "The other tenant's own rows did not change, so the fault is probably in the read that \
+    is named above, and not in this tool. A query behind that read does not name the tenant.";
+
 const WITHOUT_REMOVAL: &str = "The fixture has no `remove_tenant`, so `answers_ignore_other_tenants` varies only what \
     tools can write. It misses a query over any other table that forgets the tenant.";
 
@@ -146,7 +149,8 @@ async fn changes_no_other_tenant(case: &Case) -> Verdict {
         let changed = view(&neighbour).await?;
         if let Some(change) = changed.departure_from(&seen, async || view(&neighbour).await).await? {
             let finding = format!("after a call in `{}`, `{}` sees {change}", names[0], names[1]);
-            return Err(Stop::broken(finding, &answers[0]));
+            let stop = Stop::broken(finding, &answers[0]);
+            return Err(if stored.is_null() { stop } else { stop.because(READ_REACHES_ACROSS) });
         }
         unseen = unseen.or(stored.is_null().then(|| other.name.clone()));
     }

@@ -12,6 +12,7 @@ use crate::{
     api::Refusal,
     base::{ServerError, digest},
     engine::{Access, Credential, Engine, Registry, TOKEN_PREFIX},
+    serve::operator::ANY_REQUEST,
 };
 
 const TENANT_HEADER: &str = "mcp-tenant";
@@ -27,8 +28,36 @@ pub(super) struct Endpoint<'a> {
     pub suffix: &'a str,
 }
 
+/// The names that the `Host` header may have, beside those of loopback. A web page can point its own name at this machine.
+pub(super) struct Hosts(Vec<String>);
+
+impl Hosts {
+    pub fn new(http: &Http) -> Result<Self, ServerError> {
+        let public = http.url.as_deref().map(|url| absolute("the public URL", url)).transpose()?;
+        let named = http.hosts.iter().map(|host| {
+            let name = host.parse::<Authority>().map(|host| host.host().to_owned());
+            name.map_err(|_| ServerError(format!("`{host}` is not a host's name, such as api.example.com")))
+        });
+        Ok(Self(named.collect::<Result<_, _>>()?).and(public.as_ref().and_then(|url| url.host())))
+    }
+
+    pub fn and(mut self, host: Option<&str>) -> Self {
+        self.0.extend(host.map(str::to_owned));
+        self
+    }
+
+    /// Returns the request's host, with its port.
+    pub fn check<'a>(&self, request: &'a Parts) -> Result<&'a str, Reply> {
+        let host = sole(&request.headers, header::HOST.as_str())?.or(request.uri.authority().map(Authority::as_str));
+        let is_allowed = |name: &str| is_loopback(name) || self.0.iter().any(|host| host.eq_ignore_ascii_case(name));
+        let reason = "This Host is not allowed; see --public-url and --allow-host.";
+        let host = host.filter(|host| host.parse::<Authority>().is_ok_and(|host| is_allowed(host.host())));
+        host.ok_or_else(|| Reply::refuse(StatusCode::FORBIDDEN, reason))
+    }
+}
+
 pub(super) struct Admission {
-    hosts: Vec<String>,
+    hosts: Hosts,
     origins: Vec<String>,
     /// The hash of the one token of a spec without `permissions`.
     token: Option<String>,
@@ -65,14 +94,10 @@ impl Admission {
                 return refuse(&format!("the origin `{origin}` has a path; leave it out"));
             }
         }
+        #[cfg(feature = "oauth")]
         let public = http.url.as_deref().map(|url| absolute("the public URL", url)).transpose()?;
-        let named = http.hosts.iter().map(|host| {
-            let name = host.parse::<Authority>().map(|host| host.host().to_owned());
-            name.map_err(|_| ServerError(format!("`{host}` is not a host's name, such as api.example.com")))
-        });
-        let own = public.iter().filter_map(|url| Some(Ok(url.host()?.to_owned())));
         Ok(Self {
-            hosts: named.chain(own).collect::<Result<_, _>>()?,
+            hosts: Hosts::new(http)?,
             origins: http.origins.clone(),
             token,
             credential_header: http.credential_header.clone(),
@@ -85,15 +110,9 @@ impl Admission {
         })
     }
 
-    /// Checks `Host` and `Origin`, since a web page can point its own name at this machine, or simply send to it.
+    /// Checks `Host`, and also `Origin`, since a web page can simply send to this machine.
     pub fn check_provenance(&self, request: &Parts) -> Result<(), Reply> {
-        let host = sole(&request.headers, header::HOST.as_str())?.or(request.uri.authority().map(Authority::as_str));
-        let is_allowed =
-            |name: &str| is_loopback(name) || self.hosts.iter().any(|host| host.eq_ignore_ascii_case(name));
-        if !host.and_then(|host| host.parse::<Authority>().ok()).is_some_and(|host| is_allowed(host.host())) {
-            let reason = "This Host is not allowed; see --public-url and --allow-host.";
-            return Err(Reply::refuse(StatusCode::FORBIDDEN, reason));
-        }
+        let host = Some(self.hosts.check(request)?);
         let is_own = |origin: &str| origin.split_once("://").map(|(_, authority)| authority) == host;
         match sole(&request.headers, header::ORIGIN.as_str())? {
             Some(origin) if !is_own(origin) && !self.origins.iter().any(|allowed| allowed == origin) => {
@@ -116,6 +135,7 @@ impl Admission {
             return Err(Reply::refuse(StatusCode::BAD_REQUEST, "Name one tenant, in the path or in Mcp-Tenant."));
         }
         if self.token.is_some() && self.token != secret.map(|secret| digest::of(&[secret])) {
+            engine.count_refusal(None, ANY_REQUEST, &Code::Unauthenticated);
             return Err(self.unauthorized("This server needs its token.", secret, endpoint));
         }
         let credential = Credential { tenant: tenant.or(named).map(str::to_owned), ..Credential::new(secret) };
@@ -129,9 +149,13 @@ impl Admission {
         let access = engine.authenticate(&credential).await.map_err(|refusal| {
             #[cfg(feature = "oauth")]
             self.oauth.iter().for_each(|oauth| oauth.log_refusal(&credential, &refusal));
+            engine.count_refusal(None, ANY_REQUEST, &refusal.code);
             self.refuse(&refusal, secret, endpoint)
         })?;
-        access.require_switched_on().map_err(|error| Reply::unavailable(&error.to_string(), SWITCHED_OFF_SECONDS))?;
+        access.require_switched_on().map_err(|error| {
+            engine.count_refusal(Some(&access.caller), ANY_REQUEST, &Code::Unavailable);
+            Reply::unavailable(&error.to_string(), SWITCHED_OFF_SECONDS)
+        })?;
         Ok((Arc::new(credential), access))
     }
 

@@ -1,16 +1,17 @@
 //! The server alone on a port.
 
-use std::{io, sync::Arc, time::Duration};
+use std::{convert::Infallible, io, sync::Arc, time::Duration};
 
+use axum::{extract::Request, response::Response};
 use futures_util::TryFutureExt;
-use hyper::{server::conn::http1, service::service_fn};
+use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     server::graceful::GracefulShutdown,
 };
 use tokio::net::{TcpListener, TcpStream};
 use tokio_io_timeout::TimeoutWriter;
-use tower::ServiceExt;
+use tower::{Service, ServiceExt};
 
 use super::{
     Http,
@@ -31,11 +32,25 @@ const LAST_REPLIES: Duration = Duration::from_secs(5);
 impl Server {
     /// Serves HTTP until [`shut_down`](Self::shut_down) is called and has ended.
     pub async fn serve_http(&self, listener: TcpListener, http: Http) -> Result<(), ServerError> {
-        let (service, capacity) = (self.http_service(http)?, self.0.capacity);
+        #[cfg(feature = "console")]
+        let has_console = http.console.is_some();
+        let service = self.http_service(http)?;
         if let Ok(address) = listener.local_addr() {
+            #[cfg(feature = "console")]
+            if has_console && address.ip().is_loopback() {
+                self.0.engine.console_url().get_or_init(|| format!("http://{address}/console"));
+            }
             say(&format!("Serving http://{address}{}", service.path()));
         }
-        let mut builder = http1::Builder::new();
+        self.answer_on(listener, service).await;
+        Ok(())
+    }
+
+    pub(super) async fn answer_on<S>(&self, listener: TcpListener, service: S)
+    where
+        S: Service<Request<Incoming>, Response = Response, Error = Infallible, Future: Send> + Clone + Send + 'static,
+    {
+        let (mut builder, capacity) = (http1::Builder::new(), self.0.capacity);
         builder.timer(TokioTimer::new()).header_read_timeout(capacity.client_timeout()).max_buf_size(BUFFER_BYTES);
         let (open, mut connections) = (GracefulShutdown::new(), Connections::new(capacity.connections));
         while let Some(accepted) = self.0.stopping.run_until_cancelled(accept(&listener, &mut connections)).await {
@@ -60,7 +75,6 @@ impl Server {
         let closing = tokio::spawn(open.shutdown());
         self.shut_down().await;
         tokio::time::timeout(LAST_REPLIES, closing).await.ok();
-        Ok(())
     }
 }
 

@@ -4,6 +4,8 @@
 mod access_token;
 mod admission;
 mod connections;
+#[cfg(feature = "console")]
+mod console;
 pub(in crate::serve) mod flags;
 mod intake;
 #[cfg(feature = "oauth")]
@@ -16,6 +18,8 @@ mod reply;
 mod service;
 mod sessions;
 
+#[cfg(feature = "console")]
+pub use console::{Console, ConsoleUser};
 #[cfg(feature = "oauth")]
 pub use oauth::OAuth;
 pub use service::HttpService;
@@ -39,6 +43,8 @@ pub struct Http {
     has_read_variables: bool,
     #[cfg(feature = "oauth")]
     oauth: Option<OAuth>,
+    #[cfg(feature = "console")]
+    console: Option<Console>,
 }
 
 impl Http {
@@ -89,6 +95,12 @@ impl Http {
     /// Begins each session's id with this name and a dot, for a proxy to route by.
     pub fn replica(self, name: impl Into<String>) -> Self {
         Self { replica: Some(name.into()), ..self }
+    }
+
+    /// Serves the web console at `/console`, or at the path of [`Builder::console_url`](crate::Builder::console_url).
+    #[cfg(feature = "console")]
+    pub fn console(self, console: Console) -> Self {
+        Self { console: Some(console), ..self }
     }
 
     /// Takes OAuth access tokens too. It needs the [`public_url`](Self::public_url).

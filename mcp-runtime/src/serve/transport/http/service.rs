@@ -11,7 +11,7 @@ use axum::{
     BoxError, Router,
     body::{Body, Bytes, HttpBody},
     extract::{OriginalUri, Request},
-    http::{HeaderName, Method, StatusCode, header, request::Parts},
+    http::{HeaderName, Method, StatusCode, Uri, header, request::Parts},
     response::{IntoResponse, Response},
 };
 use futures_util::{StreamExt, future::BoxFuture, stream};
@@ -26,6 +26,8 @@ use tokio::time::timeout;
 use tower::{Layer, Service, ServiceExt};
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
+#[cfg(feature = "console")]
+use super::console::Site;
 use super::{
     Http, absolute,
     admission::{Admission, Endpoint},
@@ -66,6 +68,8 @@ struct Routes {
     intake: Intake,
     sessions: Arc<Sessions>,
     cors: Option<CorsLayer>,
+    #[cfg(feature = "console")]
+    console: Option<Arc<Site>>,
     rmcp: StreamableHttpService<Protocol, LocalSessionManager>,
     _housekeeping: Housekeeping,
 }
@@ -89,6 +93,12 @@ impl Server {
             metrics: http.metrics,
             admission: Admission::new(server.engine.registry(), &http)?,
             cors: (!http.origins.is_empty()).then(|| cors(&http.origins)),
+            #[cfg(feature = "console")]
+            console: http
+                .console
+                .clone()
+                .map(|console| Site::new(server.clone(), console, &http).map(Arc::new))
+                .transpose()?,
             rmcp: StreamableHttpService::new(protocol(server.clone()), sessions.manager.clone(), config),
             _housekeeping: server.begin_serving()?,
             intake: Intake::new(server.capacity, server.calls.clone()),
@@ -107,7 +117,7 @@ fn cors(origins: &[String]) -> CorsLayer {
 }
 
 impl HttpService {
-    /// The MCP endpoint and OAuth's metadata, to merge into an app's router.
+    /// The MCP endpoint, OAuth's metadata and the console, to merge into an app's router.
     pub fn routes<State: Clone + Send + Sync + 'static>(&self) -> Router<State> {
         // In a route, a doubled brace stands for itself.
         let own = self.path().replace('{', "{{").replace('}', "}}");
@@ -116,6 +126,10 @@ impl HttpService {
         #[cfg(feature = "oauth")]
         if self.0.admission.oauth.is_some() {
             paths.extend(["", "/", "/{*rest}"].map(|rest| format!("/.well-known/oauth-protected-resource{rest}")));
+        }
+        #[cfg(feature = "console")]
+        if let Some(console) = &self.0.console {
+            paths.extend(["", "/", "/{*page}"].map(|page| format!("{}{page}", console.path)));
         }
         self.at(paths)
     }
@@ -146,6 +160,12 @@ impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
         let (routes, request) = (self.0.clone(), request.map(Body::new));
+        // Before the CORS layer, which must not let other origins read the console.
+        #[cfg(feature = "console")]
+        if let Some(console) = routes.console.clone().filter(|console| console.page_at(whole_uri(&request)).is_some()) {
+            let (uri, (request, body)) = (whole_uri(&request).clone(), request.into_parts());
+            return Box::pin(async { Ok(console.answer(uri, request, body).await) });
+        }
         let answer = move |request| {
             let routes = routes.clone();
             async move { Ok(routes.route(request).await.unwrap_or_else(Reply::into_response)) }
@@ -157,10 +177,14 @@ impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<
     }
 }
 
+/// A nested router takes its own path off the request's.
+fn whole_uri(request: &Request) -> &Uri {
+    request.extensions().get::<OriginalUri>().map_or(request.uri(), |original| &original.0)
+}
+
 impl Routes {
     async fn route(self: Arc<Self>, request: Request) -> Result<Response, Reply> {
-        let (request, body) = request.into_parts();
-        let uri = request.extensions.get::<OriginalUri>().map_or(&request.uri, |original| &original.0).clone();
+        let (uri, (request, body)) = (whole_uri(&request).clone(), request.into_parts());
         // A probe comes by the machine's address, whatever that is.
         match uri.path().trim_end_matches('/') {
             "/healthz" => Ok("ok\n".into_response()),

@@ -1,0 +1,90 @@
+//! Tells approvers that an action awaits them, as <https://www.standardwebhooks.com> describes.
+
+use std::time::Duration;
+
+use base64::{Engine as _, prelude::BASE64_STANDARD as BASE64};
+use futures_util::future::join_all;
+use hmac::{Hmac, KeyInit, Mac};
+use serde_json::json;
+use sha2::Sha256;
+use ureq::http::Uri;
+
+use super::{operator::shown, settings::WebhookFlags, web_client};
+use crate::{
+    api::Result,
+    base::{MINUTE, ServerError},
+    engine::Engine,
+    store::PendingAction,
+};
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+const AT_ONCE: i64 = 8;
+
+/// The pause after a try doubles from the first of these up to the second. Tries end when the action does.
+const FIRST_PAUSE: i64 = 5000;
+const LONGEST_PAUSE: i64 = 10 * MINUTE;
+
+/// The standard's own minimum.
+const MIN_SECRET_BYTES: usize = 24;
+
+pub(super) struct Webhook {
+    url: Uri,
+    key: Hmac<Sha256>,
+    has_content: bool,
+    agent: ureq::Agent,
+}
+
+impl Webhook {
+    pub fn new(WebhookFlags { url, secret, has_content }: WebhookFlags) -> Result<Option<Self>, ServerError> {
+        let Some(url) = url.filter(|url| !url.is_empty()) else { return Ok(None) };
+        let url = url.trim().parse::<Uri>().ok().filter(|url| matches!(url.scheme_str(), Some("http" | "https")));
+        let url = url.ok_or_else(|| ServerError("the webhook's URL must begin with https:// or http://".to_owned()))?;
+        let secret = secret.and_then(|secret| BASE64.decode(secret.trim().trim_start_matches("whsec_")).ok());
+        let key =
+            secret.filter(|secret| secret.len() >= MIN_SECRET_BYTES).and_then(|it| Hmac::new_from_slice(&it).ok());
+        let reason = "the webhook needs MCP_WEBHOOK_SECRET; make one with: echo whsec_$(openssl rand -base64 32)";
+        let key = key.ok_or_else(|| ServerError(reason.to_owned()))?;
+        Ok(Some(Self { url, key, has_content, agent: web_client::agent(TIMEOUT) }))
+    }
+
+    /// Sends a few of the messages that are due, side by side.
+    pub async fn send_due(&self, engine: &Engine) -> Result<()> {
+        let Ok(ledger) = engine.ledger() else { return Ok(()) };
+        let send = async |(action, tries): (PendingAction, i64)| -> Result<()> {
+            if !ledger.begin_webhook(&action, tries, (FIRST_PAUSE << tries.min(10)).min(LONGEST_PAUSE)).await? {
+                return Ok(());
+            }
+            let (link, tenant) = (engine.link(&action).await?, action.tenant.clone());
+            let action = shown::action(action);
+            match self.post(engine, &action, link).await? {
+                Ok(()) => ledger.end_webhook(&tenant, &action.id).await?,
+                Err(reason) => {
+                    tracing::warn!(action = action.id, reason, "the webhook was not taken, and will be sent again")
+                }
+            }
+            Ok(())
+        };
+        join_all(ledger.due_webhooks(AT_ONCE).await?.into_iter().map(send)).await.into_iter().collect()
+    }
+
+    /// The inner error says why the receiver did not take it, without its URL.
+    async fn post(&self, engine: &Engine, action: &PendingAction, link: Option<String>) -> Result<Result<(), String>> {
+        let PendingAction { id, tenant, person, tool, expires, created, .. } = action;
+        let server = &engine.manifest().name;
+        let mut data = json!({"server": server, "action": id, "tenant": tenant, "person": person, "tool": tool, "expires": expires, "url": link});
+        if self.has_content {
+            (data["summary"], data["content"]) = (action.summary.as_str().into(), action.content.clone());
+        }
+        let body = json!({"type": "approval.requested", "timestamp": created, "data": data}).to_string();
+        let (id, now) = (format!("msg_{id}"), engine.clock().now().as_second());
+        let signature = self.key.clone().chain_update(format!("{id}.{now}.{body}")).finalize().into_bytes();
+        let request = self.agent.post(&self.url).content_type("application/json");
+        let request = request.header("webhook-id", id).header("webhook-timestamp", now);
+        let request = request.header("webhook-signature", format!("v1,{}", BASE64.encode(signature)));
+        Ok(match tokio::task::spawn_blocking(move || request.send(body)).await? {
+            Ok(response) if response.status().is_success() => Ok(()),
+            Ok(response) => Err(format!("http status: {}", response.status().as_u16())),
+            Err(error) => Err(error.to_string()),
+        })
+    }
+}

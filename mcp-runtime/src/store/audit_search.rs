@@ -1,0 +1,129 @@
+//! Reads the audit log a page at a time. Within a tenant, a page takes as long in a long log as in a short one.
+
+use jiff::Timestamp;
+
+use super::{
+    audit::{AuditEntry, read},
+    db::{Result, Sql, bind},
+    ledger::Ledger,
+};
+
+/// Which entries to read. What is `None` matches all.
+#[derive(Clone, Default)]
+pub struct AuditFilter {
+    pub tenant: Option<String>,
+    pub since: Option<Timestamp>,
+    /// The first moment that is left out.
+    pub until: Option<Timestamp>,
+    /// Who acted: the operator if the entry names one, and otherwise the connection's person.
+    pub person: Option<String>,
+    pub connection: Option<String>,
+    pub tool: Option<String>,
+    /// `ok`, `partly_done`, `outcome_unknown` or `refused`.
+    pub outcome: Option<String>,
+    /// A handle. It needs a `tenant`.
+    pub record: Option<String>,
+    pub with_refusals: bool,
+}
+
+/// An entry's place in the log.
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub at: i64,
+    pub sequence: i64,
+}
+
+macro_rules! outcome {
+    () => {
+        "(CASE WHEN a.outcome IN ('ok', 'partly_done', 'outcome_unknown') THEN a.outcome ELSE 'refused' END)"
+    };
+}
+
+/// Every statement applies every filter, in a form that no index serves. Its own conditions then choose the index.
+macro_rules! search {
+    ($tables:literal, [$($conditions:expr),*], $order:expr) => {
+        concat!(
+            "SELECT a.* FROM ", $tables, " WHERE ", $($conditions,)*
+            " AND a.server || '' = $1 AND ($2 IS NULL OR a.tenant || '' = $2)
+            AND ($3 IS NULL OR COALESCE(a.actor, a.person) || '' = $3) AND ($4 IS NULL OR a.connection || '' = $4)
+            AND ($5 IS NULL OR a.tool || '' = $5) AND ($6 IS NULL OR ", outcome!(), " || '' = $6)
+            AND ($7 IS NULL OR a.tenant IS NOT NULL) AND a.channel <> $8 ORDER BY ", $order, " LIMIT $12"
+        )
+    };
+    ($($conditions:expr),*) => {
+        search!(
+            "mcp_audit a",
+            [$($conditions),*, " AND a.at >= $9 AND a.at <= $10 AND (a.at, a.sequence) < ($10, $11)"],
+            "a.at DESC, a.sequence DESC"
+        )
+    };
+}
+
+const WHOLE_SERVER: Sql =
+    search!("mcp_audit a", ["a.at + 0 >= $9 AND a.at + 0 < $10 AND a.sequence < $11"], "a.sequence DESC");
+const BY_TIME: Sql = search!("a.server = $1 AND a.tenant = $2");
+const BY_CONNECTION: Sql = search!("a.connection = $4");
+const BY_PERSON: Sql = search!("a.server = $1 AND a.tenant = $2 AND COALESCE(a.actor, a.person) = $3");
+const BY_TOOL: Sql = search!("a.server = $1 AND a.tenant = $2 AND a.tool = $5");
+const BY_OUTCOME: Sql = search!("a.server = $1 AND a.tenant = $2 AND a.outcome <> 'ok' AND ", outcome!(), " = $6");
+const BY_RECORD: Sql = search!(
+    "mcp_audit_records r CROSS JOIN mcp_audit a",
+    ["r.tenant = $2 AND r.handle = substr($7, 1, 200) AND r.at >= $9 AND r.at <= $10 AND (r.at, r.sequence) < ($10, $11)
+        AND a.sequence = r.sequence"],
+    "r.at DESC, r.sequence DESC"
+);
+
+impl AuditFilter {
+    /// The filter that usually matches fewest entries leads.
+    fn statement(&self) -> Sql {
+        match self {
+            Self { tenant: None, .. } => WHOLE_SERVER,
+            Self { record: Some(_), .. } => BY_RECORD,
+            Self { outcome: Some(outcome), .. } if outcome != "ok" => BY_OUTCOME,
+            Self { connection: Some(_), .. } => BY_CONNECTION,
+            Self { person: Some(_), .. } => BY_PERSON,
+            Self { tool: Some(_), .. } => BY_TOOL,
+            Self { .. } => BY_TIME,
+        }
+    }
+}
+
+impl Ledger {
+    /// The entries that follow `after`, newest first.
+    pub async fn audit_log(
+        &self,
+        filter: &AuditFilter,
+        after: Option<Position>,
+        limit: i64,
+    ) -> Result<Vec<(Position, AuditEntry)>> {
+        let AuditFilter { tenant, person, connection, tool, outcome, record, .. } = filter;
+        let [tenant, person, connection, tool, outcome, record] =
+            [tenant, person, connection, tool, outcome, record].map(Option::as_deref);
+        let since = filter.since.map_or(i64::MIN, Timestamp::as_millisecond);
+        let until = filter.until.map_or(i64::MAX, Timestamp::as_millisecond);
+        // A tenant's log is in the order of time, and the whole server's in the order of writing.
+        let Position { at, sequence } = match tenant {
+            Some(_) => after.unwrap_or(Position { at: until, sequence: 0 }),
+            None => Position { at: until, sequence: after.map_or(i64::MAX, |after| after.sequence) },
+        };
+        let left_out = if filter.with_refusals { "" } else { "guard" };
+        let values = bind![
+            &self.server,
+            tenant,
+            person,
+            connection,
+            tool,
+            outcome,
+            record,
+            left_out,
+            since,
+            at,
+            sequence,
+            limit
+        ];
+        self.all(filter.statement(), values, |row| {
+            Ok((Position { at: row.integer("at")?, sequence: row.integer("sequence")? }, read(row)?))
+        })
+        .await
+    }
+}

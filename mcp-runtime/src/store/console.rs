@@ -1,0 +1,122 @@
+//! What only the console keeps or asks for: its keys, its sessions, its address and its paged lists.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{
+    audit::AuditEntry,
+    db::{Result, Row, bind},
+    ledger::Ledger,
+    previews::{self, PendingAction},
+    tokens::{self, Connection},
+};
+
+const SCOPE: &str = " console";
+
+/// What the ledger knows of a credential for the console. The secret itself is not kept.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct ConsoleKey {
+    /// Names it to an operator.
+    pub id: String,
+    /// The one tenant that it shows.
+    pub tenant: String,
+    /// Who signs in with it.
+    pub person: String,
+    /// Whether it may run the tenant's kill switch and tokens.
+    pub admin: bool,
+    /// When it was made.
+    pub created: Timestamp,
+    /// When it stops working.
+    pub expires: Timestamp,
+    /// Whether it has been revoked.
+    pub revoked: bool,
+}
+
+fn read(row: &(dyn Row + 'static)) -> Result<ConsoleKey> {
+    Ok(ConsoleKey {
+        id: row.text("id")?,
+        tenant: row.text("tenant")?,
+        person: row.text("person")?,
+        admin: row.integer("admin")? != 0,
+        created: row.time("created")?,
+        expires: row.time("expires")?,
+        revoked: row.integer("revoked")? != 0,
+    })
+}
+
+impl Ledger {
+    pub async fn add_console_key(&self, key_hash: &str, key: &ConsoleKey, entry: &AuditEntry) -> Result<()> {
+        let sql = "INSERT INTO mcp_console_keys VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 0)";
+        let [created, expires] = [key.created, key.expires].map(Timestamp::as_millisecond);
+        let values =
+            bind![&key.id, &self.server, key_hash, &key.tenant, &key.person, i64::from(key.admin), created, expires];
+        self.write_audited(sql, values, entry).await
+    }
+
+    pub async fn console_keys(&self, tenant: Option<&str>) -> Result<Vec<ConsoleKey>> {
+        let sql =
+            "SELECT * FROM mcp_console_keys WHERE server = $1 AND ($2 IS NULL OR tenant = $2) ORDER BY created, id";
+        self.all(sql, bind![&self.server, tenant], read).await
+    }
+
+    pub async fn revoke_console_key(&self, id: &str, entry: &AuditEntry) -> Result<()> {
+        self.write_audited("UPDATE mcp_console_keys SET revoked = 1 WHERE id = $1", bind![id], entry).await
+    }
+
+    /// The key with this hash, if it still works.
+    pub async fn console_key(&self, key_hash: &str) -> Result<Option<ConsoleKey>> {
+        let sql = "SELECT * FROM mcp_console_keys WHERE key_hash = $1 AND server = $2 AND revoked = 0 AND expires > $3";
+        self.first(sql, bind![key_hash, &self.server, self.clock.millis()], read).await
+    }
+
+    /// The session lasts for `lifetime` milliseconds, and no longer than its key.
+    pub async fn begin_session(&self, cookie_hash: &str, key: &ConsoleKey, lifetime: i64) -> Result<()> {
+        let values = bind![cookie_hash, &key.id, self.clock.millis() + lifetime];
+        self.write(SCOPE, "INSERT INTO mcp_console_sessions VALUES ($1, $2, $3)", values).await.map(drop)
+    }
+
+    /// The key with which a session began, if both still work.
+    pub async fn session(&self, cookie_hash: &str) -> Result<Option<ConsoleKey>> {
+        let sql = "SELECT k.* FROM mcp_console_sessions s JOIN mcp_console_keys k ON k.id = s.console_key
+            WHERE s.cookie_hash = $1 AND k.server = $2 AND k.revoked = 0 AND k.expires > $3 AND s.expires > $3";
+        self.first(sql, bind![cookie_hash, &self.server, self.clock.millis()], read).await
+    }
+
+    pub async fn end_session(&self, cookie_hash: &str) -> Result<()> {
+        self.write(SCOPE, "DELETE FROM mcp_console_sessions WHERE cookie_hash = $1", bind![cookie_hash]).await.map(drop)
+    }
+
+    /// Says that a console answers at `url` for the next `lifetime` milliseconds.
+    pub async fn advertise_console(&self, url: &str, lifetime: i64) -> Result<()> {
+        let sql = "INSERT INTO mcp_consoles VALUES ($1, $2, $3)
+            ON CONFLICT (server) DO UPDATE SET url = excluded.url, expires = excluded.expires";
+        self.write(SCOPE, sql, bind![&self.server, url, self.clock.millis() + lifetime]).await.map(drop)
+    }
+
+    /// A tenant's actions of these `tools` that await approval, soonest to expire first. `after` is the expiry and the
+    /// id of the last one on the page before.
+    pub async fn inbox(
+        &self,
+        tenant: &str,
+        tools: &[&str],
+        after: (i64, &str),
+        limit: i64,
+    ) -> Result<Vec<PendingAction>> {
+        // No tool's name holds a space.
+        let sql =
+            "SELECT * FROM mcp_pending WHERE server = $1 AND tenant = $2 AND state = 'open' AND approval = 'required'
+            AND expires > $3 AND (expires, id) > ($4, $5) AND replace($6, ' ' || tool || ' ', '') <> $6
+            ORDER BY expires, id LIMIT $7";
+        let tools = format!(" {} ", tools.join(" "));
+        let values = bind![&self.server, tenant, self.clock.millis(), after.0, after.1, &tools, limit];
+        self.all(sql, values, previews::read).await
+    }
+
+    /// A tenant's connections, newest first. `after` is the time and the id of the last one on the page before.
+    pub async fn connections_page(&self, tenant: &str, after: (i64, &str), limit: i64) -> Result<Vec<Connection>> {
+        let sql = "SELECT * FROM mcp_connections WHERE server = $1 AND tenant = $2 AND (created, id) < ($3, $4)
+            ORDER BY created DESC, id DESC LIMIT $5";
+        self.all(sql, bind![&self.server, tenant, after.0, after.1, limit], tokens::read).await
+    }
+}
