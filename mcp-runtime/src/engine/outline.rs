@@ -47,12 +47,19 @@ pub struct Line {
 /// Whether a value says what would be sent, or only describes the record that would be acted on.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Part {
+    /// As a model wrote it, so no object in it counts as one of the runtime's own forms.
+    Arguments,
     Sent,
     Target,
 }
 
 /// The names of records, by handle.
-pub(super) type Names = HashMap<String, String>;
+pub(super) type Names = HashMap<String, Name>;
+
+pub(super) struct Name {
+    text: String,
+    is_third_party: bool,
+}
 
 struct Writer<'a> {
     names: &'a Names,
@@ -72,13 +79,14 @@ impl Outline {
     fn new(action: &PendingAction, tool: &Tool, names: &Names) -> Self {
         let (content, listing) = (&action.content, &tool.contract.tool);
         let title = listing.title.as_ref().unwrap_or(&listing.name);
+        let is_final = tool.contract.effect == Effect::Delete;
         let tidy = |headline: &str| visible(headline.trim_end_matches(['.', '?']));
         let has_first_step = content["title"] != **title
             || !content["arguments"].is_object()
             || content.as_object().is_some_and(|it| it.len() != 3);
         if has_first_step {
             let sent = lines(content, Part::Sent, names);
-            return Self { headline: tidy(&action.summary), target: Vec::new(), sent, is_final: false };
+            return Self { headline: tidy(&action.summary), target: Vec::new(), sent, is_final };
         }
 
         let warning =
@@ -96,8 +104,8 @@ impl Outline {
         Self {
             headline: tidy(&format!("{}{}{rest}{subject}", warning.unwrap_or_default(), initial.to_uppercase())),
             target: lines(&content["target"], Part::Target, names),
-            sent: lines(&content["arguments"], Part::Sent, names),
-            is_final: tool.contract.effect == Effect::Delete,
+            sent: lines(&content["arguments"], Part::Arguments, names),
+            is_final,
         }
     }
 
@@ -153,8 +161,11 @@ pub(super) async fn names(call: &Call, content: &Value) -> Result<Names> {
     let mut names = Names::new();
     for record in records::reload(call, &wanted).await?.records.values().flat_map(HashMap::values) {
         let shown = call.show(&*record.presented)?;
-        let name = NAMING_FIELDS.iter().find_map(|key| shown[key].as_str().or(shown[key]["untrusted_text"].as_str()));
-        names.extend(name.map(|name| (record.handle.clone(), visible(name))));
+        let name = NAMING_FIELDS.iter().map(|key| &shown[key]).find_map(|field| {
+            let text = visible(field.as_str().or(field["untrusted_text"].as_str())?);
+            Some(Name { text, is_third_party: field.is_object() })
+        });
+        names.extend(name.map(|name| (record.handle.clone(), name)));
     }
     Ok(names)
 }
@@ -180,10 +191,10 @@ impl Writer<'_> {
         match value {
             Value::Object(fields) => {
                 // A record begins with its handle and its version. The headline has named the one record that is its target.
-                let is_record = is_record(fields, part);
+                let is_record = part != Part::Arguments && is_record(fields, part);
                 let is_said = |index| is_record && (index == 1 || index == 0 && depth == 0 && part == Part::Target);
                 for (index, (name, field)) in fields.iter().enumerate() {
-                    if !is_said(index) && (part == Part::Sent || !field.is_null()) {
+                    if !is_said(index) && (part != Part::Target || !field.is_null()) {
                         self.line(&name.replace('_', " "), field, depth, if is_record { Part::Target } else { part });
                     }
                 }
@@ -196,15 +207,17 @@ impl Writer<'_> {
     }
 
     fn line(&mut self, label: &str, value: &Value, depth: usize, part: Part) {
-        let is_third_party = value.as_object().is_some_and(is_untrusted);
-        let shown = match if is_third_party { &value["untrusted_text"] } else { value } {
-            Value::String(text) => Some(match self.names.get(text) {
+        let is_wrapped = part != Part::Arguments && value.as_object().is_some_and(is_untrusted);
+        let name = value.as_str().and_then(|handle| self.names.get(handle));
+        let is_third_party = is_wrapped || name.is_some_and(|name| name.is_third_party);
+        let shown = match if is_wrapped { &value["untrusted_text"] } else { value } {
+            Value::String(text) => Some(match name.map(|name| &name.text) {
                 Some(name) if part == Part::Target => name.clone(),
                 Some(name) => format!("{name} ({})", visible(text)),
                 None if text.is_empty() => "(empty)".to_owned(),
                 None => visible_lines(text),
             }),
-            Value::Object(fields) => time(fields),
+            Value::Object(fields) => time(fields).filter(|_| part != Part::Arguments),
             Value::Null => Some("(none)".to_owned()),
             Value::Array(items) => items.is_empty().then(|| "(none)".to_owned()),
             Value::Bool(is_so) => Some(if *is_so { "yes" } else { "no" }.to_owned()),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use mcp_contract::{CONFIRM_ACTION, text::visible_lines};
+use mcp_contract::{CONFIRM_ACTION, Code, text::visible_lines};
 use serde_json::{Value, json};
 
 use super::{
@@ -14,10 +14,13 @@ use super::{
     size,
 };
 use crate::{
-    api::{AnyValue, Prepared, Render, Result, Scope, Time},
+    api::{AnyValue, Prepared, Refusal, Render, Result, Scope, Time},
     base::digest,
     store::{ApprovalState, DbConnection, Operation, PendingAction, PreviewState, RunState},
 };
+
+/// Such actions can last for days, so the rate limit alone would let one agent fill the inbox and the disk.
+const MAX_AWAITING: i64 = 200;
 
 /// How much of its arguments a summary made by the runtime quotes. `content` holds them all.
 const QUOTED_LENGTH: usize = 300;
@@ -41,9 +44,15 @@ pub(super) async fn preview(call: &Call) -> Result<Value> {
     let (Draft { summary, shown, hash, .. }, Scope { skipped, .. }) = draft_alone(call).await?;
 
     let caller = call.access.caller.clone();
-    let new = ledger.new_preview(&caller.tenant, &fingerprint).await?;
+    let mut new = ledger.new_preview(&caller.tenant, &fingerprint).await?;
     let repeat = repeat_warning(new.last_run.as_ref())?;
     let needs = approval::needed(&call.tool, new.rejected_by);
+    if needs.is_some() && new.awaiting(&caller.connection).await? >= MAX_AWAITING {
+        let message = format!("{MAX_AWAITING} actions of this connection already await approval.");
+        return Err(Refusal::new(Code::RateLimited, message, "Ask the user to have those decided first.")
+            .retry()
+            .into());
+    }
     let action = PendingAction {
         id: clock.id("act"),
         connection: caller.connection,

@@ -12,7 +12,7 @@ use super::{
     preview, records, refusal,
 };
 use crate::{
-    api::{Caller, Refusal, Result, Seen},
+    api::{Caller, Capability, Client, Refusal, Result, Scope, Seen},
     store::PendingAction,
 };
 
@@ -30,8 +30,10 @@ pub enum Standing {
     /// A confirmation would now do what was previewed.
     Current,
     Changed(String),
-    /// It was previewed by another instance, whose data this process may not have.
+    /// Only the server that confirms it can tell, as when this process is another instance, with other data.
     Unchecked,
+    /// The check failed, which says nothing of the action. It must be neither approved nor ended.
+    Failed(String),
 }
 
 impl Engine {
@@ -46,68 +48,87 @@ impl Engine {
         (action.tenant == person.caller.tenant && person.require_allowed(tool).is_ok()).then_some(tool)
     }
 
-    /// Runs the first step again, as a confirmation would. `None` if the approver may not see the action or its target.
-    pub async fn review(&self, approver: &Arc<Access>, action: &PendingAction) -> Result<Option<Review>, Refusal> {
-        let Some(tool) = self.covered_tool(approver, action) else { return Ok(None) };
+    /// Runs the first step again, as a confirmation would. `None` if the approver may not see the action or its records.
+    pub async fn review(&self, approver: &Arc<Access>, action: &PendingAction) -> Option<Review> {
+        let tool = self.covered_tool(approver, action)?;
+        let bare = |standing| Some(Review { outline: Outline::plain(action, tool), target: Vec::new(), standing });
         if action.instance.as_ref() != Some(&self.deps.instance) {
-            let outline = Outline::plain(action, tool);
-            return Ok(Some(Review { outline, target: Vec::new(), standing: Standing::Unchecked }));
+            return bare(Standing::Unchecked);
         }
         let reviewed = async {
-            let (standing, handles) = self.standing(action, tool).await?;
+            let (standing, records) = self.standing(action, tool).await?;
             let looking = Call::new(self.deps.clone(), approver.clone(), tool.clone(), Arc::default());
-            let (shown, is_whole) = present_state(&looking, handles).await?;
-            if !is_whole && standing == Standing::Current {
-                return Ok(None);
-            }
+            let Some(shown) = present_state(&looking, &records).await? else { return Ok(None) };
             let target = outline::lines(&shown, Part::Target, &outline::names(&looking, &shown).await?);
             Ok(Some(Review { outline: Outline::named(&looking, action, tool).await?, target, standing }))
         };
-        self.guarded(tool.name(), reviewed).await
+        self.guarded(tool.name(), reviewed).await.unwrap_or_else(|refusal| match refusal.code {
+            // A loader needs the caller's own credential, which only a confirmation brings.
+            Code::Unauthenticated => bare(Standing::Unchecked),
+            _ => bare(Standing::Failed(refusal.message)),
+        })
     }
 
-    /// Also returns the handles of the records that the action is about.
-    async fn standing(&self, action: &PendingAction, tool: &Arc<Tool>) -> Result<(Standing, Vec<String>)> {
+    /// Also returns the records that the action is about, of those that the person who asked can find now.
+    async fn standing(&self, action: &PendingAction, tool: &Arc<Tool>) -> Result<(Standing, Vec<Seen>)> {
         let changed = |why: &str| Standing::Changed(why.to_owned());
         let requester = self.gate.access_of(Caller::new(&action.connection, &action.tenant, &action.person)).await?;
         let Some(requester) = requester.filter(|requester| requester.require_allowed(tool).is_ok()) else {
             return Ok((changed("The person who asked may no longer do this."), Vec::new()));
         };
-        let Ok(call) = Call::new(self.deps.clone(), requester, tool.clone(), Arc::default()).repeating(action) else {
-            return Ok((changed("The tool no longer takes these arguments."), Vec::new()));
-        };
-        let error = match preview::draft_alone(&call).await {
-            Ok((draft, scope)) => {
-                let differs = || changed("A record was edited, or what would be sent is no longer the same.");
-                let standing = if draft.hash == action.plan_hash { Standing::Current } else { differs() };
-                return Ok((standing, scope.subject_records().iter().map(|record| record.handle.clone()).collect()));
+        let mut outcome = (Standing::Current, Vec::new());
+        // A first step may depend on whether its client can be asked, and a preview does not record that.
+        for capabilities in [vec![], vec![Capability::Elicitation]] {
+            let client = Arc::new(Client { capabilities, ..Client::default() });
+            let Ok(call) = Call::new(self.deps.clone(), requester.clone(), tool.clone(), client).repeating(action)
+            else {
+                return Ok((changed("The tool no longer takes these arguments."), Vec::new()));
+            };
+            outcome = match preview::draft_alone(&call).await {
+                Ok((draft, scope)) if draft.hash == action.plan_hash => return Ok((Standing::Current, found(&scope))),
+                Ok((_, scope)) => {
+                    (changed("A record was edited, or what would be sent is no longer the same."), found(&scope))
+                }
+                Err(error) => {
+                    let refusal = refusal::describe(&call, error);
+                    if refusal.retry_allowed
+                        || matches!(refusal.code, Code::Internal | Code::Timeout | Code::Unauthenticated)
+                    {
+                        return Err(refusal.into());
+                    }
+                    let named = call.arguments.handles.iter().map(|(entity, handle)| unversioned(entity, handle));
+                    (changed(&refusal.message), found(&records::reload(&call, &named.collect::<Vec<_>>()).await?))
+                }
+            };
+            if tool.contract.asks.is_empty() {
+                break;
             }
-            Err(error) => error,
-        };
-        let refusal = refusal::describe(&call, error);
-        // A failure says nothing of the action, which must therefore be neither approved nor killed.
-        if refusal.retry_allowed && refusal.code != Code::Conflict
-            || matches!(refusal.code, Code::Internal | Code::Timeout)
-        {
-            return Err(refusal.into());
         }
-        let named = call.arguments.handles.iter().filter(|(entity, _)| Some(entity) == subject_entity(&call));
-        Ok((changed(&refusal.message), named.map(|(_, handle)| handle.clone()).collect()))
+        Ok(outcome)
     }
 }
 
-fn subject_entity(call: &Call) -> Option<&String> {
-    let guards = &call.contract().guards;
-    guards.target.as_ref().map(|target| &target.entity).or(guards.batch.as_ref().map(|batch| &batch.entity))
+fn unversioned(entity: &str, handle: &str) -> Seen {
+    Seen { entity: entity.to_owned(), handle: handle.to_owned(), version: String::new() }
 }
 
-/// The record, or the records of a batch, and whether the caller's loader found them all.
-async fn present_state(call: &Call, handles: Vec<String>) -> Result<(Value, bool)> {
-    let Some(entity) = subject_entity(call).filter(|_| !handles.is_empty()) else { return Ok((Value::Null, true)) };
-    let wanted = handles.into_iter().map(|handle| Seen { entity: entity.clone(), handle, version: String::new() });
-    let wanted: Vec<_> = wanted.collect();
-    let scope = records::reload(call, &wanted).await?;
-    let mut shown = call.show_all(wanted.iter().filter_map(|seen| scope.record(entity, &seen.handle)))?;
-    let is_whole = shown.len() == wanted.len();
-    Ok((if call.contract().guards.batch.is_some() { shown.into() } else { shown.pop().unwrap_or_default() }, is_whole))
+fn found(scope: &Scope) -> Vec<Seen> {
+    let all =
+        scope.records.iter().flat_map(|(entity, records)| records.keys().map(|handle| unversioned(entity, handle)));
+    let mut all: Vec<_> = all.collect();
+    all.sort_by(|a, b| a.handle.cmp(&b.handle));
+    all
+}
+
+/// The records of the tool's own entity among the `wanted`. `None` unless the caller's loaders find every one.
+async fn present_state(call: &Call, wanted: &[Seen]) -> Result<Option<Value>> {
+    let (scope, guards) = (records::reload(call, wanted).await?, &call.contract().guards);
+    if wanted.iter().any(|seen| scope.record(&seen.entity, &seen.handle).is_none()) {
+        return Ok(None);
+    }
+    let entity =
+        guards.target.as_ref().map(|target| &target.entity).or(guards.batch.as_ref().map(|batch| &batch.entity));
+    let own = wanted.iter().filter(|seen| Some(&seen.entity) == entity);
+    let mut shown = call.show_all(own.filter_map(|seen| scope.record(&seen.entity, &seen.handle)))?;
+    Ok(Some(if shown.len() == 1 { shown.remove(0) } else { shown.into() }))
 }

@@ -47,7 +47,7 @@ impl Webhook {
         Ok(Some(Self { url, key, has_content, agent: web_client::agent(TIMEOUT) }))
     }
 
-    /// Sends a few of the messages that are due, side by side.
+    /// Sends the messages that are due, a few side by side.
     pub async fn send_due(&self, engine: &Engine) -> Result<()> {
         let Ok(ledger) = engine.ledger() else { return Ok(()) };
         let send = async |(action, tries): (PendingAction, i64)| -> Result<()> {
@@ -64,7 +64,13 @@ impl Webhook {
             }
             Ok(())
         };
-        join_all(ledger.due_webhooks(AT_ONCE).await?.into_iter().map(send)).await.into_iter().collect()
+        loop {
+            let due = ledger.due_webhooks(AT_ONCE).await?;
+            if due.is_empty() {
+                return Ok(());
+            }
+            join_all(due.into_iter().map(send)).await.into_iter().collect::<Result<()>>()?;
+        }
     }
 
     /// The inner error says why the receiver did not take it, without its URL.

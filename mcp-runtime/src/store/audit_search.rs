@@ -40,6 +40,9 @@ macro_rules! outcome {
 }
 
 /// Every statement applies every filter, in a form that no index serves. Its own conditions then choose the index.
+///
+/// The parameters are the server, tenant, person, connection, tool, outcome and record ($1 to $7), the channel to leave
+/// out ($8), the earliest time ($9), the position to begin before ($10 and $11), and the limit ($12).
 macro_rules! search {
     ($tables:literal, [$($conditions:expr),*], $order:expr) => {
         concat!(

@@ -87,11 +87,14 @@ impl Ledger {
         self.write(SCOPE, "DELETE FROM mcp_console_sessions WHERE cookie_hash = $1", bind![cookie_hash]).await.map(drop)
     }
 
-    /// Says that a console answers at `url` for the next `lifetime` milliseconds.
-    pub async fn advertise_console(&self, url: &str, lifetime: i64) -> Result<()> {
+    /// Says that for the next `lifetime` milliseconds a console answers at `url`, and its own `key` works.
+    pub async fn advertise_console(&self, url: &str, key: &str, lifetime: i64) -> Result<()> {
         let sql = "INSERT INTO mcp_consoles VALUES ($1, $2, $3)
             ON CONFLICT (server) DO UPDATE SET url = excluded.url, expires = excluded.expires";
-        self.write(SCOPE, sql, bind![&self.server, url, self.clock.millis() + lifetime]).await.map(drop)
+        let (mut transaction, expires) = (self.transaction(SCOPE).await?, self.clock.millis() + lifetime);
+        transaction.execute(sql, bind![&self.server, url, expires]).await?;
+        transaction.execute("UPDATE mcp_console_keys SET expires = $2 WHERE id = $1", bind![key, expires]).await?;
+        transaction.commit().await
     }
 
     /// A tenant's actions of these `tools` that await approval, soonest to expire first. `after` is the expiry and the

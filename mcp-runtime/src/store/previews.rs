@@ -155,6 +155,14 @@ pub struct NewPreview<'a> {
 }
 
 impl NewPreview<'_> {
+    /// How many of the connection's actions await approval.
+    pub async fn awaiting(&mut self, connection: &str) -> Result<i64> {
+        let sql = "SELECT COUNT(*) AS count FROM mcp_pending WHERE connection = $1 AND needs IS NOT NULL
+            AND state = 'open' AND approval = 'required' AND expires + 0 > $2";
+        let values = bind![connection, self.ledger.clock.millis()];
+        Ok(self.transaction.first(sql, values, |row| row.integer("count")).await?.unwrap_or_default())
+    }
+
     pub async fn store(mut self, token_hash: &str, action: &PendingAction) -> Result<()> {
         let sql =
             "INSERT INTO mcp_pending (id, server, token_hash, connection, tenant, person, tool, fingerprint, plan_hash,

@@ -52,7 +52,10 @@ fn arguments_break_when_they_take_less() {
         &[(REASON, "reason: {type: string, minLength: 1, maxLength: 300,")],
         &["risky argument-widened cancel_booking"],
     );
-    check(&[("reason:", "why:")], &["breaking argument-renamed cancel_booking"]);
+    check(
+        &[("reason:", "why:")],
+        &["breaking argument-renamed cancel_booking", "breaking argument-renamed refund_booking"],
+    );
     check(
         &[(DELETE, "    effect: delete\n    input: {why: string}\n")],
         &["breaking argument-required delete_booking"],

@@ -17,7 +17,9 @@ pub fn repository() -> &'static Path {
 pub fn files_in(folder: &Path) -> Files {
     let files = walkdir::WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
     let name = |path: &Path| path.strip_prefix(folder).unwrap().to_str().unwrap().replace('\\', "/");
-    files.map(|file| (name(file.path()), fs::read_to_string(file.path()).unwrap())).collect()
+    files
+        .map(|file| (name(file.path()), String::from_utf8_lossy(&fs::read(file.path()).unwrap()).into_owned()))
+        .collect()
 }
 
 #[track_caller]

@@ -76,6 +76,19 @@ async fn an_agent_learns_what_became_of_an_action_without_running_it() {
 }
 
 #[tokio::test]
+async fn one_connection_leaves_only_so_many_actions_waiting() {
+    let (shop, agent) = Shop::configured(|builder| builder.rate_limit(mcp_runtime::Bucket::Previews, 1000)).await;
+    for _ in 0..200 {
+        agent.preview_refund(0, "Late.").await.ok();
+    }
+    agent.preview_refund(1, "Late.").await.expect("rate_limited");
+    agent.preview_cancel(1).await.ok();
+    shop.owner_of("acme").await.preview_refund(1, "Late.").await.ok();
+    shop.clock.advance(DAY);
+    agent.preview_refund(1, "Late.").await.ok();
+}
+
+#[tokio::test]
 async fn a_second_person_is_needed_at_the_decision_and_again_at_the_confirmation() {
     let (shop, agent) = Shop::open().await;
     let (preview, operator) = (agent.preview_refund(0, "Late.").await, shop.server.operator());

@@ -1,4 +1,4 @@
-//! Guarantee 12: mending, then validation against the advertised schema.
+//! Mending, then validation against the advertised schema.
 
 use serde_json::json;
 

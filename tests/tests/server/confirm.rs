@@ -1,4 +1,4 @@
-//! Guarantee 7: two steps.
+//! Two steps: a preview, and its confirmation.
 
 use booking::services::access::Role;
 use serde_json::json;

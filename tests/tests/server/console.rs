@@ -121,6 +121,8 @@ async fn permissions_count_as_they_are_at_the_click() {
     for page in ["/activity", "/activity.csv"] {
         let seen = sam.get(page).await.html;
         assert!(seen.contains("refund_booking") && !seen.contains("Bakery") && !seen.contains("bk_"), "{seen}");
+        let probed = sam.get(&format!("{page}?record={}", desk.agent.bookings[0].as_str().unwrap())).await.html;
+        assert!(!probed.contains("owner"), "{probed}");
     }
 }
 
@@ -214,6 +216,18 @@ async fn what_has_changed_is_not_approved() {
         desk.agent.confirm(&desk.preview).await.expect("token_expired");
         assert_eq!(desk.agent.call("list_recent_changes", json!({})).await["actions"][0]["status"], "replaced");
     }
+}
+
+#[tokio::test]
+async fn while_the_first_step_fails_an_action_can_be_rejected_but_not_approved() {
+    let desk = Desk::open().await;
+    let sam = desk.person("acme", "sam").await;
+    desk.shop.sql("ALTER TABLE customers RENAME TO broken").await;
+    let page = sam.get(&desk.page).await.is(200).html;
+    assert!(page.contains("cannot be checked now") && !page.contains("/approve"), "{page}");
+    sam.post(&desk.approval(), &[]).await.is(503);
+    sam.post(&format!("{}/reject", desk.page), &[]).await.is(303);
+    desk.agent.confirm(&desk.preview).await.expect("rejected");
 }
 
 #[tokio::test]

@@ -23,9 +23,11 @@ const RECORDS_SHOWN: usize = 5;
 pub async fn list(visit: &Visit<'_>) -> Page {
     let after =
         visit.fields.after()?.map(|(at, sequence)| Position { at, sequence: sequence.parse().unwrap_or_default() });
-    let mut entries = visit.site.ledger.audit_log(&filter(visit)?, after, ROWS as i64 + 1).await?;
+    let filter = filter(visit)?;
+    let mut entries = visit.site.ledger.audit_log(&filter, after, ROWS as i64 + 1).await?;
     let next = page::cut(&mut entries, |(position, _)| (position.at, position.sequence.to_string()));
-    let rows: Vec<_> = entries.into_iter().map(|(_, entry)| row(redacted(visit.site, &visit.access, entry))).collect();
+    let shown = entries.into_iter().filter_map(|(_, entry)| redacted(visit.site, &visit.access, &filter, entry));
+    let rows: Vec<_> = shown.map(row).collect();
     let chosen = FILTERS.map(|name| (name, visit.fields.get(name)));
     let tools = visit.site.engine().registry().all(Kind::Tool).map(|tool| tool.name());
     visit.show(
@@ -58,13 +60,15 @@ pub fn filter(visit: &Visit<'_>) -> Result<AuditFilter, Stop> {
 
 /// Everyone in a tenant sees that a tool was used. What it was used on shows only to those who may use it themselves. A tool
 /// that is gone from the spec names no permission, so its entries show only to those who may use every tool.
-pub fn redacted(site: &Site, reader: &Access, entry: AuditEntry) -> AuditEntry {
+pub fn redacted(site: &Site, reader: &Access, filter: &AuditFilter, entry: AuditEntry) -> Option<AuditEntry> {
     let tool = site.engine().registry().find(Kind::Tool, entry.action_tool.as_ref().unwrap_or(&entry.tool));
     let is_of_a_tool = entry.action_tool.is_some() || entry.channel == "mcp";
     let may_use_all = || site.engine().registry().all(Kind::Tool).all(|tool| reader.require_allowed(tool).is_ok());
     match !is_of_a_tool || tool.map_or_else(may_use_all, |tool| reader.require_allowed(tool).is_ok()) {
-        true => entry,
-        false => AuditEntry { summary: None, target: None, reason: None, handles: Vec::new(), ..entry },
+        true => Some(entry),
+        // That it matches would itself tell what it was used on.
+        false if filter.record.is_some() => None,
+        false => Some(AuditEntry { summary: None, target: None, reason: None, handles: Vec::new(), ..entry }),
     }
 }
 

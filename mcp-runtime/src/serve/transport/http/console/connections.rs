@@ -83,7 +83,7 @@ fn choices(visit: &Visit<'_>) -> (Vec<String>, Vec<String>) {
     let engine = visit.site.engine();
     let effects: BTreeSet<_> =
         engine.registry().all(Kind::Tool).map(|tool| tool.contract.effect).chain([Effect::Read]).collect();
-    (engine.manifest().toolsets.iter().cloned().collect(), effects.iter().map(Effect::to_string).collect())
+    (engine.manifest().toolsets.clone(), effects.iter().map(Effect::to_string).collect())
 }
 
 fn show(visit: &Visit<'_>, connection: &Connection, token: Option<&str>) -> Page {

@@ -40,7 +40,8 @@ pub fn csv(visit: &Visit<'_>) -> Page {
             let page =
                 site.ledger.audit_log(&filter, after, PAGE as i64).await.map_err(|error| io::Error::other(error.0))?;
             let next = page.get(PAGE - 1).map(|(position, _)| Some(*position));
-            let rows = page.into_iter().map(|(_, entry)| cells(activity::redacted(&site, &reader, entry)));
+            let rows =
+                page.into_iter().filter_map(|(_, entry)| activity::redacted(&site, &reader, &filter, entry)).map(cells);
             Ok(Some((lines(rows)?, next)))
         }
     });

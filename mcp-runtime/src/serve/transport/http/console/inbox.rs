@@ -34,7 +34,7 @@ pub async fn action(visit: &Visit<'_>, id: &str) -> Page {
     let status = status(visit, &action, tool);
     let review = match status {
         Status::AwaitingApproval | Status::Approved => {
-            Some(visit.site.engine().review(&visit.access, &action).await?.ok_or_else(Stop::not_found)?)
+            Some(visit.site.engine().review(&visit.access, &action).await.ok_or_else(Stop::not_found)?)
         }
         _ => None,
     };
@@ -60,7 +60,10 @@ pub async fn approve(visit: &Visit<'_>, id: &str) -> Page {
     if status(visit, &action, tool) != Status::AwaitingApproval {
         return Err(decided_already());
     }
-    let review = visit.site.engine().review(&visit.access, &action).await?.ok_or_else(Stop::not_found)?;
+    let review = visit.site.engine().review(&visit.access, &action).await.ok_or_else(Stop::not_found)?;
+    if let Standing::Failed(why) = &review.standing {
+        return Err(Stop::new(StatusCode::SERVICE_UNAVAILABLE, "Try again", &format!("Nothing was approved. {why}")));
+    }
     if let Standing::Changed(why) = review.standing {
         visit.site.ledger.void(&action).await?;
         let message = format!("{why} Nothing was approved. If it is still wanted, the agent must ask again.");
@@ -76,7 +79,7 @@ pub async fn reject(visit: &Visit<'_>, id: &str) -> Page {
     if !matches!(status(visit, &action, tool), Status::AwaitingApproval | Status::Approved) {
         return Err(decided_already());
     }
-    visit.site.engine().review(&visit.access, &action).await?.ok_or_else(Stop::not_found)?;
+    visit.site.engine().review(&visit.access, &action).await.ok_or_else(Stop::not_found)?;
     visit.operator().reject(id).await?;
     visit.go_to(&format!("/actions/{id}"))
 }

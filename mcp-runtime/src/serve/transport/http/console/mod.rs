@@ -46,8 +46,8 @@ impl Console {
 
     /// Also lets in whoever is signed in to the app. `hook` is given each request's head, and usually reads a cookie.
     ///
-    /// It must accept nothing that an MCP client holds. So the request that it sees has no bearer token, and none of the
-    /// [`credential_header`](super::Http::credential_header).
+    /// It must accept nothing that an MCP client holds. So it is not asked about a request that has a bearer token or
+    /// the [`credential_header`](super::Http::credential_header).
     pub fn session<F>(self, hook: impl Fn(Parts) -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Result<Option<ConsoleUser>>> + Send + 'static,

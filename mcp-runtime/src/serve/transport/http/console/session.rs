@@ -79,15 +79,14 @@ impl<'a> Visit<'a> {
 
 async fn of_the_app(site: &Site, request: &Parts) -> Result<Option<ConsoleUser>, Stop> {
     let Some(hook) = &site.console.session else { return Ok(None) };
-    let mut request = request.clone();
+    // Taking these headers off would not do, since the app's middleware may have read them already.
     let is_bearer = |value: &[u8]| value.trim_ascii().get(..6).is_some_and(|it| it.eq_ignore_ascii_case(b"bearer"));
-    if request.headers.get_all(header::AUTHORIZATION).iter().any(|value| is_bearer(value.as_bytes())) {
-        request.headers.remove(header::AUTHORIZATION);
+    if request.headers.get_all(header::AUTHORIZATION).iter().any(|value| is_bearer(value.as_bytes()))
+        || site.credential_header.as_ref().is_some_and(|name| request.headers.contains_key(name))
+    {
+        return Ok(None);
     }
-    if let Some(name) = &site.credential_header {
-        request.headers.remove(name);
-    }
-    Ok(site.engine().guarded("console", async { hook(request).await }).await?)
+    Ok(site.engine().guarded("console", async { hook(request.clone()).await }).await?)
 }
 
 /// Browsers share cookies among the ports of a host, so each server and ledger has a name of its own.

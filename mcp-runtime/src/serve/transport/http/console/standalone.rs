@@ -16,12 +16,10 @@ use crate::{
     serve::{Server, operator::NewConsoleKey, transport::http::Http},
 };
 
-/// How often the ledger is told of the console's address, and how many milliseconds that is then believed.
+/// How often the ledger is told that the console is running, and for how many milliseconds its address and its key then
+/// hold. So they end with the command, even if that is killed.
 const HEARTBEAT: Duration = Duration::from_secs(10);
 const BELIEVED: i64 = 30_000;
-
-/// The key is revoked when the command ends. If the command is killed, the key expires.
-const KEY_DAYS: u16 = 7;
 
 impl Server {
     /// Prints a link that signs `person` in as an admin, and serves until the server is shut down.
@@ -38,13 +36,13 @@ impl Server {
         let url = format!("http://{}{}", listener.local_addr().map_err(unbound)?, site.path);
 
         let operator = self.operator().named(person);
-        let issued = operator.create_console_key(NewConsoleKey::new(tenant, person).admin().days(KEY_DAYS)).await?;
-        site.ledger.advertise_console(&url, BELIEVED).await?;
+        let issued = operator.create_console_key(NewConsoleKey::new(tenant, person).admin().days(0)).await?;
+        site.ledger.advertise_console(&url, &issued.key.id, BELIEVED).await?;
         say(&format!("Open {url}/sign-in?key={}", issued.secret));
         let advertising = async {
             loop {
                 tokio::time::sleep(HEARTBEAT).await;
-                site.ledger.advertise_console(&url, BELIEVED).await.ok();
+                site.ledger.advertise_console(&url, &issued.key.id, BELIEVED).await.ok();
             }
         };
         let pages = site.clone();
@@ -58,7 +56,7 @@ impl Server {
             }
         });
         tokio::select! { () = self.answer_on(listener, answer) => {}, _ = advertising => {} }
-        site.ledger.advertise_console(&url, 0).await?;
+        site.ledger.advertise_console(&url, &issued.key.id, 0).await?;
         operator.revoke_console_key(&issued.key.id).await
     }
 }
