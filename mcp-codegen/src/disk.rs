@@ -65,6 +65,25 @@ pub fn read_text(path: &Path) -> Result<String, Failure> {
     decode(read(path)?).map_err(|reason| failed("read", path, reason))
 }
 
+/// The text of a file beneath `folder`, or why it is not to be had. A link may not lead out of the folder.
+pub fn read_beneath(folder: &Path, relative: &str) -> Result<String, String> {
+    let real = |path: &Path| path.canonicalize().map_err(|error| error.to_string());
+    let path = real(&folder.join(relative))?;
+    if !path.starts_with(real(folder)?) || !path.is_file() {
+        return Err("only files beneath the document's own folder are read".to_owned());
+    }
+    decode(read(&path).map_err(|Failure(reason)| reason)?)
+}
+
+/// The files of one server's folder, by their paths within it.
+pub fn spec_texts(folder: &Path) -> Result<Files, Failure> {
+    let text = |SpecFile { path, text, .. }| {
+        let path = PathBuf::from(path);
+        Ok((relative(&path, folder), text.map_err(|reason| failed("read", &path, reason))?))
+    };
+    specs(folder)?.into_iter().map(text).collect()
+}
+
 pub fn decode(bytes: Vec<u8>) -> Result<String, String> {
     if bytes.len() > MAX_FILE_BYTES {
         return Err(format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20));
@@ -134,11 +153,15 @@ pub fn apply(plan: &Plan, out: &Path) -> Result<(), Failure> {
     // First, or on a file system that ignores case a renamed tool's new file would go with the old.
     for path in &plan.remove {
         let file = out.join(path);
-        fs::remove_file(&file).map_err(|error| failed("remove", &file, error))?;
+        remove(&file)?;
         // Only an empty folder can be removed.
         file.ancestors().skip(1).take_while(|folder| *folder != out).all(|folder| fs::remove_dir(folder).is_ok());
     }
     plan.write.iter().try_for_each(|(path, text, _)| write(&out.join(path), text))
+}
+
+pub fn remove(path: &Path) -> Result<(), Failure> {
+    fs::remove_file(path).map_err(|error| failed("remove", path, error))
 }
 
 pub fn write(path: &Path, text: &str) -> Result<(), Failure> {

@@ -12,6 +12,8 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+#[cfg(feature = "serve")]
+mod bound;
 mod check;
 mod cli;
 mod clients;

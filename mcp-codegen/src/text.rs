@@ -84,6 +84,13 @@ pub fn quoted(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String
     names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
 }
 
+/// The first few names, and how many more there are.
+pub fn some_of(names: &[impl std::fmt::Display]) -> String {
+    const SHOWN: usize = 5;
+    let more = names.len().checked_sub(SHOWN).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
+    quoted(names.iter().take(SHOWN)) + &more.unwrap_or_default()
+}
+
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -11,6 +11,11 @@ macro_rules! codes {
             Unauthenticated,
             /// It is not in `BUILT_IN`, since a released spec may declare the same code.
             ResultTooLarge,
+            /// An upstream said no, or sent a read something that cannot be used. These two are not in `BUILT_IN` either.
+            UpstreamRefused,
+            UpstreamFailed,
+            /// An upstream is out of reach, and has done nothing. A caller sees `unavailable`.
+            Unreachable,
             /// An error that the spec declares.
             Declared(String),
         }
@@ -31,6 +36,9 @@ macro_rules! codes {
                     $(Self::$variant => $word,)*
                     Self::Unauthenticated => Self::PermissionDenied.as_str(),
                     Self::ResultTooLarge => "result_too_large",
+                    Self::UpstreamRefused => "upstream_refused",
+                    Self::UpstreamFailed => "upstream_failed",
+                    Self::Unreachable => Self::Unavailable.as_str(),
                     Self::Declared(word) => word,
                 }
             }
@@ -72,7 +80,7 @@ impl Code {
     pub fn json_rpc(&self) -> i32 {
         match self {
             Self::InvalidArguments | Self::NotFound | Self::InvalidRequestState => -32602,
-            Self::Internal | Self::Unavailable | Self::Timeout => -32603,
+            Self::Internal | Self::Unavailable | Self::Unreachable | Self::Timeout => -32603,
             _ => -32600,
         }
     }

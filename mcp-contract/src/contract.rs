@@ -6,7 +6,8 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use crate::{
-    Block, Effect, Feature, Guards, JsonObject, Kind, Listing, PartListing, Storage, keys::keys, schema::Schema,
+    Binding, Block, Effect, Feature, Guards, JsonObject, Kind, Listing, PartListing, Storage, keys::keys,
+    schema::Schema,
 };
 
 pub const CONFIRM_ACTION: &str = "confirm_action";
@@ -31,6 +32,8 @@ keys! {
         /// Added to every result as it is.
         pub deprecated: Option<Value> = default,
         pub guards: Guards = default,
+        /// The request that serves it, in place of a handler.
+        pub http: Option<Binding> = default,
         /// For reviewers: what the schemas of its result, preview and errors cannot say, by JSON pointer. The generated Rust
         /// types enforce it.
         pub outputs: IndexMap<String, String> = default,

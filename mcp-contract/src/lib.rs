@@ -15,7 +15,9 @@ mod listing;
 mod manifest;
 pub mod sample;
 pub mod schema;
+pub mod template;
 pub mod text;
+mod upstream;
 mod values;
 mod words;
 
@@ -24,6 +26,7 @@ pub use contract::*;
 pub use guards::*;
 pub use listing::*;
 pub use manifest::*;
+pub use upstream::*;
 pub use values::{Bytes, InvalidValue, Money, parse_time};
 pub use words::*;
 

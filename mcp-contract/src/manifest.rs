@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Bucket, Icon, keys::keys};
+use crate::{Bucket, Icon, RecordShape, Shape, Upstream, keys::keys};
 
 keys! {
     in "snake_case";
@@ -32,6 +32,10 @@ keys! {
         pub rate_limits: BTreeMap<Bucket, u32>,
         pub ignore_arguments: Vec<String> = default,
         pub env: IndexMap<String, Setting> = default,
+        pub upstreams: BTreeMap<String, Upstream> = default,
+        /// The entities and the named types, as bindings meet them.
+        pub records: BTreeMap<String, RecordShape> = default,
+        pub shapes: BTreeMap<String, Shape> = default,
         /// For reviewers: how the spec sets `check`, `lint` and `diff`.
         pub checks: Option<Value> = default,
     }

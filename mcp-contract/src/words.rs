@@ -116,3 +116,22 @@ words! {
 pub fn needs_confirmation(effect: Effect) -> bool {
     effect > Effect::SilentWrite
 }
+
+words! {
+    /// How a value is written into a request. All but the last two are OpenAPI's `style`.
+    enum Serialization as "style" {
+        Simple = "simple",
+        Label = "label",
+        Matrix = "matrix",
+        Form = "form",
+        #[serde(rename = "spaceDelimited")]
+        SpaceDelimited = "spaceDelimited",
+        #[serde(rename = "pipeDelimited")]
+        PipeDelimited = "pipeDelimited",
+        #[serde(rename = "deepObject")]
+        DeepObject = "deepObject",
+        #[serde(rename = "tabDelimited")]
+        TabDelimited = "tabDelimited",
+        Json = "json",
+    }
+}

@@ -14,6 +14,8 @@ mod store;
 mod engine;
 
 mod serve;
+#[cfg(feature = "upstream")]
+mod upstream;
 
 pub mod declare;
 
@@ -57,10 +59,11 @@ pub mod private {
     pub use crate::{
         api::{
             Answer, AnyPlan, AnyValue, Body, Frame, Loaded, Loader, Pending, Prepared, Refusal, Signature, ToolHandler,
+            WrittenPart,
         },
         base::Clock,
         engine::Registry,
-        serve::cli::Serve,
+        serve::cli::{Program, Serve},
         store::{Claim, Decider, Decision, IfMissing, Ledger, RunState, Settlement},
     };
 }

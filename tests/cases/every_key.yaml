@@ -26,6 +26,25 @@ permissions: {use: Use it., use2: Use it too.}
 
 env:
   SHOP_KEY: secret
+  SHOP_KEY2: secret
+
+upstreams:
+  api:
+    url: https://example.com/v
+    auth: {key: SHOP_KEY, header: X-Key, prefix: key}
+    headers: {X-Version: one}
+    idempotency_header: Once
+    max_response_bytes: 1000
+    connections: 5
+  api2: {url: "https://example.org", auth: {bearer: SHOP_KEY, query: token}}
+  by_cookie: {url: "https://example.org", auth: {basic: SHOP_KEY, cookie: session}}
+  by_app: {url: "https://example.org", auth: {bearer: SHOP_KEY, app: false}}
+  by_client:
+    url: https://example.org
+    auth: {client_credentials: {token_url: "https://example.org/t", client_id: a, secret: SHOP_KEY, scope: b, audience: c}}
+  by_exchange:
+    url: https://example.org
+    auth: {token_exchange: {token_url: "https://example.org/t", client_id: a, secret: SHOP_KEY}}
 
 types:
   Word2: {type: integer}
@@ -43,8 +62,12 @@ entities:
     allow: {integer-id: Public.}
   Order2:
     fields: {total: money}
+  Parcel:
+    fields: {weight: {type: integer, from: grams}}
+    http: {load: "GET /parcels/{id}", upstream: api, query: {full: a}, result: parcel, revision: edited}
 
 errors:
+  gone: {message: It is gone., hint: Stop.}
   busy:
     fields: {wait: integer}
     message: It is busy.
@@ -115,6 +138,33 @@ tools:
     effect: silent_write
     permission: use
     batch: {entity: Order, filter: {state: Word}, maxItems: 5, skip_unknown: true}
+  post:
+    effect: silent_write
+    permission: use
+    input: {scan: {type: string, optional: true}, scan2: {type: string, optional: true}}
+    errors: [gone]
+    http:
+      call: POST /scans
+      upstream: api
+      query: {a: b}
+      headers: {X-A: b}
+      cookies: {a: b}
+      body: {a: b}
+      body_type: multipart
+      body_requires: [scan]
+      files: {scan: a.txt}
+      styles: {scan: {style: form, explode: true, slashes: true}}
+      idempotency_header: Only
+      response_type: text/csv
+      result: text
+      errors: {410: gone}
+  list_parcels:
+    effect: read
+    permission: use
+    lists: Parcel
+    http: {call: GET /parcels, upstream: api, paging: {cursor: after, size: n, next: next, more: more, total: total}}
+  page_parcels: {effect: read, permission: use, lists: Parcel, http: {call: GET /a, upstream: api, paging: {page: p, first: 0}}}
+  skip_parcels: {effect: read, permission: use, lists: Parcel, http: {call: GET /a, upstream: api, paging: {offset: o, link: false}}}
 
 resources:
   sheet:

@@ -1,6 +1,7 @@
 //! The rules that need the whole model: links between tools, where a type may stand, names in Rust,
 //! and the values and placeholders that the spec writes out.
 
+mod bindings;
 mod env;
 mod forms;
 mod headers;
@@ -10,8 +11,11 @@ mod parts;
 mod places;
 mod rust_names;
 mod templates;
+mod upstreams;
 mod values;
 mod waivers;
+
+pub use upstreams::{is_own_header, is_token};
 
 use crate::{
     diagnostic::Diagnostics,
@@ -24,6 +28,8 @@ const MAX_SERVER_SIZE: usize = 1_000_000;
 
 pub fn server(server: &Server, diagnostics: &mut Diagnostics) {
     env::check(server, diagnostics);
+    upstreams::check(server, diagnostics);
+    bindings::check(server, diagnostics);
     forms::check(server, diagnostics);
     headers::check(server, diagnostics);
     parts::check(server, diagnostics);

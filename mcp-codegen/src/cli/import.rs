@@ -1,6 +1,6 @@
 //! `import`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::Value;
@@ -8,10 +8,18 @@ use serde_json::Value;
 use super::{Folders, Report};
 use crate::{
     Failure, disk,
-    import::{self, Selection},
+    emit::Files,
+    import::{
+        self, Imported, Options, Origin, Purpose, Selection,
+        notes::{self, Kind, Note},
+        update::{self, LOCK_FILE, Lock},
+    },
+    lint,
     project::{Project, SpecFile},
-    text::count,
+    text::{self, count},
 };
+
+const NOTES_FILE: &str = "import-notes.txt";
 
 #[derive(Args)]
 pub struct Import {
@@ -30,6 +38,18 @@ pub struct Import {
     /// How long a server may take in all
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
+    /// Write tools for handlers, rather than tools that call the API
+    #[arg(long, conflicts_with = "update")]
+    no_bindings: bool,
+    /// Follow the source's changes in a spec that was imported before, and keep your edits
+    #[arg(long)]
+    update: bool,
+    /// With --update: write nothing, and exit 1 if the source has changed
+    #[arg(long, requires = "update")]
+    check: bool,
+    /// With --update: settle every conflict as the spec has it
+    #[arg(long, requires = "update", conflicts_with = "check")]
+    keep_mine: bool,
     #[command(flatten)]
     selection: Selection,
 }
@@ -40,34 +60,64 @@ pub(super) fn server_name(name: &str) -> Result<String, &'static str> {
     fits.then(|| name.to_owned()).ok_or("use up to 64 ASCII letters, digits, `_` and `-`, and begin with a letter")
 }
 
+/// Lets a document name the files beneath its own folder.
+pub(super) fn beside(path: &Path) -> Origin<'_> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    Origin::File { name, read: Box::new(|relative| disk::read_beneath(&path.with_file_name("."), relative)) }
+}
+
+fn report<'a>(project: Project, folder: &Path, written: impl Iterator<Item = &'a String>, notes: &[Note]) -> Report {
+    let written: Vec<_> = written.map(|path| folder.join(path).display().to_string()).collect();
+    Report::of(project).field("written", written).field("notes", notes)
+}
+
 impl Import {
     pub(super) fn run(self, folders: &Folders) -> Result<Report, Failure> {
-        let (name, folder) = (&self.name, folders.specs.join(&self.name));
-        let rivals = ["yaml", "yml"].map(|extension| folders.specs.join(format!("{name}.{extension}")));
-        if let Some(taken) = [&folder].into_iter().chain(&rivals).find(|path| path.exists()) {
-            return Err(Failure(format!("{} exists; move it, or choose another --name", taken.display())));
-        }
-        let source = self.source.as_ref().or(self.command.first()).map_or("", String::as_str);
-        let imported = self.read(source)?.and_then(|document| import::spec(name, &document, &self.selection));
-        // A query may hold a key.
-        let imported = imported.map_err(|reason| {
-            Failure(format!("cannot import {}: {reason}", source.split('?').next().unwrap_or(source)))
-        })?;
+        let folder = folders.specs.join(&self.name);
+        if self.update { self.again(&folder) } else { self.afresh(folders, &folder) }
+    }
 
-        let mut written = Vec::new();
-        for (path, text) in imported.files {
-            let path = folder.join(path);
-            disk::write(&path, &text)?;
-            written.push(SpecFile { server: name.clone(), path: path.display().to_string(), text: Ok(text) });
+    fn afresh(&self, folders: &Folders, folder: &Path) -> Result<Report, Failure> {
+        let name = &self.name;
+        let rivals = ["yaml", "yml"].map(|extension| folders.specs.join(format!("{name}.{extension}")));
+        if let Some(taken) = [folder].into_iter().chain(rivals.iter().map(PathBuf::as_path)).find(|path| path.exists())
+        {
+            return Err(Failure(format!(
+                "{} exists; pass --update, move it, or choose another --name",
+                taken.display()
+            )));
         }
-        let paths: Vec<_> = written.iter().map(|file| file.path.clone()).collect();
-        let report = Report::of(Project::load(written)).field("written", paths).field("notes", &imported.notes);
-        let report =
-            imported.notes.iter().fold(report, |report, note| report.line(format!("{}: {}", note.at, note.message)));
-        let (tools, notes) = (count(imported.tools, "tool"), count(imported.notes.len(), "note"));
-        let next = format!(
-            "`mcp-codegen mock {name}` serves it as it is, and `mcp-codegen init {name}` makes a package of stubs."
-        );
+        let purpose = if self.no_bindings { Purpose::Handlers } else { Purpose::Binding };
+        let mut imported = self.imported(self.selection.clone(), purpose)?;
+        let project = self.load(folder, &imported.files());
+        if let Some(server) =
+            project.servers.first().filter(|_| imported.is_bound() && project.diagnostics.errors() == 0)
+        {
+            imported.allow(&lint::firing(server, &project.sources, import::DECIDED_BY_THE_API));
+        }
+        let files = imported.files();
+        files.iter().try_for_each(|(path, text)| disk::write(&folder.join(path), text))?;
+        disk::write(&folder.join(LOCK_FILE), &Lock::new(&imported.spec, &self.selection, purpose).text())?;
+
+        let (lines, in_full) = (notes::lines(&imported.notes, true), notes::lines(&imported.notes, false));
+        let mut report = lines.iter().fold(report(project, folder, files.keys(), &imported.notes), Report::line);
+        if lines != in_full {
+            let path = folder.join(NOTES_FILE);
+            disk::write(&path, &in_full.iter().map(|line| text::visible(line) + "\n").collect::<String>())?;
+            report = report.line(format!("{} has every note in full.", path.display()));
+        }
+        let (tools, notes) = (count(imported.tools().count(), "tool"), count(imported.notes.len(), "note"));
+        let variables: Vec<_> =
+            imported.spec["env"].as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
+        let next = match imported.is_bound() {
+            true => format!(
+                "To try it first, `mcp-codegen serve {name} --allow-unreviewed`. It reads {}.",
+                variables.join(" and ")
+            ),
+            false => format!(
+                "`mcp-codegen mock {name}` serves it as it is, and `mcp-codegen init {name}` makes a package of stubs."
+            ),
+        };
         Ok(report
             .line(format!("Imported {tools} into {}, with {notes}.", folder.display()))
             .line("Objects now refuse fields that they do not list, and annotations follow from the effect.")
@@ -75,12 +125,73 @@ impl Import {
             .line(next))
     }
 
-    fn read(&self, source: &str) -> Result<Result<Value, String>, Failure> {
-        let is_url = ["http://", "https://"].iter().any(|scheme| source.to_lowercase().starts_with(scheme));
-        if is_url || !self.command.is_empty() {
-            return self.connect(source);
+    fn again(&self, folder: &Path) -> Result<Report, Failure> {
+        let lock_path = folder.join(LOCK_FILE);
+        if !lock_path.is_file() {
+            let remedy = "import under another --name, and copy that folder's lock here";
+            return Err(Failure(format!(
+                "there is no {}, which says what the last import gave; {remedy}",
+                lock_path.display()
+            )));
         }
-        Ok(disk::decode(disk::read(Path::new(source))?).and_then(|text| import::document(&text)))
+        let lock =
+            Lock::read(&disk::read_text(&lock_path)?).map_err(|reason| disk::failed("read", &lock_path, reason))?;
+        let selection = self.selection.clone().after(lock.selection.clone(), lock.calls());
+        let (imported, mut files) = (self.imported(selection.clone(), lock.purpose)?, disk::spec_texts(folder)?);
+        let update = update::update(&files, &lock, imported, &selection, self.keep_mine);
+        let update = update.map_err(|reason| disk::failed("update", folder, reason))?;
+        let conflicts = update.notes.iter().filter(|note| note.kind == Kind::Conflict).count();
+        let has_drifted = conflicts > 0 || !update.files.is_empty() || update.lock.text() != lock.text();
+        for (path, text) in update.files.iter().filter(|_| !self.check) {
+            match text {
+                Some(text) => {
+                    disk::write(&folder.join(path), text).map(|()| files.insert(path.clone(), text.clone()))?
+                }
+                None => disk::remove(&folder.join(path)).map(|()| files.remove(path))?,
+            };
+        }
+        if has_drifted && !self.check {
+            disk::write(&lock_path, &update.lock.text())?;
+        }
+        let report =
+            report(self.load(folder, &files), folder, update.files.keys().filter(|_| !self.check), &update.notes)
+                .field("drift", has_drifted);
+        let (fails, shown) = (report.errors() > 0 || conflicts > 0 || has_drifted && self.check, folder.display());
+        let summary = match (has_drifted, self.check, conflicts) {
+            (false, ..) => format!("{shown} is up to date."),
+            (_, true, _) => format!("The source has changed since {shown} was imported. Run this without --check."),
+            (.., 0) => format!("Updated {} in {shown}.", count(update.files.len(), "file")),
+            _ => format!(
+                "Updated {shown}, but for {}. Edit the spec to agree, or pass --keep-mine.",
+                count(conflicts, "conflict")
+            ),
+        };
+        Ok(notes::lines(&update.notes, false).iter().fold(report, Report::line).line(summary).failing(fails))
+    }
+
+    fn load(&self, folder: &Path, files: &Files) -> Project {
+        let file = |(path, text): (&String, &String)| SpecFile {
+            server: self.name.clone(),
+            path: folder.join(path).display().to_string(),
+            text: Ok(text.clone()),
+        };
+        Project::load(files.iter().map(file).collect())
+    }
+
+    fn imported(&self, selection: Selection, purpose: Purpose) -> Result<Imported, Failure> {
+        let source = self.source.as_ref().or(self.command.first()).map_or("", String::as_str);
+        let is_url = ["http://", "https://"].iter().any(|scheme| source.to_lowercase().starts_with(scheme));
+        let (document, origin) = match (is_url, Path::new(source)) {
+            (true, _) => (self.connect(source)?, Origin::Url(source)),
+            _ if !self.command.is_empty() => (self.connect(source)?, Origin::Elsewhere),
+            (_, path) => (disk::decode(disk::read(path)?).and_then(|text| import::document(&text)), beside(path)),
+        };
+        let imported =
+            document.and_then(|document| import::spec(&self.name, document, &Options { selection, purpose, origin }));
+        // A query may hold a key.
+        imported.map_err(|reason| {
+            Failure(format!("cannot import {}: {reason}", source.split('?').next().unwrap_or(source)))
+        })
     }
 
     #[cfg(not(feature = "serve"))]

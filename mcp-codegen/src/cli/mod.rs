@@ -13,6 +13,7 @@ mod mock;
 mod progress;
 mod report;
 mod sarif;
+mod serve;
 mod stubs;
 
 use std::{path::PathBuf, process::ExitCode};
@@ -27,6 +28,7 @@ Examples:
   mcp-codegen init shop    a new project
   mcp-codegen              specs/ to generated/
   mcp-codegen stubs        handlers for new tools
+  mcp-codegen serve        a spec whose tools call an API
   mcp-codegen check        for CI
 
 Exit status: 0 fine, 1 findings, 2 could not run.";
@@ -64,7 +66,12 @@ enum Command {
     /// Add handlers for what has none, to the end of one file
     #[command(after_help = "Examples:\n  mcp-codegen stubs\n  mcp-codegen stubs shop --into src/orders.rs")]
     Stubs(stubs::Stubs),
-    /// Serve a spec with no Rust written, through the real guards
+    /// Serve a spec whose tools all have a binding, or run an operator's command on its ledger
+    #[command(
+        after_help = "Examples:\n  mcp-codegen serve shop\n  mcp-codegen serve shop --http 8080\n  mcp-codegen serve shop audit --since today"
+    )]
+    Serve(Box<serve::Serve>),
+    /// Serve made-up answers to a spec's tools, through the real guards
     #[command(after_help = "Examples:\n  mcp-codegen mock shop\n  mcp-codegen mock shop --http 8080 --allow-anonymous")]
     Mock(Box<mock::Mock>),
     /// Fail on a faulty spec, a denied lint or stale output, and write nothing
@@ -108,6 +115,7 @@ pub fn main() -> ExitCode {
         Command::Import(import) => import.run(&folders),
         Command::Init(init) => init.run(&folders),
         Command::Stubs(stubs) => stubs.run(&folders),
+        Command::Serve(serve) => serve.run(&folders),
         Command::Mock(mock) => mock.run(&folders),
         Command::Config(config) => config.run(&folders),
         Command::Completions { shell } => Ok(completions(shell)),

@@ -1,6 +1,7 @@
 //! What changed between two versions of a server, for its callers and for what a model can do.
 
 mod added;
+mod bindings;
 mod change;
 mod checks;
 mod constraints;

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{
+    bindings,
     change::{Changes, risky_if},
     steering::{Renames, Steps},
     unknown,
@@ -38,6 +39,7 @@ pub fn compare(old: Option<&Server>, new: &Server, renames: &Renames, changes: &
             );
         });
     }
+    bindings::compare_servers(manifests.each_ref(), changes);
     unknown::compare(manifests.each_ref(), unknown::MANIFEST, &mut Vec::new(), changes);
 
     let [was, is] =

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::{
     added::{self, Seen},
+    bindings,
     change::{Change, Changes},
     contracts,
     fields::letters,
@@ -101,6 +102,7 @@ fn compare_pair(old: &Tool<'_>, new: &Tool<'_>, renames: &Renames, changes: &mut
     let (Some(before), Some(after)) = (old.declared, new.declared) else { return compare_entries(old, new, changes) };
     let (sides, tools) = ([before, after], [before.1, after.1]);
     contracts::compare_settings(sides, changes);
+    bindings::compare_tools([&old.contract, &new.contract], sides, changes);
     parts::compare(sides, changes);
     steering::compare(sides, renames, changes);
 

@@ -8,7 +8,7 @@ use crate::{model::Severity::Risky, rules::changes::Rule};
 /// The paths that the rules compare, or that follow from those. `*` is any key, and `a|b` either.
 pub const CONTRACT: &[&str] = &[
     "generated|effect|permission|toolset|storage|external|timeout_ms|max_result_bytes|deprecated|outputs|names|examples",
-    "waived|task|uses|blocks|complete|subscribe|cache_ms|text|signature|result",
+    "http|waived|task|uses|blocks|complete|subscribe|cache_ms|text|signature|result",
     "guards/confirm|approval_ms|second_person|secrets|values",
     "guards/replay/key",
     "guards/target/entity|handle|version",
@@ -28,7 +28,7 @@ pub const CONTRACT: &[&str] = &[
 
 pub const MANIFEST: &[&str] = &[
     "generated|name|version|title|description|instructions|icons|url|registry|offers|page_size|cache_ms",
-    "ledger|root|permissions|toolsets|rate_limits|ignore_arguments",
+    "upstreams|records|shapes|ledger|root|permissions|toolsets|rate_limits|ignore_arguments",
     "entities/*/description|prefix|id|find",
     "env/*/schema|optional|secret|default",
     "checks/lints|allow|token_budget|diff|unreviewed",

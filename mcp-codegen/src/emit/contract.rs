@@ -6,7 +6,7 @@ use mcp_contract::{
 };
 use serde_json::{Value, json};
 
-use super::{NOTICE, parts, present, text, texts};
+use super::{NOTICE, bindings, parts, present, text, texts};
 use crate::model::{
     Approval, CONFIRM_ACTION, Effect, Error, Kind, Next, Server, Subject, Tool, Type, USUAL_CUT,
     schema::{self, Marks, Schemas, Use, object},
@@ -32,6 +32,7 @@ pub fn of_tool(server: &Server, tool: &Tool) -> Contract {
         external: tool.external,
         deprecated,
         guards: guards(server, tool, marks),
+        http: tool.http.as_ref().map(|http| bindings::binding(server, tool, http)),
         outputs: outputs(server, tool).into_iter().collect(),
         errors: server.errors_of(tool).map(|error| (error.code.value.clone(), declared_error(server, error))).collect(),
         next: tool.next.as_ref().map(|next| next_step(server, next)),
@@ -56,7 +57,11 @@ pub fn of_tool(server: &Server, tool: &Tool) -> Contract {
         annotations: Some(annotations(tool.effect, tool.is_destructive(), tool.idempotent, tool.reaches_outside())),
         icons: tool.icons.clone(),
     };
-    let result = tool.approval.map(|_| schema::of(server, &tool.result, Use::Output).into());
+    let result = tool.approval.map(|_| {
+        let mut schemas = Schemas::for_results_of(server, tool);
+        let result = schemas.part(&tool.result);
+        schemas.finish(result).0.into()
+    });
     Contract { tool: listing, result, max_result_bytes: tool.max_result_bytes, ..contract }
 }
 
@@ -93,14 +98,15 @@ pub fn annotations(effect: Effect, destructive: bool, idempotent: bool, open_wor
 }
 
 fn output_schema(server: &Server, tool: &Tool) -> Value {
-    let mut schemas = Schemas::new(server, Use::Output);
+    let mut schemas = Schemas::for_results_of(server, tool);
     let success = match (tool.approval, &tool.preview) {
         (None, _) => schemas.part(&tool.result),
         (Some(_), Some(content)) => preview(schemas.part(content)),
         (Some(_), None) => preview(json!({"type": "object"})),
     };
     let mut schema = schemas.finish(or_error(success)).0;
-    let may_be_omitted = tool.max_result_bytes.is_some() && tool.writes() && tool.approval.is_none();
+    let may_be_omitted =
+        (tool.max_result_bytes.is_some() || tool.is_bound()) && tool.writes() && tool.approval.is_none();
     if let Some(branches) = schema["anyOf"].as_array_mut().filter(|_| may_be_omitted) {
         branches.push(required([(RESULT_OMITTED, json!({"type": "string"}))]));
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use mcp_contract::{EntityFacts, Manifest, Setting};
 use serde_json::{Value, json};
 
-use super::{NOTICE, parts, present, text};
+use super::{NOTICE, bindings, parts, present, text};
 use crate::model::{
     Entity, Field, Kind, Lint, Name, Server, Tool,
     schema::{self, Use},
@@ -42,6 +42,9 @@ pub fn manifest(server: &Server) -> Manifest {
         rate_limits: server.rate_limits.clone(),
         ignore_arguments: server.ignore_arguments.clone(),
         env: server.env.iter().map(|field| (field.name.value.clone(), setting(server, field))).collect(),
+        upstreams: server.upstreams.iter().map(|(name, it)| (name.clone(), bindings::upstream(it))).collect(),
+        records: bindings::records(server),
+        shapes: bindings::shapes(server),
         checks: Some(checks(server)).filter(|checks| *checks != json!({})),
     }
 }

@@ -1,5 +1,6 @@
 //! From a model to the files of its crate. Nothing here can fail, or touches the disk.
 
+mod bindings;
 mod built_in;
 mod catalogue;
 mod contract;
@@ -10,7 +11,7 @@ mod rust;
 use std::collections::BTreeMap;
 
 pub use built_in::contracts as built_in_tools;
-pub use contract::{description, steps};
+pub use contract::{description, of_tool as contract, steps};
 pub use manifest::{id_parts, manifest};
 use mcp_contract::Contract;
 pub use rust::{ENV, SHARED_ERRORS, contract_tests, root_types, suffixed};
@@ -84,7 +85,10 @@ fn checksums(server: &Server, sources: &Sources) -> String {
 
 fn cargo_manifest(server: &Server) -> String {
     let named = server.known_crates.iter().copied().filter(|name| *name != "jiff");
-    let features: Vec<_> = named.chain(server.needs_ledger().then_some("sqlite")).collect();
+    let features: Vec<_> = named
+        .chain(server.needs_ledger().then_some("sqlite"))
+        .chain((!server.upstreams.is_empty()).then_some("upstream"))
+        .collect();
     let features = if features.is_empty() { String::new() } else { format!(", features = {features:?}") };
     let crates: String = server.crates.iter().map(|name| format!("{name}.workspace = true\n")).collect();
     format!(

@@ -1,41 +1,54 @@
 //! From an existing server's `tools/list`, or an OpenAPI document, to the spec that a person would have written.
 
 pub mod dialect;
+mod document;
+pub mod notes;
 mod openapi;
-mod operation;
 mod own;
 mod schema;
 mod tool;
+pub mod update;
 mod writer;
 
 use std::collections::{BTreeMap, HashSet};
 
+pub use document::document;
 use mcp_contract::JsonObject;
-pub use openapi::Selection;
-use serde::Serialize;
+use notes::{Kind, Note};
+pub use openapi::{Origin, Selection};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
     emit::{Files, present},
     model::USUAL_RESULT_BYTES,
     names::Numbering,
-    yaml,
 };
 
-/// serde_json and serde_yaml both stop here.
-const MAX_DEPTH: usize = 128;
+/// On a tool, the id of the operation that it was made from. By it an update finds a tool that has been renamed.
+const SOURCE_KEY: &str = "x-source";
 
-pub struct Imported {
-    pub files: Files,
-    pub tools: usize,
-    pub notes: Vec<Note>,
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    /// Tools that call the API.
+    Binding,
+    /// Tools that handlers will serve.
+    Handlers,
+    /// For `diff`, which needs every word and as much depth as it can get.
+    Comparison,
 }
 
-/// Something that was renamed or could not be carried over.
-#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Note {
-    pub at: String,
-    pub message: String,
+pub struct Options<'a> {
+    pub selection: Selection,
+    pub purpose: Purpose,
+    pub origin: Origin<'a>,
+}
+
+pub struct Imported {
+    /// All its files as one document.
+    pub spec: Value,
+    pub notes: Vec<Note>,
 }
 
 #[derive(Default)]
@@ -48,22 +61,6 @@ struct Importer {
     file_numbers: Numbering,
     type_numbers: Numbering,
     notes: Vec<Note>,
-}
-
-/// Reads JSON, or YAML as any tool writes it.
-pub fn document(text: &str) -> Result<Value, String> {
-    let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
-    // YAML refuses the surrogate pairs with which JSON escapes emoji.
-    serde_json::from_str(text).or_else(|_| {
-        // serde_yaml scans the whole text before it counts levels, in time that is quadratic in the depth.
-        if yaml::nests_deeper(text, MAX_DEPTH) {
-            return Err(format!("it nests more than {MAX_DEPTH} deep"));
-        }
-        let mut yaml: serde_yaml::Value =
-            serde_yaml::from_str(text).map_err(|error| format!("it is neither JSON nor YAML: {error}"))?;
-        yaml.apply_merge().map_err(|error| error.to_string())?;
-        serde_json::to_value(yaml).map_err(|error| error.to_string())
-    })
 }
 
 /// The entries of a `tools/list` result: bare, or inside a JSON-RPC reply.
@@ -79,50 +76,103 @@ pub fn entries(document: &Value) -> Result<&[Value], String> {
     }
 }
 
-pub fn spec(server: &str, document: &Value, selection: &Selection) -> Result<Imported, String> {
+pub fn is_openapi(document: &Value) -> bool {
+    document.get("openapi").or(document.get("swagger")).is_some()
+}
+
+pub fn spec(server: &str, document: Value, options: &Options<'_>) -> Result<Imported, String> {
     let mut importer = Importer::default();
-    let (tools, about) = match document.get("openapi").or(document.get("swagger")) {
-        Some(_) => (importer.operations(server, document, selection)?, &document["info"]),
-        None if selection.picks_some() => return Err("--tag and --operation are for OpenAPI documents".to_owned()),
-        None => (importer.listed(server, document)?, &document["serverInfo"]),
+    let (about, instructions) =
+        (document[if is_openapi(&document) { "info" } else { "serverInfo" }].clone(), document["instructions"].clone());
+    let (tools, beside) = match is_openapi(&document) {
+        true => importer.operations(server, document, options)?,
+        false if options.selection.picks_some() => {
+            return Err("--tag and --operation are for OpenAPI documents".to_owned());
+        }
+        false => (importer.listed(server, &document)?, Value::Null),
     };
-    let count = tools.len();
-    let file = |(name, tool): (String, Value)| {
-        (format!("tools/{name}.yaml"), writer::document(&json!({"tools": {name: tool}})))
-    };
-    let mut files: Files = tools.into_iter().map(file).collect();
     let text = |value: &Value| json!(value.as_str().map(str::trim).filter(|text| !text.is_empty()));
     let head = present([
         ("name", server.into()),
         ("version", json!(about["version"].as_str().filter(|version| semver::Version::parse(version).is_ok()))),
         ("title", text(&about["title"])),
         ("description", text(&about["description"].as_str().and_then(|text| text.split("\n\n").next()).into())),
-        ("instructions", text(&document["instructions"])),
+        ("instructions", text(&instructions)),
         ("max_result_bytes", USUAL_RESULT_BYTES.into()),
     ]);
-    files.insert("server.yaml".to_owned(), writer::document(&json!({"spec": 1, "server": head})));
-    if !importer.types.is_empty() {
-        files.insert("types.yaml".to_owned(), writer::document(&json!({"types": importer.types})));
-    }
+    let spec = present([
+        ("spec", 1.into()),
+        ("server", head),
+        ("env", beside["env"].clone()),
+        ("upstreams", beside["upstreams"].clone()),
+        ("types", importer.types.into_iter().collect()),
+        ("tools", tools.into()),
+    ]);
     importer.notes.sort();
     importer.notes.dedup();
-    Ok(Imported { files, tools: count, notes: importer.notes })
+    Ok(Imported { spec, notes: importer.notes })
+}
+
+/// The file in which an entry of one of a spec's sections is first written.
+fn home(section: &str, name: &str) -> String {
+    match section {
+        "tools" => format!("tools/{name}.yaml"),
+        "types" => "types.yaml".to_owned(),
+        _ => "server.yaml".to_owned(),
+    }
+}
+
+/// The lints whose findings an API's own shape decides, so that a spec which calls it can seldom mend them.
+pub const DECIDED_BY_THE_API: &[&str] = &[
+    "awkward-argument-name",
+    "deep-nesting",
+    "float-money",
+    "inconsistent-name",
+    "integer-id",
+    "numeric-enum",
+    "options-in-prose",
+    "undescribed-argument",
+    "unportable-schema",
+    "unstated-bound",
+];
+
+impl Imported {
+    pub fn is_bound(&self) -> bool {
+        self.spec.get("upstreams").is_some()
+    }
+
+    pub fn allow(&mut self, lints: &[&str]) {
+        lints.iter().for_each(|lint| self.spec["server"]["allow"][lint] = "The API has it so.".into());
+    }
+
+    pub fn tools(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.spec["tools"].as_object().into_iter().flatten()
+    }
+
+    pub fn files(&self) -> Files {
+        let mut documents = BTreeMap::<String, Value>::new();
+        for (section, value) in self.spec.as_object().into_iter().flatten().filter(|(section, _)| *section != "tools") {
+            documents.entry(home(section, "")).or_default()[section] = value.clone();
+        }
+        documents.extend(self.tools().map(|(name, tool)| (home("tools", name), json!({"tools": {name: tool}}))));
+        documents.into_iter().map(|(path, document)| (path, writer::document(&document))).collect()
+    }
 }
 
 impl Importer {
-    fn listed(&mut self, server: &str, document: &Value) -> Result<Vec<(String, Value)>, String> {
+    fn listed(&mut self, server: &str, document: &Value) -> Result<JsonObject, String> {
         let entries: Vec<_> = entries(document)?.iter().filter(|entry| !own::is_built_in(entry)).collect();
         if entries.is_empty() {
             return Err("it lists no tools".to_owned());
         }
         if [document, &document["result"]].iter().any(|result| result["nextCursor"].is_string()) {
-            self.note(server, "the list has a further page, whose tools are not in this file");
+            self.decide(server, "the list has a further page, whose tools are not in this file");
         }
         for part in ["resources", "prompts"].into_iter().filter(|part| document["capabilities"].get(part).is_some()) {
-            self.note(server, format!("it also offers {part}, which are not imported"));
+            self.decide(server, format!("it also offers {part}, which are not imported"));
         }
         // Tools take their names before any type does.
-        let heads: Vec<_> = entries.iter().map(|entry| self.name_tool(entry)).collect();
+        let heads = self.name_tools(&entries.iter().filter_map(|entry| entry["name"].as_str()).collect::<Vec<_>>());
         let tool = |(entry, (name, rust_name)): (&Value, _)| {
             let mut entry = entry.clone();
             let known = own::unguard(&mut entry);
@@ -132,13 +182,24 @@ impl Importer {
     }
 
     fn note(&mut self, at: &str, message: impl Into<String>) {
-        self.notes.push(Note { at: at.to_owned(), message: message.into() });
+        self.notes.push(Note { kind: Kind::Change, at: at.to_owned(), message: message.into() });
+    }
+
+    fn decide(&mut self, at: &str, message: impl Into<String>) {
+        self.notes.push(Note { kind: Kind::Decision, at: at.to_owned(), message: message.into() });
     }
 
     /// Reports the keys of `source` that are left over.
     fn note_dropped(&mut self, at: &str, source: &JsonObject) {
         if !source.is_empty() {
             self.note(at, format!("not carried over: {}", crate::text::quoted(source.keys())));
+        }
+    }
+
+    /// Reports what was done to a schema before it came to be converted.
+    fn take_notes(&mut self, source: &mut JsonObject, at: &str) {
+        for (within, message) in source.shift_remove(schema::NOTES).iter().filter_map(Value::as_object).flatten() {
+            self.note(&format!("{at}{within}"), message.as_str().unwrap_or_default());
         }
     }
 }

@@ -14,7 +14,12 @@ use crate::{
 /// Through `$ref`s a small document can nest without end.
 const MAX_NESTING: usize = 4 * MAX_DEPTH;
 
-#[derive(Clone, Copy, PartialEq)]
+/// Keywords by which the views of an OpenAPI document speak to the converter: keys of the spec that JSON Schema has no
+/// word for, and notes by the path of the field that each is about.
+pub const SPEC_KEYS: &str = "x-spec";
+pub const NOTES: &str = "x-notes";
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Side {
     Input,
     Output,
@@ -24,6 +29,8 @@ pub struct Converter<'a> {
     importer: &'a mut Importer,
     /// What `$ref`s point into.
     document: &'a Value,
+    /// Whether the schemas are views of an OpenAPI document, in which a reference means the same for every tool.
+    has_views: bool,
     side: Side,
     /// The named type of each `$ref` met so far, and whether it takes null.
     references: HashMap<String, (String, bool)>,
@@ -31,14 +38,30 @@ pub struct Converter<'a> {
 }
 
 impl<'a> Converter<'a> {
-    pub(super) fn new(importer: &'a mut Importer, document: &'a Value, side: Side) -> Self {
-        Self { importer, document, side, references: HashMap::new(), nesting: 0 }
+    /// `$ref`s point into the definitions of `views`, or else into `schema`.
+    pub(super) fn new(importer: &'a mut Importer, views: Option<&'a Value>, schema: &'a Value, side: Side) -> Self {
+        let (document, has_views) = (views.unwrap_or(schema), views.is_some());
+        Self { importer, document, has_views, side, references: HashMap::new(), nesting: 0 }
+    }
+
+    /// The name of a result that is just a named type of a view, and has none of these fields.
+    pub fn shared(&mut self, schema: &Value, reserved: &[&str], at: &str) -> Option<Value> {
+        let reference = schema["$ref"].as_str().filter(|_| self.has_views)?;
+        let fields = dialect::target(reference, self.document)?["properties"].as_object()?;
+        reserved
+            .iter()
+            .all(|name| !fields.contains_key(*name))
+            .then(|| shortest(self.reference(reference, &mut false, at)))
     }
 
     /// The fields of an input or output; `None` for an output that can be any object.
     pub fn root(&mut self, schema: &Value, at: &str) -> Option<JsonObject> {
         let mut source = dialect::inline(schema, self.document);
         source.retain(|keyword, _| !["type", "title"].contains(&keyword.as_str()));
+        if self.has_views {
+            self.importer.take_notes(&mut source, at);
+            source.retain(|keyword, _| !["description", "nullable"].contains(&keyword.as_str()));
+        }
         let rest = source.shift_remove("additionalProperties").filter(|rest| *rest != false);
         let is_open = rest.is_some() || !source.contains_key("properties");
         let fields = self.fields(&mut source, at);
@@ -129,7 +152,13 @@ impl<'a> Converter<'a> {
         let (description, title) = (source.shift_remove("description"), source.shift_remove("title"));
         let mut nullable = source.shift_remove("nullable").is_some_and(|nullable| nullable == true);
         source.shift_remove("default");
+        let mut keys = JsonObject::new();
+        if self.has_views {
+            self.importer.take_notes(&mut source, at);
+            keys = source.shift_remove(SPEC_KEYS).and_then(into_object).unwrap_or_default();
+        }
         let mut ty = self.kind(&mut source, &mut nullable, at);
+        ty.extend(keys);
         self.importer.note_dropped(at, &source);
         ty.extend((nullable && ty != named("json")).then(|| ("nullable".to_owned(), true.into())));
         // Pydantic titles every field with its own name.
@@ -195,7 +224,7 @@ impl<'a> Converter<'a> {
 
     fn reference(&mut self, reference: &str, nullable: &mut bool, at: &str) -> JsonObject {
         let Some(target) = dialect::target(reference, self.document) else {
-            self.importer.note(at, format!("`{reference}` leads nowhere in its own schema, and is now `json`"));
+            self.importer.decide(at, format!("`{reference}` leads nowhere in its own schema, and is now `json`"));
             return named("json");
         };
         if !self.references.contains_key(reference) {
@@ -214,14 +243,17 @@ impl<'a> Converter<'a> {
         if !wish.starts_with(|first: char| first.is_ascii_uppercase()) || wish == "Self" {
             wish += "Type";
         }
-        let origin = dialect::origin(reference, self.document, self.side == Side::Input);
+        let origin = match self.has_views {
+            true => reference.to_owned(),
+            false => dialect::origin(reference, self.document, self.side == Side::Input),
+        };
         let takes_null = dialect::normalise(target, self.document).contains_key("nullable");
         if let Some(name) = self.importer.origins.get(&origin) {
             self.references.insert(reference.to_owned(), (name.clone(), takes_null));
             return;
         }
         let name = self.importer.type_numbers.unique(&wish, |name| self.importer.taken.insert(name.to_owned()));
-        if name != wish {
+        if name != wish && !self.has_views {
             self.importer.note(at, format!("its type `{original}` is named `{name}`, since that name is taken"));
         }
         self.importer.origins.insert(origin, name.clone());
@@ -242,5 +274,5 @@ fn shortest(mut ty: JsonObject) -> Value {
 }
 
 fn into_object(value: Value) -> Option<JsonObject> {
-    serde_json::from_value(value).ok()
+    if let Value::Object(fields) = value { Some(fields) } else { None }
 }

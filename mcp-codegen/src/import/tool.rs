@@ -1,5 +1,7 @@
 //! One entry of `tools/list`.
 
+use std::collections::BTreeMap;
+
 use mcp_contract::JsonObject;
 use serde_json::{Value, json};
 
@@ -15,16 +17,28 @@ use crate::{
 /// What the runtime may add to the result of an imported tool.
 const ADDED_TO_RESULTS: &[&str] = &["next_step", "dropped_arguments", "deprecated"];
 
+fn valid_name(original: &str) -> String {
+    let is_plain = |character: char| character.is_ascii_alphanumeric() || "_-".contains(character);
+    let mut plain = original.replace(|character| !is_plain(character), "_");
+    if !plain.contains(char::is_alphanumeric) || [CONFIRM_ACTION, LIST_RECENT_CHANGES].contains(&&*plain) {
+        plain += "_tool";
+    }
+    plain.truncate(if plain.len() > 64 { 60 } else { 64 });
+    plain
+}
+
 impl Importer {
-    /// The tool's name in the spec, and its `rust_name` if it needs one.
-    pub(super) fn name_tool(&mut self, entry: &Value) -> (String, Option<String>) {
-        let original = entry["name"].as_str().unwrap_or_default();
-        let is_plain = |character: char| character.is_ascii_alphanumeric() || "_-".contains(character);
-        let mut plain = original.replace(|character| !is_plain(character), "_");
-        if !plain.contains(char::is_alphanumeric) || [CONFIRM_ACTION, LIST_RECENT_CHANGES].contains(&&*plain) {
-            plain += "_tool";
-        }
-        plain.truncate(if plain.len() > 64 { 60 } else { 64 });
+    /// Each tool's name in the spec, and its `rust_name` if it needs one. Valid names go first, so that each is kept.
+    pub(super) fn name_tools(&mut self, originals: &[&str]) -> Vec<(String, Option<String>)> {
+        let mut order: Vec<_> = originals.iter().enumerate().collect();
+        order.sort_by_cached_key(|(_, original)| valid_name(original) != **original);
+        let named: BTreeMap<_, _> =
+            order.into_iter().map(|(index, original)| (index, self.name_tool(original))).collect();
+        named.into_values().collect()
+    }
+
+    fn name_tool(&mut self, original: &str) -> (String, Option<String>) {
+        let plain = valid_name(original);
         let name = self.file_numbers.unique(&plain, |name| self.taken.insert(format!("{}.yaml", name.to_lowercase())));
         if name != original {
             let rule = "a tool's name is unique, and holds up to 64 letters, digits, `_` and `-`";
@@ -39,12 +53,12 @@ impl Importer {
         (name.clone(), Some(rust_name).filter(|rust_name| *rust_name != name))
     }
 
-    /// `$ref`s point into `document`, or else into their own schema. `known` has keys that need no guess.
+    /// `$ref`s point into the definitions of `views`, or else into their own schema. `known` has keys that need no guess.
     pub(super) fn tool(
         &mut self,
         entry: &Value,
         rust_name: Option<String>,
-        document: Option<&Value>,
+        views: Option<&Value>,
         mut known: JsonObject,
     ) -> Value {
         let mut source = entry.as_object().cloned().unwrap_or_default();
@@ -68,13 +82,12 @@ impl Importer {
 
         let input =
             source.shift_remove("inputSchema").or_else(|| source.shift_remove("input_schema")).unwrap_or_default();
-        let input = Converter::new(self, document.unwrap_or(&input), Side::Input).root(&input, &at).unwrap_or_default();
+        let input = Converter::new(self, views, &input, Side::Input).root(&input, &at).unwrap_or_default();
         tool.extend((!input.is_empty()).then(|| ("input".to_owned(), input.into())));
-        let output =
-            source.shift_remove("outputSchema").and_then(|schema| self.output(&schema, document, &at, &mut tool));
-        tool.insert("output".to_owned(), output.map_or("json".into(), Value::Object));
+        let output = source.shift_remove("outputSchema").and_then(|schema| self.output(&schema, views, &at, &mut tool));
+        tool.insert("output".to_owned(), output.unwrap_or("json".into()));
         if let Some(content) = known.shift_remove("preview") {
-            let fields = Converter::new(self, &content, Side::Output).root(&content, &format!("{at} (preview)"));
+            let fields = Converter::new(self, None, &content, Side::Output).root(&content, &format!("{at} (preview)"));
             tool.extend(fields.map(|fields| ("preview".to_owned(), fields.into())));
         }
         tool.extend(known);
@@ -85,12 +98,15 @@ impl Importer {
     fn output(
         &mut self,
         schema: &Value,
-        document: Option<&Value>,
+        views: Option<&Value>,
         tool_name: &str,
         tool: &mut JsonObject,
-    ) -> Option<JsonObject> {
+    ) -> Option<Value> {
         let at = format!("{tool_name} (result)");
-        let mut converter = Converter::new(self, document.unwrap_or(schema), Side::Output);
+        let mut converter = Converter::new(self, views, schema, Side::Output);
+        if let Some(name) = converter.shared(schema, &[ADDED_TO_RESULTS, &["error"]].concat(), &at) {
+            return Some(name);
+        }
         let success = converter.without_error_branch(schema, &at);
         let fields = converter.root(&success, &at)?;
         let mut renames = JsonObject::new();

@@ -15,6 +15,13 @@ pub fn document(document: &Value) -> String {
     text
 }
 
+/// The lines of one key and its value, for a place that is `indent` spaces in.
+pub fn entry_at(key: &str, value: &Value, indent: usize) -> Vec<String> {
+    let (mut text, depth) = (String::new(), indent / 2);
+    entry(&mut text, &format!("{}:", scalar(key)), value, depth);
+    text.lines().map(|line| if line.is_empty() { String::new() } else { " ".repeat(indent % 2) + line }).collect()
+}
+
 /// `lead` is a key with its colon, or a dash.
 fn entry(text: &mut String, lead: &str, value: &Value, depth: usize) {
     let indent = "  ".repeat(depth);

@@ -61,6 +61,16 @@ pub const RULES: &[Rule] = &[
         ..DENIED
     },
     Rule {
+        id: "method-mismatch",
+        reason: "A read runs with no preview and is retried, so a `read` that is not a GET may change things unguarded. \
+            A DELETE under a milder effect deletes with no warning.",
+        remedy: "set `effect` to what the request does; for a search by POST, `allow` this with that reason",
+        bad: "upstreams: {shop: https://example.com}\ntools:\n  get_export: {effect: read, http: POST /exports}",
+        good: "upstreams: {shop: https://example.com}\ntools:\n  get_export: {effect: read, http: GET /export}",
+        check: method_mismatch,
+        ..WARNING
+    },
+    Rule {
         id: "entity-without-find",
         reason: "`not_found` points to the entity's `find`. Without one, a model guesses handles or creates the record anew.",
         remedy: "name the read that looks one up, as `find: TOOL`",
@@ -74,6 +84,23 @@ pub const RULES: &[Rule] = &[
 fn unreviewed(sites: &Sites<'_>, findings: &mut Findings<'_>) {
     for (tool, span) in sites.tools().filter_map(|tool| Some((tool, tool.unreviewed?))) {
         findings.add(&[&tool.allow], span, format!("the effect of `{}` was guessed, and nobody has looked", tool.name));
+    }
+}
+
+fn method_mismatch(sites: &Sites<'_>, findings: &mut Findings<'_>) {
+    for (tool, http) in sites.tools().filter_map(|tool| Some((tool, tool.http.as_ref()?))) {
+        let belies = match tool.effect {
+            Effect::Read => !matches!(http.method(), "GET" | "HEAD" | "OPTIONS"),
+            Effect::SilentWrite => http.method() == "DELETE",
+            _ => false,
+        };
+        if belies {
+            findings.add(
+                &[&tool.allow],
+                http.call.span,
+                format!("`{}` is a `{}`, but sends a {}", tool.name, tool.effect, http.method()),
+            );
+        }
     }
 }
 

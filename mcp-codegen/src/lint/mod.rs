@@ -83,6 +83,18 @@ pub fn run(server: &Server, sources: &Sources, selection: Selection, diagnostics
     }
 }
 
+/// Those of these rules that find something.
+pub fn firing(server: &Server, sources: &Sources, ids: &[&str]) -> Vec<&'static str> {
+    let sites = Sites::of(server, sources);
+    let fires = |rule: &&'static Rule| {
+        let (mut diagnostics, limit) = (Diagnostics::default(), rule.limit_in(server).unwrap_or_default() as usize);
+        let shown = Some((Severity::Error, &mut diagnostics));
+        (rule.check)(&sites, &mut Findings { rule, limit, server: &server.allow, used: &mut BTreeSet::new(), shown });
+        !diagnostics.sorted().is_empty()
+    };
+    rules().filter(|rule| ids.contains(&rule.id)).filter(fires).map(|rule| rule.id).collect()
+}
+
 /// The place of every `allow` in the spec, by what it stands on and its lint.
 pub fn allowed(server: &Server, sources: &Sources) -> BTreeMap<(String, String), Span> {
     Sites::of(server, sources).allowed.into_iter().map(|(on, rule)| ((on, rule.value.clone()), rule.span)).collect()

@@ -10,6 +10,7 @@ use super::{
 use crate::{
     emit,
     model::{Effect, Kind, Tool},
+    resolve::measure,
     source::At,
     tokens::Cost,
 };
@@ -35,6 +36,17 @@ pub const RULES: &[Rule] = &[
         good: "server: {name: shop, lints: {too-many-tools: {limit: 1}}}\ntools:\n  list_orders: {effect: read}\n  \
             list_invoices: {effect: read, toolset: billing}",
         check: too_many_tools,
+        ..WARNING
+    },
+    Rule {
+        id: "oversized-tool",
+        limit: Some(10_000),
+        reason: "One such tool takes as many tokens as dozens of others, in every conversation and in each of its results. \
+            The limit is in tokens, for its whole entry in the list of tools.",
+        remedy: "remove the arguments and result fields that a model does not need",
+        bad: "server: {name: shop, lints: {oversized-tool: {limit: 20}}}\ntools:\n  list_orders: {effect: read}",
+        good: "tools:\n  list_orders: {effect: read}",
+        check: oversized_tool,
         ..WARNING
     },
     Rule {
@@ -83,6 +95,31 @@ fn too_many_tools(sites: &Sites<'_>, findings: &mut Findings<'_>) {
         if tools > findings.limit {
             let message = format!("the toolset `{toolset}` has {tools} tools, past the limit of {}", findings.limit);
             findings.add(&[], sites.server.name.span, message);
+        }
+    }
+}
+
+fn oversized_tool(sites: &Sites<'_>, findings: &mut Findings<'_>) {
+    // Writing every contract would double the time of `lint`, and a tool of few types and words cannot be large.
+    let may_be_large = |tool: &&Tool| {
+        let types: usize = [&tool.input, &tool.result].map(|ty| measure(ty, &sites.server.graph).0).iter().sum();
+        let mut text = tool.description.as_ref().map_or(0, |it| it.len());
+        sites.server.reach([&tool.input, &tool.result], |ty| {
+            text += ty.description.as_ref().map_or(0, |it| it.len())
+                + if let Kind::Enum(values) = &ty.kind { 8 * values.len() } else { 0 };
+        });
+        1000 + 60 * types + text > findings.limit
+    };
+    let large: Vec<_> = sites.tools().filter(may_be_large).collect();
+    for (tool, entry) in
+        large.into_iter().map(|tool| (tool, serde_json::json!(emit::contract(sites.server, tool).tool)))
+    {
+        // A token takes two bytes at the very least, so most tools need no tokenizer.
+        let Some(cost) = (entry.to_string().len() > 2 * findings.limit).then(|| Cost::of(&entry)) else { continue };
+        if cost.whole > findings.limit {
+            let message =
+                format!("`{}` costs about {} tokens, {} of them without its result", tool.name, cost.whole, cost.input);
+            findings.add(&[&tool.allow], tool.name.span, message);
         }
     }
 }

@@ -23,7 +23,12 @@ use crate::{
 pub fn server(server: &Server) -> Builder {
     // Under its own name, it shares no replay with the real server even if it is given its ledger.
     let name = format!("{}-mock", server.name);
-    let mut registry = Registry::new(Manifest { name, env: Default::default(), ..emit::manifest(server) });
+    let mut registry = Registry::new(Manifest {
+        name,
+        env: Default::default(),
+        upstreams: Default::default(),
+        ..emit::manifest(server)
+    });
     let mut entities = HashMap::new();
     for (name, entity) in server.entities.iter().filter(|(_, entity)| entity.fields.is_some()) {
         let ty = Type::new(Kind::Entity(name.clone()), entity.name.span);
@@ -62,7 +67,7 @@ impl Records {
     fn loaded(&self, record: Value) -> Loaded {
         let [handle, version] =
             [&self.handle, &self.version].map(|key| record[key].as_str().unwrap_or_default().to_owned());
-        Loaded { handle, version, record: Box::new(()), presented: Box::new(record) }
+        Loaded { handle, version, unrevised: None, record: Box::new(()), presented: Box::new(record) }
     }
 }
 

@@ -1,12 +1,14 @@
 //! A server whose spec has been checked, with all that its keys imply spelt out. Everything that is
 //! advertised, validated or documented comes from here.
 
+mod bindings;
 pub mod schema;
 mod tool;
 mod types;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use bindings::*;
 pub use tool::*;
 pub use types::*;
 
@@ -37,6 +39,7 @@ pub struct Server {
     pub files: Vec<crate::source::FileId>,
     pub permissions: BTreeMap<String, Name>,
     pub env: Vec<Field>,
+    pub upstreams: BTreeMap<String, Upstream>,
     pub types: BTreeMap<String, NamedType>,
     pub entities: BTreeMap<String, Entity>,
     pub errors: BTreeMap<String, Error>,
@@ -75,6 +78,7 @@ pub struct Entity {
     /// The fields of the record that its handle is made of. With none, a handle is only text.
     pub id: Vec<Field>,
     pub rust: Option<RustRecord>,
+    pub http: Option<crate::source::At<EntityHttp>>,
     /// `None` for a bare id.
     pub fields: Option<Vec<Field>>,
     /// The result fields that go wherever the record does.
@@ -124,7 +128,7 @@ impl Server {
 
     /// Those that have a handler, and so types in Rust.
     pub fn handled(&self) -> impl Iterator<Item = &Tool> {
-        self.tools.values().filter(|tool| tool.text.is_none() || !tool.complete.is_empty())
+        self.tools.values().filter(|tool| !tool.is_bound() && (tool.text.is_none() || !tool.complete.is_empty()))
     }
 
     pub fn needs_ledger(&self) -> bool {
@@ -167,6 +171,27 @@ impl Server {
         let (tags, others): (Vec<_>, Vec<_>) = fields.iter().partition(|field| *field.name == tag);
         let tag = tags.first().filter(|tag| tag.is_required() && !tag.ty.nullable && !branch.nullable)?;
         Some((self.underlying(&tag.ty).constant()?, others))
+    }
+
+    /// Visits each type within the `roots`, and within the named types and entities that they hold, however deep. Returns
+    /// the names of those.
+    pub fn reach<'a>(
+        &'a self,
+        roots: impl IntoIterator<Item = &'a Type>,
+        mut visit: impl FnMut(&'a Type),
+    ) -> BTreeSet<&'a str> {
+        let (mut pending, mut reached) = (Vec::from_iter(roots), BTreeSet::new());
+        while let Some(ty) = pending.pop() {
+            ty.walk(&mut |inner| {
+                visit(inner);
+                let Some(name) = inner.kind.reference().filter(|name| reached.insert(*name)) else { return };
+                pending.extend(self.types.get(name).map(|named| &named.ty));
+                pending.extend(
+                    self.entities.get(name).into_iter().flat_map(|it| it.fields.iter().flatten()).map(|it| &it.ty),
+                );
+            });
+        }
+        reached
     }
 
     /// The special kinds within `ty`, however deep.

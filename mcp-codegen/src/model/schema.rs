@@ -28,6 +28,8 @@ pub struct Schemas<'a> {
     narrow: Option<Narrow>,
     /// Whether a description goes on to say how a value is written, such as a time.
     explains_forms: bool,
+    /// Whether values come from an API, which cannot be held to the spec's constraints, and may add to an enum.
+    is_lenient: bool,
 }
 
 /// The values of which a schema cannot say all, such as handles and times: a JSON pointer to each, and its kind.
@@ -43,7 +45,19 @@ pub fn of(server: &Server, ty: &Type, usage: Use) -> Value {
 
 impl<'a> Schemas<'a> {
     pub fn new(server: &'a Server, usage: Use) -> Self {
-        Self { server, usage, definitions: BTreeMap::new(), marks: Vec::new(), narrow: None, explains_forms: true }
+        Self {
+            server,
+            usage,
+            definitions: BTreeMap::new(),
+            marks: Vec::new(),
+            narrow: None,
+            explains_forms: true,
+            is_lenient: false,
+        }
+    }
+
+    pub fn for_results_of(server: &'a Server, tool: &super::Tool) -> Self {
+        Self { is_lenient: tool.is_bound(), ..Self::new(server, Use::Output) }
     }
 
     /// For `diff`: its descriptions hold only the spec's own words.
@@ -115,7 +129,8 @@ impl<'a> Schemas<'a> {
 
     fn constrained(&mut self, ty: &'a Type, pointer: &str) -> Value {
         let mut schema = self.bare(&ty.kind, pointer);
-        for (keyword, value) in ty.keywords.iter().filter(|(keyword, _)| *keyword != "title") {
+        let holds = !self.is_lenient || ty.is_any_object();
+        for (keyword, value) in ty.keywords.iter().filter(|(keyword, _)| holds && *keyword != "title") {
             schema[keyword] = value.clone();
         }
         schema
@@ -135,6 +150,8 @@ impl<'a> Schemas<'a> {
                 text()
             }
             Kind::Integer | Kind::Number | Kind::Boolean => json!({"type": kind.word()}),
+            Kind::Enum(values) if self.is_lenient => json!({"type": "string", "examples": values}),
+            Kind::Bytes { .. } if self.is_lenient => json!({"type": "string", "contentEncoding": "base64"}),
             Kind::Enum(values) => json!({"type": "string", "enum": values}),
             Kind::Bytes { most } => {
                 json!({"type": "string", "contentEncoding": "base64", "maxLength": u64::from(most.div_ceil(3)) * 4})

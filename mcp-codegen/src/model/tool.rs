@@ -57,6 +57,7 @@ pub struct Tool {
     /// The wire names of implied result fields, where they differ from the runtime's own.
     pub result_names: BTreeMap<&'static str, String>,
     pub preview: Option<Type>,
+    pub http: Option<super::Http>,
     pub shared_errors: Vec<String>,
     pub own_errors: Vec<Error>,
     pub next: Option<Next>,
@@ -137,6 +138,11 @@ impl Part {
 impl Tool {
     pub fn is_tool(&self) -> bool {
         matches!(self.part, Part::Tool)
+    }
+
+    /// Whether an upstream serves it, so that it has no handler.
+    pub fn is_bound(&self) -> bool {
+        self.http.is_some()
     }
 
     /// Whether its handler returns JSON, rather than a resource's contents or a prompt's messages.

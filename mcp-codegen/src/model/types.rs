@@ -46,6 +46,8 @@ pub struct Type {
     pub rust: Option<Name>,
     /// For an `anyOf`, the field that tells its branches apart.
     pub tag: Option<Name>,
+    /// Where an API's response has it.
+    pub from: Option<Name>,
     pub span: Span,
 }
 
@@ -129,7 +131,16 @@ pub struct Holds {
 
 impl Type {
     pub fn new(kind: Kind, span: Span) -> Self {
-        Self { kind, nullable: false, description: None, keywords: JsonObject::new(), rust: None, tag: None, span }
+        Self {
+            kind,
+            nullable: false,
+            description: None,
+            keywords: JsonObject::new(),
+            rust: None,
+            tag: None,
+            from: None,
+            span,
+        }
     }
 
     pub fn object(fields: Vec<Field>, span: Span) -> Self {
@@ -162,6 +173,12 @@ impl Type {
             Kind::Object { fields, rest } => !fields.is_empty() || rest.is_none(),
             kind => matches!(kind, Kind::Enum(_) | Kind::AnyOf(_)),
         }
+    }
+
+    pub fn is_any_object(&self) -> bool {
+        matches!(self.kind, Kind::Json)
+            && self.keywords.len() == 1
+            && self.keywords.get("type").is_some_and(|it| it == "object")
     }
 
     /// The one string that it admits.

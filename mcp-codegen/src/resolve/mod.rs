@@ -87,6 +87,10 @@ impl Resolver<'_> {
             files: self.spec.files.clone(),
             permissions: by_name(permissions, |_, about| about.0.clone()),
             env: self.fields(&self.spec.env),
+            upstreams: by_name(&self.spec.upstreams, |name, upstream| {
+                self.check_name("an upstream", name, "_-");
+                upstream.clone()
+            }),
             types: by_name(types, |name, ty| {
                 self.check_capitalised(name);
                 NamedType { name: name.clone(), ty: self.named_type(ty) }
@@ -131,6 +135,7 @@ impl Resolver<'_> {
             find: entity.find.clone(),
             id: self.id(&entity.id),
             rust: self.record(name, entity),
+            http: entity.http.clone(),
             fields,
             handle,
             version,

@@ -8,7 +8,7 @@ use super::{Resolver, implied, next, text};
 use crate::{
     model::{
         Approval, CONFIRM_ACTION, DEFAULT_TIMEOUT, Deprecated, Effect, Example, Kind, LIST_RECENT_CHANGES, Name, Part,
-        Server, Subject, TASK_TIMEOUT, Tool, Type,
+        Server, Storage, Subject, TASK_TIMEOUT, Tool, Type,
     },
     names,
     source::{At, Span},
@@ -53,7 +53,7 @@ impl Resolver<'_> {
             idempotent: written.idempotent.as_ref().is_some_and(|idempotent| idempotent.value),
             permission: self.permission(name, written, server),
             toolset: written.toolset.as_ref().map(|toolset| toolset.value.clone()),
-            storage: written.storage.unwrap_or(server.storage),
+            storage: written.storage.unwrap_or(if written.http.is_some() { Storage::Own } else { server.storage }),
             external: written.external,
             timeout: written.timeout.as_ref().map_or(usual_timeout, |timeout| timeout.0),
             max_result_bytes: written
@@ -78,6 +78,7 @@ impl Resolver<'_> {
             result: nothing(),
             result_names: Default::default(),
             preview: written.preview.as_ref().and_then(|preview| self.fields_of(preview, "preview", server)),
+            http: written.http.clone(),
             shared_errors: Vec::new(),
             own_errors: Vec::new(),
             next: written.next.as_ref().map(next),

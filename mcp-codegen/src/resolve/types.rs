@@ -86,7 +86,16 @@ impl Resolver<'_> {
         let is_any_value = matches!(kind, Kind::Json) && written.schema.is_none();
         let nullable = !is_any_value && written.nullable.as_ref().is_some_and(|nullable| nullable.value);
         let (rust, tag) = (self.own_type(written, &kind), written.tag.clone());
-        Type { kind, nullable, description: text(&written.description), keywords, rust, tag, span }
+        Type {
+            kind,
+            nullable,
+            description: text(&written.description),
+            keywords,
+            rust,
+            tag,
+            from: written.from.clone(),
+            span,
+        }
     }
 
     fn kind(&mut self, written: &spec::Field, span: Span) -> Option<Kind> {

@@ -58,6 +58,12 @@ rules! {
     ApprovalWeakened "approval-weakened" [Risky]
         "It runs without a yes that it needed before."
         "tools:\n  refund: {effect: notify<<, approval: human|>>}";
+    BindingChanged "binding-changed" [Risky]
+        "A call now sends another request, or shows another part of the response, though its tool looks the same."
+        "upstreams: {shop: https://example.com}\ntools:\n  list_orders: {effect: read, http: GET /<<orders|admin/orders>>}";
+    UpstreamChanged "upstream-changed" [Risky]
+        "Requests go to another host, or with another credential or limit."
+        "upstreams: {shop: https://<<api|test>>.example.com}\ntools:\n  list_orders: {effect: read, http: GET /orders}";
     ApprovalTimeoutChanged "approval-timeout-changed" [Risky]
         "A yes can be used for longer, or approvers have less time to give one."
         "tools:\n  refund: {effect: notify, approval: operator, approval_timeout: <<2h|3d>>}";

@@ -4,7 +4,7 @@ pub use mcp_contract::{Approval, Block, Effect, Feature, Level, Severity, Storag
 use serde_json::{Number, Value};
 
 use super::{
-    Choice, Errors, Fields, Form, Icon, Map, Prompt, Prose, Resource, Rest, Timeout, Wait,
+    Choice, EntityHttp, Errors, Fields, Form, Http, Icon, Map, Prompt, Prose, Resource, Rest, Timeout, Upstream, Wait,
     record::{read_words, record},
 };
 use crate::source::At;
@@ -23,6 +23,8 @@ record! {
         pub permissions: Map<Prose>,
         /// The environment variables that the server needs: settings, and those of type `secret`.
         pub env: Map<At<Field>>,
+        /// The programs that serve tools with a binding, by name.
+        pub upstreams: Map<Upstream>,
         /// Types to use by their capitalised name.
         pub types: Map<At<Field>>,
         /// Domain records as a model may see them, by capitalised name.
@@ -132,6 +134,8 @@ record! {
         pub find: Option<Name>,
         /// All that may be returned of it. Without fields it is only a typed id.
         pub fields: Option<Map<At<Field>>>,
+        /// Makes it an API's record, and says how to load one.
+        pub http: Option<At<EntityHttp>>,
         /// New names for implied arguments and result fields.
         pub names: Map<Name>,
         /// Lints to silence, each with the reason.
@@ -220,6 +224,8 @@ record! {
         pub output: Option<At<Fields>>,
         /// The part of the outgoing content that a two-step tool's preview shows.
         pub preview: Option<At<Fields>>,
+        /// The request that serves it, in place of a handler.
+        pub http: Option<Http>,
         /// Codes from the top-level `errors`, or definitions by code.
         pub errors: Errors,
         /// The usual next call. Placeholders are filled from the result.
@@ -334,6 +340,8 @@ record! {
         pub max_items as "maxItems": Option<At<u32>>,
         /// Whether no two items may be equal.
         pub unique_items as "uniqueItems": Option<At<bool>>,
+        /// Where an API's response has it, if not under its own name: a path such as `user.login`, `.` for the whole, or `header NAME`.
+        pub from: Option<Name>,
         /// Has HTTP clients repeat this argument in the header `Mcp-Param-NAME`, for a proxy to route by.
         pub header as "x-mcp-header": Option<Name>,
         /// The product's own type that handlers take and return for it, such as `shop::Status` or `uuid::Uuid`.

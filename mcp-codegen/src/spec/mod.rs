@@ -6,6 +6,7 @@ mod keys;
 mod parts;
 mod read;
 mod record;
+mod upstreams;
 
 use std::collections::HashMap;
 
@@ -15,6 +16,7 @@ pub use keys::*;
 pub use parts::{Form, Icon, Prompt, Resource};
 use read::Read;
 pub use read::{Map, Prose};
+pub use upstreams::{Auth, EntityHttp, Http, OAuthClient, Paging, Style, Upstream};
 
 use crate::{
     diagnostic::Diagnostics,
@@ -30,6 +32,7 @@ pub struct Spec {
     pub server: Server,
     pub permissions: Map<Prose>,
     pub env: Map<At<Field>>,
+    pub upstreams: Map<Upstream>,
     pub types: Map<At<Field>>,
     pub entities: Map<Entity>,
     pub errors: Map<Error>,
@@ -81,6 +84,7 @@ fn merge(mut files: Vec<File>, start: Span, diagnostics: &mut Diagnostics) -> Op
     }
     let permissions = gather(&mut files, |file| &mut file.permissions, diagnostics);
     let env = gather(&mut files, |file| &mut file.env, diagnostics);
+    let upstreams = gather(&mut files, |file| &mut file.upstreams, diagnostics);
     let types = gather(&mut files, |file| &mut file.types, diagnostics);
     let entities = gather(&mut files, |file| &mut file.entities, diagnostics);
     let errors = gather(&mut files, |file| &mut file.errors, diagnostics);
@@ -95,6 +99,7 @@ fn merge(mut files: Vec<File>, start: Span, diagnostics: &mut Diagnostics) -> Op
         server: server?.value,
         permissions,
         env,
+        upstreams,
         types,
         entities,
         errors,

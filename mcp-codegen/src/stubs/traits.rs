@@ -17,7 +17,7 @@ impl Writer<'_> {
         if server.shares_storage() && lacks("SharedStorage") {
             impls.push(("SharedStorage".to_owned(), self.storage(app)));
         }
-        for (name, entity) in server.entities.iter().filter(|(_, entity)| entity.fields.is_some()) {
+        for (name, entity) in server.entities.iter().filter(|(_, entity)| entity.is_loaded_in_rust()) {
             match &entity.rust {
                 _ if self.all.records.contains_key(&names::declared(name)) => {}
                 Some(record) => impls.push((name.clone(), self.load(entity, &record.path, app))),

@@ -19,6 +19,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     pub(crate) cause: Box<Cause>,
     pub(crate) partly_done: bool,
+    /// What an upstream gave as its reason.
+    pub(crate) said: Option<Box<super::Untrusted>>,
 }
 
 pub(crate) enum Cause {
@@ -124,7 +126,7 @@ impl Error {
 
 impl From<Cause> for Error {
     fn from(cause: Cause) -> Self {
-        Self { cause: Box::new(cause), partly_done: false }
+        Self { cause: Box::new(cause), partly_done: false, said: None }
     }
 }
 

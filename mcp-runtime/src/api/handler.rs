@@ -3,14 +3,15 @@
 
 #![allow(missing_docs, reason = "hidden from the documentation")]
 
-use std::any::Any;
+use std::{any::Any, collections::BTreeMap, sync::Arc};
 
 use futures_util::future::BoxFuture;
 use jiff::Timestamp;
 use mcp_contract::{Contract, Effect, Kind, Storage};
 use serde_json::Value;
 
-use super::{Block, Dialogue, Loaded, NextStep, Render, Result, Scope};
+use super::{Block, Caller, Dialogue, Loaded, NextStep, Render, Result, Scope};
+use crate::{JsonObject, base::ServerError};
 
 pub type Pending<'a, T> = BoxFuture<'a, Result<T>>;
 pub type AnyValue = Box<dyn Any + Send + Sync>;
@@ -28,14 +29,36 @@ pub trait ToolHandler: Send + Sync {
         true
     }
 
-    /// The first of two steps.
-    fn prepare<'a>(&'a self, frame: Frame<'a>) -> Pending<'a, Prepared>;
+    /// For a preview that the runtime writes: the request that the second step would send.
+    fn request(&self, _: Frame<'_>) -> Result<Option<Value>> {
+        Ok(None)
+    }
+
+    /// The first of two steps. By default there is nothing to prepare, and the runtime describes the call.
+    fn prepare<'a>(&'a self, _: Frame<'a>) -> Pending<'a, Prepared> {
+        Box::pin(async { Ok(Prepared { content: Box::new(()), plan: None }) })
+    }
 
     /// The only step, or the second. `content` is what the first step prepared, or else `()`.
     fn run<'a>(&'a self, frame: Frame<'a>, content: AnyValue) -> Pending<'a, Answer>;
 
     /// Finds the records that a batch's filter matches, or the completions of an argument.
-    fn search<'a>(&'a self, frame: Frame<'a>) -> Pending<'a, Answer>;
+    fn search<'a>(&'a self, _: Frame<'a>) -> Pending<'a, Answer> {
+        Box::pin(async { Err(super::Error::defect("this handler was called for what its signature does not promise")) })
+    }
+}
+
+/// The app's credential at an upstream, for one caller.
+pub type UpstreamCredential = Arc<dyn Fn(Caller) -> Pending<'static, String> + Send + Sync>;
+
+/// The programs that bound tools call. They are set up only to serve, so that an operator's command needs no secret.
+pub trait Connect: Send + Sync {
+    /// `variables` are those of the spec's `env`, and `credentials` are by upstream.
+    fn connect(
+        &self,
+        variables: JsonObject,
+        credentials: &BTreeMap<String, UpstreamCredential>,
+    ) -> Result<(), ServerError>;
 }
 
 /// Finds the records of one entity, in the caller's tenant.
@@ -106,6 +129,11 @@ pub struct Frame<'a> {
     pub actor: &'a (dyn Any + Send + Sync),
     pub db: &'a mut (dyn Any + Send),
     pub now: Timestamp,
+    /// When the tool's time-out ends.
+    pub deadline: tokio::time::Instant,
+    pub caller: &'a Caller,
+    /// The caller's OAuth token, which only an authorization server may be sent.
+    pub access_token: Option<&'a str>,
     pub scope: &'a Scope,
     pub dialogue: &'a Dialogue,
     pub arguments: &'a Value,
@@ -122,8 +150,14 @@ pub enum Body {
     Output(Box<dyn Render>),
     Record(Loaded),
     Records(Vec<Loaded>),
-    Page { records: Vec<Loaded>, next_cursor: Option<String>, total: Option<u64> },
+    Page {
+        records: Vec<Loaded>,
+        next_cursor: Option<String>,
+        total: Option<u64>,
+    },
     Outcomes(Vec<Result<Option<Loaded>>>),
+    /// A write has succeeded, but for this reason its result cannot be shown.
+    Unreadable(String),
 }
 
 impl From<Body> for Answer {
@@ -144,4 +178,17 @@ pub struct AnyPlan {
     /// The content as JSON. If it differs at the confirmation, nothing runs.
     pub whole: Value,
     pub preview: Box<dyn Render>,
+}
+
+/// Stands for the handler of a resource or prompt whose text is in its contract, and which therefore needs none.
+pub struct WrittenPart(pub Kind);
+
+impl ToolHandler for WrittenPart {
+    fn signature(&self) -> Signature {
+        Signature { kind: self.0, steps: Steps::None, mode: Mode::Read, takes: Takes::Nothing, searches: false }
+    }
+
+    fn run<'a>(&'a self, frame: Frame<'a>, _: AnyValue) -> Pending<'a, Answer> {
+        self.search(frame)
+    }
 }

@@ -85,6 +85,11 @@ pub type AnyGrant = Grant<Box<dyn Any + Send + Sync>>;
 pub trait AnyAuthority: Send + Sync {
     fn grant<'a>(&'a self, caller: &'a Caller) -> Pending<'a, Option<AnyGrant>>;
     fn caller<'a>(&'a self, credential: &'a str, tenant: Option<&'a str>) -> Pending<'a, Option<Caller>>;
+
+    /// Whether [`grant`](Self::grant) refuses a person who does not belong to the tenant.
+    fn knows_members(&self) -> bool {
+        true
+    }
 }
 
 impl<A: Authority> AnyAuthority for A {

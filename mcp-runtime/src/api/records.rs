@@ -36,8 +36,7 @@ impl<E: Entity> Presented<E> {
             Some(revision) => revision,
             None => &digest::canonical(Rendering::suspend(|| self.fields.to_json())?),
         };
-        // The letter keeps a model from sending it back as a number.
-        Ok(Version(format!("v{}", &digest::of(&[E::NAME, &self.handle, state])[..12])))
+        Ok(Version(version_of(E::NAME, &self.handle, state)))
     }
 }
 
@@ -70,8 +69,21 @@ pub struct Loaded {
     pub handle: String,
     /// Empty for an entity without fields.
     pub version: String,
+    /// The version that the same record has where its revision is not known, as in an API's lists.
+    pub unrevised: Option<String>,
     /// The service's own value.
     pub record: Box<dyn Any + Send + Sync>,
     /// What a model may see of it.
     pub presented: Box<dyn Render>,
+}
+
+impl Loaded {
+    pub(crate) fn is_at(&self, version: &str) -> bool {
+        self.version == version || self.unrevised.as_deref() == Some(version)
+    }
+}
+
+/// The letter keeps a model from sending it back as a number.
+pub fn version_of(entity: &str, handle: &str, state: &str) -> String {
+    format!("v{}", &digest::of(&[entity, handle, state])[..12])
 }

@@ -71,7 +71,7 @@ impl<A, E: Stored> Item<A> for Record<E> {
 
 fn loaded<E: Entity>(presented: Presented<E>, record: impl Send + Sync + 'static) -> Result<Loaded> {
     let (handle, version) = (presented.handle().to_string(), presented.version()?.0);
-    Ok(Loaded { handle, version, record: Box::new(record), presented: Box::new(presented) })
+    Ok(Loaded { handle, version, unrevised: None, record: Box::new(record), presented: Box::new(presented) })
 }
 
 impl<A, E: Entity> Item<A> for Handle<E> {
@@ -83,7 +83,7 @@ impl<A, E: Entity> Item<A> for Handle<E> {
 
     fn erase(_: &A, handle: Self) -> Result<Loaded> {
         let (id, version) = (handle.to_string(), String::new());
-        Ok(Loaded { handle: id, version, record: Box::new(()), presented: Box::new(handle) })
+        Ok(Loaded { handle: id, version, unrevised: None, record: Box::new(()), presented: Box::new(handle) })
     }
 }
 

@@ -26,6 +26,9 @@ pub struct Wiring<A> {
     tools: Tools,
     /// Filters and completions, by the name of the tool that each belongs to.
     searches: BTreeMap<&'static str, RunFn>,
+    /// The contracts of the tools that an upstream serves.
+    #[cfg(feature = "upstream")]
+    bound: Vec<&'static str>,
 }
 
 impl<A: Send + Sync + 'static> Wiring<A> {
@@ -40,7 +43,14 @@ impl<A: Send + Sync + 'static> Wiring<A> {
                 false => Err(regenerate("the generated code and manifest.json disagree about `permissions`")),
             }
         });
-        Self { app, registry, tools: BTreeMap::new(), searches: BTreeMap::new() }
+        Self {
+            app,
+            registry,
+            tools: BTreeMap::new(),
+            searches: BTreeMap::new(),
+            #[cfg(feature = "upstream")]
+            bound: Vec::new(),
+        }
     }
 
     /// An entity with fields.
@@ -115,6 +125,12 @@ impl<A: Send + Sync + 'static> Wiring<A> {
         self.searches.insert(T::NAME, erased::handle::<A, T>);
     }
 
+    /// A tool that an upstream serves.
+    #[cfg(feature = "upstream")]
+    pub fn bound_tool(&mut self, contract: &'static str) {
+        self.bound.push(contract);
+    }
+
     /// The built-in `confirm_action`.
     pub fn confirm_action(&mut self, contract: &'static str) {
         self.tools.insert(CONFIRM_ACTION, (contract, None));
@@ -130,7 +146,13 @@ impl<A: Send + Sync + 'static> Wiring<A> {
         for (name, (_, handler)) in &mut self.tools {
             handler.iter_mut().for_each(|handler| handler.search = self.searches.remove(name));
         }
-        Builder::new(self.registry.and_then(|registry| register(registry, self.tools)))
+        let registry = self.registry.and_then(|registry| register(registry, self.tools));
+        #[cfg(feature = "upstream")]
+        let registry = registry.and_then(|mut registry| {
+            let contracts = self.bound.into_iter().map(Contract::parse).collect::<Result<Vec<_>, _>>();
+            registry.register_bound(contracts.map_err(|error| unreadable("a contract", &error))?).map(|()| registry)
+        });
+        Builder::new(registry)
     }
 
     fn in_one_step<T: ToolOf<A, Steps: OneStepTool<T>>>(&mut self, kind: Kind)

@@ -18,6 +18,8 @@ pub struct Access {
     pub caller: Caller,
     pub actor: AnyValue,
     pub lease: Arc<Lease>,
+    /// The credential, if it is a verified OAuth token.
+    pub access_token: Option<String>,
     /// What the person may do now.
     granted: BTreeSet<String>,
     /// The most that the credential may do.
@@ -31,7 +33,7 @@ impl Access {
     pub(super) fn new(identity: Identity, grant: AnyGrant, lease: Arc<Lease>) -> Self {
         let Identity { caller, ceiling, limits, switched_off } = identity;
         let (actor, granted, withheld) = (grant.actor, grant.permissions, grant.withheld);
-        Self { caller, actor, lease, granted, ceiling, limits, withheld, switched_off }
+        Self { caller, actor, lease, access_token: None, granted, ceiling, limits, withheld, switched_off }
     }
 
     /// Whether the person has the permission, and the credential too.

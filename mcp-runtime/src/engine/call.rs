@@ -100,7 +100,10 @@ impl Call {
 
     pub fn frame<'a>(&'a self, db: &'a mut DbConnection, scope: &'a Scope) -> Frame<'a> {
         let (dialogue, arguments) = (&self.dialogue, self.arguments.for_handler());
-        Frame { actor: &*self.access.actor, db: db.db(), now: self.now, scope, dialogue, arguments }
+        let (actor, caller, access_token) =
+            (&*self.access.actor, &self.access.caller, self.access.access_token.as_deref());
+        let (db, now, deadline) = (db.db(), self.now, self.deadline - GRACE);
+        Frame { actor, db, now, deadline, caller, access_token, scope, dialogue, arguments }
     }
 
     /// The transaction that reads, loaders and first steps run in, if the app shares its database.

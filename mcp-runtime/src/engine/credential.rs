@@ -16,6 +16,9 @@ pub const TOKEN_PREFIX: &str = "mcp_";
 /// The tenant and the person of a server without `permissions`.
 pub const LOCAL: &str = "local";
 
+/// The tenant of an OAuth token that names none, on a server that has no app to ask.
+const DEFAULT_TENANT: &str = "default";
+
 /// What a client presented, if anything.
 #[derive(Clone, Default)]
 pub struct Credential {
@@ -61,7 +64,12 @@ impl Identifier {
         let identity = match &credential.delegation {
             Some(delegation) if delegation.expires <= self.clock.now().as_second() => return Err(unknown()),
             Some(delegation) => {
-                let caller = Caller::new(&delegation.connection, credential.tenant_of(delegation)?, &delegation.person);
+                let tenant = match delegation.tenants {
+                    // Nobody could check a tenant that only the request names.
+                    None if !authority.knows_members() => DEFAULT_TENANT,
+                    _ => credential.tenant_of(delegation)?,
+                };
+                let caller = Caller::new(&delegation.connection, tenant, &delegation.person);
                 self.external(caller, Some(delegation.permissions.clone())).await?
             }
             None if secret.starts_with(TOKEN_PREFIX) => {

@@ -148,7 +148,9 @@ impl Gate {
         let owner =
             || self.authority.as_ref().map_or_else(Owner::default, |_| Owner::new(&caller.tenant, &caller.connection));
         let lease = self.leases.of(caller, owner, (!identity.switched_off).then_some(credential));
-        Access::new(identity, grant, lease)
+        let mut access = Access::new(identity, grant, lease);
+        access.access_token = credential.delegation.as_ref().and(credential.secret.clone());
+        access
     }
 
     /// Ends the leases of connections that an operator has revoked or switched off, in whichever process. It takes two

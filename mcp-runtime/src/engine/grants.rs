@@ -1,5 +1,4 @@
-//! Reports the permissions in a `Grant` that the spec does not declare. They allow nothing, so a misspelt one would
-//! otherwise show only as a missing tool.
+//! Authorities of the runtime's own.
 
 use std::{
     collections::BTreeSet,
@@ -7,13 +6,15 @@ use std::{
 };
 
 use crate::{
-    api::{AnyAuthority, AnyGrant, Caller, Pending},
+    api::{AnyAuthority, AnyGrant, Caller, Grant, Pending},
     base::{lock, stderr},
 };
 
 /// A product may grant any number of names of its own, which must not fill the log.
 const MAX_REPORTED: usize = 20;
 
+/// Reports the permissions in a `Grant` that the spec does not declare. They allow nothing, so a misspelt one would
+/// otherwise show only as a missing tool.
 pub struct CheckedGrants {
     authority: Arc<dyn AnyAuthority>,
     declared: BTreeSet<String>,
@@ -46,5 +47,26 @@ impl AnyAuthority for CheckedGrants {
 
     fn caller<'a>(&'a self, credential: &'a str, tenant: Option<&'a str>) -> Pending<'a, Option<Caller>> {
         self.authority.caller(credential, tenant)
+    }
+
+    fn knows_members(&self) -> bool {
+        self.authority.knows_members()
+    }
+}
+
+/// Gives everyone all these permissions, so only a token's own permissions and scopes limit it.
+pub struct AsIssued(pub Vec<String>);
+
+impl AnyAuthority for AsIssued {
+    fn grant<'a>(&'a self, _: &'a Caller) -> Pending<'a, Option<AnyGrant>> {
+        Box::pin(async { Ok(Some(Grant::new((), &self.0).erase())) })
+    }
+
+    fn caller<'a>(&'a self, _: &'a str, _: Option<&'a str>) -> Pending<'a, Option<Caller>> {
+        Box::pin(async { Ok(None) })
+    }
+
+    fn knows_members(&self) -> bool {
+        false
     }
 }

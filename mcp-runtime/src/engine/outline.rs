@@ -79,11 +79,11 @@ impl Outline {
     fn new(action: &PendingAction, tool: &Tool, names: &Names) -> Self {
         let (content, listing) = (&action.content, &tool.contract.tool);
         let title = listing.title.as_ref().unwrap_or(&listing.name);
+        let sent = content.get("request").unwrap_or(&content["arguments"]);
         let is_final = tool.contract.effect == Effect::Delete;
         let tidy = |headline: &str| visible(headline.trim_end_matches(['.', '?']));
-        let has_first_step = content["title"] != **title
-            || !content["arguments"].is_object()
-            || content.as_object().is_some_and(|it| it.len() != 3);
+        let has_first_step =
+            content["title"] != **title || !sent.is_object() || content.as_object().is_some_and(|it| it.len() != 3);
         if has_first_step {
             let sent = lines(content, Part::Sent, names);
             return Self { headline: tidy(&action.summary), target: Vec::new(), sent, is_final };
@@ -104,7 +104,7 @@ impl Outline {
         Self {
             headline: tidy(&format!("{}{}{rest}{subject}", warning.unwrap_or_default(), initial.to_uppercase())),
             target: lines(&content["target"], Part::Target, names),
-            sent: lines(&content["arguments"], Part::Arguments, names),
+            sent: lines(sent, Part::Arguments, names),
             is_final,
         }
     }

@@ -109,7 +109,10 @@ pub(super) async fn draft(call: &Call, db: &mut DbConnection, scope: &Scope) -> 
     let Prepared { content, plan } = call.tool.handler()?.prepare(call.frame(db, scope)).await?;
     let ((summary, shown), pinned) = match plan {
         Some(plan) => ((plan.summary, call.show(&*plan.preview)?), json!([plan.whole, plan.preview.to_json()?])),
-        None => (describe_call(call, scope)?, Value::Null),
+        None => {
+            let request = call.tool.handler()?.request(call.frame(db, scope))?;
+            (describe_call(call, scope, request.clone())?, request.unwrap_or_default())
+        }
     };
     let versions: Vec<_> = scope.subject_records().iter().map(|record| [&record.handle, &record.version]).collect();
     let hash = digest::of(&[&summary, &digest::canonical(pinned), &json!(versions).to_string()]);
@@ -117,8 +120,8 @@ pub(super) async fn draft(call: &Call, db: &mut DbConnection, scope: &Scope) -> 
     Ok(Draft { summary: visible_lines(&summary), shown, hash, content })
 }
 
-/// The summary and content of a tool that has no first step of its own.
-fn describe_call(call: &Call, scope: &Scope) -> Result<(String, Value)> {
+/// The summary and content of a tool that has no first step of its own. A `request` stands in place of the arguments.
+fn describe_call(call: &Call, scope: &Scope, request: Option<Value>) -> Result<(String, Value)> {
     let guards = &call.contract().guards;
     let title = call.contract().tool.title.clone().unwrap_or_else(|| call.tool.name().to_owned());
     let target = guards.target.iter().flat_map(|target| [Some(&target.handle), target.version.as_ref()]).flatten();
@@ -136,7 +139,8 @@ fn describe_call(call: &Call, scope: &Scope) -> Result<(String, Value)> {
         targets = scope.subject_handles().iter().map(|handle| handle.as_str().into()).collect();
     }
     let target = if guards.batch.is_some() { Some(targets.into()) } else { targets.pop() };
-    Ok((summary, json!({"title": title, "target": target, "arguments": arguments})))
+    let (key, sent) = request.map_or(("arguments", arguments.into()), |request| ("request", request));
+    Ok((summary, json!({"title": title, "target": target, key: sent})))
 }
 
 /// What became of the last run of this call, and the words that lead the new summary.

@@ -121,7 +121,10 @@ fn members<'a>(call: &'a Call, guard: &BatchGuard) -> Vec<&'a str> {
 fn check_target(call: &Call, guard: &TargetGuard, scope: &Scope) -> Result<Subject> {
     let handle = call.arguments.text(&guard.handle).unwrap_or_default();
     if let Some(version) = &guard.version
-        && scope.record(&guard.entity, handle).map(|record| record.version.as_str()) != call.arguments.text(version)
+        && !scope
+            .record(&guard.entity, handle)
+            .zip(call.arguments.text(version))
+            .is_some_and(|(it, sent)| it.is_at(sent))
     {
         return Err(Error::conflict());
     }

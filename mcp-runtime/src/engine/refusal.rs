@@ -45,8 +45,8 @@ pub fn describe(call: &Call, error: Error) -> Refusal {
     describe_with(call, error, None)
 }
 
-fn describe_with(call: &Call, error: Error, record: Option<(Value, String)>) -> Refusal {
-    let partly_done = error.partly_done && !call.is_shared();
+fn describe_with(call: &Call, mut error: Error, record: Option<(Value, String)>) -> Refusal {
+    let (partly_done, said) = (error.partly_done && !call.is_shared(), error.said.take());
     let mut refusal = match *error.cause {
         Cause::Declared(error) => {
             declared(call, &*error).unwrap_or_else(|error| call.deps.errors.refusal(call.tool.name(), error))
@@ -59,6 +59,9 @@ fn describe_with(call: &Call, error: Error, record: Option<(Value, String)>) -> 
         Cause::Duplicate(handle) => duplicate(call, &handle, record),
         _ => call.deps.errors.refusal(call.tool.name(), error),
     };
+    if let Some(said) = said {
+        refusal.details.get_or_insert_default()["upstream_said"] = json!(said);
+    }
     refusal.next_step.take_if(|next| !call.may_use(&next.tool));
     if partly_done {
         (refusal.retry_allowed, refusal.partly_done) = (false, true);
@@ -159,7 +162,7 @@ fn conflict(current: Option<Value>) -> Refusal {
 pub fn side_effect(call: &Call, error: &Error) -> SideEffect {
     let nothing_happened = match &*error.cause {
         _ if error.partly_done => return SideEffect::Partial,
-        Cause::Refusal(refusal) => refusal.code != Code::Unavailable,
+        Cause::Refusal(refusal) => !matches!(refusal.code, Code::Unavailable | Code::OutcomeUnknown),
         Cause::Declared(declared) => declared
             .to_json()
             .is_ok_and(|error| error["code"].as_str().is_some_and(|code| call.contract().errors.contains_key(code))),

@@ -34,7 +34,16 @@ impl RefusalCounts {
         use Code::*;
         if matches!(
             code,
-            Declared(_) | Internal | NotImplemented | Timeout | Cancelled | OutcomeUnknown | InputRequired
+            Declared(_)
+                | UpstreamRefused
+                | UpstreamFailed
+                | Unreachable
+                | Internal
+                | NotImplemented
+                | Timeout
+                | Cancelled
+                | OutcomeUnknown
+                | InputRequired
         ) {
             return;
         }

@@ -12,10 +12,10 @@ use mcp_contract::{
     Approval, CONFIRM_ACTION, Contract, Effect, Kind, LIST_RECENT_CHANGES, Manifest, needs_confirmation,
 };
 
-use super::{Runner, Tool, uri};
+use super::{Runner, Tool, grants::AsIssued, uri};
 use crate::{
     JsonObject,
-    api::{AnyAuthority, Error, Loader, Result, Signature, ToolHandler},
+    api::{AnyAuthority, Connect, Error, Loader, Result, Signature, ToolHandler},
     base::ServerError,
     store::Database,
 };
@@ -26,6 +26,7 @@ pub struct Registry {
     pub(crate) authority: Option<Arc<dyn AnyAuthority>>,
     /// The app's, under `shared` storage.
     pub(crate) database: Option<Arc<dyn Database>>,
+    pub(crate) upstreams: Option<Arc<dyn Connect>>,
     /// By entity.
     pub loaders: HashMap<String, Box<dyn Loader>>,
     tools: BTreeMap<String, Arc<Tool>>,
@@ -33,7 +34,20 @@ pub struct Registry {
 
 impl Registry {
     pub fn new(manifest: Manifest) -> Self {
-        Self { manifest, authority: None, database: None, loaders: HashMap::new(), tools: BTreeMap::new() }
+        Self {
+            manifest,
+            authority: None,
+            database: None,
+            upstreams: None,
+            loaders: HashMap::new(),
+            tools: BTreeMap::new(),
+        }
+    }
+
+    /// For a server with `permissions` and no app to ask: each credential may do what it was issued for.
+    pub fn trust_credentials(&mut self) {
+        let permissions: Vec<_> = self.manifest.permissions.keys().cloned().collect();
+        self.authority = (!permissions.is_empty()).then(|| Arc::new(AsIssued(permissions)) as _);
     }
 
     pub fn register(&mut self, contract: Contract, handler: Arc<dyn ToolHandler>) -> Result<(), ServerError> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mcp_contract::{Code, Effect};
+use mcp_contract::{Code, Effect, RESULT_OMITTED};
 use serde_json::{Value, json};
 
 use super::{
@@ -102,7 +102,7 @@ impl CallIdentity<'_> {
         let (mut changed, mut gone) = (Vec::new(), Vec::new());
         for seen in &shown {
             match present.record(&seen.entity, &seen.handle) {
-                Some(record) if record.version == seen.version => {}
+                Some(record) if record.is_at(&seen.version) => {}
                 Some(record) => changed.push(record),
                 None => gone.push(seen),
             }
@@ -127,7 +127,10 @@ impl CallIdentity<'_> {
             result[contract.field("superseded")] = json!({"current": call.show_all(changed)?, "gone": gone});
         }
         // The result may have been stored by a deployment with another schema.
-        call.tool.check_result(&result).map(|()| Earlier::Replay(result))
+        if result.get(RESULT_OMITTED).is_none() {
+            call.tool.check_result(&result)?;
+        }
+        Ok(Earlier::Replay(result))
     }
 }
 

@@ -1,6 +1,6 @@
 //! From a handler's answer to the JSON that leaves.
 
-use mcp_contract::{Contract, Effect};
+use mcp_contract::{Contract, Effect, RESULT_OMITTED};
 use serde_json::{Value, json};
 
 use super::{
@@ -36,6 +36,15 @@ impl Rendered {
 
 pub fn render(call: &Call, answer: Answer, scope: &Scope) -> Result<Rendered> {
     let Answer { mut body, next, blocks } = answer;
+    if let Body::Unreadable(reason) = body {
+        let notice = format!("It succeeded. Do not repeat it. Its result is left out, since {reason}.");
+        return Ok(Rendered {
+            stored: json!({RESULT_OMITTED: notice}),
+            with_secrets: None,
+            records: vec![],
+            failures: vec![],
+        });
+    }
     if let Some(block) = blocks.iter().find(|block| !call.contract().blocks.contains(&block.kind)) {
         return Err(Error::defect(format!("{:?} is not in the tool's `blocks`", block.kind)));
     }
@@ -87,6 +96,7 @@ fn assemble(contract: &Contract, body: &Body, failures: &[Option<Failure>], scop
             vec![("count", handles.len().into()), ("items", handles.into())]
         }
         Body::Nothing => handles.iter().map(|handle| ("deleted", handle.as_str().into())).collect(),
+        Body::Unreadable(_) => Vec::new(),
         Body::Record(record) => vec![("record", record.presented.to_json()?)],
         Body::Records(records) => vec![("count", records.len().into()), ("items", all(records)?)],
         Body::Page { records, next_cursor, total } => {

@@ -1,18 +1,18 @@
 //! Settings, between the generated `server` function and a running [`Server`].
 
-use std::{error::Error as StdError, num::NonZeroU32, path::PathBuf, sync::Arc};
+use std::{collections::BTreeMap, error::Error as StdError, num::NonZeroU32, path::PathBuf, sync::Arc};
 
 use jiff::Timestamp;
 use mcp_contract::{Bucket, Manifest};
 
 use super::{
-    Capacity, Server, instance, logging,
+    Capacity, Server, env, instance, logging,
     protocol::{Host, Schemas},
     settings::{self, Settings},
     webhook::Webhook,
 };
 use crate::{
-    api::{Error, Root},
+    api::{Error, Root, UpstreamCredential},
     base::{Clock, ServerError},
     engine::{self, Engine, ErrorPolicy, Explainer, Registry},
     store::{self, IfMissing, Ledger},
@@ -42,6 +42,9 @@ pub struct Builder {
     explainers: Vec<Explainer>,
     clock: Clock,
     pub(crate) settings: Settings,
+    /// Values of the spec's `env`, for its upstreams.
+    pub(crate) variables: BTreeMap<String, String>,
+    credentials: BTreeMap<String, UpstreamCredential>,
     #[cfg(feature = "http")]
     pub(super) is_anonymous: bool,
 }
@@ -54,6 +57,8 @@ impl Builder {
             explainers: Vec::new(),
             clock: Clock::default(),
             settings: Settings::default(),
+            variables: BTreeMap::new(),
+            credentials: BTreeMap::new(),
             #[cfg(feature = "http")]
             is_anonymous: false,
         }
@@ -151,6 +156,28 @@ impl Builder {
         self
     }
 
+    /// Gives the spec's `upstreams` this value for a variable of its `env`, in place of the environment's.
+    #[cfg(feature = "upstream")]
+    pub fn env(mut self, variable: impl Into<String>, value: impl Into<String>) -> Self {
+        self.variables.insert(variable.into(), value.into());
+        self
+    }
+
+    /// For an upstream with `auth: {app: true}`: gives the credential that is sent there for a caller. It is asked for
+    /// every request.
+    #[cfg(feature = "upstream")]
+    pub fn upstream_credential<F>(
+        mut self,
+        upstream: &str,
+        give: impl Fn(crate::Caller) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = crate::Result<String>> + Send + 'static,
+    {
+        self.credentials.insert(upstream.to_owned(), Arc::new(move |caller| Box::pin(give(caller))));
+        self
+    }
+
     /// Lets `serve --http` take calls with no credential, as `--allow-anonymous` does.
     #[cfg(feature = "http")]
     pub fn allow_anonymous(self) -> Self {
@@ -192,7 +219,7 @@ impl Builder {
     }
 
     pub(super) async fn open(self, purpose: Purpose) -> Result<Server, ServerError> {
-        let Self { registry, explainers, clock, settings, .. } = self;
+        let Self { registry, explainers, clock, settings, variables, credentials, .. } = self;
         let (registry, place) = (registry?, settings.place.ledger.as_deref());
         let open = |folder: &PathBuf| {
             Root::new(folder)
@@ -205,6 +232,9 @@ impl Builder {
             matches!(purpose, Purpose::Serving | Purpose::Reviewing),
         );
         let if_missing = if !may_begin && !is_default { IfMissing::Refuse } else { IfMissing::Create };
+        if let Some(upstreams) = registry.upstreams.as_ref().filter(|_| runs_handlers) {
+            upstreams.connect(env::read(manifest, &variables)?, &credentials)?;
+        }
         let database = match (&registry.database, place) {
             (Some(_), Some(_)) => {
                 let reason = "with `storage: shared` the ledger is in the app's database, so name no file for it";

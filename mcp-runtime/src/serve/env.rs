@@ -1,5 +1,7 @@
 //! The spec's `env`. No message here quotes a value.
 
+use std::collections::BTreeMap;
+
 use mcp_contract::{Manifest, schema};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -10,16 +12,16 @@ use crate::{JsonObject, base::ServerError};
 pub fn load_env<Env: DeserializeOwned>(manifest: &str) -> Result<Env, ServerError> {
     let out_of_step =
         |_| ServerError("the generated code and its manifest are out of step; run mcp-codegen".to_owned());
-    let values = read(&serde_json::from_str(manifest).map_err(out_of_step)?)?;
+    let values = read(&serde_json::from_str(manifest).map_err(out_of_step)?, &BTreeMap::new())?;
     serde_json::from_value(values.into()).map_err(out_of_step)
 }
 
-/// Names every variable that is missing or wrong. An empty one is not set.
-pub(crate) fn read(manifest: &Manifest) -> Result<JsonObject, ServerError> {
+/// Names every variable that is missing or wrong. An empty one is not set. Those that are `given` come first.
+pub(crate) fn read(manifest: &Manifest, given: &BTreeMap<String, String>) -> Result<JsonObject, ServerError> {
     let (mut values, mut faults) = (JsonObject::new(), Vec::new());
     for (name, setting) in &manifest.env {
-        let text =
-            std::env::var_os(name).map(|text| text.to_string_lossy().trim().to_owned()).filter(|text| !text.is_empty());
+        let text = given.get(name).map(Into::into).or_else(|| std::env::var_os(name));
+        let text = text.map(|text| text.to_string_lossy().trim().to_owned()).filter(|text| !text.is_empty());
         let typed = |text: String| match setting.schema["type"] == "string" {
             true => text.into(),
             false => serde_json::from_str(&text.to_lowercase()).unwrap_or(Value::String(text)),

@@ -45,13 +45,37 @@ impl Case {
             std::fs::write(kit.root().join(SAMPLE_FILE), "A sample.\n")?;
             server = server.root(kit.root());
         }
+        let live = keep_off_live_upstreams(&mut server);
         let server = server.start().await?;
         if server.0.engine.registry().authority.is_none() && parts.tenants.is_empty() {
             parts.tenants.push(Tenant::default());
         }
         let tool = server.0.engine.registry().get(self.tool)?.clone();
+        if let Some(variable) = live.filter(|_| tool.contract.http.is_some()) {
+            return Err(Stop::lacks(format_args!(
+                "`.env(\"{variable}\", …)` on its builder, naming an API that tests may write to"
+            )));
+        }
         Ok(World { server, tool, parts, kit })
     }
+}
+
+/// The tests write and delete. So they call no upstream at an address that comes from the environment or from the spec,
+/// which may be the real one. Returns a variable that the fixture would have to set.
+fn keep_off_live_upstreams(server: &mut Builder) -> Option<String> {
+    let registry = server.registry.as_mut().ok()?;
+    let unset = registry.manifest.upstreams.values().find_map(|upstream| {
+        let mut variables = mcp_contract::template::placeholders(&upstream.url).peekable();
+        let is_fixed = variables.peek().is_none();
+        if is_fixed {
+            Some("A_VARIABLE_IN_ITS_URL")
+        } else {
+            variables.find(|name| !server.variables.contains_key(*name))
+        }
+    });
+    let unset = unset?.to_owned();
+    registry.upstreams = None;
+    Some(unset)
 }
 
 impl World {

@@ -16,9 +16,102 @@ fn import(document: &str, flags: &[&str]) -> (Project, Run) {
 #[test]
 fn operations_become_tools_with_flat_inputs_and_error_hints() {
     let (project, run) = import(DOCUMENT, &["--all"]);
-    let files = files_in(&project.path("specs")).into_iter().map(|(path, text)| format!("\n# {path}\n{text}"));
+    let specs = files_in(&project.path("specs")).into_iter().filter(|(path, _)| path.ends_with(".yaml"));
+    let files = specs.map(|(path, text)| format!("\n# {path}\n{text}"));
     insta::assert_snapshot!(run.exits(0).text() + &files.collect::<String>());
     project.generate();
+}
+
+#[test]
+fn without_bindings_a_tool_says_where_its_arguments_go() {
+    let (project, _) = import(DOCUMENT, &["--all", "--no-bindings"]);
+    let files = files_in(&project.path("specs/library"));
+    assert_mentions(
+        &files["tools/replace_book.yaml"],
+        "arguments: {id: path, title: body, subtitle: body, body_id: body id}",
+    );
+    assert!(!files["server.yaml"].contains("upstreams"));
+    project.generate();
+    assert!(project.contract("library", "replace_book").get("http").is_none());
+}
+
+#[test]
+fn names_are_what_a_person_would_choose() {
+    let operations = [
+        ("post", "/refunds/{refund_id}/approve", "approve_refund_refunds__refund_id__approve_post", "approve_refund"),
+        ("post", "/v1/refunds", "PostRefunds", "create_refund"),
+        ("get", "/v1/customers/{customer}/tax_ids", "GetCustomersCustomerTaxIds", "list_customer_tax_ids"),
+        ("post", "/v1/payouts/{payout}/cancel", "PostPayoutsPayoutCancel", "cancel_payout"),
+        ("get", "/books", "getBooks", "get_books"),
+        ("get", "/people", "PeopleController_findAll", "people_find_all"),
+        ("get", "/a", "read_a_get", "read_a_get"),
+        ("get", "/b", "read_b_get", "read_b_get"),
+    ];
+    let item = |(method, path, id, _): &(&str, &'static str, &str, &str)| {
+        let name = path.split(['{', '}']).nth(1);
+        let parameters =
+            Vec::from_iter(name.map(|name| json!({"name": name, "in": "path", "schema": {"type": "string"}})));
+        (*path, json!({*method: {"operationId": id, "parameters": parameters}}))
+    };
+    let paths: serde_json::Value = operations.iter().map(item).collect();
+    let (project, _) = import(&json!({"openapi": "3.1.0", "paths": paths}).to_string(), &["--all"]);
+    let tools = files_in(&project.path("specs/library/tools"));
+    operations.iter().for_each(|(.., name)| assert!(tools.contains_key(&format!("{name}.yaml")), "{:?}", tools.keys()));
+}
+
+#[test]
+fn linked_results_are_cut_and_stay_shared() {
+    let link = |number: usize| json!({"$ref": format!("#/components/schemas/T{}", number % 30)});
+    let ty = |number: usize| {
+        let plain = (0..20).map(|field| (format!("f{field}"), json!({"type": "string"})));
+        let links = (1..4).map(|step| (format!("link{step}"), link(number + step)));
+        let fields: serde_json::Value =
+            [("id".to_owned(), json!({"type": "string"}))].into_iter().chain(plain).chain(links).collect();
+        (format!("T{number}"), json!({"properties": fields}))
+    };
+    let read = json!({"get": {"responses": {"200": {"content": {"application/json": {"schema": link(0)}}}}}});
+    let schemas: serde_json::Value = (0..30).map(ty).collect();
+    let document =
+        json!({"openapi": "3.1.0", "paths": {"/one": read, "/two": read}, "components": {"schemas": schemas}});
+    let (project, run) = import(&document.to_string(), &["--all"]);
+    assert_mentions(run.exits(0).text(), "type T1Brief.link1, type T1Brief.link2");
+    let tools = files_in(&project.path("specs/library/tools"));
+    assert!(tools.values().all(|tool| tool.contains("output: T0\n")), "{tools:?}");
+    project.generate();
+    assert!(project.contract("library", "get_one")["tool"].to_string().len() < 6000);
+}
+
+#[test]
+fn a_missing_part_is_an_error_and_no_file_outside_is_read() {
+    let with = |path: &str, parameter: &str| {
+        format!("openapi: 3.1.0\npaths: {{'{path}': {{get: {{parameters: [{parameter}]}}}}}}")
+    };
+    let project = Project::new();
+    project.write("secret.yaml", "{name: hunter2, in: query}");
+    let mut cases = vec![
+        (with("/a/{b}", ""), "has `{b}` in its path, but no parameter"),
+        (with("/a", "{$ref: '#/nowhere'}"), "needs `#/nowhere`, which the document does not have"),
+        (with("/a", "{name: b, in: query, schema: {$ref: gone.yaml}}"), "needs `gone.yaml`"),
+    ];
+    #[cfg(unix)]
+    {
+        project.write("api/api.yaml", "");
+        std::os::unix::fs::symlink(project.path("secret.yaml"), project.path("api/link.yaml")).unwrap();
+        cases.push((with("/a", "{$ref: link.yaml}"), "own folder"));
+    }
+    for outside in [
+        "../secret.yaml",
+        "%2e%2e/secret.yaml",
+        project.path("secret.yaml").to_str().unwrap(),
+        "http://127.0.0.1:9/a.yaml",
+    ] {
+        cases.push((with("/a", &format!("{{$ref: '{outside}'}}")), "own folder"));
+    }
+    for (document, reason) in cases {
+        project.write("api/api.yaml", document);
+        assert_mentions(project.run(&["import", "api/api.yaml", "--name", "a", "--all"]).exits(2).text(), reason);
+        assert!(!project.path("specs").exists());
+    }
 }
 
 #[test]
@@ -45,11 +138,11 @@ fn the_user_picks_the_operations() {
     let tools =
         |flags| files_in(&import(DOCUMENT, flags).0.path("specs/library/tools")).into_keys().collect::<Vec<_>>();
     assert_eq!(tools(&["--tag", "books"]), ["list_books.yaml", "replace_book.yaml"]);
-    assert_eq!(tools(&["--tag", "Staff", "--operation", "listBooks"]), ["delete_books_id.yaml", "list_books.yaml"]);
+    assert_eq!(tools(&["--tag", "Staff", "--operation", "listBooks"]), ["delete_book.yaml", "list_books.yaml"]);
     for (document, flags, reason) in [
         (DOCUMENT, &[][..], "Books (listBooks, replaceBook); Staff (delete_books_id)"),
         (DOCUMENT, &["--operation", "listBoks"], "did you mean `listBooks`?"),
-        ("swagger: '2.0'", &["--all"], "convert it to 3.0 or 3.1"),
+        ("swagger: '1.2'", &["--all"], "convert it to 3.0 or 3.1"),
         ("openapi: 3.1.0", &["--all"], "no operations"),
         ("name: Ada", &[], "no tools/list result and no OpenAPI document"),
     ] {

@@ -7,8 +7,14 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use crate::support::*;
 
 /// From the lowest to the highest. A module may import only from the layers below its own.
-const RUNTIME: &[&[&str]] =
-    &[&["base"], &["api", "store"], &["engine"], &["serve"], &["declare", "operator", "private"], &["testing"]];
+const RUNTIME: &[&[&str]] = &[
+    &["base"],
+    &["api", "store"],
+    &["engine"],
+    &["serve", "upstream"],
+    &["declare", "operator", "private"],
+    &["testing"],
+];
 
 type Path = Vec<String>;
 

@@ -14,6 +14,7 @@ mod fuzzed;
 mod import;
 mod import_live;
 mod import_openapi;
+mod import_update;
 mod layers;
 mod library;
 mod lint;

@@ -52,7 +52,7 @@ impl Page {
 
 impl Browser {
     pub fn at(url: &str) -> Self {
-        let web = reqwest::Client::builder().no_proxy().redirect(Policy::none()).build().unwrap();
+        let web = crate::web::client().redirect(Policy::none()).build().unwrap();
         Self { url: url.to_owned(), cookie: String::new(), web }
     }
 

@@ -5,6 +5,10 @@ mod approvers;
 mod arguments;
 mod asking;
 mod audit;
+mod bindings;
+mod bindings_failures;
+mod bindings_imported;
+mod bindings_sign_in;
 mod browser;
 mod claims;
 mod confirm;
@@ -43,6 +47,7 @@ mod registration;
 mod releases;
 #[cfg(target_os = "linux")]
 mod scale;
+mod scripted;
 mod shares;
 #[cfg(unix)]
 mod shutdown;

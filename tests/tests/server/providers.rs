@@ -18,7 +18,7 @@ fn key(seed: u8) -> SigningKey {
 }
 
 /// Signs with ES512.
-fn token(seed: u8, claims: &Value) -> String {
+pub fn token(seed: u8, claims: &Value) -> String {
     let claims = with(json!({"exp": jiff::Timestamp::now().as_second() + 600}), claims.clone());
     let [header, claims] =
         [json!({"alg": "ES512", "kid": "k"}), claims].map(|it| BASE64_URL_SAFE_NO_PAD.encode(it.to_string()));
@@ -26,12 +26,16 @@ fn token(seed: u8, claims: &Value) -> String {
     format!("{header}.{claims}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature.to_bytes()))
 }
 
-async fn serve(program: &Program, issuer: &Value, flags: &str) -> (Child, Site, JoinHandle<String>) {
+/// The JWKS of the key with the seed 1.
+pub fn key_set() -> String {
     let point = key(1).verifying_key().to_sec1_bytes();
     let [x, y] = [&point[1..67], &point[67..]].map(|coordinate| BASE64_URL_SAFE_NO_PAD.encode(coordinate));
-    let keys = json!({"keys": [{"kty": "EC", "crv": "P-521", "kid": "k", "x": x, "y": y}]}).to_string();
+    json!({"keys": [{"kty": "EC", "crv": "P-521", "kid": "k", "x": x, "y": y}]}).to_string()
+}
+
+async fn serve(program: &Program, issuer: &Value, flags: &str) -> (Child, Site, JoinHandle<String>) {
     let (listener, origin) = listener().await;
-    tokio::spawn(async { axum::serve(listener, axum::Router::new().fallback(get(keys))).await });
+    tokio::spawn(async { axum::serve(listener, axum::Router::new().fallback(get(key_set()))).await });
     let mut command = program.command(&["serve", "--public-url", URL, "--oauth-jwks-url", &origin]);
     command.args(["--oauth-issuer", issuer.as_str().unwrap()]).args(flags.split_whitespace()).args(["--http", "0"]);
     Site::spawn(&mut command, "").await

@@ -25,6 +25,12 @@ pub struct Site {
     web: reqwest::Client,
 }
 
+pub fn client() -> reqwest::ClientBuilder {
+    #[allow(deprecated, reason = "the other provider takes minutes to build")]
+    rustls::crypto::ring::default_provider().install_default().ok();
+    reqwest::Client::builder().no_proxy().tls_certs_only([])
+}
+
 pub async fn listener() -> (TcpListener, String) {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let origin = format!("http://{}", listener.local_addr().unwrap());
@@ -82,11 +88,7 @@ pub async fn body(response: Response) -> Value {
 
 impl Site {
     pub fn at(url: impl Into<String>, token: Option<&str>) -> Self {
-        Self {
-            url: url.into(),
-            token: token.map(str::to_owned),
-            web: reqwest::Client::builder().no_proxy().build().unwrap(),
-        }
+        Self { url: url.into(), token: token.map(str::to_owned), web: client().build().unwrap() }
     }
 
     /// `configure` is given the endpoint's URL.

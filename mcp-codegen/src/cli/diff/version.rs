@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 
 use crate::{
     Failure,
+    cli::import::beside,
     diff::Surface,
     disk,
-    import::{self, Selection},
+    import::{self, Options, Purpose, Selection},
     project::{Project, SpecFile},
 };
 
@@ -38,8 +39,8 @@ impl Version {
             Err(_) if text.lines().any(|line| line.starts_with("spec:")) => json!({"spec": 1}),
             document => document.map_err(|reason| disk::failed("read", path, reason))?,
         };
-        if document.get("openapi").or(document.get("swagger")).is_some() {
-            return Self::imported(&document).map_err(|reason| disk::failed("read", path, reason));
+        if import::is_openapi(&document) {
+            return Self::imported(document, path).map_err(|reason| disk::failed("read", path, reason));
         }
         let file = SpecFile { server: String::new(), path: path.display().to_string(), text: Ok(text) };
         Ok(match document.get("spec") {
@@ -48,13 +49,12 @@ impl Version {
         })
     }
 
-    fn imported(document: &Value) -> Result<Self, String> {
-        let files = import::spec("api", document, &Selection::everything())?.files;
-        let mut calls = Vec::new();
-        for spec in files.values().filter_map(|text| import::document(text).ok()) {
-            let tools = spec["tools"].as_object().into_iter().flatten();
-            calls.extend(tools.map(|(name, tool)| (name.clone(), tool["x-http"]["call"].clone())));
-        }
+    fn imported(document: Value, path: &Path) -> Result<Self, String> {
+        let options =
+            Options { selection: Selection::everything(), purpose: Purpose::Comparison, origin: beside(path) };
+        let imported = import::spec("api", document, &options)?;
+        let calls = imported.tools().map(|(name, tool)| (name.clone(), tool["x-http"]["call"].clone())).collect();
+        let files = imported.files();
         let files = files.into_iter().map(|(path, text)| SpecFile { server: String::new(), path, text: Ok(text) });
         Ok(Self::OpenApi(Project::load(files.collect()), calls))
     }

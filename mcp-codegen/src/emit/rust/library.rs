@@ -70,11 +70,11 @@ fn function(module: &mut Module<'_>, root_names: &HashSet<String>) -> TokenStrea
         bounds.push(quote!(#needs<#ty>));
         steps.push(quote!(wiring.#method::<#ty>();));
     };
-    for (name, entity) in server.entities.iter().filter(|(_, entity)| entity.fields.is_some()) {
+    for (name, entity) in server.entities.iter().filter(|(_, entity)| entity.is_loaded_in_rust()) {
         let (method, needs) = if entity.rust.is_some() { ("stored_entity", "Load") } else { ("entity", "Records") };
         wire(method, needs, &names::declared(name));
     }
-    for tool in server.tools.values() {
+    for tool in server.tools.values().filter(|tool| !tool.is_bound()) {
         match tool.approval {
             None if tool.text.is_some() => {}
             None => wire(tool.part.word(), "Handler", &tool.rust_name),
@@ -91,6 +91,10 @@ fn function(module: &mut Module<'_>, root_names: &HashSet<String>) -> TokenStrea
         let (method, name) = (ident(&format!("written_{}", part.part.word())), part.name.as_str());
         let contract = format!("../{}", part.path());
         steps.push(quote!(wiring.#method(#name, include_str!(#contract));));
+    }
+    for tool in server.tools.values().filter(|tool| tool.is_bound()) {
+        let contract = format!("../{}", tool.path());
+        steps.push(quote!(wiring.bound_tool(include_str!(#contract));));
     }
     let confirms = server.tools.values().any(|tool| tool.approval.is_some());
     for (name, _) in

@@ -56,25 +56,24 @@ pub fn files(server: &Server) -> Files {
     files
 }
 
+/// A type that only bindings meet gets none in Rust, which for a large API saves minutes of compiling.
 fn named_types(module: &mut Module<'_>) {
-    let taken = taken_types(module.server);
-    for (name, named) in &module.server.types {
+    let server = module.server;
+    let asked = || server.forms.values().flat_map(|form| &form.fields).chain(&server.env).map(|field| &field.ty);
+    let taken = server.reach(asked().chain(server.tools.values().map(|tool| &tool.input)), |_| {});
+    let errors =
+        server.errors.values().chain(server.handled().flat_map(|tool| &tool.own_errors)).flat_map(|it| &it.fields);
+    let fields = server.entities.values().flat_map(|entity| entity.fields.iter().flatten()).chain(errors);
+    let of_tools = server.handled().flat_map(|tool| [&tool.input].into_iter().chain(&tool.output).chain(&tool.preview));
+    let mut in_rust = server.reach(asked().chain(fields.map(|field| &field.ty)).chain(of_tools), |_| {});
+    for input_type in server.handled().filter_map(|tool| tool.input_type.as_deref()) {
+        in_rust.insert(input_type);
+    }
+    for (name, named) in
+        server.types.iter().filter(|(name, _)| server.upstreams.is_empty() || in_rust.contains(name.as_str()))
+    {
         module.named_type(name, &named.ty, taken.contains(name.as_str()));
     }
-}
-
-/// The named types that an input, a form or `env` holds, however deep.
-fn taken_types(server: &Server) -> HashSet<&str> {
-    let fields = server.forms.values().flat_map(|form| &form.fields).chain(&server.env);
-    let mut pending: Vec<_> = fields.map(|field| &field.ty).chain(server.tools.values().map(|it| &it.input)).collect();
-    let mut taken = HashSet::new();
-    while let Some(ty) = pending.pop() {
-        ty.walk(&mut |inner| {
-            let name = inner.kind.reference().filter(|name| taken.insert(*name));
-            pending.extend(name.and_then(|name| server.types.get(name)).map(|named| &named.ty));
-        });
-    }
-    taken
 }
 
 fn env(module: &mut Module<'_>) {

@@ -20,12 +20,16 @@ impl<const MAX: usize> Untrusted<MAX> {
     pub fn expose_untrusted(&self) -> &str {
         &self.text
     }
+
+    pub(crate) fn cut_at(length: usize, original: &str) -> Self {
+        let text = clean(original, length);
+        Self { altered: text != original, text }
+    }
 }
 
 impl<const MAX: usize> From<&str> for Untrusted<MAX> {
     fn from(original: &str) -> Self {
-        let text = clean(original, MAX);
-        Self { altered: text != original, text }
+        Self::cut_at(MAX, original)
     }
 }
 

@@ -82,7 +82,7 @@ impl ConsoleCommand {
             return key.run(open(builder, self.settings.place, purpose).await?.operator().named(&name)).await;
         }
         // The console runs loaders and first steps, so it needs all that the server does.
-        env::read(builder.manifest()?)?;
+        env::read(builder.manifest()?, &builder.variables)?;
         let server = builder.overridden(self.settings).open(Purpose::Reviewing).await?;
         stop_on_signal(server.clone())?;
         let tenant = tenant_or_local(self.tenant, server.operator())?;

@@ -11,6 +11,7 @@ mod switch;
 mod token;
 
 use clap::{Args, Subcommand};
+pub use program::Program;
 pub use serve::Serve;
 
 use super::{

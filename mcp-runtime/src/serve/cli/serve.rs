@@ -51,7 +51,7 @@ impl Serve {
 
     pub(super) async fn run(self, builder: Builder) -> Result<(), ServerError> {
         let manifest = builder.manifest()?;
-        env::read(manifest)?;
+        env::read(manifest, &builder.variables)?;
         let usual = if self.http.is_some() { LevelFilter::INFO } else { LevelFilter::WARN };
         let _telemetry = logging::install(&manifest.name, self.log.unwrap_or(usual), self.log_format)?;
 

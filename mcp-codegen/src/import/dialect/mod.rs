@@ -1,11 +1,14 @@
 //! The many ways in which JSON Schema says one thing, reduced to one way.
 
+mod all_of;
+
 use std::collections::BTreeMap;
 
 use mcp_contract::{
     JsonObject,
     schema::{MAX_INTEGER, whole},
 };
+use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use crate::{model::FORMATS, resolve::check_pattern};
@@ -33,7 +36,7 @@ const BEYOND_THE_LANGUAGE: &[&str] = &[
 const MAX_HOPS: usize = 16;
 
 pub fn target<'a>(reference: &str, document: &'a Value) -> Option<&'a Value> {
-    document.pointer(&reference.strip_prefix('#')?.replace("%20", " ").replace("%7B", "{").replace("%7D", "}"))
+    document.pointer(&percent_decode_str(reference.strip_prefix('#')?).decode_utf8_lossy())
 }
 
 /// As `normalise`, with a `$ref` at the top replaced by what it points to.
@@ -63,7 +66,10 @@ fn normalise_within(schema: &Value, document: &Value, hops: usize) -> JsonObject
         source.insert("anyOf".to_owned(), branches);
     }
     for (keyword, null) in [("type", json!("null")), ("enum", Value::Null), ("anyOf", json!({"type": "null"}))] {
-        let has_null_type = |choice: &Value| choice["type"] == "null" || choice["type"] == json!(["null"]);
+        // OpenAPI 3.0 has no null type, so its generators write a branch that says only `nullable`.
+        let has_null_type = |choice: &Value| {
+            choice["type"] == "null" || choice["type"] == json!(["null"]) || *choice == json!({"nullable": true})
+        };
         let is_null = |choice: &Value| *choice == null || (null.is_object() && has_null_type(choice));
         if let Some(Value::Array(choices)) =
             source.get_mut(keyword).filter(|choices| choices.as_array().is_some_and(|all| all.len() > 1))
@@ -73,17 +79,11 @@ fn normalise_within(schema: &Value, document: &Value, hops: usize) -> JsonObject
             source.insert("nullable".to_owned(), true.into());
         }
     }
-    for keyword in ["anyOf", "allOf"] {
-        if let Some([sole]) = source.get(keyword).and_then(Value::as_array).map(Vec::as_slice).filter(|_| hops > 0) {
-            let inner = normalise_within(sole, document, hops - 1);
-            source.shift_remove(keyword);
-            source = inner.into_iter().chain(source).collect();
-        }
+    if let Some([sole]) = source.get("anyOf").and_then(Value::as_array).map(Vec::as_slice).filter(|_| hops > 0) {
+        let inner = normalise_within(sole, document, hops - 1);
+        source.shift_remove("anyOf");
+        source = inner.into_iter().chain(source).collect();
     }
-    if hops > 0 {
-        merge_objects(&mut source, document, hops - 1);
-    }
-    split_types(&mut source);
     for (exclusive, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
         if let Some(is_exclusive) = source.get(exclusive).and_then(Value::as_bool) {
             source.shift_remove(exclusive);
@@ -91,33 +91,16 @@ fn normalise_within(schema: &Value, document: &Value, hops: usize) -> JsonObject
             source.extend(value.map(|value| (exclusive.to_owned(), value)));
         }
     }
+    if hops > 0 {
+        // Halved, so that parts which name one another cannot multiply the work.
+        all_of::merge(&mut source, document, |part| normalise_within(part, document, hops / 2));
+    }
+    split_types(&mut source);
     join_constants(&mut source);
     if let Some(kind) = implied_type(&source).filter(|_| !source.contains_key("type")) {
         source.insert("type".to_owned(), kind.into());
     }
     source
-}
-
-/// An `allOf` of plain objects is one object.
-fn merge_objects(source: &mut JsonObject, document: &Value, hops: usize) {
-    let Some(parts) = source.get("allOf").and_then(Value::as_array) else { return };
-    let mut merged = (JsonObject::new(), Vec::new());
-    for part in parts {
-        let part = part["$ref"].as_str().and_then(|reference| target(reference, document)).unwrap_or(part);
-        // Halved, so that parts which name one another cannot multiply the work.
-        let part = normalise_within(part, document, hops / 2);
-        let is_plain =
-            |keyword: &String| ["type", "properties", "required", "description", "title"].contains(&&**keyword);
-        if !part.keys().all(is_plain) || part.get("type").is_some_and(|kind| kind != "object") {
-            return;
-        }
-        merged.0.extend(part.get("properties").and_then(Value::as_object).cloned().unwrap_or_default());
-        merged.1.extend(part.get("required").and_then(Value::as_array).cloned().unwrap_or_default());
-    }
-    source.shift_remove("allOf");
-    merged.0.extend(source.get("properties").and_then(Value::as_object).cloned().unwrap_or_default());
-    merged.1.extend(source.get("required").and_then(Value::as_array).cloned().unwrap_or_default());
-    source.extend([("properties".to_owned(), merged.0.into()), ("required".to_owned(), merged.1.into())]);
 }
 
 /// A list of types is an `anyOf`, each branch with the keywords of its own type.

@@ -1,0 +1,110 @@
+//! The names that a person would give to operations and their arguments.
+
+use std::collections::HashMap;
+
+use heck::ToSnakeCase;
+
+use super::operation::Operation;
+
+/// A name that two operations would share goes to neither. All of a document's count, so that a name does not depend on
+/// which are picked.
+pub fn name(operations: &mut [Operation<'_>]) {
+    let plain = |operation: &Operation<'_>| match operation.id.contains(|it: char| it.is_ascii_alphabetic()) {
+        true => operation.id.to_snake_case(),
+        // Of an id in another script, a tool's name could keep nothing.
+        false => operation.call().to_snake_case(),
+    };
+    let choices: Vec<_> =
+        operations.iter().map(|operation| (plain(operation), better(&plain(operation), operation))).collect();
+    let mut counts = HashMap::<&str, usize>::new();
+    choices.iter().for_each(|(_, better)| *counts.entry(better).or_default() += 1);
+    for (operation, (plain, better)) in operations.iter_mut().zip(&choices) {
+        operation.name = if counts[better.as_str()] == 1 { better } else { plain }.clone();
+    }
+}
+
+/// Without what a framework made up.
+fn better(id: &str, operation: &Operation<'_>) -> String {
+    let (method, letters) = (operation.method.to_lowercase(), |text: &str| {
+        text.to_lowercase().replace(|it: char| !it.is_alphanumeric(), "")
+    });
+    let steps: Vec<_> = operation.path.split('/').filter(|step| !step.is_empty()).collect();
+    let own = &steps[steps.iter().take_while(|step| is_prefix(step)).count()..];
+    if [&steps[..], own].iter().any(|steps| letters(id) == letters(&format!("{method}{}", steps.concat())))
+        && has_no_chosen_id(operation)
+    {
+        return from_path(&method, own, operation.item.get("get").is_some()).unwrap_or_else(|| id.to_owned());
+    }
+    // FastAPI adds the path and the method to a function's name, and Springfox adds the method.
+    let suffixes = [format!("{} {method}", operation.path).to_snake_case(), format!("using_{method}")];
+    let function = suffixes.iter().find_map(|suffix| id.strip_suffix(suffix)?.strip_suffix('_'));
+    function.unwrap_or(id).replace("_controller_", "_")
+}
+
+/// `getBooks` for `GET /books` may well be a person's choice, but `PostRefunds` and `GetBooksBook` are not.
+fn has_no_chosen_id(operation: &Operation<'_>) -> bool {
+    let id = operation.written["operationId"].as_str().unwrap_or_default();
+    !id.starts_with(|first: char| first.is_ascii_lowercase())
+        || operation.path.contains('{')
+        || operation.method == "POST"
+}
+
+/// As `api`, `v1` and `2010-04-01`.
+fn is_prefix(step: &str) -> bool {
+    step == "api" || step.trim_start_matches('v').starts_with(|first: char| first.is_ascii_digit())
+}
+
+/// What `can_be_read` is a thing, and what cannot may be an action.
+fn from_path(method: &str, steps: &[&str], can_be_read: bool) -> Option<String> {
+    let is_value = |index: usize| steps.get(index).is_some_and(|step| step.starts_with('{'));
+    let word = |index: usize| steps[index].split(['.', '{']).next().unwrap_or_default().to_snake_case();
+    let nouns = (0..steps.len()).filter(|&index| !is_value(index));
+    let mut nouns: Vec<_> =
+        nouns.map(|index| if is_value(index + 1) { singular(&word(index)) } else { word(index) }).collect();
+    let (last, is_one) = (nouns.pop().filter(|last| last.is_ascii() && !last.is_empty())?, is_value(steps.len() - 1));
+    let is_many = !is_one && singular(&last) != last;
+    let (verb, last) = match method {
+        "get" | "post" if !is_one && !is_many && !nouns.is_empty() && (!can_be_read || last == "search") => {
+            (last, None)
+        }
+        "get" if is_many => ("list".to_owned(), Some(last)),
+        "post" if is_many => ("create".to_owned(), Some(singular(&last))),
+        "post" | "patch" if is_one || can_be_read || method == "patch" => ("update".to_owned(), Some(last)),
+        "put" => ("replace".to_owned(), Some(last)),
+        _ => (method.to_owned(), Some(last)),
+    };
+    Some([verb].into_iter().chain(nouns).chain(last).collect::<Vec<_>>().join("_"))
+}
+
+fn singular(noun: &str) -> String {
+    let endings = [
+        ("ies", "y"),
+        ("sses", "ss"),
+        ("xes", "x"),
+        ("tches", "tch"),
+        ("nches", "nch"),
+        ("shes", "sh"),
+        ("tuses", "tus"),
+    ];
+    let unchanged = [("ss", "ss"), ("us", "us"), ("is", "is")];
+    let mut rules = endings.into_iter().chain(unchanged).chain([("s", "")]);
+    rules
+        .find_map(|(plural, one)| Some(format!("{}{one}", noun.strip_suffix(plural)?)))
+        .unwrap_or_else(|| noun.to_owned())
+}
+
+pub fn is_plain(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
+}
+
+/// For a parameter whose name no argument can have. A sign of comparison becomes a word.
+pub fn argument(wire: &str) -> String {
+    let is_time = ["time", "date", "created", "updated", "_at"].iter().any(|word| wire.to_lowercase().contains(word));
+    let signs = match is_time {
+        true => [("<=", " until "), (">=", " since "), ("<", " before "), (">", " after "), ("!", " not ")],
+        false => [("<=", " at most "), (">=", " at least "), ("<", " below "), (">", " above "), ("!", " not ")],
+    };
+    let spelt = signs.into_iter().fold(wire.to_owned(), |name, (sign, word)| name.replace(sign, word));
+    spelt.replace(|it: char| !it.is_ascii(), " ").to_snake_case()
+}

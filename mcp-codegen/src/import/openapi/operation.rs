@@ -1,0 +1,105 @@
+//! One operation, as its document has it.
+
+use heck::ToSnakeCase;
+use mcp_contract::METHODS;
+use serde_json::Value;
+
+use crate::import::dialect;
+
+pub struct Operation<'a> {
+    /// Its `operationId`, or else one made of its method and path.
+    pub id: String,
+    /// What its tool is to be called.
+    pub name: String,
+    pub method: &'static str,
+    pub path: &'a str,
+    pub item: &'a Value,
+    pub written: &'a Value,
+    pub document: &'a Value,
+}
+
+/// What a `$ref` at the top of `value` leads to, or else `value`.
+pub fn followed<'a>(value: &'a Value, document: &'a Value) -> &'a Value {
+    let hops = std::iter::successors(Some(value), |value| dialect::target(value["$ref"].as_str()?, document));
+    hops.take(16).last().unwrap_or(value)
+}
+
+pub fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> + Clone {
+    value.as_object().into_iter().flatten()
+}
+
+pub fn items(value: &Value) -> impl Iterator<Item = &Value> + Clone {
+    value.as_array().into_iter().flatten()
+}
+
+impl<'a> Operation<'a> {
+    /// `lost` is told of each path whose `$ref` leads nowhere.
+    pub fn all_in(
+        document: &'a Value,
+        lost: &mut dyn FnMut(&str, &str) -> Result<(), String>,
+    ) -> Result<Vec<Self>, String> {
+        let mut operations = Vec::new();
+        for (path, item) in entries(&document["paths"]).filter(|(path, _)| !path.starts_with("x-")) {
+            let item = followed(item, document);
+            item["$ref"].as_str().map_or(Ok(()), |reference| lost(path, reference))?;
+            for method in METHODS {
+                let Some(written) = item.get(method.to_lowercase()).map(|it| followed(it, document)) else { continue };
+                let id = written["operationId"]
+                    .as_str()
+                    .map_or_else(|| format!("{method} {path}").to_snake_case(), str::to_owned);
+                operations.push(Self { id, name: String::new(), method, path, item, written, document });
+            }
+        }
+        if operations.is_empty() { Err("it has no operations".to_owned()) } else { Ok(operations) }
+    }
+
+    pub fn call(&self) -> String {
+        format!("{} {}", self.method, self.path)
+    }
+
+    /// Whether HTTP says that it changes nothing.
+    pub fn is_safe(&self) -> bool {
+        matches!(self.method, "GET" | "HEAD" | "OPTIONS")
+    }
+
+    pub fn tags(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        items(&self.written["tags"]).filter_map(Value::as_str)
+    }
+
+    /// Its own replace those of its path.
+    pub fn parameters(&self) -> Vec<&'a Value> {
+        let listed = |holder: &'a Value| items(&holder["parameters"]).map(|it| followed(it, self.document));
+        let is_replaced =
+            |shared: &Value| listed(self.written).any(|own| own["name"] == shared["name"] && own["in"] == shared["in"]);
+        listed(self.item).filter(|shared| !is_replaced(shared)).chain(listed(self.written)).collect()
+    }
+
+    pub fn body(&self) -> &'a Value {
+        followed(&self.written["requestBody"], self.document)
+    }
+
+    /// Those whose status begins with `class`.
+    pub fn responses(&self, class: &str) -> Vec<(&'a str, &'a Value)> {
+        let of_class = entries(&self.written["responses"]).filter(|(status, _)| status.starts_with(class));
+        of_class.map(|(status, response)| (status.as_str(), followed(response, self.document))).collect()
+    }
+
+    /// The document's ways of signing in, by name.
+    pub fn schemes(&self) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
+        let document = self.document;
+        entries(&document["components"]["securitySchemes"])
+            .map(move |(name, scheme)| (name, followed(scheme, document)))
+    }
+
+    /// Any one of these will do. Each names the schemes that it needs together.
+    pub fn security(&self) -> impl Iterator<Item = &'a Value> + Clone + use<'a> {
+        items(self.written.get("security").unwrap_or(&self.document["security"]))
+    }
+
+    pub fn server(&self) -> &'a Value {
+        [self.written, self.item, self.document]
+            .into_iter()
+            .find_map(|holder| holder["servers"].get(0))
+            .unwrap_or(&Value::Null)
+    }
+}

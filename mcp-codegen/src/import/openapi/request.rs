@@ -1,0 +1,351 @@
+//! An operation's parameters and body as one flat input, and the binding that puts each argument back in its place.
+
+use std::collections::HashSet;
+
+use mcp_contract::{Encoding, FORM_TYPE, JSON_TYPE, JsonObject, MULTIPART_TYPE};
+use serde_json::{Value, json};
+
+use super::{
+    depth::Views,
+    naming,
+    operation::{Operation, entries, items},
+    simplify::Simplifier,
+};
+use crate::{
+    check::{is_own_header, is_token},
+    emit::present,
+    import::{
+        Importer, Purpose, dialect,
+        schema::{NOTES, SPEC_KEYS, Side},
+    },
+    names,
+};
+
+const WHOLE_BODY: &str = "whole body";
+
+pub struct Request {
+    pub input: Value,
+    pub http: JsonObject,
+    /// For whoever writes a handler: where each argument goes.
+    pub places: JsonObject,
+}
+
+struct Argument {
+    /// The API's name for it.
+    wire: String,
+    name: String,
+    place: &'static str,
+    schema: Value,
+    is_required: bool,
+    /// A binding's `style`, if it is not the usual one.
+    style: Option<Value>,
+}
+
+#[derive(Default)]
+struct Parts {
+    arguments: Vec<Argument>,
+    media_type: Option<String>,
+    is_body_optional: bool,
+    idempotency_header: Option<String>,
+}
+
+impl Importer {
+    pub(super) fn request(
+        &mut self,
+        operation: &Operation<'_>,
+        at: &str,
+        views: &mut Views<'_>,
+    ) -> Result<Request, String> {
+        let mut parts = Parts::default();
+        for parameter in operation.parameters() {
+            self.parameter(operation, parameter, at, views, &mut parts)?;
+        }
+        self.body(operation, at, views, &mut parts);
+        self.name_arguments(&mut parts.arguments, at);
+        let Parts { arguments, is_body_optional, .. } = &parts;
+        let is_required = |it: &&Argument| it.is_required && !(*is_body_optional && it.place == "body");
+        let place = |it: &Argument| match it.name == it.wire || it.place == WHOLE_BODY {
+            true => (it.name.clone(), it.place.into()),
+            false => (it.name.clone(), format!("{} {}", it.place, it.wire).into()),
+        };
+        let fields: Value = arguments.iter().map(|it| (it.name.clone(), it.schema.clone())).collect();
+        let input = json!({"properties": fields, "required": arguments.iter().filter(is_required).map(|it| &it.name).collect::<Vec<_>>()});
+        Ok(Request { input, http: binding(operation, &parts)?, places: arguments.iter().map(place).collect() })
+    }
+
+    fn parameter(
+        &mut self,
+        operation: &Operation<'_>,
+        parameter: &Value,
+        at: &str,
+        views: &mut Views<'_>,
+        parts: &mut Parts,
+    ) -> Result<(), String> {
+        let place = ["path", "query", "header", "cookie"].into_iter().find(|place| parameter["in"] == *place);
+        let (Some(wire), Some(place)) = (parameter["name"].as_str(), place) else {
+            return Err(
+                "has a parameter without a `name`, or that is not `in` a path, query, header or cookie".to_owned()
+            );
+        };
+        let is_named = |scheme: &Value| {
+            scheme["in"] == place && scheme["name"].as_str().is_some_and(|it| it.eq_ignore_ascii_case(wire))
+        };
+        let is_header = |names: &[&str]| place == "header" && names.contains(&wire.to_lowercase().as_str());
+        if is_header(&["idempotency-key", "x-idempotency-key"]) {
+            parts.idempotency_header = Some(wire.to_owned());
+        } else if operation.schemes().any(|(_, scheme)| is_named(scheme))
+            || is_header(&["accept"])
+            || place == "header" && is_own_header(wire)
+        {
+            self.note(at, format!("the {place} `{wire}` is for the service to send, and is no argument"));
+        } else if matches!(place, "header" | "cookie") && !is_token(wire)
+            || place == "path" && !operation.path.contains(&format!("{{{wire}}}"))
+        {
+            self.decide(at, format!("`{wire}` has no place in a request's {place}, and is left out"));
+        } else {
+            let content = entries(&parameter["content"]).next();
+            let simplifier =
+                Simplifier { fills_defaults: views.purpose != Purpose::Binding, ..views.simplifier(Side::Input) };
+            let schema = described(content.map_or(&parameter["schema"], |(_, media)| &media["schema"]), parameter);
+            let schema = without_null(views.view(&simplifier.simplified(&schema, None), Side::Input));
+            let is_json = content.is_some_and(|(media_type, _)| Encoding::of(media_type) == Encoding::Json);
+            let style = if is_json { Some("json".into()) } else { style(parameter, place, &views.opened(&schema)) };
+            let is_required = parameter["required"] == true || place == "path";
+            parts.arguments.push(Argument {
+                wire: wire.to_owned(),
+                name: String::new(),
+                place,
+                schema,
+                is_required,
+                style,
+            });
+        }
+        Ok(())
+    }
+
+    fn body(&mut self, operation: &Operation<'_>, at: &str, views: &mut Views<'_>, parts: &mut Parts) {
+        let body = operation.body();
+        let Some((media_type, media)) =
+            entries(&body["content"]).min_by_key(|(media_type, media)| preference(media_type, media))
+        else {
+            return;
+        };
+        let (media_type, is_required) = (concrete(media_type, media), body["required"] == true);
+        let encoding = Encoding::of(&media_type);
+        let simplifier = Simplifier { has_files: encoding == Encoding::Multipart, ..views.simplifier(Side::Input) };
+        let mut whole = |schema: Value| {
+            let style = (encoding == Encoding::Form).then(|| "deepObject".into());
+            parts.arguments.push(Argument {
+                wire: "body".to_owned(),
+                name: String::new(),
+                place: WHOLE_BODY,
+                schema,
+                is_required,
+                style,
+            });
+            parts.media_type = Some(media_type.clone());
+        };
+        if matches!(encoding, Encoding::Text | Encoding::Binary) {
+            let kind = if encoding == Encoding::Text { json!({"type": "string"}) } else { json!({"format": "binary"}) };
+            let mut schema = simplifier.simplified(&described(&kind, body), None);
+            schema["description"] =
+                format!("{} Sent as {media_type}.", schema["description"].as_str().unwrap_or("The content.")).into();
+            return whole(schema);
+        }
+        // Opened first, so that a type which only spells out one body does not become a type of the spec.
+        let named = simplifier.simplified(&media["schema"], None)["$ref"].as_str().map(str::to_owned);
+        let target = named.as_ref().and_then(|reference| dialect::target(reference, operation.document));
+        let object =
+            views.view(&simplifier.simplified(target.unwrap_or(&media["schema"]), named.as_deref()), Side::Input);
+        let object = views.opened(&object);
+        let is_closed = object["additionalProperties"] == false || encoding != Encoding::Json;
+        let is_flat = !object["additionalProperties"].as_object().is_some_and(|rest| !rest.is_empty())
+            && object["properties"].as_object().is_some_and(|fields| !fields.is_empty() || is_closed);
+        if !is_flat {
+            self.note(at, "its body is no plain object, so it is one argument");
+            return whole(views.view(&simplifier.simplified(&described(&media["schema"], body), None), Side::Input));
+        }
+        self.note_rest_of_body(&object, at);
+        let required: HashSet<_> = items(&object["required"]).filter_map(Value::as_str).collect();
+        let unlisted = items(&object["required"])
+            .filter_map(Value::as_str)
+            .filter(|name| object["properties"].get(name).is_none());
+        let fields = entries(&object["properties"]).map(|(name, field)| (name.as_str(), field.clone()));
+        for (wire, mut schema) in fields.chain(unlisted.map(|name| (name, json!({})))) {
+            let (how, opened) = (&media["encoding"][wire], views.opened(&schema));
+            let is_json =
+                how["contentType"].as_str().map_or(opened["type"] == "object", |it| Encoding::of(it) == Encoding::Json);
+            let style = match encoding {
+                Encoding::Json => None,
+                _ if how.get("style").or(how.get("explode")).is_some() => style(how, "query", &opened),
+                _ => (is_json && encoding == Encoding::Form).then(|| "json".into()),
+            };
+            if let Some(file_type) = how["contentType"]
+                .as_str()
+                .filter(|it| !it.contains([',', '*']) && schema[SPEC_KEYS]["type"] == "bytes")
+            {
+                schema[SPEC_KEYS]["mediaType"] = file_type.into();
+            }
+            if required.contains(wire) && !is_required {
+                let text = schema["description"].as_str().unwrap_or_default();
+                schema["description"] = format!("Required, unless the whole body is left out. {text}").trim_end().into();
+            }
+            let schema = if encoding == Encoding::Json { schema } else { without_null(schema) };
+            parts.arguments.push(Argument {
+                wire: wire.to_owned(),
+                name: String::new(),
+                place: "body",
+                schema,
+                is_required: required.contains(wire),
+                style,
+            });
+        }
+        let has_fields = parts.arguments.iter().any(|argument| argument.place == "body");
+        parts.media_type = (has_fields || is_required && !operation.is_safe()).then_some(media_type);
+        parts.is_body_optional = !is_required;
+    }
+
+    fn note_rest_of_body(&mut self, object: &Value, at: &str) {
+        let mut rest = object.as_object().cloned().unwrap_or_default();
+        if rest.shift_remove("additionalProperties").is_some_and(|rest| rest != false) {
+            self.note(at, "took fields that it did not list; now only the listed ones are allowed");
+        }
+        self.take_notes(&mut rest, at);
+        rest.retain(|keyword, _| {
+            !["type", "properties", "required", "description", "nullable", "default", NOTES].contains(&keyword.as_str())
+        });
+        self.note_dropped(at, &rest);
+    }
+
+    /// Those that can keep the API's name go first, so that no other takes it.
+    fn name_arguments(&mut self, arguments: &mut [Argument], at: &str) {
+        let (mut taken, mut numbers) = (HashSet::new(), names::Numbering::default());
+        for argument in
+            arguments.iter_mut().filter(|it| naming::is_plain(&it.wire) && taken.insert(names::field(&it.wire)))
+        {
+            argument.name.clone_from(&argument.wire);
+        }
+        for argument in arguments.iter_mut().filter(|argument| argument.name.is_empty()) {
+            let (wish, place) = (naming::argument(&argument.wire), argument.place);
+            let wish = match wish.starts_with(char::is_alphabetic) && !taken.contains(&names::field(&wish)) {
+                true => wish,
+                false => format!("{}_{wish}", if place == WHOLE_BODY { "request" } else { place }),
+            };
+            argument.name = numbers.unique(wish.trim_end_matches('_'), |name| taken.insert(names::field(name)));
+            // `user-id` as `user_id` is no news.
+            if argument.name != heck::ToSnakeCase::to_snake_case(argument.wire.as_str()) {
+                self.note(
+                    at,
+                    format!(
+                        "`{}` in the {} is the argument `{}`",
+                        argument.wire,
+                        place.trim_start_matches("whole "),
+                        argument.name
+                    ),
+                );
+            }
+        }
+    }
+}
+
+/// The keys of `http` for the request.
+fn binding(
+    operation: &Operation<'_>,
+    Parts { arguments, media_type, is_body_optional, idempotency_header }: &Parts,
+) -> Result<JsonObject, String> {
+    let placeholder = |argument: &Argument| format!("{{{}}}", argument.name);
+    // Some documents tell two operations on one path apart by a query or a fragment.
+    let target = operation.path.split('#').next().unwrap_or_default();
+    let (path, fixed) = target.split_once('?').unwrap_or((target, ""));
+    let mut steps = path.split('{');
+    let mut call = format!("{} /{}", operation.method, steps.next().unwrap_or_default().trim_start_matches('/'));
+    for (wire, after) in steps.map(|step| step.split_once('}').unwrap_or((step, ""))) {
+        let argument = arguments.iter().find(|argument| argument.place == "path" && argument.wire == wire);
+        call += &(placeholder(argument.ok_or(format!("has `{{{wire}}}` in its path, but no parameter of that name"))?)
+            + after);
+    }
+    // Arguments that no placeholder names go to the body if there is one, and else to the query.
+    let takes_body = matches!(operation.method, "POST" | "PUT" | "PATCH");
+    let usual = if media_type.is_some() || takes_body { "body" } else { "query" };
+    let placed = |place: &str| {
+        let named = arguments.iter().filter(|it| it.place == place && (place != usual || it.name != it.wire));
+        named.map(|it| (it.wire.clone(), placeholder(it).into())).collect::<JsonObject>()
+    };
+    let fixed = fixed.split('&').filter(|pair| !pair.is_empty()).map(|pair| pair.split_once('=').unwrap_or((pair, "")));
+    let fixed = fixed.filter(|(name, _)| arguments.iter().all(|argument| argument.wire != *name));
+    let fixed = fixed.map(|(name, value)| (name.to_owned(), value.replace('{', "{{").replace('}', "}}").into()));
+    let whole = arguments.iter().find(|argument| argument.place == WHOLE_BODY).map(|it| placeholder(it).into());
+    let has_fields = whole.is_some() || arguments.iter().any(|argument| argument.place == "body");
+    let body_type = media_type.as_deref().and_then(|media_type| match media_type {
+        JSON_TYPE => (!takes_body || !has_fields).then_some("json"),
+        FORM_TYPE => Some("form"),
+        MULTIPART_TYPE => Some("multipart"),
+        other => Some(other),
+    });
+    let together = arguments.iter().filter(|it| *is_body_optional && it.place == "body" && it.is_required);
+    let http = present([
+        ("call", call.into()),
+        ("query", fixed.chain(placed("query")).collect::<JsonObject>().into()),
+        ("headers", placed("header").into()),
+        ("cookies", placed("cookie").into()),
+        ("body", whole.unwrap_or_else(|| placed("body").into())),
+        ("body_type", body_type.into()),
+        ("body_requires", together.map(|argument| argument.name.as_str()).collect()),
+        ("styles", arguments.iter().filter_map(|it| Some((it.name.as_str(), it.style.clone()?))).collect()),
+        ("idempotency_header", idempotency_header.clone().filter(|_| !operation.is_safe()).into()),
+    ]);
+    Ok(http.as_object().cloned().unwrap_or_default())
+}
+
+/// `None` where it makes no difference to a value of this schema, or is the usual one for its place.
+fn style(parameter: &Value, place: &str, schema: &Value) -> Option<Value> {
+    let usual = if matches!(place, "query" | "cookie") { "form" } else { "simple" };
+    let style = parameter["style"].as_str().unwrap_or(usual);
+    let is_scalar = matches!(schema["type"].as_str(), Some("string" | "integer" | "number" | "boolean"));
+    let explode = parameter["explode"]
+        .as_bool()
+        .filter(|explode| *explode != (style == "form") && style != "deepObject" && !is_scalar);
+    match (Some(style).filter(|style| *style != usual && (!is_scalar || place == "path")), explode) {
+        (style, None) => style.map(Into::into),
+        (None, Some(explode)) => Some(json!({"explode": explode})),
+        (Some(style), Some(explode)) => Some(json!({"style": style, "explode": explode})),
+    }
+}
+
+/// JSON says the most, but only parts can hold a file.
+fn preference(media_type: &str, media: &Value) -> u8 {
+    let has_file = entries(&media["schema"]["properties"]).any(|(_, field)| field["format"] == "binary");
+    match Encoding::of(media_type) {
+        Encoding::Multipart if has_file => 0,
+        Encoding::Json if media_type == JSON_TYPE => 1,
+        Encoding::Json => 2,
+        Encoding::Form => 3,
+        Encoding::Multipart => 4,
+        Encoding::Text => 5,
+        Encoding::Binary => 6,
+    }
+}
+
+/// A range such as `*/*` cannot be sent.
+pub fn concrete(media_type: &str, media: &Value) -> String {
+    let is_file = |schema: &Value| schema["format"] == "binary" || schema["type"] == "file" || schema.is_null();
+    match media_type.split(';').next().unwrap_or_default().trim() {
+        essence if !essence.contains('*') && essence.contains('/') && essence.is_ascii() => essence,
+        "text/*" => "text/plain",
+        "*/*" | "application/*" | "application/*+json" if !is_file(&media["schema"]) => JSON_TYPE,
+        _ => "application/octet-stream",
+    }
+    .to_owned()
+}
+
+fn described(schema: &Value, holder: &Value) -> Value {
+    let mut schema = schema.as_object().cloned().unwrap_or_default();
+    schema.extend(holder["description"].as_str().map(|text| ("description".to_owned(), text.into())));
+    schema.into()
+}
+
+/// Only JSON has a way to write null.
+fn without_null(mut schema: Value) -> Value {
+    schema.as_object_mut().and_then(|keywords| keywords.shift_remove("nullable"));
+    schema
+}

@@ -1,0 +1,232 @@
+//! One schema of a document, as it applies to a request or to a response. Links to named schemas stay links.
+
+use mcp_contract::{JsonObject, schema::MAX_INTEGER};
+use serde_json::{Value, json};
+
+use super::{
+    operation::{followed, items},
+    prose, unions,
+};
+use crate::{
+    import::{
+        Purpose, dialect,
+        schema::{NOTES, SPEC_KEYS, Side},
+    },
+    model::FORMATS,
+    resolve::check_pattern,
+};
+
+/// An `allOf` that names its own holder would unfold without end.
+const MAX_NODES: usize = 20_000;
+const MAX_NESTING: usize = 18;
+
+/// A document seldom says how large a file may be, and a model writes every byte of it.
+const FILE_BYTES: usize = 1_000_000;
+
+/// In a result, a longer list of values tells a model nothing that the value does not.
+const MAX_RESULT_VALUES: usize = 20;
+
+/// All that says what a result's shape is. The rest only constrains it, which is the API's business.
+const SHAPE: &[&str] = &[
+    "$ref",
+    "type",
+    "properties",
+    "required",
+    "additionalProperties",
+    "items",
+    "anyOf",
+    "enum",
+    "const",
+    "nullable",
+    "description",
+];
+
+/// These are for a web page or a code generator.
+const DECORATION: &[&str] = &["title", "examples", "externalDocs", "deprecated", "contentEncoding", "contentMediaType"];
+
+#[derive(Clone, Copy)]
+pub struct Simplifier<'a> {
+    pub document: &'a Value,
+    pub purpose: Purpose,
+    pub side: Side,
+    /// Whether a default is filled in, rather than only described.
+    pub fills_defaults: bool,
+    /// Whether a body is sent in parts, so that a string with a media type is a file.
+    pub has_files: bool,
+}
+
+impl<'a> Simplifier<'a> {
+    pub fn new(document: &'a Value, purpose: Purpose, side: Side) -> Self {
+        let fills_defaults = purpose == Purpose::Comparison && side == Side::Input;
+        Self { document, purpose, side, fills_defaults, has_files: false }
+    }
+
+    /// `reference` is the schema's own, if it has one.
+    pub fn simplified(&self, schema: &Value, reference: Option<&str>) -> Value {
+        self.within(schema, reference, 0, &mut { MAX_NODES })
+    }
+
+    fn within(&self, schema: &Value, reference: Option<&str>, nesting: usize, fuel: &mut usize) -> Value {
+        if nesting > MAX_NESTING || *fuel == 0 {
+            return json!({NOTES: {"": "nests too deep, and is now `json`"}});
+        }
+        *fuel -= 1;
+        let mut source = self.top(schema, reference);
+        let mut inner = |schema: &Value| self.within(schema, None, nesting + 1, fuel);
+        for (keyword, value) in &mut source {
+            match (keyword.as_str(), value) {
+                ("properties", Value::Object(fields)) => fields.values_mut().for_each(|field| *field = inner(field)),
+                ("anyOf", Value::Array(branches)) => branches.iter_mut().for_each(|branch| *branch = inner(branch)),
+                ("items" | "additionalProperties", schema) if schema.is_object() => *schema = inner(schema),
+                _ => {}
+            }
+        }
+        source.into()
+    }
+
+    fn top(&self, schema: &Value, reference: Option<&str>) -> JsonObject {
+        let mut source = dialect::normalise(schema, self.document);
+        let mut keys = JsonObject::new();
+        if let Some(target) = source.get("$ref").and_then(|it| dialect::target(it.as_str()?, self.document)) {
+            let target = followed(target, self.document);
+            if matches!(target["type"].as_str(), Some("string" | "integer" | "number" | "boolean"))
+                && target.get("enum").is_none()
+            {
+                source = dialect::inline(schema, self.document);
+            } else if let Some(default) = target.get("default") {
+                source.entry("default").or_insert(default.clone());
+            }
+        }
+        if let Some((tag, branches)) = unions::tagged(schema, reference, self.document) {
+            source.retain(|keyword, _| ["description", "nullable"].contains(&keyword.as_str()));
+            source.insert("anyOf".to_owned(), branches.into());
+            keys.extend((source["anyOf"][1].is_object()).then(|| ("tag".to_owned(), tag.into())));
+        }
+        if source.get("x-nullable").is_some_and(|it| it == true) {
+            source.insert("nullable".to_owned(), true.into());
+        }
+        // Stripe sends the id of a linked object, unless it is asked for more.
+        if source.contains_key("x-expansionResources") && self.side == Side::Output {
+            source.shift_remove("anyOf");
+            source.insert("type".to_owned(), "string".into());
+        }
+        if self.is_file(&source) {
+            keys.extend([("type".to_owned(), "bytes".into()), ("maxBytes".to_owned(), FILE_BYTES.into())]);
+            source.retain(|keyword, _| keyword == "description");
+        }
+        source.retain(|keyword, _| !keyword.starts_with("x-") && !DECORATION.contains(&keyword.as_str()));
+        if source.contains_key("properties") && !unions::distribute(&mut source) {
+            source.shift_remove("anyOf");
+            let note = "the API takes only some of its fields together, which is not checked before it is called";
+            source.extend((self.side == Side::Input).then(|| (NOTES.to_owned(), json!({"": note}))));
+        }
+        self.leave_out_fields(&mut source);
+        self.describe(&mut source, reference.is_some());
+        self.mend_constraints(&mut source);
+        source.extend((!keys.is_empty()).then(|| (SPEC_KEYS.to_owned(), keys.into())));
+        source
+    }
+
+    fn is_file(&self, source: &JsonObject) -> bool {
+        let has = |keyword: &str, value: &str| source.get(keyword).is_some_and(|it| it == value);
+        let has_media_type = source.contains_key("contentMediaType") && !source.contains_key("contentEncoding");
+        self.side == Side::Input && (has("type", "file") || has("format", "binary") || self.has_files && has_media_type)
+    }
+
+    /// Those that are only for the other direction.
+    fn leave_out_fields(&self, source: &mut JsonObject) {
+        let other_way = if self.side == Side::Input { "readOnly" } else { "writeOnly" };
+        let Some(Value::Object(fields)) = source.get_mut("properties").filter(|fields| **fields != json!({})) else {
+            return;
+        };
+        let unwanted: Vec<Value> = fields
+            .iter()
+            .filter(|(_, field)| self.is_marked(field, other_way, 4))
+            .map(|(name, _)| json!(name))
+            .collect();
+        fields.retain(|name, _| !unwanted.contains(&name.as_str().into()));
+        let is_emptied = fields.is_empty();
+        if let Some(Value::Array(required)) = source.get_mut("required") {
+            required.retain(|name| !unwanted.contains(name));
+        }
+        // A result shows the fields that the document lists. "And anything else" lists none.
+        let is_any = |rest: &Value| *rest == true || *rest == json!({});
+        if is_emptied || self.side == Side::Output && source.get("additionalProperties").is_some_and(is_any) {
+            source.insert("additionalProperties".to_owned(), false.into());
+        }
+    }
+
+    fn is_marked(&self, schema: &Value, keyword: &str, hops: usize) -> bool {
+        let target = schema["$ref"].as_str().and_then(|reference| dialect::target(reference, self.document));
+        let nullable =
+            items(&schema["anyOf"]).filter(|_| items(&schema["anyOf"]).filter(|it| it["type"] != "null").count() == 1);
+        let mut parts = target.into_iter().chain(items(&schema["allOf"])).chain(nullable);
+        schema[keyword] == true || hops > 0 && parts.any(|part| self.is_marked(part, keyword, hops - 1))
+    }
+
+    /// A default is the API's to apply. Filled in, it would overwrite what a partial update leaves out.
+    fn describe(&self, source: &mut JsonObject, is_named: bool) {
+        let is_unknown = |format: &Value| format.as_str().is_none_or(|format| !FORMATS.contains(&format));
+        let format = source.get("format").is_some_and(is_unknown).then(|| source.shift_remove("format")).flatten();
+        let default = (!self.fills_defaults).then(|| source.shift_remove("default")).flatten();
+        let text =
+            source.shift_remove("description").and_then(|text| text.as_str().map(str::to_owned)).unwrap_or_default();
+        let sentences = match self.side {
+            Side::Output => vec![prose::of_result(&text, self.purpose)],
+            Side::Input => {
+                let is_width = |format: &&str| {
+                    ["int", "uint", "float", "double", "password"].iter().any(|it| format.starts_with(it))
+                };
+                let format = format.as_ref().and_then(Value::as_str).filter(|format| !is_width(format));
+                let default = default.filter(|default| !default.is_null() && !is_named);
+                let added = format
+                    .map(|it| format!("Format: {it}."))
+                    .into_iter()
+                    .chain(default.map(|it| format!("Default: {it}.")));
+                let text = prose::of_argument(&text, self.purpose);
+                let stop =
+                    if text.ends_with(char::is_alphanumeric) && added.clone().next().is_some() { "." } else { "" };
+                [text + stop].into_iter().chain(added).collect()
+            }
+        };
+        let text = sentences.join(" ").trim().to_owned();
+        source.extend((!text.is_empty()).then(|| ("description".to_owned(), text.into())));
+    }
+
+    fn mend_constraints(&self, source: &mut JsonObject) {
+        if self.side == Side::Output && self.purpose == Purpose::Binding {
+            let is_long = |values: &Value| values.as_array().is_some_and(|values| values.len() > MAX_RESULT_VALUES);
+            return source
+                .retain(|keyword, value| SHAPE.contains(&keyword.as_str()) && !(keyword == "enum" && is_long(value)));
+        }
+        // Such a bound names the width of a number in the API's language, and no argument can reach it.
+        let widest = if source.get("type").is_some_and(|kind| kind == "integer") {
+            MAX_INTEGER as f64
+        } else {
+            f64::from(f32::MAX)
+        };
+        source.retain(|keyword, bound| match keyword.as_str() {
+            "minimum" | "exclusiveMinimum" => bound.as_f64().is_none_or(|bound| bound >= -widest),
+            "maximum" | "exclusiveMaximum" => bound.as_f64().is_none_or(|bound| bound <= widest),
+            _ => true,
+        });
+        if let Some(Value::String(pattern)) =
+            source.get_mut("pattern").filter(|it| it.as_str().is_some_and(|it| check_pattern(it).is_err()))
+        {
+            *pattern = without_idle_escapes(pattern);
+        }
+    }
+}
+
+/// Most languages take `\_` for `_`. ECMAScript with the `u` flag refuses it.
+fn without_idle_escapes(pattern: &str) -> String {
+    let (mut mended, mut characters, mut is_in_class) = (String::new(), pattern.chars(), false);
+    while let Some(character) = characters.next() {
+        let escaped = (character == '\\').then(|| characters.next()).flatten();
+        let is_needed =
+            |it: char| it.is_ascii_alphanumeric() || r"^$\.*+?()[]{}|/".contains(it) || it == '-' && is_in_class;
+        mended.extend(escaped.is_none_or(is_needed).then_some(character).into_iter().chain(escaped));
+        is_in_class = character == '[' || is_in_class && character != ']';
+    }
+    mended
+}

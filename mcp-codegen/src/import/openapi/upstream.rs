@@ -1,0 +1,151 @@
+//! Where an API is and how to sign in to it, as a spec's `env` and `upstreams`.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use heck::{ToShoutySnakeCase, ToSnakeCase};
+use serde_json::{Value, json};
+
+use super::{
+    Origin,
+    operation::{Operation, entries},
+    prose,
+};
+use crate::{
+    emit::present,
+    import::{Importer, Purpose},
+};
+
+impl Importer {
+    /// `operations` are not empty, and each comes with the name of its tool.
+    pub(super) fn upstream(
+        &mut self,
+        server: &str,
+        operations: &[(&str, &Operation<'_>)],
+        origin: &Origin<'_>,
+    ) -> Value {
+        let [url, token] = ["URL", "TOKEN"].map(|suffix| format!("{}_{suffix}", server.to_shouty_snake_case()));
+        let (address, (auth, secret)) = (self.address(operations, origin), self.sign_in(operations, &token));
+        if address.get("default").is_none() {
+            self.decide(server, format!("the document does not say where the API is; set {url}"));
+        }
+        json!({"env": {&url: address, &token: secret}, "upstreams": {server.to_snake_case(): {"url": format!("{{{url}}}"), "auth": auth}}})
+    }
+
+    /// The variable for the base URL that most operations have.
+    fn address(&mut self, operations: &[(&str, &Operation<'_>)], origin: &Origin<'_>) -> Value {
+        let mut tools = BTreeMap::<_, Vec<_>>::new();
+        operations
+            .iter()
+            .for_each(|(name, operation)| tools.entry(base_url(operation.server())).or_default().push(*name));
+        let usual = tools.iter().max_by_key(|(_, tools)| tools.len()).map(|(url, _)| url.clone()).unwrap_or_default();
+        for (url, tools) in tools.iter().filter(|(url, _)| **url != usual) {
+            tools.iter().for_each(|tool| {
+                self.decide(tool, format!("the document puts it at `{url}`; give it an `upstream` of its own"))
+            });
+        }
+        let is_absolute = |url: &str| {
+            ["http://", "https://"].iter().any(|it| url.starts_with(it)) && !url.contains(['{', '?', '#', '@', ' '])
+        };
+        let default = match origin {
+            Origin::Url(source) if usual.is_empty() || usual.starts_with('/') && !usual.starts_with("//") => {
+                let (scheme, rest) = source.split_once("://").unwrap_or_default();
+                // What stands before an `@` is a password.
+                let host = rest.split(['/', '?', '#']).next().and_then(|authority| authority.rsplit('@').next());
+                format!("{}://{}{usual}", scheme.to_lowercase(), host.unwrap_or_default())
+            }
+            _ => usual.clone(),
+        };
+        let example = format!(
+            "The API's base URL, such as https://api.example.com{}.",
+            if usual.starts_with('/') { &usual } else { "" }
+        );
+        match is_absolute(&default) {
+            true => json!({"type": "string", "default": default, "description": "The API's base URL."}),
+            false => json!({"type": "string", "description": example}),
+        }
+    }
+
+    /// The `auth` for the scheme that most operations take, and the variable for its secret.
+    fn sign_in(&mut self, operations: &[(&str, &Operation<'_>)], token: &str) -> (Value, Value) {
+        let takes = |operation: &Operation<'_>, name: &str| {
+            operation.security().any(|needs| entries(needs).count() == 1 && needs.get(name).is_some())
+        };
+        let is_open = |operation: &Operation<'_>| {
+            operation.security().next().is_none() || operation.security().any(|needs| *needs == json!({}))
+        };
+        let schemes = operations[0].1.schemes().filter_map(|(name, scheme)| Some((name, scheme, auth(scheme, token)?)));
+        let chosen = schemes.min_by_key(|(name, _, (rank, _))| {
+            (Reverse(operations.iter().filter(|(_, it)| takes(it, name)).count()), *rank)
+        });
+        for (tool, _) in operations
+            .iter()
+            .filter(|(_, it)| !is_open(it) && chosen.as_ref().is_none_or(|(name, ..)| !takes(it, name)))
+        {
+            self.decide(
+                tool,
+                format!("it takes another credential than {token}, or one more; add that to an upstream"),
+            );
+        }
+        let (said, auth) = match chosen {
+            Some((_, scheme, (_, auth))) => {
+                (scheme["description"].as_str().filter(|_| auth.get("prefix").is_none()), auth)
+            }
+            None => (None, json!({"bearer": token})),
+        };
+        let kinds = [
+            ("bearer", "A bearer token for the API."),
+            ("basic", "The user and password, as `user:password`."),
+            ("key", "The API's key."),
+        ];
+        let kind = kinds.into_iter().find(|(key, _)| auth.get(key).is_some()).map(|(_, text)| text.to_owned());
+        let description =
+            kind.into_iter().chain(said.map(|text| prose::of_argument(text, Purpose::Binding))).collect::<Vec<_>>();
+        let is_optional = operations.iter().any(|(_, operation)| is_open(operation));
+        (
+            auth,
+            present([
+                ("type", "secret".into()),
+                ("optional", is_optional.into()),
+                ("description", description.join(" ").into()),
+            ]),
+        )
+    }
+}
+
+fn base_url(server: &Value) -> String {
+    let fill = |url: String, (name, variable): (&String, &Value)| match &variable["default"] {
+        Value::String(default) => url.replace(&format!("{{{name}}}"), default),
+        default => url.replace(&format!("{{{name}}}"), &default.to_string()),
+    };
+    entries(&server["variables"])
+        .fold(server["url"].as_str().unwrap_or_default().to_owned(), fill)
+        .trim_end_matches('/')
+        .to_owned()
+}
+
+/// With a rank: a token is easier to limit than a password, and a header ends up in fewer logs than a query.
+fn auth(scheme: &Value, token: &str) -> Option<(u8, Value)> {
+    let lower = |key: &str| scheme[key].as_str().unwrap_or_default().to_lowercase();
+    Some(match (lower("type").as_str(), lower("scheme").as_str(), lower("in").as_str()) {
+        ("http", "bearer", _) | ("oauth2" | "openidconnect", ..) => (0, json!({"bearer": token})),
+        ("apikey", _, "header") if lower("name") == "authorization" => {
+            // Swagger 2.0 has no bearer scheme, so its documents say in words what goes before the key.
+            let prefix = [("bearer", "Bearer "), ("\"token", "token ")]
+                .into_iter()
+                .find(|(word, _)| lower("description").contains(word));
+            (
+                1,
+                present([
+                    ("key", token.into()),
+                    ("header", "Authorization".into()),
+                    ("prefix", prefix.map(|(_, prefix)| prefix).into()),
+                ]),
+            )
+        }
+        ("apikey", _, place @ ("header" | "cookie" | "query")) => {
+            (if place == "header" { 2 } else { 4 }, json!({"key": token, place: scheme["name"].as_str()?}))
+        }
+        ("http", "basic", _) => (3, json!({"basic": token})),
+        _ => return None,
+    })
+}

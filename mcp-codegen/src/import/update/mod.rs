@@ -1,0 +1,269 @@
+//! Imports again into a spec that a person has edited.
+//!
+//! The lock holds what the last import gave. What differs between that and the new import is the API's change, and what
+//! differs between that and the spec is the person's.
+
+mod merge;
+mod rewrite;
+mod usage;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use self::merge::{Merger, Part};
+use super::{
+    Imported, Purpose, SOURCE_KEY, Selection, document, home,
+    notes::{Kind, Note},
+    writer,
+};
+use crate::{emit::Files, names};
+
+pub const LOCK_FILE: &str = "import.lock";
+
+#[derive(Serialize, Deserialize)]
+pub struct Lock {
+    lock: u32,
+    pub selection: Selection,
+    pub purpose: Purpose,
+    /// By section and name, as `tools.get_order`.
+    entries: BTreeMap<String, Value>,
+}
+
+pub struct Update {
+    /// The new text of each file that changes. `None` is for one that has nothing left in it.
+    pub files: BTreeMap<String, Option<String>>,
+    pub lock: Lock,
+    pub notes: Vec<Note>,
+}
+
+/// The parts of a spec that follow the API. `server` is the person's alone.
+const SECTIONS: [&str; 4] = ["env", "upstreams", "tools", "types"];
+
+fn fields(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten()
+}
+
+fn call(tool: &Value) -> Option<&str> {
+    [&tool["http"], &tool["http"]["call"], &tool["x-http"]["call"]].into_iter().find_map(Value::as_str)
+}
+
+impl Lock {
+    pub fn new(spec: &Value, selection: &Selection, purpose: Purpose) -> Self {
+        let entries = SECTIONS.iter().flat_map(|section| {
+            fields(&spec[section]).map(move |(name, it)| (format!("{section}.{name}"), it.clone()))
+        });
+        Self { lock: 1, selection: selection.joined(), purpose, entries: entries.collect() }
+    }
+
+    pub fn read(text: &str) -> Result<Self, String> {
+        let lock: Self =
+            serde_json::from_str(text.trim_start_matches('\u{FEFF}')).map_err(|error| error.to_string())?;
+        if lock.lock == 1 { Ok(lock) } else { Err("a later release of mcp-codegen wrote it".to_owned()) }
+    }
+
+    /// An entry has a line of its own, so that git merges two updates.
+    pub fn text(&self) -> String {
+        let entries: Vec<_> = self.entries.iter().map(|(key, entry)| format!("  {}: {entry}", json!(key))).collect();
+        let (selection, purpose, entries) = (json!(self.selection), json!(self.purpose), entries.join(",\n"));
+        format!("{{\"lock\": 1, \"selection\": {selection}, \"purpose\": {purpose}, \"entries\": {{\n{entries}\n}}}}\n")
+    }
+
+    fn section<'a>(&'a self, section: &'a str) -> impl Iterator<Item = (&'a str, &'a Value)> {
+        self.entries.iter().filter_map(move |(key, entry)| Some((key.strip_prefix(section)?.strip_prefix('.')?, entry)))
+    }
+
+    pub fn calls(&self) -> Vec<String> {
+        self.section("tools").filter_map(|(_, tool)| call(tool)).map(str::to_owned).collect()
+    }
+}
+
+/// The person's spec, by file.
+struct Spec(BTreeMap<String, Value>);
+
+impl Spec {
+    fn section<'a>(&'a self, section: &'a str) -> impl Iterator<Item = (&'a String, &'a Value)> {
+        self.0.values().flat_map(move |document| fields(&document[section]))
+    }
+
+    fn get<'a>(&'a self, section: &str, name: &str) -> Option<&'a Value> {
+        self.0.values().find_map(|document| document[section].get(name))
+    }
+
+    fn set(&mut self, section: &str, name: &str, value: Option<Value>) {
+        let holder = self.0.iter().find(|(_, document)| document[section].get(name).is_some());
+        let path = holder.map_or_else(|| home(section, name), |(path, _)| path.clone());
+        let document = self.0.entry(path).or_insert(json!({}));
+        match (value, document.as_object_mut()) {
+            (Some(value), Some(sections)) => {
+                sections
+                    .entry(section)
+                    .and_modify(|it| *it = it.as_object().cloned().unwrap_or_default().into())
+                    .or_insert(json!({}))[name] = value;
+            }
+            (None, Some(sections)) => {
+                sections.get_mut(section).and_then(Value::as_object_mut).and_then(|entries| entries.shift_remove(name));
+                sections.retain(|key, entries| key != section || *entries != json!({}));
+            }
+            (_, None) => {}
+        }
+    }
+}
+
+struct Updater<'a> {
+    spec: Spec,
+    old: &'a Lock,
+    new: Lock,
+    merger: Merger,
+}
+
+/// `keeps_mine` settles every conflict as the spec has it.
+pub fn update(
+    files: &Files,
+    old: &Lock,
+    imported: Imported,
+    selection: &Selection,
+    keeps_mine: bool,
+) -> Result<Update, String> {
+    let read = |(path, text): (&String, &String)| {
+        Ok((path.clone(), document(text).map_err(|reason| format!("{path}: {reason}"))?))
+    };
+    let before: BTreeMap<_, _> = files.iter().map(read).collect::<Result<_, String>>()?;
+    let new = Lock::new(&imported.spec, selection, old.purpose);
+    let mut updater =
+        Updater { spec: Spec(before.clone()), old, new, merger: Merger { notes: Vec::new(), keeps_mine } };
+    for section in ["env", "upstreams"] {
+        updater.named(section, &imported.spec, |_| Part::Plain);
+    }
+    let added = updater.tools(&imported);
+    updater.types(&imported.spec);
+    let Updater { spec, new: lock, merger: Merger { mut notes, .. }, .. } = updater;
+    // Of what the import has to say, only what is about a new tool is news.
+    notes.extend(
+        imported
+            .notes
+            .into_iter()
+            .filter(|note| note.at.split(['.', ' ']).next().is_some_and(|tool| added.contains(tool))),
+    );
+    notes.sort();
+    let text = |(path, after): (&String, &Value)| {
+        let text = match (files.get(path), before.get(path)) {
+            (Some(text), Some(before)) => rewrite::rewritten(text, before, after).ok_or_else(|| {
+                format!(
+                    "{path} cannot be edited without changing more than the API did; write out its anchors and aliases"
+                )
+            })?,
+            _ => writer::document(after),
+        };
+        Ok((path.clone(), Some(text).filter(|text| !text.trim().is_empty())))
+    };
+    let changed = spec.0.iter().filter(|(path, after)| before.get(*path) != Some(after));
+    Ok(Update { files: changed.map(text).collect::<Result<_, String>>()?, lock, notes })
+}
+
+impl Updater<'_> {
+    /// Brings one entry up to date. Its names in the lock, the spec and the new import can all differ.
+    fn entry(&mut self, section: &str, [old, mine, new]: [&str; 3], part: Part) {
+        let (base, key) = (self.old.entries.get(&format!("{section}.{old}")), format!("{section}.{new}"));
+        let (written, theirs) = (self.spec.get(section, mine).cloned(), self.new.entries.remove(&key));
+        let at = if section == "types" { format!("type {mine}") } else { mine.to_owned() };
+        let mut merged = self.merger.merge(&at, part, base, written.as_ref(), theirs.as_ref());
+        let method = |tool: Option<&Value>| Some(call(tool?)?.split(' ').next()?.to_owned());
+        if let Some(Value::Object(tool)) = merged
+            .mine
+            .as_mut()
+            .filter(|_| base.is_some() && theirs.is_some() && method(base) != method(theirs.as_ref()))
+        {
+            tool.insert("unreviewed".to_owned(), true.into());
+        }
+        self.new.entries.extend(merged.base.map(|base| (key, base)));
+        if merged.mine != written {
+            self.spec.set(section, mine, merged.mine);
+        }
+    }
+
+    fn named(&mut self, section: &str, theirs: &Value, part: impl Fn(&str) -> Part) {
+        let old = self.old;
+        let names: BTreeSet<_> = old
+            .section(section)
+            .map(|(name, _)| name)
+            .chain(fields(&theirs[section]).map(|(name, _)| name.as_str()))
+            .collect();
+        names.into_iter().for_each(|name| self.entry(section, [name; 3], part(name)));
+    }
+
+    /// Returns the names that the new tools have in the import.
+    fn tools(&mut self, imported: &Imported) -> BTreeSet<String> {
+        let (old, mut unmatched) = (self.old, imported.tools().collect::<Vec<_>>());
+        let mut pairs: Vec<_> = old.section("tools").map(|(name, base)| (name, base, None)).collect();
+        // An API may change an operation's id or its path, but is seldom so unkind as to change both.
+        let keys: [for<'t> fn(&'t str, &'t Value) -> Option<&'t str>; 3] =
+            [|_, it| it[SOURCE_KEY].as_str(), |_, it| call(it), |name, _| Some(name)];
+        for key in keys {
+            for (name, base, theirs) in
+                pairs.iter_mut().filter(|(name, base, theirs)| theirs.is_none() && key(name, base).is_some())
+            {
+                let found = unmatched.iter().position(|(other, tool)| key(other, tool) == key(name, base));
+                *theirs = found.map(|index| unmatched.remove(index).0.as_str());
+            }
+        }
+        for (name, base, theirs) in pairs {
+            let has_source =
+                |(_, tool): &(&String, &Value)| base.get(SOURCE_KEY).is_some_and(|source| tool[SOURCE_KEY] == *source);
+            let sourced: Vec<_> = self.spec.section("tools").filter(has_source).map(|(name, _)| name.clone()).collect();
+            // A person may have made two tools of one operation. Operations that share an id have a tool each.
+            let is_shared =
+                old.section("tools").any(|(other, tool)| other != name && tool[SOURCE_KEY] == base[SOURCE_KEY]);
+            let (key, mut lock) = (format!("tools.{}", theirs.unwrap_or(name)), None);
+            for mine in if sourced.is_empty() || is_shared { vec![name.to_owned()] } else { sourced } {
+                self.new.entries.remove(&key);
+                self.new.entries.extend(theirs.map(|theirs| (key.clone(), imported.spec["tools"][theirs].clone())));
+                self.entry("tools", [name, &mine, theirs.unwrap_or(name)], Part::Tool);
+                // A conflict in any of them must be found again next time.
+                lock = lock.or(self
+                    .new
+                    .entries
+                    .remove(&key)
+                    .filter(|kept| theirs.is_none_or(|it| imported.spec["tools"][it] != *kept)));
+            }
+            self.new
+                .entries
+                .extend(lock.or(theirs.map(|it| imported.spec["tools"][it].clone())).map(|base| (key, base)));
+        }
+        for (name, tool) in &unmatched {
+            let free = names::unique(name, |name| {
+                self.spec.section("tools").all(|(other, _)| !other.eq_ignore_ascii_case(name))
+            });
+            self.spec.set("tools", &free, Some((*tool).clone()));
+            self.merger.notes.push(Note {
+                kind: Kind::Decision,
+                at: free,
+                message: "is new; check its effect".to_owned(),
+            });
+        }
+        unmatched.into_iter().map(|(name, _)| name.clone()).collect()
+    }
+
+    /// A type comes and goes with what uses it.
+    fn types(&mut self, theirs: &Value) {
+        let (old, shown) = (self.old, usage::types(&self.spec, theirs, &["output", "preview"]));
+        let kept = old.section("types").map(|(name, _)| name).filter(|name| theirs["types"].get(name).is_some());
+        for name in kept {
+            self.entry("types", [name; 3], if shown.contains(name) { Part::Shown } else { Part::Taken });
+        }
+        let used = usage::types(&self.spec, theirs, &["input", "output", "preview", "errors"]);
+        for (name, ty) in fields(&theirs["types"]).filter(|(name, _)| used.contains(*name)) {
+            if self.spec.get("types", name).is_none() {
+                self.spec.set("types", name, Some(ty.clone()));
+            }
+        }
+        for (name, base) in
+            old.section("types").filter(|(name, _)| theirs["types"].get(name).is_none() && !used.contains(*name))
+        {
+            if self.spec.get("types", name) == Some(base) {
+                self.spec.set("types", name, None);
+            }
+        }
+    }
+}

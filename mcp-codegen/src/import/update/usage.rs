@@ -1,0 +1,33 @@
+//! Which named types a spec uses.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::{Spec, fields};
+
+/// The capitalised names within a type, or within a map of fields, and whether it lists any fields.
+pub fn within(value: &Value) -> (BTreeSet<&str>, bool) {
+    let (mut names, mut has_fields, mut pending) = (BTreeSet::new(), false, vec![value]);
+    while let Some(value) = pending.pop() {
+        names.extend(value.as_str().filter(|name| name.starts_with(char::is_uppercase) && !name.contains(' ')));
+        has_fields |= value.get("properties").is_some();
+        pending.extend(value.as_array().into_iter().flatten());
+        // A field may be called `enum` too, and then holds a name or a mapping.
+        pending
+            .extend(fields(value).filter(|(key, inner)| *key != "enum" || !inner.is_array()).map(|(_, inner)| inner));
+    }
+    (names, has_fields)
+}
+
+/// Those that these keys of any tool reach, and those of entities. What the spec lacks is looked up in the new import.
+pub fn types(spec: &Spec, imported: &Value, keys: &[&str]) -> BTreeSet<String> {
+    let of_tools = spec.section("tools").flat_map(|(_, tool)| keys.iter().map(|key| &tool[key]));
+    let mut pending: Vec<_> = of_tools.chain(spec.section("entities").map(|(_, entity)| entity)).collect();
+    let mut used = BTreeSet::new();
+    while let Some(value) = pending.pop() {
+        let new = within(value).0.into_iter().filter(|name| used.insert((*name).to_owned()));
+        pending.extend(new.filter_map(|name| spec.get("types", name).or(imported["types"].get(name))));
+    }
+    used
+}

@@ -1,0 +1,240 @@
+//! Takes from an API's JSON just what the spec declares.
+//!
+//! A value that does not fit its type is left out where its field is optional. Otherwise the misfit passes up to the
+//! nearest field that is, so a list is never silently shorter than it was.
+
+use std::{borrow::Cow, cell::Cell};
+
+use jiff::Timestamp;
+use mcp_contract::{HEADER_PLACE, Shape};
+use reqwest::header::HeaderMap;
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+use super::{Upstreams, records::Record, values::as_text};
+use crate::{
+    JsonObject,
+    api::{Date, Money, Secret, Time, Untrusted},
+};
+
+/// Bounds the work on one response, since each branch of nested unions is tried.
+const MAX_STEPS: usize = 5_000_000;
+const MAX_DEPTH: usize = 200;
+
+/// A value that fits its type. Times, secrets and records are spelt out only when it is shown.
+#[derive(Clone)]
+pub enum Shown {
+    Json(Value),
+    Time(Time),
+    Untrusted(Untrusted),
+    Secret(Secret),
+    List(Vec<Shown>),
+    Object(Vec<(String, Shown)>),
+    Record(Box<Record>),
+}
+
+/// The names of the fields that lead to a value that does not fit, innermost first. They come from the spec.
+pub struct Misfit(Vec<String>);
+
+pub type Fitted<T = Shown> = Result<T, Misfit>;
+
+pub struct Projector<'a> {
+    pub upstreams: &'a Upstreams,
+    pub headers: &'a HeaderMap,
+    /// The call's arguments, which supply any part of an id that a record lacks.
+    pub context: &'a JsonObject,
+    steps: Cell<usize>,
+    depth: Cell<usize>,
+    /// Set while the branches of a union are told apart, when an enum takes only its own values.
+    is_strict: Cell<bool>,
+}
+
+impl<'a> Projector<'a> {
+    pub fn new(upstreams: &'a Upstreams, headers: &'a HeaderMap, context: &'a JsonObject) -> Self {
+        let (steps, depth, is_strict) = Default::default();
+        Self { upstreams, headers, context, steps, depth, is_strict }
+    }
+
+    pub fn fit(&self, value: &Value, shape: &Shape) -> Fitted {
+        if self.steps.replace(self.steps.get() + 1) > MAX_STEPS || self.depth.get() > MAX_DEPTH {
+            return Err(Misfit::here());
+        }
+        self.depth.update(|depth| depth + 1);
+        let fitted = self.compound(value, shape);
+        self.depth.update(|depth| depth - 1);
+        fitted
+    }
+
+    fn compound(&self, value: &Value, shape: &Shape) -> Fitted {
+        match (shape, value) {
+            (Shape::Nullable(_), Value::Null) => Ok(Shown::Json(Value::Null)),
+            (Shape::Nullable(inner) | Shape::Optional(inner), _) => self.fit(value, inner),
+            (Shape::From(place, inner), _) => self.fit(&self.find(value, place).unwrap_or_default(), inner),
+            (Shape::Named(name), _) => self.fit(value, self.upstreams.shapes.get(name).ok_or_else(Misfit::here)?),
+            (Shape::Entity(entity), _) => Ok(Shown::Record(self.record(entity, value, None)?.into())),
+            (Shape::Handle(entity), _) => Ok(Shown::Json(self.handle(entity, value)?.into())),
+            (Shape::AnyOf(branches), _) => self.best_branch(value, branches),
+            (Shape::Array(item), Value::Array(items)) => {
+                items.iter().map(|it| self.fit(it, item)).collect::<Fitted<_>>().map(Shown::List)
+            }
+            // Programs in Go write an empty list so.
+            (Shape::Array(_), Value::Null) if !self.is_strict.get() => Ok(Shown::List(Vec::new())),
+            (Shape::Object(fields), _) if value.is_object() || fields.values().any(is_placed) => {
+                Ok(Shown::Object(self.fields(value, fields.iter())?))
+            }
+            (Shape::Map(fields, rest), Value::Object(entries)) => {
+                let others = entries.iter().filter(|(key, _)| !fields.contains_key(*key));
+                let others = others.filter_map(|(key, value)| Some((key.clone(), self.fit(value, rest).ok()?)));
+                Ok(Shown::Object(self.fields(value, fields.iter())?.into_iter().chain(others).collect()))
+            }
+            _ => self.scalar(value, shape).ok_or_else(Misfit::here),
+        }
+    }
+
+    fn fields<'s>(
+        &self,
+        holder: &Value,
+        fields: impl Iterator<Item = (&'s String, &'s Shape)>,
+    ) -> Fitted<Vec<(String, Shown)>> {
+        let field = |(name, shape): (&String, &Shape)| match (self.field(holder, name, shape), shape) {
+            (Ok(shown), _) => Some(Ok((name.clone(), shown))),
+            // A tag that has another value tells against its branch, even if it is optional.
+            (Err(_), Shape::Optional(inner))
+                if !(self.is_strict.get() && matches!(**inner, Shape::Enum(_)) && !holder[name].is_null()) =>
+            {
+                None
+            }
+            (Err(Misfit(path)), _) => Some(Err(Misfit([path, vec![name.clone()]].concat()))),
+        };
+        fields.filter_map(field).collect()
+    }
+
+    pub fn field(&self, holder: &Value, name: &str, shape: &Shape) -> Fitted {
+        match shape {
+            Shape::Optional(inner) => match &**inner {
+                Shape::From(place, inner) => self.fit(&*self.find(holder, place).ok_or_else(Misfit::here)?, inner),
+                _ => self.fit(holder.get(name).ok_or_else(Misfit::here)?, inner),
+            },
+            Shape::From(..) => self.fit(holder, shape),
+            _ => self.fit(&holder[name], shape),
+        }
+    }
+
+    /// The value at a place: a header of the response, or a path from `value`.
+    pub fn find<'v>(&self, value: &'v Value, place: &str) -> Option<Cow<'v, Value>> {
+        match place.strip_prefix(HEADER_PLACE) {
+            Some(name) => Some(Cow::Owned(self.headers.get(name)?.to_str().ok()?.into())),
+            None => at(value, place).map(Cow::Borrowed),
+        }
+    }
+
+    /// Of the branches that fit, the one that keeps the most.
+    fn best_branch(&self, value: &Value, branches: &[Shape]) -> Fitted {
+        let best = || branches.iter().rev().filter_map(|branch| self.fit(value, branch).ok()).max_by_key(Shown::size);
+        let was_strict = self.is_strict.replace(true);
+        let strictly = best();
+        self.is_strict.set(was_strict);
+        strictly.or_else(|| (!was_strict).then(best).flatten()).ok_or_else(Misfit::here)
+    }
+
+    fn scalar(&self, value: &Value, shape: &Shape) -> Option<Shown> {
+        let (is_lenient, text) = (!self.is_strict.get(), value.as_str());
+        let json = match (shape, value) {
+            (Shape::Json, _) | (Shape::Number, Value::Number(_)) | (Shape::Boolean, Value::Bool(_)) => value.clone(),
+            (Shape::String | Shape::Bytes(_), Value::String(_)) => value.clone(),
+            (Shape::String, Value::Number(number)) if is_lenient => number.to_string().into(),
+            // An API may send a linked object where it can also send just its id.
+            (Shape::String, Value::Object(linked)) if is_lenient => {
+                linked.get("id").filter(|id| id.is_string())?.clone()
+            }
+            (Shape::Integer, Value::Number(_)) => {
+                Some(mcp_contract::schema::whole(value)).filter(|it| it.is_i64() || it.is_u64())?
+            }
+            (Shape::Integer, Value::String(digits)) if is_lenient => digits.parse::<i64>().ok()?.into(),
+            (Shape::Enum(known), _) if known.contains(value) || is_lenient && is_like(value, known.first()?) => {
+                value.clone()
+            }
+            (Shape::Date, _) => serde_json::json!(text?.parse::<Date>().ok()?),
+            (Shape::Money, _) => serde_json::json!(text?.parse::<Money>().ok()?),
+            (Shape::Time, Value::Number(seconds)) => {
+                return Some(Shown::Time(Timestamp::from_second(seconds.as_i64()?).ok()?.into()));
+            }
+            (Shape::Time, _) => return Some(Shown::Time(text?.parse().ok()?)),
+            (Shape::Untrusted(cut), _) => return Some(Shown::Untrusted(Untrusted::cut_at(*cut, text?))),
+            (Shape::Secret, _) => return Some(Shown::Secret(text?.into())),
+            _ => return None,
+        };
+        Some(Shown::Json(json))
+    }
+}
+
+/// Whether a field takes its value from a place of its own, so that what holds it need not be an object.
+fn is_placed(shape: &Shape) -> bool {
+    matches!(shape, Shape::From(..)) || matches!(shape, Shape::Optional(inner) if is_placed(inner))
+}
+
+/// An API may add a value to an enum. It passes only if it is one word, so that an enum never carries free text.
+fn is_like(value: &Value, known: &Value) -> bool {
+    let is_word =
+        |text: &str| text.len() <= 64 && text.bytes().all(|it| it.is_ascii_alphanumeric() || b"_-./:+".contains(&it));
+    std::mem::discriminant(value) == std::mem::discriminant(known) && is_word(&as_text(value))
+}
+
+/// A path is `.`, a key, or keys and indexes joined by dots. The index -1 is a list's last item.
+pub fn at<'v>(value: &'v Value, path: &str) -> Option<&'v Value> {
+    let step = |value: &'v Value, step: &str| match value {
+        Value::Array(items) if step == "-1" => items.last(),
+        Value::Array(items) => items.get(step.parse::<usize>().ok()?),
+        _ => value.get(step),
+    };
+    if path == "." { Some(value) } else { value.get(path).or_else(|| path.split('.').try_fold(value, step)) }
+}
+
+impl Misfit {
+    pub fn here() -> Self {
+        Self(Vec::new())
+    }
+
+    pub fn at(name: &str) -> Self {
+        Self(vec![name.to_owned()])
+    }
+}
+
+impl From<Misfit> for String {
+    fn from(Misfit(mut path): Misfit) -> Self {
+        path.reverse();
+        match path.is_empty() {
+            true => "the API's response does not have the shape that the spec declares".to_owned(),
+            false => format!("the API's response has no `{}` of the type that the spec declares", path.join(".")),
+        }
+    }
+}
+
+impl Shown {
+    fn size(&self) -> usize {
+        1 + match self {
+            Self::List(items) => items.iter().map(Self::size).sum(),
+            Self::Object(fields) => fields.iter().map(|(_, field)| field.size()).sum(),
+            Self::Record(record) => record.fields.len(),
+            _ => 0,
+        }
+    }
+}
+
+impl Serialize for Shown {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Json(value) => value.serialize(serializer),
+            Self::Time(time) => time.serialize(serializer),
+            Self::Untrusted(text) => text.serialize(serializer),
+            Self::Secret(secret) => secret.serialize(serializer),
+            Self::List(items) => items.serialize(serializer),
+            Self::Record(record) => record.serialize(serializer),
+            Self::Object(fields) => {
+                let shown =
+                    fields.iter().filter(|(_, field)| !(matches!(field, Self::Secret(_)) && Secret::is_withheld()));
+                serializer.collect_map(shown.map(|(name, field)| (name, field)))
+            }
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! What the placeholders of a binding stand for in one call.
+
+use base64::{Engine, prelude::BASE64_STANDARD as BASE64};
+use mcp_contract::{
+    Binding, Shape,
+    template::{self, Piece},
+};
+use serde_json::Value;
+
+use super::Upstreams;
+use crate::{
+    JsonObject,
+    api::{Caller, Error, Frame, Result, Time},
+    base::digest,
+};
+
+/// Whom a request is written for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reader {
+    Upstream,
+    /// A preview shows no secret, and only the size and a hash of bytes.
+    Caller,
+}
+
+pub struct Values<'a> {
+    pub reader: Reader,
+    /// In the forms that an API takes. For a loader, these are the parts of an id.
+    pub arguments: JsonObject,
+    caller: &'a Caller,
+    variables: &'a JsonObject,
+    secrets: &'a [String],
+}
+
+impl Upstreams {
+    pub(super) fn values<'a>(
+        &'a self,
+        binding: &Binding,
+        caller: &'a Caller,
+        arguments: JsonObject,
+    ) -> Result<Values<'a>> {
+        let (_, variables) = self.api(&binding.upstream)?;
+        Ok(Values { reader: Reader::Upstream, arguments, caller, variables, secrets: &self.secrets })
+    }
+
+    pub(super) fn values_of_call<'a>(
+        &'a self,
+        binding: &Binding,
+        frame: &Frame<'a>,
+        reader: Reader,
+    ) -> Result<Values<'a>> {
+        let mut arguments = frame.arguments.as_object().cloned().unwrap_or_default();
+        for (name, shape) in &binding.input {
+            if let Some(value) = frame.arguments.get(name) {
+                let unknown = || Error::invalid_argument(name, "this is no handle that a result has shown");
+                arguments.insert(name.clone(), self.converted(value, shape, reader).ok_or_else(unknown)?);
+            }
+        }
+        Ok(Values { reader, ..self.values(binding, frame.caller, arguments)? })
+    }
+
+    /// `None` if it holds a handle that spells no id.
+    fn converted(&self, value: &Value, shape: &Shape, reader: Reader) -> Option<Value> {
+        let within = |value, shape| self.converted(value, shape, reader);
+        match (shape, value) {
+            (Shape::Nullable(inner) | Shape::Optional(inner) | Shape::From(_, inner), _) => within(value, inner),
+            (Shape::Named(name), _) => within(value, self.shapes.get(name)?),
+            (Shape::AnyOf(branches), Value::Object(tagged)) => {
+                within(tagged.get("value")?, branches.get(tagged.get(crate::api::BRANCH_TAG)?.as_u64()? as usize)?)
+            }
+            (Shape::Handle(entity), Value::String(handle)) => {
+                let parts = self.id_of(entity, handle)?;
+                Some(if parts.len() == 1 { parts.into_values().next()? } else { parts.into() })
+            }
+            (Shape::Time, Value::String(text)) => {
+                Some(text.parse::<Time>().ok()?.zoned().strftime("%Y-%m-%dT%H:%M:%S%.f%:z").to_string().into())
+            }
+            (Shape::Bytes(_), Value::String(text)) if reader == Reader::Caller => {
+                let size = BASE64.decode(text).ok()?.len();
+                Some(format!("({size} bytes, hash {})", &digest::of(&[text])[..16]).into())
+            }
+            (Shape::Array(item), Value::Array(items)) => items.iter().map(|value| within(value, item)).collect(),
+            (Shape::Object(fields) | Shape::Map(fields, _), Value::Object(entries)) => {
+                let rest = if let Shape::Map(_, rest) = shape { &**rest } else { &Shape::Json };
+                entries
+                    .iter()
+                    .map(|(key, value)| Some((key.clone(), within(value, fields.get(key).unwrap_or(rest))?)))
+                    .collect()
+            }
+            _ => Some(value.clone()),
+        }
+    }
+}
+
+impl Values<'_> {
+    pub fn get(&self, name: &str) -> Option<Value> {
+        let part = || name.split_once('.').and_then(|(argument, part)| self.arguments.get(argument)?.get(part));
+        match name {
+            "caller.tenant" => Some(self.caller.tenant.as_str().into()),
+            "caller.person" => Some(self.caller.person.as_str().into()),
+            _ if self.reader == Reader::Caller && self.secrets.iter().any(|secret| secret == name) => {
+                self.variables.get(name).map(|_| "[secret]".into())
+            }
+            // The generator lets no argument have a variable's name.
+            _ => self.variables.get(name).or(self.arguments.get(name)).or_else(part).cloned(),
+        }
+    }
+
+    /// `None` where a placeholder has no value, and for an object of which that leaves nothing.
+    pub fn fill(&self, template: &Value) -> Option<Value> {
+        Some(match template {
+            Value::String(text) => match template::sole_placeholder(text) {
+                Some(name) => self.get(name)?,
+                None => fill_text(text, |name| self.get(name))?.into(),
+            },
+            Value::Array(items) if !items.is_empty() => {
+                Some(items.iter().filter_map(|item| self.fill(item)).collect::<Vec<_>>())
+                    .filter(|it| !it.is_empty())?
+                    .into()
+            }
+            Value::Object(fields) if !fields.is_empty() => {
+                let filled = fields.iter().filter_map(|(name, field)| Some((name.clone(), self.fill(field)?)));
+                Some(filled.collect::<JsonObject>()).filter(|it| !it.is_empty())?.into()
+            }
+            fixed => fixed.clone(),
+        })
+    }
+}
+
+pub fn fill_text(template: &str, get: impl Fn(&str) -> Option<Value>) -> Option<String> {
+    let piece = |piece| match piece {
+        Piece::Text(text) => Some(text.to_owned()),
+        Piece::Placeholder(name) => get(name).filter(|value| !value.is_null()).map(|value| as_text(&value)),
+        Piece::Stray => None,
+    };
+    template::pieces(template).map(piece).collect()
+}
+
+/// What has no form of its own in a URL or a header is written as JSON.
+pub fn as_text(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Null => String::new(),
+        other => other.to_string(),
+    }
+}

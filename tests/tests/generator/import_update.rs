@@ -1,0 +1,162 @@
+//! `import --update`.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const TOOL: &str = "specs/shop/tools/refund_order.yaml";
+
+fn document() -> Value {
+    let json = |schema: Value| json!({"description": "It.", "content": {"application/json": {"schema": schema}}});
+    let body = json!({"properties": {"amount": {"type": "integer", "maximum": 9000}, "reason": {"type": "string"}}});
+    let order = json(json!({"$ref": "#/components/schemas/Order"}));
+    json!({
+        "openapi": "3.1.0",
+        "paths": {
+            "/refunds": {"post": {"operationId": "refundOrder", "tags": ["a"], "summary": "Refunds.", "requestBody": json(body), "responses": {"200": order}}},
+            "/order": {"get": {"operationId": "readOrder", "tags": ["a"], "responses": {"200": order}}},
+            "/ping": {"get": {"operationId": "ping", "tags": ["a"], "responses": {}}},
+            "/other": {"get": {"operationId": "other", "tags": ["b"], "responses": {}}},
+        },
+        "components": {"schemas": {"Order": {"properties": {"state": {"type": "string"}, "card": {"type": "string"}}}}},
+    })
+}
+
+fn edit(project: &Project, path: &str, edits: &[(&str, &str)]) {
+    let text = std::fs::read_to_string(project.path(path)).unwrap();
+    let edited = edits.iter().fold(text, |text, (old, new)| {
+        assert_mentions(&text, old);
+        text.replacen(old, new, 1)
+    });
+    project.write(path, edited);
+}
+
+/// Imported, and then edited as a person would.
+fn curated() -> Project {
+    let project = Project::new();
+    project.write("api", document().to_string());
+    project.run(&["import", "api", "--name", "shop", "--tag", "a"]).exits(0);
+    let edits = [
+        ("  refund_order:", "  # Finance has agreed to this.\n  give_back:"),
+        ("description: Refunds.", "description: 'Pays #1 back.' # Our words."),
+        ("effect: notify\n    unreviewed: true", "effect: delete"),
+        ("maximum: 9000, optional: true}", "maximum: 50, optional: true} # In cents."),
+        ("      reason: {type: string, optional: true}\n", ""),
+    ];
+    edit(&project, TOOL, &edits);
+    edit(&project, "specs/shop/types.yaml", &[("      card: {type: string, optional: true}\n", "")]);
+    project
+}
+
+fn update(project: &Project, flags: &[&str], changes: &[(&str, Value)]) -> Run {
+    let mut document = document();
+    for (pointer, value) in changes {
+        let (parent, key) = pointer.rsplit_once('/').unwrap();
+        let (holder, key) = (document.pointer_mut(parent).unwrap().as_object_mut().unwrap(), key.replace("~1", "/"));
+        _ = if value.is_null() { holder.shift_remove(&key) } else { holder.insert(key, value.clone()) };
+    }
+    project.write("api", document.to_string());
+    project.run(&[&["import", "api", "--name", "shop", "--update"], flags].concat())
+}
+
+const BODY: &str = "/paths/~1refunds/post/requestBody/content/application~1json/schema";
+
+#[test]
+fn an_unchanged_api_changes_nothing() {
+    let project = curated();
+    std::fs::remove_file(project.path("specs/shop/tools/ping.yaml")).unwrap();
+    let before = files_in(&project.path("specs"));
+    for flags in [&["--check"][..], &[]] {
+        assert_mentions(update(&project, flags, &[]).exits(0).text(), "is up to date");
+    }
+    assert_eq!(files_in(&project.path("specs")), before);
+}
+
+#[test]
+fn it_follows_the_api_and_keeps_every_edit() {
+    let (amount, note) = (format!("{BODY}/properties/amount"), format!("{BODY}/properties/note"));
+    let changes = [
+        (amount.as_str(), json!({"type": "integer", "minimum": 1, "maximum": 7000})),
+        (&note, json!({"type": "string"})),
+        ("/paths/~1refunds/post/operationId", json!("refundOrderV2")),
+        ("/paths/~1refunds/post/parameters", json!([{"name": "dry", "in": "query", "schema": {"type": "boolean"}}])),
+        ("/paths/~1ping", json!(null)),
+        ("/paths/~1notes", json!({"post": {"operationId": "addNote", "tags": ["a"], "responses": {}}})),
+        ("/components/schemas/Order/properties/password_hash", json!({"type": "string"})),
+        ("/components/schemas/Order/properties/state", json!({"type": "integer"})),
+    ];
+    let (project, saved_on_windows) = (curated(), curated());
+    let before = files_in(&project.path("specs"));
+    update(&project, &["--check"], &changes).exits(1);
+    assert_eq!(files_in(&project.path("specs")), before);
+
+    let said = update(&project, &[], &changes).exits(0).text();
+    let mut after = files_in(&project.path("specs"));
+    after.retain(|path, text| path.ends_with(".yaml") && before.get(path) != Some(text));
+    insta::assert_snapshot!(said + &after.iter().map(|(path, text)| format!("\n# {path}\n{text}")).collect::<String>());
+    assert!(!project.path("specs/shop/tools/ping.yaml").exists());
+    update(&project, &["--check"], &changes).exits(0);
+
+    let on_windows = |text: &str| format!("\u{FEFF}{}", text.replace('\n', "\r\n"));
+    saved_on_windows.write(TOOL, on_windows(&before[&TOOL[6..]]));
+    update(&saved_on_windows, &[], &changes).exits(0);
+    assert_eq!(files_in(&saved_on_windows.path("specs"))[&TOOL[6..]], on_windows(&after[&TOOL[6..]]));
+}
+
+#[test]
+fn a_conflict_is_shown_until_someone_settles_it() {
+    let (maximum, required) = (format!("{BODY}/properties/amount/maximum"), format!("{BODY}/required"));
+    let linked = json!({"properties": {"secret": {"type": "string"}}});
+    for (changes, reason) in [
+        (
+            vec![("/paths/~1refunds/post/summary", json!("Charges."))],
+            "give_back.description: the API had \"Refunds.\" and now has \"Charges.\"",
+        ),
+        (vec![(maximum.as_str(), json!(20))], "now has 20, but the spec has 50"),
+        (
+            vec![(required.as_str(), json!(["reason"])), ("/paths/~1refunds/post/requestBody/required", json!(true))],
+            "now requires it",
+        ),
+        (vec![("/paths/~1refunds", json!(null))], "give_back: the API no longer has it"),
+        (vec![("/components/schemas/Order/properties/state", linked)], "would show more"),
+    ] {
+        let project = curated();
+        let specs = || {
+            files_in(&project.path("specs")).into_iter().filter(|(path, _)| path.ends_with(".yaml")).collect::<Files>()
+        };
+        let before = specs();
+        for _ in 0..2 {
+            assert_mentions(update(&project, &[], &changes).exits(1).text(), reason);
+        }
+        update(&project, &["--keep-mine"], &changes).exits(0);
+        update(&project, &["--check"], &changes).exits(0);
+        assert_eq!(specs(), before, "{reason}");
+    }
+}
+
+#[test]
+fn a_changed_method_needs_a_new_review_and_a_flag_picks_more() {
+    let project = curated();
+    let moved = json!({"put": document()["paths"]["/refunds"]["post"]});
+    update(&project, &["--tag", "b"], &[("/paths/~1refunds", moved.clone())]).exits(0);
+    let files = files_in(&project.path("specs"));
+    ["http: PUT /refunds", "unreviewed: true", "effect: delete"]
+        .iter()
+        .for_each(|line| assert_mentions(&files[&TOOL[6..]], line));
+    assert!(files.contains_key("shop/tools/other.yaml"));
+    update(&project, &["--check"], &[("/paths/~1refunds", moved)]).exits(0);
+}
+
+#[test]
+fn what_cannot_be_updated_is_left_alone() {
+    let project = curated();
+    edit(&project, TOOL, &[("amount: {", "amount: &cents {"), (" # In cents.", "\n      fee: *cents")]);
+    let before = files_in(&project.path("specs"));
+    let minimum = format!("{BODY}/properties/amount/minimum");
+    assert_mentions(update(&project, &[], &[(&minimum, json!(1))]).exits(2).text(), "anchors");
+    assert_eq!(files_in(&project.path("specs")), before);
+    project.write("specs/shop/import.lock", "<<<<<<< HEAD");
+    assert_mentions(update(&project, &[], &[]).exits(2).text(), "import.lock");
+    std::fs::remove_file(project.path("specs/shop/import.lock")).unwrap();
+    assert_mentions(update(&project, &[], &[]).exits(2).text(), "what the last import gave");
+}

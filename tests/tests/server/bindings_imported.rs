@@ -1,0 +1,139 @@
+//! Imports a small OpenAPI document, serves it, and looks at what a call sends and shows.
+
+use mcp_runtime::testing::{Answer, Client};
+use serde_json::{Value, json};
+use tokio::process::Child;
+
+use crate::{scripted::*, support::*};
+
+struct Imported {
+    front: Front,
+    client: Client,
+    _server: Child,
+}
+
+impl Imported {
+    async fn from(document: &str) -> Self {
+        let front = Front::with("").await;
+        std::fs::remove_file(front.folder.path().join("specs/spec.yaml")).unwrap();
+        let document = format!("{}/cases/import/{document}", env!("CARGO_MANIFEST_DIR"));
+        let output = front.command(&["import", &document, "--name", "api", "--all"]).output().await.unwrap();
+        assert!(output.status.success(), "{output:?}");
+        let (_server, client) = spawn(&mut front.command(&["serve", "--allow-unreviewed"])).await;
+        front.api.otherwise(|_| reply(204, &[], ""));
+        Self { front, client, _server }
+    }
+
+    /// Confirms where that is needed.
+    async fn call(&self, tool: &str, arguments: Value) -> Answer {
+        let answer = self.client.call(tool, arguments).await;
+        if answer.is_preview() { self.client.confirm(&answer).await } else { answer }
+    }
+
+    async fn sent(&self, tool: &str, arguments: Value) -> Seen {
+        self.call(tool, arguments).await.ok();
+        self.front.api.seen().pop().unwrap()
+    }
+
+    async fn shown(&self, tool: &str, arguments: Value, reply: Reply) -> Answer {
+        self.front.api.will([reply]);
+        self.call(tool, arguments).await.ok()
+    }
+}
+
+#[tokio::test]
+async fn what_a_caller_leaves_out_stays_out() {
+    let api = Imported::from("nursery.yaml").await;
+    let seen = api.sent("edit_bed", json!({"bed": "b1", "name": "Herbs"})).await;
+    assert_eq!([seen.line, seen.body], ["PATCH /beds/b1", r#"{"name":"Herbs"}"#]);
+    assert_eq!(api.sent("find_plants", json!({})).await.line, "GET /plants");
+    let tools = json!(api.client.tools().await).to_string();
+    ["Default: true.", "Default: 25."].iter().for_each(|described| assert_mentions(&tools, described));
+
+    // The body may be left out, but not half of it.
+    assert_eq!(api.sent("water_bed", json!({"bed": "b1"})).await.body, "");
+    api.call("water_bed", json!({"bed": "b1", "hose": "red"})).await.expect("invalid_arguments");
+    assert_eq!(api.sent("water_bed", json!({"bed": "b1", "litres": 2})).await.body, "litres=2");
+}
+
+#[tokio::test]
+async fn read_only_is_no_input_and_write_only_no_output() {
+    let api = Imported::from("nursery.yaml").await;
+    let gardener = json!({"name": "Ada", "pin": "1234", "badge": {"colour": "red"}});
+    let stored =
+        json!({"number": 1, "since": "May", "name": "Ada", "pin": "1234", "badge": {"serial": "s", "colour": "red"}});
+    let answer = api.shown("hire_gardener", gardener.clone(), ok(stored)).await;
+    assert!(answer.text().contains("May") && !answer.text().contains("1234"), "{answer:?}");
+    for more in [json!({"number": 1}), json!({"since": "May"}), json!({"badge": {"colour": "red", "serial": "s"}})] {
+        api.call("hire_gardener", with(gardener.clone(), more)).await.expect("invalid_arguments");
+    }
+    // Its other success has no content.
+    assert!(!api.shown("hire_gardener", gardener, reply(204, &[], "")).await.text().contains("cannot"));
+}
+
+#[tokio::test]
+async fn composed_schemas_mean_all_that_their_parts_do() {
+    let api = Imported::from("nursery.yaml").await;
+    api.sent("add_seed", json!({"name": "kale_x", "days": 30})).await;
+    for (name, days) in [("Kale", 30), ("a_very_long_name", 30), ("kale", 0), ("kale", 91)] {
+        api.call("add_seed", json!({"name": name, "days": days})).await.expect("invalid_arguments");
+    }
+    let tree = json!({"kind": "tree", "height": 3});
+    assert_eq!(api.sent("add_plant", json!({"body": tree})).await.body, tree.to_string());
+    api.call("add_plant", json!({"body": {"kind": "Herb", "height": 3}})).await.expect("invalid_arguments");
+    api.sent("add_plant", json!({"body": {"kind": "Herb", "scent": "mint"}})).await;
+    let counts = json!({"total": 3, "kale": 2});
+    assert_eq!(api.shown("count_stock", json!({}), ok(counts.clone())).await["result"], counts);
+}
+
+#[tokio::test]
+async fn parameters_keep_their_names_and_styles() {
+    let api = Imported::from("nursery.yaml").await;
+    let arguments = json!({
+        "ids": [1, 2], "soils": ["a", "b"], "beds": ["c", "d"], "size": {"min": 1}, "around": {"x": 1},
+        "sown_date_before": "May", "sown_date_after": "April", "x_season": "spring", "view": "wide",
+    });
+    let seen = api.sent("find_plants", arguments).await;
+    let mut pairs: Vec<_> = seen.line.split(['?', '&']).skip(1).collect();
+    pairs.sort();
+    let expected =
+        "SownDate%3C=May SownDate%3E=April around=%7B%22x%22%3A1%7D beds=c beds=d ids=1,2 size%5Bmin%5D=1 soils=a%7Cb";
+    assert_eq!(pairs.join(" "), expected);
+    assert_eq!(["x-season", "cookie", "x-key"].map(|name| seen.header(name).unwrap()), ["spring", "view=wide", SECRET]);
+
+    let seen = api.sent("replace_labels", json!({"bed": "b1", "body": "q", "request_body": ["a"]})).await;
+    assert_eq!([seen.line, seen.body], ["PUT /beds/b1/labels?body=q", r#"["a"]"#]);
+}
+
+#[tokio::test]
+async fn bodies_and_responses_keep_their_encoding() {
+    let api = Imported::from("nursery.yaml").await;
+    let seen = api.sent("add_photo", json!({"photo": "aGVsbG8=", "title": "Kale"})).await;
+    assert_mentions(seen.header("content-type").unwrap(), "multipart/form-data; boundary=");
+    ["name=\"photo\"; filename=", "\r\n\r\nhello\r\n", "\r\n\r\nKale\r\n"]
+        .iter()
+        .for_each(|part| assert_mentions(&seen.body, part));
+    let seen = api.sent("replace_photo", json!({"body": "aGVsbG8="})).await;
+    assert_eq!((seen.header("content-type"), seen.body.as_str()), (Some("application/octet-stream"), "hello"));
+
+    let picture = api.shown("get_photo", json!({}), reply(200, &["content-type: image/png"], "hello")).await;
+    assert_eq!(
+        picture.reply()["result"]["content"][1],
+        json!({"type": "image", "data": "aGVsbG8=", "mimeType": "image/png"})
+    );
+    let table = api.shown("export_stock", json!({}), reply(200, &["content-type: text/csv"], "kale,2")).await;
+    assert!(table["text"].is_object() && table.text().contains("kale,2"), "{table:?}");
+}
+
+#[tokio::test]
+async fn swagger_and_several_files_import_too() {
+    let api = Imported::from("shed/api.yaml").await;
+    let seen = api.sent("list_tools", json!({"shelf": "top", "kinds": ["a", "b"]})).await;
+    assert_eq!(seen.line, "GET /tools?shelf=top&kinds=a,b");
+    assert_eq!(seen.header("authorization"), Some(format!("Bearer {SECRET}").as_str()));
+    let spade = json!({"name": "spade", "grip": {"wood": "ash"}});
+    assert_eq!(api.sent("create_tool", spade.clone()).await.body, spade.to_string());
+    assert_eq!(api.sent("lend_tool", json!({"tool": "spade", "to": "Ada"})).await.body, "to=Ada");
+    api.front.api.will([reply(404, &[], "")]);
+    api.call("lend_tool", json!({"tool": "rake", "to": "Ada"})).await.expect("no_such_record");
+}
