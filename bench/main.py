@@ -6,6 +6,7 @@ import sys
 import calls
 import commands
 import console
+import upstreams
 import workspace
 
 GROUPS = {
@@ -15,6 +16,7 @@ GROUPS = {
     "many": calls.many_tools,
     "growth": calls.growth,
     "console": console.pages,
+    "api": upstreams.rest_api,
     "compile": commands.compiling,
     "cli": commands.command_line,
     "refusals": commands.refusals,

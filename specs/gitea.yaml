@@ -51,6 +51,7 @@ entities:
   Comment:
     prefix: comment
     id: {id: integer}
+    find: list_comments
     fields:
       author: {type: string, from: user.login}
       body: untrusted_text

@@ -10,8 +10,7 @@ use mcp_runtime::{
 use crate::{Failure, emit, model::Server, text::some_of};
 
 pub fn server(server: &Server) -> Result<Builder, Failure> {
-    let entities = server.entities.values().filter(|entity| entity.is_loaded_in_rust()).map(|entity| &entity.name);
-    let in_rust: Vec<_> = server.handled().map(|tool| &tool.name).chain(entities).collect();
+    let in_rust: Vec<_> = server.needing_rust().collect();
     if !in_rust.is_empty() {
         let (names, name) = (some_of(&in_rust), &server.name);
         return Err(Failure(format!(

@@ -31,7 +31,8 @@ pub enum Client {
 }
 
 pub enum Launch<'a> {
-    Command(&'a str),
+    /// A program and its arguments.
+    Command(&'a str, &'a [&'a str]),
     /// With the token in the `Authorization` header.
     Url(&'a str),
     /// With no such header, which would turn some clients' OAuth flow off.
@@ -84,11 +85,11 @@ pub fn configuration(server: &Server, client: Client, launch: Launch<'_>) -> Res
             (json!({"type": "http", "url": url, "headers": headers}), vec![token()])
         }
         Launch::OAuth(url) => (json!({"type": "http", "url": url}), Vec::new()),
-        Launch::Command(command) => {
+        Launch::Command(command, arguments) => {
             let needed: Vec<_> = variables(server).into_iter().filter(|variable| variable.is_required).collect();
             let env = needed.iter().map(|variable| (variable.name.as_str(), reference(&variable.name))).collect();
             let kind = ("type", json!((client != Client::ClaudeDesktop).then_some("stdio")));
-            (present([kind, ("command", command.into()), ("args", json!(["serve"])), ("env", env)]), needed)
+            (present([kind, ("command", command.into()), ("args", json!(arguments)), ("env", env)]), needed)
         }
     };
     let servers = json!({server.name.as_str(): entry});
@@ -107,9 +108,9 @@ fn codex(server: &Server, launch: Launch<'_>) -> Value {
     let entry = match launch {
         Launch::Url(url) => json!({"url": url, "bearer_token_env_var": TOKEN}),
         Launch::OAuth(url) => json!({"url": url}),
-        Launch::Command(command) => {
+        Launch::Command(command, arguments) => {
             let names = variables(server).into_iter().map(|variable| variable.name).collect();
-            present([("command", command.into()), ("args", json!(["serve"])), ("env_vars", names)])
+            present([("command", command.into()), ("args", json!(arguments)), ("env_vars", names)])
         }
     };
     json!({"mcp_servers": {server.name.as_str(): entry}})

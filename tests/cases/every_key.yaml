@@ -27,6 +27,7 @@ permissions: {use: Use it., use2: Use it too.}
 env:
   SHOP_KEY: secret
   SHOP_KEY2: secret
+  SHOP_NAME: string
 
 upstreams:
   api:
@@ -38,7 +39,7 @@ upstreams:
     connections: 5
   api2: {url: "https://example.org", auth: {bearer: SHOP_KEY, query: token}}
   by_cookie: {url: "https://example.org", auth: {basic: SHOP_KEY, cookie: session}}
-  by_app: {url: "https://example.org", auth: {bearer: SHOP_KEY, app: false}}
+  by_app: {url: "https://example.org", auth: {app: true}}
   by_client:
     url: https://example.org
     auth: {client_credentials: {token_url: "https://example.org/t", client_id: a, secret: SHOP_KEY, scope: b, audience: c}}
@@ -138,6 +139,7 @@ tools:
     effect: silent_write
     permission: use
     batch: {entity: Order, filter: {state: Word}, maxItems: 5, skip_unknown: true}
+  put: {effect: silent_write, permission: use, http: {call: PUT /text, upstream: api, body: a, body_type: text/plain}}
   post:
     effect: silent_write
     permission: use
@@ -164,7 +166,8 @@ tools:
     lists: Parcel
     http: {call: GET /parcels, upstream: api, paging: {cursor: after, size: n, next: next, more: more, total: total}}
   page_parcels: {effect: read, permission: use, lists: Parcel, http: {call: GET /a, upstream: api, paging: {page: p, first: 0}}}
-  skip_parcels: {effect: read, permission: use, lists: Parcel, http: {call: GET /a, upstream: api, paging: {offset: o, link: false}}}
+  skip_parcels: {effect: read, permission: use, lists: Parcel, http: {call: GET /a, upstream: api, paging: {offset: o}}}
+  link_parcels: {effect: read, permission: use, lists: Parcel, http: {call: GET /a, upstream: api, paging: {link: true}}}
 
 resources:
   sheet:

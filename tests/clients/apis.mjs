@@ -55,7 +55,7 @@ async function parsed(request, mediaType) {
   if (mediaType === "multipart/form-data") {
     const [parts, pairs] = [request.pipe(busboy({ headers: request.headers })), {}];
     parts.on("field", (name, value) => (pairs[name] = value));
-    parts.on("file", (name, file) => (pairs[name] = "bytes") && file.resume());
+    parts.on("file", (name, file) => file.on("end", () => (pairs[name] = "bytes")).resume());
     await once(parts, "close");
     return qs.parse(pairs, DEEP);
   }

@@ -80,6 +80,8 @@ const paths = {
   "the manual's workflow": () => resolve("docs/workflow.yml"),
 };
 
+test("the release workflow", () => void execFileSync("actionlint", [".github/workflows/release.yml"], { stdio: "inherit" }));
+
 for (const [name, path] of Object.entries(paths)) {
   test(name, async (context) => {
     const [project, github] = [repository(context), await startGitHub(context)];

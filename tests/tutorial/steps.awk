@@ -1,9 +1,10 @@
-# Turns the tutorial's code blocks into a shell script. What follows a block's language says what to do with it.
+# Turns a walkthrough's code blocks into a shell script. What follows a block's language says what to do with it.
 /^```./ {
     mode = $2
     if (mode ~ /^>/) print "cat " mode " " $3 " <<'END_OF_FILE'"
-    if (mode == "fails") print "fails <<'END_OF_FILE'"
-    inside = mode != "install"
+    # Any other word is a function of the script that runs these steps.
+    else if (mode != "" && mode != "install") print mode " " $3 " <<'END_OF_FILE'"
+    inside = mode != "install" && $1 != "```text"
     next
 }
 /^```$/ {

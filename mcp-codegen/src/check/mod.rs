@@ -19,8 +19,8 @@ pub use upstreams::{is_own_header, is_token};
 
 use crate::{
     diagnostic::Diagnostics,
-    model::{Error, Field, Kind, Server, Tool, Type},
-    resolve::{MAX_DEPTH, MAX_SIZE, measure, too_large},
+    model::{Error, Field, Kind, Server, Tool, Type, measure},
+    resolve::{MAX_DEPTH, MAX_SIZE, too_large},
 };
 
 /// A few named types under many tools could otherwise fill the disk.

@@ -17,7 +17,7 @@ pub struct Config {
     client: Client,
     /// The server [default: the only one]
     name: Option<String>,
-    /// The server's program [default: target/debug/NAME, unless the spec has a `url`]
+    /// The server's program [default: target/debug/NAME, unless the spec has a `url` or needs no Rust]
     #[arg(long, value_name = "PATH", conflicts_with = "url")]
     command: Option<String>,
     /// The server's address over HTTP
@@ -32,6 +32,9 @@ impl Config {
     pub(super) fn run(self, folders: &Folders) -> Result<Report, Failure> {
         with_server(folders, self.name.as_deref(), |server| {
             let usual = program(Path::new("."), server)?;
+            let own = std::env::current_exe().map_or("mcp-codegen".to_owned(), |path| path.display().to_string());
+            let specs = in_full(&folders.specs)?;
+            let serve = ["--specs", &specs, "serve", &server.name];
             let url = self.url.as_ref().or(server.url.as_deref().filter(|_| self.client != Client::ClaudeDesktop));
             let launch = match (&self.command, url) {
                 (None, Some(url)) if self.oauth => Launch::OAuth(url),
@@ -41,7 +44,8 @@ impl Config {
                     ));
                 }
                 (None, Some(url)) => Launch::Url(url),
-                (command, _) => Launch::Command(command.as_ref().unwrap_or(&usual)),
+                (None, None) if server.needing_rust().next().is_none() => Launch::Command(&own, &serve),
+                (command, _) => Launch::Command(command.as_ref().unwrap_or(&usual), &["serve"]),
             };
             let configuration = clients::configuration(server, self.client, launch).map_err(Failure)?;
             let proofs =
@@ -56,5 +60,9 @@ impl Config {
 pub(super) fn program(workspace: &Path, server: &Server) -> Result<String, Failure> {
     let target = std::env::var_os("CARGO_TARGET_DIR").map_or_else(|| workspace.join("target"), PathBuf::from);
     let program = target.join("debug").join(server.name.to_lowercase() + std::env::consts::EXE_SUFFIX);
-    Ok(std::path::absolute(&program).map_err(|error| disk::failed("find", &program, error))?.display().to_string())
+    in_full(&program)
+}
+
+fn in_full(path: &Path) -> Result<String, Failure> {
+    Ok(std::path::absolute(path).map_err(|error| disk::failed("find", path, error))?.display().to_string())
 }

@@ -64,8 +64,8 @@ impl Init {
             files.extend(own.into_iter().map(|(path, text)| (format!("{folder}{path}"), text)));
         }
         let program = program(root, server)?;
-        let configuration =
-            clients::configuration(server, Client::ClaudeCode, Launch::Command(&program)).map_err(Failure)?;
+        let configuration = clients::configuration(server, Client::ClaudeCode, Launch::Command(&program, &["serve"]))
+            .map_err(Failure)?;
 
         let is_in_the_way = |(path, text): &(&String, &String)| {
             let path = root.join(path);

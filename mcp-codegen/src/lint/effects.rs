@@ -162,7 +162,8 @@ fn write_under_read_permission(sites: &Sites<'_>, findings: &mut Findings<'_>) {
 
 fn unguarded_create(sites: &Sites<'_>, findings: &mut Findings<'_>) {
     let updated: BTreeSet<_> = sites.tools().filter_map(updated_entity).collect();
-    for tool in sites.tools() {
+    // Only a handler can look for a duplicate.
+    for tool in sites.tools().filter(|tool| !tool.is_bound()) {
         let Subject::Create { entity, duplicate, update } = &tool.subject else { continue };
         let scope = [&sites.server.entities[&**entity].allow, &tool.allow];
         let lacks = |missing: &str| format!("`{}` creates with {missing}", tool.name);

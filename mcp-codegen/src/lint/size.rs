@@ -9,8 +9,7 @@ use super::{
 };
 use crate::{
     emit,
-    model::{Effect, Kind, Tool},
-    resolve::measure,
+    model::{Effect, Kind, Tool, measure},
     source::At,
     tokens::Cost,
 };

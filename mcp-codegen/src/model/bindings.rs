@@ -67,6 +67,12 @@ impl Entity {
 }
 
 impl Server {
+    /// The tools that need a handler, and the entities that need a loader.
+    pub fn needing_rust(&self) -> impl Iterator<Item = &Name> {
+        let entities = self.entities.values().filter(|entity| entity.is_loaded_in_rust()).map(|entity| &entity.name);
+        self.handled().map(|tool| &tool.name).chain(entities)
+    }
+
     /// The upstream that a binding names, or else the only one.
     pub fn upstream(&self, named: Option<&Name>) -> Option<(&String, &Upstream)> {
         match named {

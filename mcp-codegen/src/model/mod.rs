@@ -206,3 +206,16 @@ impl Server {
         holds
     }
 }
+
+/// Size and depth. A name that `graph` lacks is part of the cycle being measured.
+pub fn measure(ty: &Type, graph: &BTreeMap<String, Reach>) -> (usize, usize) {
+    if let Some(reach) = ty.kind.reference().and_then(|name| graph.get(name)) {
+        return (reach.size.max(1), reach.depth);
+    }
+    let own = match &ty.kind {
+        Kind::Enum(values) => 1 + values.len() / 10,
+        _ => 1,
+    };
+    let children = ty.children().into_iter().map(|child| measure(child, graph));
+    children.fold((own, 1), |(size, depth), child| (size.saturating_add(child.0), depth.max(child.1 + 1)))
+}

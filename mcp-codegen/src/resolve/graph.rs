@@ -1,12 +1,12 @@
 //! Which named types contain which: recursion, and what inlining them would cost.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 
 use crate::{
     diagnostic::Diagnostics,
-    model::{Kind, Reach, Server, Type},
+    model::{Kind, Reach, Server, Type, measure},
     source::Span,
 };
 
@@ -50,19 +50,6 @@ pub fn analyse(server: &mut Server, diagnostics: &mut Diagnostics) {
 pub fn too_large(name: &str, span: Span, diagnostics: &mut Diagnostics) {
     let help = format!("with named types inlined, a schema holds at most {MAX_SIZE} types and nests {MAX_DEPTH} deep");
     diagnostics.error("too-large", span, format!("`{name}` is too large")).help(help);
-}
-
-/// Size and depth. A name that `graph` lacks is part of the cycle being measured.
-pub fn measure(ty: &Type, graph: &BTreeMap<String, Reach>) -> (usize, usize) {
-    if let Some(reach) = ty.kind.reference().and_then(|name| graph.get(name)) {
-        return (reach.size.max(1), reach.depth);
-    }
-    let own = match &ty.kind {
-        Kind::Enum(values) => 1 + values.len() / 10,
-        _ => 1,
-    };
-    let children = ty.children().into_iter().map(|child| measure(child, graph));
-    children.fold((own, 1), |(size, depth), child| (size.saturating_add(child.0), depth.max(child.1 + 1)))
 }
 
 fn contents<'a>(server: &'a Server, name: &str) -> Vec<&'a Type> {

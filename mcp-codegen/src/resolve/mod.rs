@@ -18,7 +18,7 @@ use std::{
 };
 
 pub use constraints::{check_pattern, check_raw_schema};
-pub use graph::{MAX_DEPTH, MAX_SIZE, measure, too_large};
+pub use graph::{MAX_DEPTH, MAX_SIZE, too_large};
 use mcp_contract::{Bucket, Code};
 use renames::Renames;
 

@@ -22,6 +22,9 @@ const INERT: [(&str, &str); 12] = [
     ("Server.crates", "They are dependencies of the generated crate."),
 ];
 
+/// Switches that choose one of several ways, and the way that takes the place of each.
+const SWAPS: [(&str, &str, &str); 2] = [("Auth.app", "bearer", "SHOP_KEY"), ("Paging.link", "offset", "o")];
+
 /// The keys of a definition, whether or not it has a short form too.
 fn keys_of(definition: &Value) -> impl Iterator<Item = &String> {
     let forms = [definition].into_iter().chain(definition["anyOf"].as_array().into_iter().flatten());
@@ -111,7 +114,10 @@ fn every_key_reaches_a_contract_and_a_rule() {
         let trial = Project::new();
         for key in &unsound {
             let (old, at) = (named(key), &places[key]);
-            let edits = edits(&schema, old.pointer(at).unwrap(), at);
+            let edits = match SWAPS.iter().find(|(switch, ..)| switch == key) {
+                Some((_, way, value)) => vec![(at.rsplit_once('/').unwrap().0.to_owned(), Some(json!({*way: value})))],
+                None => edits(&schema, old.pointer(at).unwrap(), at),
+            };
             let edit = edits.get(round).unwrap_or_else(|| panic!("no change gives a sound spec, among {unsound:?}"));
             let new = edited(&old, edit);
             trial.write(&format!("specs/{key}.yaml"), new.to_string());

@@ -16,7 +16,8 @@ fn import(source: impl AsRef<[u8]>) -> (Project, Run) {
 #[test]
 fn it_writes_what_a_person_would_and_reports_the_rest() {
     let (project, run) = import(REPLY);
-    let files = files_in(&project.path("specs")).into_iter().map(|(path, text)| format!("\n# {path}\n{text}"));
+    let specs = files_in(&project.path("specs")).into_iter().filter(|(path, _)| path.ends_with(".yaml"));
+    let files = specs.map(|(path, text)| format!("\n# {path}\n{text}"));
     insta::assert_snapshot!(run.exits(0).text() + &files.collect::<String>());
     project.generate();
     let original: Value = serde_json::from_str(REPLY).unwrap();

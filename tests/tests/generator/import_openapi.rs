@@ -130,7 +130,7 @@ fn json_and_the_newer_dialect_give_the_same_spec() {
 #[test]
 fn an_id_in_another_script_gives_way_to_method_and_path() {
     let (project, _) = import(&DOCUMENT.replace("listBooks", "書籍一覧"), &["--operation", "書籍一覧"]);
-    assert!(project.path("specs/library/tools/get_books.yaml").exists());
+    assert!(project.path("specs/library/tools/list_books.yaml").exists());
 }
 
 #[test]

@@ -172,6 +172,18 @@ async fn serve_keeps_its_ledger_and_takes_the_operators_commands() {
 }
 
 #[tokio::test]
+async fn config_gives_a_command_that_works_from_any_folder() {
+    let front = Front::with(SPEC).await;
+    let printed = front.command(&["config", "claude-code"]).output().await.unwrap().stdout;
+    let entry = serde_json::from_slice::<Value>(&printed).unwrap()["mcpServers"]["bound"].take();
+    let arguments: Vec<_> = entry["args"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect();
+    let (mut command, elsewhere) = (front.command(&arguments), tempfile::TempDir::new().unwrap());
+    assert_eq!(entry["command"].as_str(), command.as_std().get_program().to_str());
+    let (_server, client) = spawn(command.current_dir(&elsewhere)).await;
+    assert!(client.tools().await.len() > 5);
+}
+
+#[tokio::test]
 async fn serve_refuses_what_it_cannot_stand_behind() {
     let guessed = SPEC.replace("  get_order: {", "  get_order: {unreviewed: true, ");
     let unbound = format!("{SPEC}  by_hand: {{effect: read}}\n");

@@ -188,7 +188,8 @@ impl Importer {
             }
             if required.contains(wire) && !is_required {
                 let text = schema["description"].as_str().unwrap_or_default();
-                schema["description"] = format!("Required, unless the whole body is left out. {text}").trim_end().into();
+                schema["description"] =
+                    format!("Required, unless the whole body is left out. {text}").trim_end().into();
             }
             let schema = if encoding == Encoding::Json { schema } else { without_null(schema) };
             parts.arguments.push(Argument {

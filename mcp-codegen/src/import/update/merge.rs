@@ -21,6 +21,8 @@ pub enum Part {
     /// A type that a model is shown, and its fields.
     Shown,
     Results,
+    /// The name or the branches of such a type.
+    Choice,
 }
 
 /// What the spec and the lock are to hold.
@@ -44,9 +46,14 @@ impl Part {
             (Self::Tool, "input") | (Self::Taken, "properties") => Self::Arguments,
             (Self::Tool, "output" | "preview") | (Self::Shown, "properties") => Self::Results,
             (Self::Arguments, _) | (Self::Taken, "items" | "additionalProperties") => Self::Taken,
-            (Self::Results, _) | (Self::Shown, "items" | "additionalProperties" | "anyOf" | "type") => Self::Shown,
+            (Self::Results, _) | (Self::Shown, "items" | "additionalProperties") => Self::Shown,
+            (Self::Shown, "anyOf" | "type") => Self::Choice,
             _ => Self::Plain,
         }
+    }
+
+    fn is_shown(self) -> bool {
+        matches!(self, Self::Shown | Self::Results | Self::Choice)
     }
 
     /// The key for which a bare string stands.
@@ -93,17 +100,13 @@ impl Merger {
             (Some(_), None, Some(_)) if part != Part::Plain => {
                 (Kind::Change, "has changed in the API, and stays left out".to_owned())
             }
-            (None, None, Some(_)) if matches!(part, Part::Shown | Part::Results) => {
+            (None, None, Some(_)) if part.is_shown() => {
                 (Kind::Decision, "is new in the API, and stays hidden until you add it".to_owned())
             }
-            (Some(old), _, Some(new))
-                if mine == base && matches!(part, Part::Shown | Part::Results) && shows_more(old, new) =>
-            {
-                (
-                    Kind::Conflict,
-                    format!("the API now has {}, which would show more than {}", brief(theirs), brief(base)),
-                )
-            }
+            (Some(old), _, Some(new)) if mine == base && part.is_shown() && shows_more(old, new) => (
+                Kind::Conflict,
+                format!("the API now has {}, which would show more than {}", brief(theirs), brief(base)),
+            ),
             _ if mine == base => {
                 let message = match (base, theirs) {
                     (None, _) => "is new".to_owned(),
