@@ -17,6 +17,7 @@ GROUPS = {
     "growth": calls.growth,
     "console": console.pages,
     "api": upstreams.rest_api,
+    "forward": upstreams.forwarding,
     "compile": commands.compiling,
     "cli": commands.command_line,
     "refusals": commands.refusals,

@@ -1,4 +1,4 @@
-"""What it costs to stand in front of a REST API, beside FastMCP's `from_openapi`."""
+"""What it costs to stand in front of a REST API or an MCP server, beside FastMCP's `from_openapi` and its proxy."""
 
 import json
 import shutil
@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from calls import READ as BOOKINGS
 from figures import Figures, Group, Target
 from stdio import Json, Server
-from workspace import CODEGEN, HERE, HOME
+from workspace import CODEGEN, HERE, HOME, program
 
 PYTHON = str(HOME / "python/bin/python")
 FOLDER = HOME / "api"
@@ -22,6 +23,18 @@ from fastmcp import FastMCP
 url = os.environ["SHOP_URL"]
 server = FastMCP.from_openapi(httpx2.get(url + "/openapi.json").json(), httpx2.AsyncClient(base_url=url))
 server.run(show_banner=False, log_level="ERROR")
+"""
+PROXY = """
+import sys
+from fastmcp import Client
+from fastmcp.client.transports import StdioTransport
+from fastmcp.server import create_proxy
+import asyncio
+async def main():
+    # A client that is already connected is used for every call, which is FastMCP's quickest way.
+    async with Client(StdioTransport(sys.argv[1], [])) as client:
+        await create_proxy(client).run_async(show_banner=False, log_level="ERROR")
+asyncio.run(main())
 """
 COUNT = "console.log(require('gpt-tokenizer/encoding/o200k_base').countTokens(require('fs').readFileSync(0, 'utf8')))"
 
@@ -80,3 +93,22 @@ def rest_api() -> Group:
     }
     targets = [Target(figure, "bound", "FastMCP", bound) for figure, bound in bounds.items()]
     return Group({name: partial(measure, command) for name, command in runs.items()}, targets)
+
+
+def forwarded(command: list[str]) -> Figures:
+    """The CPU of the process in front, which is all that it adds."""
+    with Server(command, "pipes", FASTMCP_CHECK_FOR_UPDATES="off") as server:
+        server.run("tools/call", [BOOKINGS] * 50, 1)
+        return {"µs a read, one at a time": server.run("tools/call", [BOOKINGS] * 500, 1)[0] * 1e6}
+
+
+def forwarding() -> Group:
+    upstream, folder = program("peer1"), HOME / "forwarding"
+    shutil.rmtree(folder, ignore_errors=True)
+    ours = [CODEGEN, "--specs", str(folder)]
+    subprocess.run([*ours, "import", "--name", "old", "--", upstream], check=True, capture_output=True)
+    for tool in folder.glob("old/tools/*.yaml"):
+        tool.write_text(tool.read_text().replace("effect: notify", "effect: read").replace("    unreviewed: true\n", ""))
+    runs = {"forwarded": [*ours, "serve"], "FastMCP's proxy": [PYTHON, "-c", PROXY, upstream]}
+    target = Target("µs a read, one at a time", "forwarded", "FastMCP's proxy", 0.2)
+    return Group({name: partial(forwarded, command) for name, command in runs.items()}, [target])

@@ -34,6 +34,8 @@ keys! {
         pub guards: Guards = default,
         /// The request that serves it, in place of a handler.
         pub http: Option<Binding> = default,
+        /// The upstream tool that serves it, in place of a handler.
+        pub forward: Option<crate::Forward> = default,
         /// For reviewers: what the schemas of its result, preview and errors cannot say, by JSON pointer. The generated Rust
         /// types enforce it.
         pub outputs: IndexMap<String, String> = default,

@@ -13,6 +13,8 @@ mod guards;
 mod keys;
 mod listing;
 mod manifest;
+#[cfg(feature = "pins")]
+pub mod pin;
 pub mod sample;
 pub mod schema;
 pub mod template;

@@ -20,7 +20,14 @@ keys! {
     in "snake_case";
 
     pub struct Upstream {
-        pub url: String,
+        /// An upstream has one of these three.
+        pub url: String = default,
+        pub command: Vec<String> = default,
+        pub in_process: bool = default,
+        /// The whole environment of its command.
+        pub env: IndexMap<String, String> = default,
+        /// Whether callers of different tenants may use one MCP session.
+        pub shared_session: bool = default,
         pub auth: Option<Auth> = default,
         pub headers: IndexMap<String, String> = default,
         pub max_response_bytes: usize,
@@ -73,9 +80,28 @@ keys! {
         /// The path of the result within the response.
         pub result: Option<String> = default,
         pub output: Option<Shape> = default,
+        /// The path of a field that only a failure has, though its status is that of a success.
+        pub failure: Option<String> = default,
         /// Declared codes, by a status or by `4XX`.
         pub errors: IndexMap<String, String> = default,
         pub paging: Option<Paging> = default,
+    }
+
+    /// The tool of an upstream MCP server that serves one of ours.
+    pub struct Forward {
+        pub upstream: String,
+        pub tool: String,
+        /// Fixed values and placeholders, by the upstream's names.
+        pub arguments: JsonObject = default,
+        /// As for a [`Binding`].
+        pub others: Vec<String> = default,
+        pub input: IndexMap<String, Shape> = default,
+        pub output: Option<Shape> = default,
+        pub pin: Option<String> = default,
+        /// Whether the upstream may put a form to our client.
+        pub may_ask: bool = default,
+        /// Whether an error of the upstream's means that nothing was done.
+        pub atomic: bool = default,
     }
 
     #[derive(Copy, Default)]

@@ -70,7 +70,7 @@ tools:
     timeout: 1s
     input: {text: string}
     output: {id: integer, colour: {enum: [red, green], optional: true}}
-    http: POST /messages
+    http: {call: POST /messages, failure: error}
   send_keyed:
     effect: silent_write
     input: {text: string}

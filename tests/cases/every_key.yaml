@@ -39,6 +39,8 @@ upstreams:
     connections: 5
   api2: {url: "https://example.org", auth: {bearer: SHOP_KEY, query: token}}
   by_cookie: {url: "https://example.org", auth: {basic: SHOP_KEY, cookie: session}}
+  child: {command: [run, it], env: {A: b}, shared_session: true}
+  inside: {in_process: true}
   by_app: {url: "https://example.org", auth: {app: true}}
   by_client:
     url: https://example.org
@@ -139,6 +141,10 @@ tools:
     effect: silent_write
     permission: use
     batch: {entity: Order, filter: {state: Word}, maxItems: 5, skip_unknown: true}
+  relay:
+    effect: read
+    permission: use
+    forward: {tool: old, upstream: api, arguments: {a: b}, pin: abc, may_ask: true, atomic: true}
   put: {effect: silent_write, permission: use, http: {call: PUT /text, upstream: api, body: a, body_type: text/plain}}
   post:
     effect: silent_write
@@ -159,6 +165,7 @@ tools:
       idempotency_header: Only
       response_type: text/csv
       result: text
+      failure: error
       errors: {410: gone}
   list_parcels:
     effect: read

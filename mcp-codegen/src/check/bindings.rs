@@ -3,7 +3,7 @@
 use mcp_contract::{CALLER_PLACEHOLDERS, Encoding, METHODS, template};
 use serde_json::Value;
 
-use super::upstreams::{check_header, check_template, check_token, variables};
+use super::upstreams::{check_chosen, check_header, check_template, check_token, variables};
 use crate::{
     diagnostic::Diagnostics,
     model::{
@@ -38,13 +38,8 @@ fn check_call(server: &Server, call: &Name, upstream: Option<&Name>, diagnostics
     } else if path.contains(['?', '#', '\\']) || path.split('/').any(|segment| matches!(segment, "." | "..")) {
         diagnostics.error("bad-value", call.span, "this is not just a path").help("put parameters under `query`");
     }
-    match (server.upstream(upstream), upstream) {
-        (Some(_), _) => {}
-        (None, Some(name)) => diagnostics.unknown("upstream", name, server.upstreams.keys()),
-        (None, None) => {
-            let help = "declare one under `upstreams`; if there are several, name one with `upstream`";
-            diagnostics.error("missing-key", call.span, "this request has no upstream").help(help);
-        }
+    if check_chosen(server, upstream, call.span, diagnostics).is_some_and(|upstream| upstream.url.is_none()) {
+        diagnostics.error("misplaced-key", call.span, "a request needs an upstream with a `url`");
     }
 }
 

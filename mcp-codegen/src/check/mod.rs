@@ -4,6 +4,7 @@
 mod bindings;
 mod env;
 mod forms;
+mod forwards;
 mod headers;
 mod links;
 mod own;
@@ -29,6 +30,7 @@ const MAX_SERVER_SIZE: usize = 1_000_000;
 pub fn server(server: &Server, diagnostics: &mut Diagnostics) {
     env::check(server, diagnostics);
     upstreams::check(server, diagnostics);
+    forwards::check(server, diagnostics);
     bindings::check(server, diagnostics);
     forms::check(server, diagnostics);
     headers::check(server, diagnostics);

@@ -7,7 +7,7 @@ use mcp_contract::{
 
 use crate::{
     diagnostic::Diagnostics,
-    model::{Auth, Kind, Name, OAuthClient, Server},
+    model::{Auth, Kind, Name, OAuthClient, Server, Upstream},
     source::{At, Span},
 };
 
@@ -16,8 +16,8 @@ const OWN_HEADERS: [&str; 7] =
     ["host", "content-length", "content-type", "transfer-encoding", "connection", "cookie", "authorization"];
 
 pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
-    for upstream in server.upstreams.values() {
-        check_url(server, &upstream.url, diagnostics);
+    for (name, upstream) in &server.upstreams {
+        check_place(server, name, upstream, diagnostics);
         upstream.auth.iter().for_each(|auth| check_auth(server, auth, diagnostics));
         upstream.idempotency_header.iter().for_each(|name| check_header(name, diagnostics));
         for (name, value) in &upstream.headers.0 {
@@ -37,8 +37,51 @@ pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
     }
 }
 
+fn check_place(server: &Server, name: &str, upstream: &Upstream, diagnostics: &mut Diagnostics) {
+    let Upstream { url, command, env, in_process, auth, headers, .. } = upstream;
+    let span = url.iter().chain(command).next().map_or(server.name.span, |it| it.span);
+    if [url.is_some(), !command.is_empty(), *in_process].into_iter().filter(|is_given| *is_given).count() != 1 {
+        let message = format!("the upstream `{name}` needs exactly one of `url`, `command` and `in_process`");
+        diagnostics.error("missing-key", span, message);
+    } else if url.is_none() && (auth.is_some() || !headers.0.is_empty()) || command.is_empty() && !env.0.is_empty() {
+        diagnostics.error(
+            "misplaced-key",
+            span,
+            "`auth` and `headers` go with a `url`, and `env` goes with a `command`",
+        );
+    }
+    url.iter().for_each(|url| check_url(server, url, diagnostics));
+    let known: Vec<_> = variables(server).chain(CALLER_PLACEHOLDERS).collect();
+    command
+        .iter()
+        .chain(env.0.iter().map(|(_, value)| value))
+        .for_each(|text| check_template(text, text.span, &known, diagnostics));
+    for name in env.names().filter(|name| name.is_empty() || name.contains('=')) {
+        diagnostics.error("bad-name", name.span, format!("`{name}` cannot name an environment variable"));
+    }
+}
+
+/// The upstream that a binding names, or else the only one.
+pub fn check_chosen<'a>(
+    server: &'a Server,
+    named: Option<&Name>,
+    span: Span,
+    diagnostics: &mut Diagnostics,
+) -> Option<&'a Upstream> {
+    match (server.upstream(named), named) {
+        (Some((_, upstream)), _) => return Some(upstream),
+        (None, Some(name)) => diagnostics.unknown("upstream", name, server.upstreams.keys()),
+        (None, None) => {
+            let help = "declare one under `upstreams`; if there are several, name one with `upstream`";
+            diagnostics.error("missing-key", span, "nothing says which upstream serves this").help(help);
+        }
+    }
+    None
+}
+
+/// Those that a template may name. A caller's own token never goes upstream.
 pub fn variables(server: &Server) -> impl Iterator<Item = &str> {
-    server.env.iter().map(|field| field.name.as_str())
+    server.env.iter().map(|field| field.name.as_str()).filter(|name| *name != "MCP_TOKEN")
 }
 
 pub fn check_template(text: &str, span: Span, known: &[&str], diagnostics: &mut Diagnostics) {
@@ -124,7 +167,9 @@ fn check_auth(server: &Server, auth: &At<Auth>, diagnostics: &mut Diagnostics) {
 
 /// What is written here may be the secret itself, so no message repeats it.
 fn check_secret(server: &Server, variable: &Name, diagnostics: &mut Diagnostics) {
-    if !server.env.iter().any(|field| *field.name == **variable && matches!(field.ty.kind, Kind::Secret)) {
+    if **variable == "MCP_TOKEN"
+        || !server.env.iter().any(|field| *field.name == **variable && matches!(field.ty.kind, Kind::Secret))
+    {
         let help = "declare it under `env`, as in `SHOP_TOKEN: secret`, and write only its name here";
         diagnostics.error("unknown-name", variable.span, "this is not the name of a secret variable").help(help);
     }

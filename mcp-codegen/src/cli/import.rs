@@ -38,7 +38,7 @@ pub struct Import {
     /// How long a server may take in all
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
-    /// Write tools for handlers, rather than tools that call the API
+    /// Write tools for handlers, rather than tools that call the source
     #[arg(long, conflicts_with = "update")]
     no_bindings: bool,
     /// Follow the source's changes in a spec that was imported before, and keep your edits
@@ -138,8 +138,15 @@ impl Import {
             Lock::read(&disk::read_text(&lock_path)?).map_err(|reason| disk::failed("read", &lock_path, reason))?;
         let selection = self.selection.clone().after(lock.selection.clone(), lock.calls());
         let (imported, mut files) = (self.imported(selection.clone(), lock.purpose)?, disk::spec_texts(folder)?);
-        let update = update::update(&files, &lock, imported, &selection, self.keep_mine);
-        let update = update.map_err(|reason| disk::failed("update", folder, reason))?;
+        let attempt = |frozen: &[String]| {
+            update::update(&files, &lock, &imported, &selection, self.keep_mine, frozen)
+                .map_err(|reason| disk::failed("update", folder, reason))
+        };
+        let mut update = attempt(&[])?;
+        let broken = self.faulty(folder, &update.applied_to(&files));
+        if !broken.is_empty() {
+            update = attempt(&broken)?;
+        }
         let conflicts = update.notes.iter().filter(|note| note.kind == Kind::Conflict).count();
         let has_drifted = conflicts > 0 || !update.files.is_empty() || update.lock.text() != lock.text();
         for (path, text) in update.files.iter().filter(|_| !self.check) {
@@ -169,6 +176,18 @@ impl Import {
         Ok(notes::lines(&update.notes, false).iter().fold(report, Report::line).line(summary).failing(fails))
     }
 
+    /// The files that have an error.
+    fn faulty(&self, folder: &Path, files: &Files) -> Vec<String> {
+        let Project { sources, diagnostics, .. } = self.load(folder, files);
+        let errors: Vec<_> = diagnostics
+            .sorted()
+            .iter()
+            .filter(|found| found.is_error())
+            .map(|found| sources.place(found.span).file)
+            .collect();
+        files.keys().filter(|path| errors.contains(&folder.join(path).display().to_string())).cloned().collect()
+    }
+
     fn load(&self, folder: &Path, files: &Files) -> Project {
         let file = |(path, text): (&String, &String)| SpecFile {
             server: self.name.clone(),
@@ -182,8 +201,8 @@ impl Import {
         let source = self.source.as_ref().or(self.command.first()).map_or("", String::as_str);
         let is_url = ["http://", "https://"].iter().any(|scheme| source.to_lowercase().starts_with(scheme));
         let (document, origin) = match (is_url, Path::new(source)) {
-            (true, _) => (self.connect(source)?, Origin::Url(source)),
-            _ if !self.command.is_empty() => (self.connect(source)?, Origin::Elsewhere),
+            (true, _) => (self.connect(source)?, Origin::Url { url: source, headers: &self.header }),
+            _ if !self.command.is_empty() => (self.connect(source)?, Origin::Command(&self.command)),
             (_, path) => (disk::decode(disk::read(path)?).and_then(|text| import::document(&text)), beside(path)),
         };
         let imported =

@@ -116,7 +116,7 @@ fn powers(server: &Server, tool: &model::Tool, seen: &Seen<'_>) -> (bool, String
     let needs = tool.asks.iter().map(ToString::to_string).chain(tool.uses.iter().map(ToString::to_string));
     let more = [
         ("it shows what no read did before:", seen.unseen(server, tool).join(", ")),
-        ("it calls", quoted(tool.http.iter().map(|http| &http.call))),
+        ("it calls", quoted(tool.http.iter().map(|http| &http.call).chain(tool.forward.iter().map(|it| &it.tool)))),
         ("it steers a model to", quoted(writes)),
         ("it asks the client for", quoted(needs)),
         ("it shows proxies", Vec::from_iter(parts::headers(tool)).join(", ")),

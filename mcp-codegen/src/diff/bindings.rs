@@ -12,16 +12,17 @@ use crate::{
     rules::changes::Rule,
 };
 
-/// These keys of a contract's `http` follow from the tool's arguments and result, which other rules compare.
-const DERIVED: [&str; 5] = ["others", "input", "output", "method", "path"];
+/// These keys of a binding follow from its call, or from the tool's arguments and result, which are compared as such.
+const DERIVED: [&str; 6] = ["others", "input", "output", "method", "path", "tool"];
 
-pub fn compare_tools(contracts: [&Value; 2], sides: [(&Server, &Tool); 2], changes: &mut Changes<'_>) {
-    let bindings = contracts.map(|contract| &contract["http"]);
-    let calls = sides.map(|(_, tool)| json!(tool.http.as_ref().map(|http| http.call.as_str())));
-    let span = sides[1].1.http.as_ref().map_or(sides[1].1.name.span, |http| http.call.span);
-    changes.within(None, span, |changes| {
+pub fn compare_tools<'a>(contracts: [&Value; 2], sides: [(&Server, &'a Tool); 2], changes: &mut Changes<'_>) {
+    let called =
+        |tool: &'a Tool| tool.http.as_ref().map(|http| &http.call).or(tool.forward.as_ref().map(|it| &it.tool));
+    let calls = sides.map(|(_, tool)| json!(called(tool).map(|name| name.as_str())));
+    changes.within(None, called(sides[1].1).map_or(sides[1].1.name.span, |name| name.span), |changes| {
         report("the request that serves it", calls.each_ref(), Rule::BindingChanged, changes);
-        if bindings.iter().all(|binding| binding.is_object()) {
+        let both = ["http", "forward"].map(|kind| contracts.map(|contract| &contract[kind]));
+        for bindings in both.into_iter().filter(|bindings| bindings.iter().all(|binding| binding.is_object())) {
             for key in keys(bindings).filter(|key| !DERIVED.contains(key)) {
                 report(
                     &format!("the `{key}` of its binding"),

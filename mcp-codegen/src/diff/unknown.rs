@@ -8,7 +8,7 @@ use crate::{model::Severity::Risky, rules::changes::Rule};
 /// The paths that the rules compare, or that follow from those. `*` is any key, and `a|b` either.
 pub const CONTRACT: &[&str] = &[
     "generated|effect|permission|toolset|storage|external|timeout_ms|max_result_bytes|deprecated|outputs|names|examples",
-    "http|waived|task|uses|blocks|complete|subscribe|cache_ms|text|signature|result",
+    "http|forward|waived|task|uses|blocks|complete|subscribe|cache_ms|text|signature|result",
     "guards/confirm|approval_ms|second_person|secrets|values",
     "guards/replay/key",
     "guards/target/entity|handle|version",

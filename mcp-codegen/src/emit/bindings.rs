@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::{text, texts};
 use crate::{
     model::{
-        Auth, Entity, Field, Http, Kind, OAuthClient, Paging, Server, Subject, Tool, Type, USUAL_CUT, Upstream,
-        split_call,
+        Auth, Entity, Field, Forward, Http, Kind, OAuthClient, Paging, Server, Subject, Tool, Type, USUAL_CUT,
+        Upstream, split_call,
     },
     source::At,
     spec::Map,
@@ -20,7 +20,11 @@ const USUAL_CONNECTIONS: u32 = 32;
 
 pub fn upstream(upstream: &Upstream) -> mcp_contract::Upstream {
     mcp_contract::Upstream {
-        url: upstream.url.value.clone(),
+        url: text(&upstream.url).unwrap_or_default(),
+        command: texts(&upstream.command),
+        in_process: upstream.in_process,
+        env: upstream.env.0.iter().map(|(name, value)| (name.value.clone(), value.value.clone())).collect(),
+        shared_session: upstream.shared_session,
         auth: upstream.auth.as_deref().map(auth),
         headers: upstream.headers.0.iter().map(|(name, value)| (name.value.clone(), value.value.clone())).collect(),
         max_response_bytes: upstream.max_response_bytes.as_deref().copied().unwrap_or(USUAL_RESPONSE_BYTES) as usize,
@@ -60,7 +64,6 @@ pub fn binding(server: &Server, tool: &Tool, http: &Http) -> Binding {
     let style = |(name, it): &(At<String>, crate::spec::Style)| {
         (name.value.clone(), Style { style: it.style, explode: it.explode, slashes: it.slashes })
     };
-    let converted = tool.input.fields().iter().filter(|field| needs_converting(server, &field.ty));
     let of_upstream = upstream.and_then(|(_, upstream)| text(&upstream.idempotency_header));
     Binding {
         upstream: upstream.map(|(name, _)| name.clone()).unwrap_or_default(),
@@ -76,20 +79,45 @@ pub fn binding(server: &Server, tool: &Tool, http: &Http) -> Binding {
         idempotency_header: text(&http.idempotency_header).or(of_upstream).filter(|_| tool.writes()),
         files: names(&http.files),
         styles: http.styles.0.iter().map(style).collect(),
-        input: converted.map(|field| (field.name.value.clone(), shape(server.underlying(&field.ty)))).collect(),
+        input: converted(server, tool).collect(),
         response_type: text(&http.response_type),
         result: text(&http.result),
-        output: tool.output.as_ref().map(|output| match &server.underlying(output).kind {
-            // A result has only the listed fields of a map.
-            Kind::Object { fields, rest: Some(_) } => Shape::Object(fields.iter().map(field).collect()),
-            _ => shape(output),
-        }),
+        output: output(server, tool),
+        failure: text(&http.failure),
         errors: names(&http.errors),
         paging: match tool.subject {
             Subject::List { has_total, .. } => Some(paging(http.paging.as_deref(), has_total)),
             _ => None,
         },
     }
+}
+
+pub fn forward(server: &Server, tool: &Tool, forward: &Forward) -> mcp_contract::Forward {
+    mcp_contract::Forward {
+        upstream: server.upstream(forward.upstream.as_ref()).map(|(name, _)| name.clone()).unwrap_or_default(),
+        tool: forward.tool.value.clone(),
+        arguments: templates(&forward.arguments),
+        others: texts(forward.others(tool).into_iter().map(|field| &field.name)),
+        input: converted(server, tool).collect(),
+        output: output(server, tool),
+        pin: text(&forward.pin),
+        may_ask: forward.may_ask,
+        atomic: forward.atomic,
+    }
+}
+
+fn converted(server: &Server, tool: &Tool) -> impl Iterator<Item = (String, Shape)> {
+    let converted = tool.input.fields().iter().filter(|field| needs_converting(server, &field.ty));
+    converted.map(|field| (field.name.value.clone(), shape(server.underlying(&field.ty))))
+}
+
+fn output(server: &Server, tool: &Tool) -> Option<Shape> {
+    tool.output.as_ref().map(|output| match &server.underlying(output).kind {
+        Kind::Json => Shape::Json,
+        // A result has only the listed fields of a map.
+        Kind::Object { fields, rest: Some(_) } => Shape::Object(fields.iter().map(field).collect()),
+        _ => shape(output),
+    })
 }
 
 fn templates(map: &Map<At<Value>>) -> JsonObject {

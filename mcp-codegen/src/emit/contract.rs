@@ -33,6 +33,7 @@ pub fn of_tool(server: &Server, tool: &Tool) -> Contract {
         deprecated,
         guards: guards(server, tool, marks),
         http: tool.http.as_ref().map(|http| bindings::binding(server, tool, http)),
+        forward: tool.forward.as_ref().map(|forward| bindings::forward(server, tool, forward)),
         outputs: outputs(server, tool).into_iter().collect(),
         errors: server.errors_of(tool).map(|error| (error.code.value.clone(), declared_error(server, error))).collect(),
         next: tool.next.as_ref().map(|next| next_step(server, next)),

@@ -88,6 +88,8 @@ fn cargo_manifest(server: &Server) -> String {
     let features: Vec<_> = named
         .chain(server.needs_ledger().then_some("sqlite"))
         .chain((!server.upstreams.is_empty()).then_some("upstream"))
+        .chain(server.tools.values().any(|tool| tool.forward.is_some()).then_some("forward"))
+        .chain(server.upstreams.values().any(|upstream| upstream.in_process).then_some("in-process"))
         .collect();
     let features = if features.is_empty() { String::new() } else { format!(", features = {features:?}") };
     let crates: String = server.crates.iter().map(|name| format!("{name}.workspace = true\n")).collect();

@@ -2,6 +2,7 @@
 
 pub mod dialect;
 mod document;
+mod forward;
 pub mod notes;
 mod openapi;
 mod own;
@@ -15,7 +16,7 @@ use std::collections::{BTreeMap, HashSet};
 pub use document::document;
 use mcp_contract::JsonObject;
 use notes::{Kind, Note};
-pub use openapi::{Origin, Selection};
+pub use openapi::Selection;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -39,6 +40,16 @@ pub enum Purpose {
     Comparison,
 }
 
+/// Where a document came from.
+pub enum Origin<'a> {
+    File { name: String, read: ReadBeside<'a> },
+    Url { url: &'a str, headers: &'a [String] },
+    Command(&'a [String]),
+}
+
+/// Reads a file by its path from the document's own folder.
+pub type ReadBeside<'a> = Box<dyn Fn(&str) -> Result<String, String> + 'a>;
+
 pub struct Options<'a> {
     pub selection: Selection,
     pub purpose: Purpose,
@@ -48,6 +59,8 @@ pub struct Options<'a> {
 pub struct Imported {
     /// All its files as one document.
     pub spec: Value,
+    /// Its sections that come from the command line and not from the source, and that an update therefore leaves alone.
+    pub given: &'static [&'static str],
     pub notes: Vec<Note>,
 }
 
@@ -82,14 +95,21 @@ pub fn is_openapi(document: &Value) -> bool {
 
 pub fn spec(server: &str, document: Value, options: &Options<'_>) -> Result<Imported, String> {
     let mut importer = Importer::default();
+    let is_api = is_openapi(&document);
     let (about, instructions) =
-        (document[if is_openapi(&document) { "info" } else { "serverInfo" }].clone(), document["instructions"].clone());
-    let (tools, beside) = match is_openapi(&document) {
+        (document[if is_api { "info" } else { "serverInfo" }].clone(), document["instructions"].clone());
+    let (tools, beside) = match is_api {
         true => importer.operations(server, document, options)?,
         false if options.selection.picks_some() => {
             return Err("--tag and --operation are for OpenAPI documents".to_owned());
         }
-        false => (importer.listed(server, &document)?, Value::Null),
+        false => importer.listed(server, &document, options)?,
+    };
+    let has_default = beside["env"].as_object().is_some_and(|env| env.values().any(|it| it.get("default").is_some()));
+    let given: &[_] = match &options.origin {
+        _ if !is_api => &["env", "upstreams"],
+        Origin::File { .. } if has_default => &[],
+        _ => &["env"],
     };
     let text = |value: &Value| json!(value.as_str().map(str::trim).filter(|text| !text.is_empty()));
     let head = present([
@@ -110,7 +130,7 @@ pub fn spec(server: &str, document: Value, options: &Options<'_>) -> Result<Impo
     ]);
     importer.notes.sort();
     importer.notes.dedup();
-    Ok(Imported { spec, notes: importer.notes })
+    Ok(Imported { spec, given, notes: importer.notes })
 }
 
 /// The file in which an entry of one of a spec's sections is first written.
@@ -133,7 +153,6 @@ pub const DECIDED_BY_THE_API: &[&str] = &[
     "options-in-prose",
     "undescribed-argument",
     "unportable-schema",
-    "unstated-bound",
 ];
 
 impl Imported {
@@ -160,7 +179,8 @@ impl Imported {
 }
 
 impl Importer {
-    fn listed(&mut self, server: &str, document: &Value) -> Result<JsonObject, String> {
+    /// The tools, and what the spec has beside them.
+    fn listed(&mut self, server: &str, document: &Value, options: &Options<'_>) -> Result<(JsonObject, Value), String> {
         let entries: Vec<_> = entries(document)?.iter().filter(|entry| !own::is_built_in(entry)).collect();
         if entries.is_empty() {
             return Err("it lists no tools".to_owned());
@@ -173,12 +193,20 @@ impl Importer {
         }
         // Tools take their names before any type does.
         let heads = self.name_tools(&entries.iter().filter_map(|entry| entry["name"].as_str()).collect::<Vec<_>>());
-        let tool = |(entry, (name, rust_name)): (&Value, _)| {
-            let mut entry = entry.clone();
-            let known = own::unguard(&mut entry);
-            (name, self.tool(&entry, rust_name, None, known))
+        // Its previews would be wrapped in ours, and could never be confirmed.
+        let is_guarded = self::entries(document)?.iter().any(own::is_built_in);
+        let beside = match (options.purpose, is_guarded) {
+            (Purpose::Binding, false) => self.mcp_upstream(server, &options.origin),
+            _ => None,
         };
-        Ok(entries.into_iter().zip(heads).map(tool).collect())
+        let tool = |(original, (name, rust_name)): (&Value, _)| {
+            let mut entry = original.clone();
+            let known = own::unguard(&mut entry);
+            let mut tool = self.tool(&entry, rust_name, None, known);
+            beside.iter().for_each(|_| forward::bind(&mut tool, original));
+            (name, tool)
+        };
+        Ok((entries.into_iter().zip(heads).map(tool).collect(), beside.unwrap_or_default()))
     }
 
     fn note(&mut self, at: &str, message: impl Into<String>) {

@@ -19,7 +19,7 @@ pub enum Kind {
     Change,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Note {
     pub kind: Kind,
     pub at: String,

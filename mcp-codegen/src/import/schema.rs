@@ -217,6 +217,10 @@ impl<'a> Converter<'a> {
             None if !fields.is_empty() => None,
             rest => Some(shortest(self.ty(&rest.unwrap_or_default(), at))),
         };
+        if self.has_views && self.side == Side::Output && !fields.is_empty() && rest.is_some() {
+            self.importer
+                .decide(at, "its `additionalProperties` shows every other key, and so also a field that you remove");
+        }
         let fields = (!fields.is_empty() || rest.is_none()).then(|| ("properties".to_owned(), fields.into()));
         let rest = rest.map(|rest| ("additionalProperties".to_owned(), rest));
         named("object").into_iter().chain(fields).chain(rest).collect()

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Entity, Field, Name, Role, Server, Tool};
 use crate::source::Span;
-pub use crate::spec::{Auth, EntityHttp, Http, OAuthClient, Paging, Upstream};
+pub use crate::spec::{Auth, EntityHttp, Forward, Http, OAuthClient, Paging, Upstream};
 
 /// The method and the path of `POST /orders`.
 pub fn split_call(call: &str) -> (&str, &str) {
@@ -19,6 +19,24 @@ pub fn texts<Place: Copy>(template: &Value, span: Place) -> Vec<(&str, Place)> {
         Value::Array(items) => items.iter().flat_map(|item| texts(item, span)).collect(),
         Value::Object(fields) => fields.values().flat_map(|field| texts(field, span)).collect(),
         _ => Vec::new(),
+    }
+}
+
+fn unnamed<'a>(tool: &'a Tool, templates: &[(&str, Span)]) -> Vec<&'a Field> {
+    let named: Vec<_> = templates.iter().flat_map(|(text, _)| template::placeholders(text)).collect();
+    let is_named =
+        |field: &Field| named.iter().any(|name| *field.name == *name || name.split('.').next() == Some(&field.name));
+    tool.input.fields().iter().filter(|field| field.role == Role::Declared && !is_named(field)).collect()
+}
+
+impl Forward {
+    pub fn templates(&self) -> Vec<(&str, Span)> {
+        self.arguments.0.iter().flat_map(|(_, value)| texts(value, value.span)).collect()
+    }
+
+    /// The arguments that go under their own names.
+    pub fn others<'a>(&self, tool: &'a Tool) -> Vec<&'a Field> {
+        unnamed(tool, &self.templates())
     }
 }
 
@@ -38,12 +56,7 @@ impl Http {
 
     /// The arguments that the spec writes and no placeholder names.
     pub fn others<'a>(&self, tool: &'a Tool) -> Vec<&'a Field> {
-        let templates = self.templates();
-        let named: Vec<_> = templates.iter().flat_map(|(text, _)| template::placeholders(text)).collect();
-        let is_named = |field: &Field| {
-            named.iter().any(|name| *field.name == *name || name.split('.').next() == Some(&field.name))
-        };
-        tool.input.fields().iter().filter(|field| field.role == Role::Declared && !is_named(field)).collect()
+        unnamed(tool, &self.templates())
     }
 
     /// The media type of its body, if it has one.

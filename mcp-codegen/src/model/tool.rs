@@ -58,6 +58,7 @@ pub struct Tool {
     pub result_names: BTreeMap<&'static str, String>,
     pub preview: Option<Type>,
     pub http: Option<super::Http>,
+    pub forward: Option<super::Forward>,
     pub shared_errors: Vec<String>,
     pub own_errors: Vec<Error>,
     pub next: Option<Next>,
@@ -142,7 +143,7 @@ impl Tool {
 
     /// Whether an upstream serves it, so that it has no handler.
     pub fn is_bound(&self) -> bool {
-        self.http.is_some()
+        self.http.is_some() || self.forward.is_some()
     }
 
     /// Whether its handler returns JSON, rather than a resource's contents or a prompt's messages.

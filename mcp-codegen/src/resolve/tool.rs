@@ -53,7 +53,11 @@ impl Resolver<'_> {
             idempotent: written.idempotent.as_ref().is_some_and(|idempotent| idempotent.value),
             permission: self.permission(name, written, server),
             toolset: written.toolset.as_ref().map(|toolset| toolset.value.clone()),
-            storage: written.storage.unwrap_or(if written.http.is_some() { Storage::Own } else { server.storage }),
+            storage: written.storage.unwrap_or(if written.http.is_some() || written.forward.is_some() {
+                Storage::Own
+            } else {
+                server.storage
+            }),
             external: written.external,
             timeout: written.timeout.as_ref().map_or(usual_timeout, |timeout| timeout.0),
             max_result_bytes: written
@@ -79,6 +83,7 @@ impl Resolver<'_> {
             result_names: Default::default(),
             preview: written.preview.as_ref().and_then(|preview| self.fields_of(preview, "preview", server)),
             http: written.http.clone(),
+            forward: written.forward.clone(),
             shared_errors: Vec::new(),
             own_errors: Vec::new(),
             next: written.next.as_ref().map(next),

@@ -4,7 +4,8 @@ pub use mcp_contract::{Approval, Block, Effect, Feature, Level, Severity, Storag
 use serde_json::{Number, Value};
 
 use super::{
-    Choice, EntityHttp, Errors, Fields, Form, Http, Icon, Map, Prompt, Prose, Resource, Rest, Timeout, Upstream, Wait,
+    Choice, EntityHttp, Errors, Fields, Form, Forward, Http, Icon, Map, Prompt, Prose, Resource, Rest, Timeout,
+    Upstream, Wait,
     record::{read_words, record},
 };
 use crate::source::At;
@@ -226,6 +227,8 @@ record! {
         pub preview: Option<At<Fields>>,
         /// The request that serves it, in place of a handler.
         pub http: Option<Http>,
+        /// The tool of an upstream MCP server that serves it, in place of a handler.
+        pub forward: Option<Forward>,
         /// Codes from the top-level `errors`, or definitions by code.
         pub errors: Errors,
         /// The usual next call. Placeholders are filled from the result.

@@ -16,7 +16,7 @@ pub use keys::*;
 pub use parts::{Form, Icon, Prompt, Resource};
 use read::Read;
 pub use read::{Map, Prose};
-pub use upstreams::{Auth, EntityHttp, Http, OAuthClient, Paging, Style, Upstream};
+pub use upstreams::{Auth, EntityHttp, Forward, Http, OAuthClient, Paging, Style, Upstream};
 
 use crate::{
     diagnostic::Diagnostics,

@@ -14,7 +14,16 @@ read_words!(Serialization);
 record! {
     pub struct Upstream or "url" {
         /// What the path of each request follows, such as `"{SHOP_URL}/v1"`. A placeholder names a variable of `env`.
-        pub url: Name,
+        /// For an MCP server, its endpoint.
+        pub url: Option<Name>,
+        /// For an MCP server on stdio: its program and arguments. They can hold what `headers` can.
+        pub command: Vec<Name>,
+        /// The command's whole environment, such as `{PATH: "{PATH}"}`.
+        pub env: Map<Name>,
+        /// An rmcp server that a Rust app gives, with `upstream_server`.
+        pub in_process: bool,
+        /// Whether callers of different tenants may use one MCP session.
+        pub shared_session: bool,
         /// How the server signs in to it.
         pub auth: Option<At<Auth>>,
         /// Headers for every request. A value can hold a variable, `{caller.tenant}` and `{caller.person}`.
@@ -23,7 +32,7 @@ record! {
         pub idempotency_header: Option<Name>,
         /// The most that is read of one response. Default: 4 MiB.
         pub max_response_bytes: Option<At<u32>>,
-        /// The most requests at once. Default: 32.
+        /// The most requests at once; for an MCP server, the most sessions. Default: 32.
         pub connections: Option<At<u32>>,
     }
 
@@ -90,10 +99,27 @@ record! {
         pub response_type: Option<Name>,
         /// The path of the result within the response, such as `data.order`.
         pub result: Option<Name>,
+        /// For an API that answers 200 to a call that failed: the path of a field that only a failure has.
+        pub failure: Option<Name>,
         /// The tool's error for each status from 400 to 499, or for `4XX`.
         pub errors: Map<Name>,
         /// For a tool with `lists`: how the API pages.
         pub paging: Option<At<Paging>>,
+    }
+
+    pub struct Forward or "tool" {
+        /// The name of the upstream's tool.
+        pub tool: Name,
+        /// Its name under `upstreams`. Default: the only one.
+        pub upstream: Option<Name>,
+        /// The upstream's arguments: fixed values, or placeholders such as `"{text}"`. Others go under their own names.
+        pub arguments: Map<At<Value>>,
+        /// What the upstream's tool was when it was reviewed, as `import` writes it. If that changes, the tool is withheld.
+        pub pin: Option<Name>,
+        /// For a read: whether the upstream may put a form to the person.
+        pub may_ask: bool,
+        /// For a write: whether an error from the upstream means that nothing was done.
+        pub atomic: bool,
     }
 
     pub struct Style or "style" {

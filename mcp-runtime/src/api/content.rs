@@ -10,13 +10,25 @@ pub struct Block {
     #[serde(skip)]
     pub(crate) kind: BlockKind,
     json: Value,
+    /// Whether it is the result itself in an upstream's own words, and so goes before the result's JSON.
+    #[serde(skip)]
+    pub(crate) leads: bool,
 }
 
 impl Block {
+    pub(crate) fn new(kind: BlockKind, json: Value) -> Self {
+        Self { kind, json, leads: false }
+    }
+
+    #[cfg(feature = "forward")]
+    pub(crate) fn leading(text: &str) -> Self {
+        Self { leads: true, ..text.into() }
+    }
+
     /// Text for the person to read, rather than for the model.
     pub fn markdown(text: impl Into<String>) -> Self {
         let json = json!({"type": "text", "text": text.into(), "annotations": {"audience": ["user"]}});
-        Self { kind: BlockKind::Text, json }
+        Self::new(BlockKind::Text, json)
     }
 
     /// `mime_type` is such as `image/png`.
@@ -30,29 +42,33 @@ impl Block {
     }
 
     pub(crate) fn text_bytes(&self) -> usize {
-        self.json["text"].as_str().or(self.json["resource"]["text"].as_str()).map_or(0, str::len)
+        self.json["text"]
+            .as_str()
+            .or(self.json["resource"]["text"].as_str())
+            .filter(|_| !self.leads)
+            .map_or(0, str::len)
     }
 
     fn media(kind: BlockKind, bytes: &[u8], mime_type: &str) -> Self {
-        Self { kind, json: json!({"type": kind, "data": BASE64.encode(bytes), "mimeType": mime_type}) }
+        Self::new(kind, json!({"type": kind, "data": BASE64.encode(bytes), "mimeType": mime_type}))
     }
 
     /// A resource with its contents.
     pub fn resource(uri: &str, contents: impl Into<Contents>) -> Self {
         let mut resource = contents.into().0;
         resource["uri"] = uri.into();
-        Self { kind: BlockKind::Resource, json: json!({"type": "resource", "resource": resource}) }
+        Self::new(BlockKind::Resource, json!({"type": "resource", "resource": resource}))
     }
 
     /// A resource that the client can read if it likes.
     pub fn link(uri: &str, name: &str) -> Self {
-        Self { kind: BlockKind::Resource, json: json!({"type": "resource_link", "uri": uri, "name": name}) }
+        Self::new(BlockKind::Resource, json!({"type": "resource_link", "uri": uri, "name": name}))
     }
 }
 
 impl From<String> for Block {
     fn from(text: String) -> Self {
-        Self { kind: BlockKind::Text, json: json!({"type": "text", "text": text}) }
+        Self::new(BlockKind::Text, json!({"type": "text", "text": text}))
     }
 }
 

@@ -34,6 +34,11 @@ pub trait ToolHandler: Send + Sync {
         Ok(None)
     }
 
+    /// For a tool that an upstream can change: whether it has, so that the tool is left out of this caller's list.
+    fn is_withheld<'a>(&'a self, _: &'a Caller, _access_token: Option<&'a str>) -> Option<BoxFuture<'a, bool>> {
+        None
+    }
+
     /// The first of two steps. By default there is nothing to prepare, and the runtime describes the call.
     fn prepare<'a>(&'a self, _: Frame<'a>) -> Pending<'a, Prepared> {
         Box::pin(async { Ok(Prepared { content: Box::new(()), plan: None }) })
@@ -51,14 +56,20 @@ pub trait ToolHandler: Send + Sync {
 /// The app's credential at an upstream, for one caller.
 pub type UpstreamCredential = Arc<dyn Fn(Caller) -> Pending<'static, String> + Send + Sync>;
 
+/// Starts an MCP server in this process, on its end of a stream.
+pub type UpstreamServer = Arc<dyn Fn(tokio::io::DuplexStream) + Send + Sync>;
+
+/// What the app gives for its upstreams, by their names.
+#[derive(Default)]
+pub struct Supplies {
+    pub credentials: BTreeMap<String, UpstreamCredential>,
+    pub servers: BTreeMap<String, UpstreamServer>,
+}
+
 /// The programs that bound tools call. They are set up only to serve, so that an operator's command needs no secret.
 pub trait Connect: Send + Sync {
-    /// `variables` are those of the spec's `env`, and `credentials` are by upstream.
-    fn connect(
-        &self,
-        variables: JsonObject,
-        credentials: &BTreeMap<String, UpstreamCredential>,
-    ) -> Result<(), ServerError>;
+    /// `variables` are those of the spec's `env`.
+    fn connect(&self, variables: JsonObject, supplies: Supplies) -> Result<(), ServerError>;
 }
 
 /// Finds the records of one entity, in the caller's tenant.

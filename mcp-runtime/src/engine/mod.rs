@@ -209,6 +209,25 @@ impl Engine {
         outcome
     }
 
+    /// Without the tools that their upstreams have changed since they were reviewed.
+    pub async fn not_withheld(&self, requester: &Requester, tools: Vec<Arc<Tool>>) -> Result<Vec<Arc<Tool>>, Refusal> {
+        if tools.iter().all(|tool| tool.contract.forward.is_none()) {
+            return Ok(tools);
+        }
+        let access = self.gate.access(requester).await.map_err(|error| self.refusal("", error))?;
+        let checks =
+            tools.iter().map(|tool| tool.handler().ok()?.is_withheld(&access.caller, access.access_token.as_deref()));
+        let verdicts =
+            futures_util::future::join_all(checks.map(futures_util::future::OptionFuture::from).collect::<Vec<_>>())
+                .await;
+        Ok(tools
+            .iter()
+            .zip(verdicts)
+            .filter(|(_, verdict)| *verdict != Some(true))
+            .map(|(tool, _)| tool.clone())
+            .collect())
+    }
+
     /// If the caller's lease ends, the handler is told as for a cancellation, and may run on.
     async fn write(&self, call: &Arc<Call>) -> Result<Value, Refusal> {
         let mut write = self.deps.writes.spawn(dispatch::run(call.clone()).in_current_span());

@@ -45,7 +45,7 @@ pub fn render(call: &Call, answer: Answer, scope: &Scope) -> Result<Rendered> {
             failures: vec![],
         });
     }
-    if let Some(block) = blocks.iter().find(|block| !call.contract().blocks.contains(&block.kind)) {
+    if let Some(block) = blocks.iter().find(|block| !block.leads && !call.contract().blocks.contains(&block.kind)) {
         return Err(Error::defect(format!("{:?} is not in the tool's `blocks`", block.kind)));
     }
     call.dialogue.client.swap_blocks(blocks);

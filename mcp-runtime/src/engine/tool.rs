@@ -46,7 +46,10 @@ impl Tool {
 
     /// Whether a call of it can end in a question to the client.
     pub fn may_ask(&self) -> bool {
-        matches!(self.runner, Runner::ConfirmAction) || !self.contract.asks.is_empty() || !self.contract.uses.is_empty()
+        let is_asked_for = !self.contract.asks.is_empty() || !self.contract.uses.is_empty();
+        matches!(self.runner, Runner::ConfirmAction)
+            || is_asked_for
+            || self.contract.forward.as_ref().is_some_and(|it| it.may_ask)
     }
 
     pub(super) fn handler(&self) -> Result<&dyn ToolHandler> {

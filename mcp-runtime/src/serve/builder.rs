@@ -12,7 +12,7 @@ use super::{
     webhook::Webhook,
 };
 use crate::{
-    api::{Error, Root, UpstreamCredential},
+    api::{Error, Root, Supplies},
     base::{Clock, ServerError},
     engine::{self, Engine, ErrorPolicy, Explainer, Registry},
     store::{self, IfMissing, Ledger},
@@ -44,7 +44,7 @@ pub struct Builder {
     pub(crate) settings: Settings,
     /// Values of the spec's `env`, for its upstreams.
     pub(crate) variables: BTreeMap<String, String>,
-    credentials: BTreeMap<String, UpstreamCredential>,
+    supplies: Supplies,
     #[cfg(feature = "http")]
     pub(super) is_anonymous: bool,
 }
@@ -58,7 +58,7 @@ impl Builder {
             clock: Clock::default(),
             settings: Settings::default(),
             variables: BTreeMap::new(),
-            credentials: BTreeMap::new(),
+            supplies: Supplies::default(),
             #[cfg(feature = "http")]
             is_anonymous: false,
         }
@@ -174,7 +174,23 @@ impl Builder {
     where
         F: Future<Output = crate::Result<String>> + Send + 'static,
     {
-        self.credentials.insert(upstream.to_owned(), Arc::new(move |caller| Box::pin(give(caller))));
+        self.supplies.credentials.insert(upstream.to_owned(), Arc::new(move |caller| Box::pin(give(caller))));
+        self
+    }
+
+    /// For an upstream with `in_process: true`: makes the rmcp server for one session. Each tenant has a session of its
+    /// own, unless the upstream has `shared_session`.
+    #[cfg(feature = "in-process")]
+    pub fn upstream_server<S: rmcp::ServerHandler>(
+        mut self,
+        upstream: &str,
+        make: impl Fn() -> S + Send + Sync + 'static,
+    ) -> Self {
+        let serve = move |stream| {
+            let started = rmcp::serve_server(make(), stream);
+            tokio::spawn(async { started.await.ok()?.waiting().await.ok() });
+        };
+        self.supplies.servers.insert(upstream.to_owned(), Arc::new(serve));
         self
     }
 
@@ -219,7 +235,7 @@ impl Builder {
     }
 
     pub(super) async fn open(self, purpose: Purpose) -> Result<Server, ServerError> {
-        let Self { registry, explainers, clock, settings, variables, credentials, .. } = self;
+        let Self { registry, explainers, clock, settings, variables, supplies, .. } = self;
         let (registry, place) = (registry?, settings.place.ledger.as_deref());
         let open = |folder: &PathBuf| {
             Root::new(folder)
@@ -233,7 +249,7 @@ impl Builder {
         );
         let if_missing = if !may_begin && !is_default { IfMissing::Refuse } else { IfMissing::Create };
         if let Some(upstreams) = registry.upstreams.as_ref().filter(|_| runs_handlers) {
-            upstreams.connect(env::read(manifest, &variables)?, &credentials)?;
+            upstreams.connect(env::read(manifest, &variables)?, supplies)?;
         }
         let database = match (&registry.database, place) {
             (Some(_), Some(_)) => {

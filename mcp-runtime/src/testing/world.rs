@@ -51,7 +51,7 @@ impl Case {
             parts.tenants.push(Tenant::default());
         }
         let tool = server.0.engine.registry().get(self.tool)?.clone();
-        if let Some(variable) = live.filter(|_| tool.contract.http.is_some()) {
+        if let Some(variable) = live.filter(|_| tool.contract.http.is_some() || tool.contract.forward.is_some()) {
             return Err(Stop::lacks(format_args!(
                 "`.env(\"{variable}\", …)` on its builder, naming an API that tests may write to"
             )));
@@ -64,11 +64,14 @@ impl Case {
 /// which may be the real one. Returns a variable that the fixture would have to set.
 fn keep_off_live_upstreams(server: &mut Builder) -> Option<String> {
     let registry = server.registry.as_mut().ok()?;
-    let unset = registry.manifest.upstreams.values().find_map(|upstream| {
-        let mut variables = mcp_contract::template::placeholders(&upstream.url).peekable();
+    let unset = registry.manifest.upstreams.values().filter(|upstream| !upstream.in_process).find_map(|upstream| {
+        let templates = upstream.command.iter().chain([&upstream.url]).chain(upstream.env.values());
+        let variables = templates.flat_map(|template| mcp_contract::template::placeholders(template));
+        // These only find a command. They do not say which data it works on.
+        let mut variables = variables.filter(|name| !["PATH", "HOME"].contains(name) && !name.contains('.')).peekable();
         let is_fixed = variables.peek().is_none();
         if is_fixed {
-            Some("A_VARIABLE_IN_ITS_URL")
+            Some("A_VARIABLE_IN_ITS_URL_OR_COMMAND")
         } else {
             variables.find(|name| !server.variables.contains_key(*name))
         }

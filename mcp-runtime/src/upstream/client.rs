@@ -61,6 +61,7 @@ pub struct Exchange {
     pub response: Result<Response, &'static str>,
     /// Whether some try reached the API, and was not clearly refused.
     pub may_have_run: bool,
+    pub was_repeated: bool,
 }
 
 /// Whether a request changes anything, by its tool's effect and not by its method.
@@ -151,7 +152,11 @@ impl Api {
             tries += 1;
             let credential = match self.credential(sender.caller, sender.access_token, deadline).await {
                 Err(_) if may_have_run => {
-                    return Ok(Exchange { response: Err("it could not be asked again"), may_have_run });
+                    return Ok(Exchange {
+                        response: Err("it could not be asked again"),
+                        may_have_run,
+                        was_repeated: tries > 1,
+                    });
                 }
                 credential => credential?,
             };
@@ -179,13 +184,17 @@ impl Api {
                 Some(pause) => tokio::time::sleep(pause).await,
                 None => {
                     let response = response.map_err(|(Failure::NotSent(reason) | Failure::Unanswered(reason))| reason);
-                    return Ok(Exchange { response: response.map(|it| Response { credential, ..it }), may_have_run });
+                    return Ok(Exchange {
+                        response: response.map(|it| Response { credential, ..it }),
+                        may_have_run,
+                        was_repeated: tries > 1,
+                    });
                 }
             }
         }
     }
 
-    async fn credential(&self, caller: &Caller, token: Option<&str>, deadline: Instant) -> Result<Option<String>> {
+    pub async fn credential(&self, caller: &Caller, token: Option<&str>, deadline: Instant) -> Result<Option<String>> {
         let Some(signer) = &self.signer else { return Ok(None) };
         signer.credential(caller, token, deadline).await
     }
@@ -260,15 +269,31 @@ impl Api {
         Ok(Response { status, headers, url: request.url.clone(), body, credential: None })
     }
 
-    fn build(&self, request: Request, credential: Option<&str>, intent: Intent) -> Option<RequestBuilder> {
-        let Request { method, mut url, mut headers, mut cookies, body, .. } = request;
+    /// For an MCP server: the client, the URL and the headers of each of its requests.
+    #[cfg(feature = "forward")]
+    pub fn endpoint(
+        &self,
+        values: &super::values::Values<'_>,
+        credential: Option<&str>,
+    ) -> (Client, Url, Vec<(String, String)>) {
+        let filled =
+            |(name, template): (&String, _)| Some((name.clone(), super::values::as_text(&values.fill(template)?)));
+        let (mut url, mut headers) = (self.url.clone(), self.headers.iter().filter_map(filled).collect());
+        self.sign(&mut url, &mut headers, Vec::new(), credential);
+        (self.reading.clone(), url, headers)
+    }
+
+    fn sign(
+        &self,
+        url: &mut Url,
+        headers: &mut Vec<(String, String)>,
+        mut cookies: Vec<(String, String)>,
+        credential: Option<&str>,
+    ) {
         if let Some((signer, credential)) = self.signer.as_ref().zip(credential) {
             // People paste a key both with and without what goes before it.
-            let prefix = &signer.auth.prefix;
-            let (name, value) = (
-                signer.auth.name.clone(),
-                format!("{prefix}{}", credential.strip_prefix(prefix).unwrap_or(credential)),
-            );
+            let (name, prefix) = (signer.auth.name.clone(), &signer.auth.prefix);
+            let value = format!("{prefix}{}", credential.strip_prefix(prefix).unwrap_or(credential));
             match signer.auth.place {
                 Place::Header => headers.push((name, value)),
                 Place::Query => _ = url.query_pairs_mut().append_pair(&name, &value),
@@ -276,6 +301,11 @@ impl Api {
             }
         }
         headers.extend((!cookies.is_empty()).then(|| ("cookie".to_owned(), joined(&cookies, "; "))));
+    }
+
+    fn build(&self, request: Request, credential: Option<&str>, intent: Intent) -> Option<RequestBuilder> {
+        let Request { method, mut url, mut headers, cookies, body, .. } = request;
+        self.sign(&mut url, &mut headers, cookies, credential);
         let (client, takes_body) =
             (if intent == Intent::Read { &self.reading } else { &self.writing }, !method.is_safe());
         let builder =

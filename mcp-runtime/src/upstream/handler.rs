@@ -51,7 +51,7 @@ impl HttpHandler {
     fn begin<'a>(&'a self, frame: &Frame<'a>, reader: Reader) -> Result<Run<'a>> {
         let (upstreams, contract) = (&*self.upstreams, &*frame.dialogue.contract);
         let binding = contract.http.as_ref().ok_or_else(|| Error::defect("the contract has no binding"))?;
-        let values = upstreams.values_of_call(binding, frame, reader)?;
+        let values = upstreams.values_of_call(&binding.input, frame, reader)?;
         Ok(Run {
             upstreams,
             contract,
@@ -76,7 +76,7 @@ impl ToolHandler for HttpHandler {
     fn request(&self, frame: Frame<'_>) -> Result<Option<Value>> {
         let run = self.begin(&frame, Reader::Caller)?;
         let if_match = run.target().and_then(|target| target.if_match.as_deref());
-        Request::shown(run.upstreams.api(&run.binding.upstream)?.0, run.binding, &run.values, if_match).map(Some)
+        Request::shown(run.upstreams.api(&run.binding.upstream)?, run.binding, &run.values, if_match).map(Some)
     }
 
     fn run<'a>(&'a self, frame: Frame<'a>, _: AnyValue) -> Pending<'a, Answer> {
@@ -98,7 +98,7 @@ impl Run<'_> {
                 Lister { upstreams, binding, values: &self.values, entity: &guard.entity, sender, refused: &refused };
             return Ok(lister.page(page).await?.into());
         }
-        let (api, _) = upstreams.api(&binding.upstream)?;
+        let api = upstreams.api(&binding.upstream)?;
         let mut request = Request::new(api, binding, &self.values, &JsonObject::new())?;
         let intent = if contract.effect == Effect::Read { Intent::Read } else { Intent::Write };
         match (self.target(), intent) {
@@ -112,7 +112,9 @@ impl Run<'_> {
             _ => {}
         }
         let response =
-            outcome::success(api.exchange(request, sender, intent).await?, intent, |status| self.refused(status))?;
+            outcome::success(api.exchange(request, sender, intent).await?.judged_by(binding), intent, |status| {
+                self.refused(status)
+            })?;
         match (self.result(&response).await, intent) {
             (Ok(body), _) => Ok(Answer { blocks: self.blocks(&response), ..body.into() }),
             (Err(reason), Intent::Read) => Err(outcome::unusable(&reason)),

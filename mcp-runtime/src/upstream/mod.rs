@@ -1,7 +1,9 @@
-//! Tools that an HTTP API serves. Each is one more kind of handler, so the guards cannot tell it from Rust code.
+//! Tools that an HTTP API or another MCP server serves. Each is one more kind of handler, so the guards cannot tell it from Rust code.
 
 mod auth;
 mod client;
+#[cfg(feature = "forward")]
+mod forward;
 mod handler;
 mod http;
 mod outcome;
@@ -22,7 +24,7 @@ use mcp_contract::{Code, Contract, RecordShape, Shape, Upstream};
 
 use crate::{
     JsonObject,
-    api::{Connect, Refusal, Result, UpstreamCredential},
+    api::{Connect, Refusal, Result, Supplies, ToolHandler},
     base::ServerError,
     engine::Registry,
 };
@@ -39,7 +41,12 @@ struct Upstreams {
 
 struct Connected {
     variables: JsonObject,
+    /// For the upstreams that have a URL.
     apis: BTreeMap<String, Api>,
+    #[cfg(feature = "forward")]
+    servers: BTreeMap<String, crate::api::UpstreamServer>,
+    #[cfg(feature = "forward")]
+    sessions: BTreeMap<String, forward::Sessions>,
 }
 
 impl Registry {
@@ -61,34 +68,56 @@ impl Registry {
         }
         self.upstreams = Some(upstreams.clone());
         contracts.into_iter().try_for_each(|contract| {
-            let handler = handler::HttpHandler::new(upstreams.clone(), &contract)?;
-            self.register(contract, Arc::new(handler))
+            let handler: Arc<dyn ToolHandler> = match contract.forward {
+                #[cfg(feature = "forward")]
+                Some(_) => Arc::new(forward::ForwardHandler::new(upstreams.clone(), &contract)?),
+                _ => Arc::new(handler::HttpHandler::new(upstreams.clone(), &contract)?),
+            };
+            self.register(contract, handler)
         })
     }
 }
 
 impl Connect for Upstreams {
-    fn connect(
-        &self,
-        variables: JsonObject,
-        credentials: &BTreeMap<String, UpstreamCredential>,
-    ) -> Result<(), ServerError> {
+    fn connect(&self, variables: JsonObject, supplies: Supplies) -> Result<(), ServerError> {
+        let unusable = |name: &str, fault: &str| ServerError(format!("cannot use the upstream `{name}`: {fault}"));
+        let is_in_process = |name: &String| self.declared.get(name).is_some_and(|upstream| upstream.in_process);
+        if let Some(name) = self
+            .declared
+            .keys()
+            .chain(supplies.servers.keys())
+            .find(|name| is_in_process(name) != supplies.servers.contains_key(*name))
+        {
+            return Err(unusable(name, "`in_process: true` in the spec goes with `.upstream_server` in a Rust app"));
+        }
         let api = |(name, upstream): (&String, &Upstream)| {
-            let api = Api::new(name, upstream, &variables, &self.secrets, credentials.get(name).cloned());
-            api.map(|api| (name.clone(), api))
-                .map_err(|fault| ServerError(format!("cannot use the upstream `{name}`: {fault}")))
+            let api = Api::new(name, upstream, &variables, &self.secrets, supplies.credentials.get(name).cloned());
+            api.map(|api| (name.clone(), api)).map_err(|fault| unusable(name, &fault))
         };
-        let apis = self.declared.iter().map(api).collect::<Result<_, _>>()?;
-        self.connected.get_or_init(|| Connected { variables, apis });
+        let apis =
+            self.declared.iter().filter(|(_, upstream)| !upstream.url.is_empty()).map(api).collect::<Result<_, _>>()?;
+        self.connected.get_or_init(|| Connected {
+            variables,
+            apis,
+            #[cfg(feature = "forward")]
+            servers: supplies.servers,
+            #[cfg(feature = "forward")]
+            sessions: self.declared.keys().map(|name| (name.clone(), Default::default())).collect(),
+        });
         Ok(())
     }
 }
 
 impl Upstreams {
-    fn api(&self, name: &str) -> Result<(&Api, &JsonObject)> {
-        let api = self.connected.get().and_then(|it| Some((it.apis.get(name)?, &it.variables)));
-        api.ok_or_else(|| {
-            Refusal::new(Code::Unreachable, format!("The upstream `{name}` is not set up."), "Tell the user.").into()
-        })
+    fn connected(&self) -> Result<&Connected> {
+        self.connected.get().ok_or_else(not_set_up)
     }
+
+    fn api(&self, name: &str) -> Result<&Api> {
+        self.connected()?.apis.get(name).ok_or_else(not_set_up)
+    }
+}
+
+fn not_set_up() -> crate::api::Error {
+    Refusal::new(Code::Unreachable, "The upstream of this tool is not set up.", "Tell the user.").into()
 }

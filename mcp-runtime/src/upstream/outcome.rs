@@ -14,11 +14,11 @@ use super::{
 use crate::api::{Cause, Error, Refusal, Result, Untrusted};
 
 /// How much of an API's error a model is shown.
-const SAID_LENGTH: usize = 500;
+pub const SAID_LENGTH: usize = 500;
 
 /// The response if it is a success. `refused` may give a 4xx a meaning of its own.
 pub fn success(exchange: Exchange, intent: Intent, refused: impl FnOnce(u16) -> Option<Error>) -> Result<Response> {
-    let Exchange { response, may_have_run } = exchange;
+    let Exchange { response, may_have_run, .. } = exchange;
     let (status, said) = (response.as_ref().ok().map(|it| it.status), response.as_ref().ok().and_then(said));
     let what = match response {
         Ok(response) if response.status.is_success() => return Ok(response),
@@ -49,6 +49,19 @@ pub fn success(exchange: Exchange, intent: Intent, refused: impl FnOnce(u16) -> 
         }
     };
     Err(Error { said, ..error })
+}
+
+impl Exchange {
+    /// Makes a refusal of a success that has the binding's `failure` in it.
+    pub fn judged_by(mut self, binding: &Binding) -> Self {
+        if let (Some(path), Ok(response)) = (&binding.failure, &mut self.response)
+            && response.status.is_success()
+            && response.document(binding).is_ok_and(|it| at(&it, path).is_some_and(|it| !it.is_null() && *it != false))
+        {
+            (response.status, self.may_have_run) = (reqwest::StatusCode::BAD_REQUEST, self.was_repeated);
+        }
+        self
+    }
 }
 
 fn rate_limited(response: &Response) -> Error {

@@ -86,7 +86,7 @@ impl Lister<'_> {
     }
 
     async fn fetch(&self, paging: &Paging, position: &Position) -> Result<Fetched> {
-        let (api, _) = self.upstreams.api(&self.binding.upstream)?;
+        let api = self.upstreams.api(&self.binding.upstream)?;
         let number = position.at.as_u64().unwrap_or(paging.first);
         let at = if paging.by == PagingBy::Page { number.into() } else { position.at.clone() };
         let extra = [(&paging.position, at), (&paging.size, position.size.into())];
@@ -101,8 +101,11 @@ impl Lister<'_> {
                 .filter(|url| url.origin() == api.url.origin())
                 .ok_or_else(|| outcome::unusable("its next page is on another host, which is not followed"))?;
         }
-        let response =
-            outcome::success(api.exchange(request, self.sender, Intent::Read).await?, Intent::Read, self.refused)?;
+        let response = outcome::success(
+            api.exchange(request, self.sender, Intent::Read).await?.judged_by(self.binding),
+            Intent::Read,
+            self.refused,
+        )?;
         self.read(api, paging, position, &response).map_err(|reason| outcome::unusable(&reason))
     }
 

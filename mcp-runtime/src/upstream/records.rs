@@ -83,7 +83,7 @@ impl Upstreams {
     pub(super) async fn load(&self, entity: &str, handle: &str, sender: Sender<'_>) -> Result<Option<Record>> {
         let binding = self.records.get(entity).and_then(|shape| shape.load.as_ref());
         let Some((binding, id)) = binding.zip(self.id_of(entity, handle)) else { return Ok(None) };
-        let ((api, _), values) = (self.api(&binding.upstream)?, self.values(binding, sender.caller, id)?);
+        let (api, values) = (self.api(&binding.upstream)?, self.values(sender.caller, id)?);
         let request = match Request::new(api, binding, &values, &JsonObject::new()) {
             // An id that cannot stand in a path is no record's.
             Err(error) if matches!(*error.cause, Cause::Refusal(_)) => return Ok(None),

@@ -176,8 +176,9 @@ impl<'a> Writer<'a> {
         self.binding.body_type.as_ref()?;
         match &self.binding.body {
             None | Some(Value::Object(_)) => {
-                let fields =
-                    Some(self.fields()).filter(|it| !it.is_empty() || self.binding.body_requires.is_empty())?;
+                let fields = Some(self.fields()).filter(|it| {
+                    !it.is_empty() || self.binding.body_requires.is_empty() && self.binding.method != "DELETE"
+                })?;
                 Some(fields.into_iter().map(|it| (it.name.to_owned(), it.value)).collect())
             }
             Some(template) => self.values.fill(template),

@@ -29,7 +29,13 @@ pub fn pairs(name: &str, value: &Value, style: Style, escape: fn(&str) -> String
         (Serialization::Json, ..) => vec![(escape(name), escape(&value.to_string()))],
         (Serialization::DeepObject, ..) => nested(name, value)?.iter().map(|(name, value)| pair(name, value)).collect(),
         (_, Value::Array(items), true) => items.iter().map(|item| pair(name, item)).collect(),
-        (_, Value::Object(fields), true) => fields.iter().map(|(name, field)| pair(name, field)).collect(),
+        (_, Value::Object(fields), true) => {
+            let items = |field: &Value| field.as_array().cloned().unwrap_or_else(|| vec![field.clone()]);
+            fields
+                .iter()
+                .flat_map(|(name, field)| items(field).into_iter().map(move |item| pair(name, &item)))
+                .collect()
+        }
         (_, Value::Array(_) | Value::Object(_), false) => {
             let parts: Vec<_> = parts(value, None, delimiter)?.iter().map(|part| escape(part)).collect();
             vec![(escape(name), parts.join(&if delimiter == "," { ",".to_owned() } else { escape(delimiter) }))]

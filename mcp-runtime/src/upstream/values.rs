@@ -2,7 +2,7 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD as BASE64};
 use mcp_contract::{
-    Binding, Shape,
+    Shape,
     template::{self, Piece},
 };
 use serde_json::Value;
@@ -32,30 +32,26 @@ pub struct Values<'a> {
 }
 
 impl Upstreams {
-    pub(super) fn values<'a>(
-        &'a self,
-        binding: &Binding,
-        caller: &'a Caller,
-        arguments: JsonObject,
-    ) -> Result<Values<'a>> {
-        let (_, variables) = self.api(&binding.upstream)?;
+    pub(super) fn values<'a>(&'a self, caller: &'a Caller, arguments: JsonObject) -> Result<Values<'a>> {
+        let variables = &self.connected()?.variables;
         Ok(Values { reader: Reader::Upstream, arguments, caller, variables, secrets: &self.secrets })
     }
 
-    pub(super) fn values_of_call<'a>(
+    /// `input` has the arguments that an upstream wants in another form.
+    pub(super) fn values_of_call<'a, 's>(
         &'a self,
-        binding: &Binding,
+        input: impl IntoIterator<Item = (&'s String, &'s Shape)>,
         frame: &Frame<'a>,
         reader: Reader,
     ) -> Result<Values<'a>> {
         let mut arguments = frame.arguments.as_object().cloned().unwrap_or_default();
-        for (name, shape) in &binding.input {
+        for (name, shape) in input {
             if let Some(value) = frame.arguments.get(name) {
                 let unknown = || Error::invalid_argument(name, "this is no handle that a result has shown");
                 arguments.insert(name.clone(), self.converted(value, shape, reader).ok_or_else(unknown)?);
             }
         }
-        Ok(Values { reader, ..self.values(binding, frame.caller, arguments)? })
+        Ok(Values { reader, ..self.values(frame.caller, arguments)? })
     }
 
     /// `None` if it holds a handle that spells no id.

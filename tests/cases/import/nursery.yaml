@@ -56,6 +56,7 @@ paths:
         - {name: around, in: query, content: {application/json: {schema: {properties: {x: {type: number}}}}}}
         - {name: "SownDate<", in: query, schema: {type: string}}
         - {name: "SownDate>", in: query, schema: {type: string}}
+        - {name: page, in: query, schema: {properties: {sort: *words}}}
         - {name: most, in: query, schema: {$ref: "#/components/schemas/Most"}}
         - {name: X-Season, in: header, schema: {type: string}}
         - {name: view, in: cookie, schema: {type: string}}
@@ -95,7 +96,10 @@ components:
   schemas:
     Most: {type: integer, default: 25}
     Number: {type: integer, readOnly: true}
-    Badge: {required: [serial, colour], properties: {serial: {type: string, readOnly: true}, colour: {type: string}}}
+    Badge:
+      required: [serial, colour]
+      properties: {serial: {type: string, readOnly: true}, colour: {type: string}, code: {type: string, writeOnly: true}}
+      additionalProperties: {type: integer}
     Gardener:
       required: [number, since, name, pin, badge]
       properties:
@@ -104,6 +108,8 @@ components:
         name: {type: string}
         pin: {type: string, writeOnly: true}
         badge: {$ref: "#/components/schemas/Badge"}
+        rank: {readOnly: true, oneOf: [{enum: [head]}, {$ref: "#/components/schemas/Nothing"}]}
+    Nothing: {enum: [null]}
     Plant:
       required: [kind]
       properties: {kind: {type: string}}

@@ -23,7 +23,11 @@ const INERT: [(&str, &str); 12] = [
 ];
 
 /// Switches that choose one of several ways, and the way that takes the place of each.
-const SWAPS: [(&str, &str, &str); 2] = [("Auth.app", "bearer", "SHOP_KEY"), ("Paging.link", "offset", "o")];
+const SWAPS: [(&str, &str, &str); 3] = [
+    ("Upstream.in_process", "url", "https://example.org"),
+    ("Auth.app", "bearer", "SHOP_KEY"),
+    ("Paging.link", "offset", "o"),
+];
 
 /// The keys of a definition, whether or not it has a short form too.
 fn keys_of(definition: &Value) -> impl Iterator<Item = &String> {

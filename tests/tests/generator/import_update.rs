@@ -106,6 +106,7 @@ fn it_follows_the_api_and_keeps_every_edit() {
 #[test]
 fn a_conflict_is_shown_until_someone_settles_it() {
     let (maximum, required) = (format!("{BODY}/properties/amount/maximum"), format!("{BODY}/required"));
+    let amount = format!("{BODY}/properties/amount");
     let linked = json!({"properties": {"secret": {"type": "string"}}});
     for (changes, reason) in [
         (
@@ -119,6 +120,15 @@ fn a_conflict_is_shown_until_someone_settles_it() {
         ),
         (vec![("/paths/~1refunds", json!(null))], "give_back: the API no longer has it"),
         (vec![("/components/schemas/Order/properties/state", linked)], "would show more"),
+        (
+            vec![(
+                "/components/schemas/Order/properties/state",
+                json!({"oneOf": [{"type": "string"}, {"type": "object"}]}),
+            )],
+            "would show more",
+        ),
+        (vec![(&amount, json!({"type": "string"}))], "give_back.input.amount: the API had"),
+        (vec![("/paths/~1order/get/responses/200/content", json!({"text/xml": {}}))], "response_type"),
     ] {
         let project = curated();
         let specs = || {
@@ -159,4 +169,33 @@ fn what_cannot_be_updated_is_left_alone() {
     assert_mentions(update(&project, &[], &[]).exits(2).text(), "import.lock");
     std::fs::remove_file(project.path("specs/shop/import.lock")).unwrap();
     assert_mentions(update(&project, &[], &[]).exits(2).text(), "what the last import gave");
+}
+
+#[test]
+fn a_tool_stays_with_its_operation_when_ids_move() {
+    let project = curated();
+    let other = json!({"post": {"operationId": "refundOrder", "tags": ["a"], "responses": {}}});
+    update(
+        &project,
+        &[],
+        &[("/paths/~1refunds/post/operationId", json!("refundOrder_1")), ("/paths/~1payouts", other)],
+    )
+    .exits(0);
+    let files = files_in(&project.path("specs"));
+    assert_mentions(&files[&TOOL[6..]], "http: POST /refunds\n    x-source: refundOrder_1");
+    assert!(files.values().any(|file| file.contains("unreviewed: true\n    toolset: a\n    http: POST /payouts")));
+}
+
+#[test]
+fn an_update_never_leaves_a_spec_that_does_not_load() {
+    let project = curated();
+    edit(&project, TOOL, &[("effect: delete", "effect: silent_write")]);
+    let (key, before) = (format!("{BODY}/properties/idempotency_key"), files_in(&project.path("specs")));
+    let list = json!({"type": "array", "items": {"type": "string"}});
+    let changes = [(key.as_str(), json!({"type": "string"})), ("/components/schemas/Order/properties/state", list)];
+    assert_mentions(update(&project, &[], &changes).exits(1).text(), "would leave the spec with a fault");
+    let after = files_in(&project.path("specs"));
+    assert_eq!(after[&TOOL[6..]], before[&TOOL[6..]]);
+    assert_mentions(&after["shop/types.yaml"], "state: {type: array, items: string, optional: true}");
+    project.generate();
 }

@@ -72,6 +72,9 @@ async fn a_refusal_frees_the_claim() {
         client.call("send", message(outcome)).await.expect(outcome);
         assert_eq!(*client.call("send", message(outcome)).await.ok(), json!({"id": 1}));
     }
+    front.api.will([ok(json!({"ok": false, "error": "no_channel"})), ok(json!({"id": 1, "error": null}))]);
+    assert_mentions(client.call("send", message("Slack.")).await.expect("upstream_refused").text(), "no_channel");
+    client.call("send", message("Slack.")).await.ok();
     // A port that was free a moment ago, and is again.
     let closed = listener().await.1;
     let (_server, alone) = spawn(front.command(&["serve"]).env("API_URL", closed)).await;

@@ -60,8 +60,7 @@ async fn what_a_caller_leaves_out_stays_out() {
 async fn read_only_is_no_input_and_write_only_no_output() {
     let api = Imported::from("nursery.yaml").await;
     let gardener = json!({"name": "Ada", "pin": "1234", "badge": {"colour": "red"}});
-    let stored =
-        json!({"number": 1, "since": "May", "name": "Ada", "pin": "1234", "badge": {"serial": "s", "colour": "red"}});
+    let stored = json!({"number": 1, "since": "May", "name": "Ada", "pin": "1234", "rank": {"pin": "1234"}, "badge": {"serial": "s", "colour": "red", "code": 1234}});
     let answer = api.shown("hire_gardener", gardener.clone(), ok(stored)).await;
     assert!(answer.text().contains("May") && !answer.text().contains("1234"), "{answer:?}");
     for more in [json!({"number": 1}), json!({"since": "May"}), json!({"badge": {"colour": "red", "serial": "s"}})] {
@@ -91,13 +90,12 @@ async fn parameters_keep_their_names_and_styles() {
     let api = Imported::from("nursery.yaml").await;
     let arguments = json!({
         "ids": [1, 2], "soils": ["a", "b"], "beds": ["c", "d"], "size": {"min": 1}, "around": {"x": 1},
-        "sown_date_before": "May", "sown_date_after": "April", "x_season": "spring", "view": "wide",
+        "sown_date_before": "May", "sown_date_after": "April", "x_season": "spring", "view": "wide", "page": {"sort": ["e", "f"]},
     });
     let seen = api.sent("find_plants", arguments).await;
     let mut pairs: Vec<_> = seen.line.split(['?', '&']).skip(1).collect();
     pairs.sort();
-    let expected =
-        "SownDate%3C=May SownDate%3E=April around=%7B%22x%22%3A1%7D beds=c beds=d ids=1,2 size%5Bmin%5D=1 soils=a%7Cb";
+    let expected = "SownDate%3C=May SownDate%3E=April around=%7B%22x%22%3A1%7D beds=c beds=d ids=1,2 size%5Bmin%5D=1 soils=a%7Cb sort=e sort=f";
     assert_eq!(pairs.join(" "), expected);
     assert_eq!(["x-season", "cookie", "x-key"].map(|name| seen.header(name).unwrap()), ["spring", "view=wide", SECRET]);
 

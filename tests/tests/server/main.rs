@@ -21,6 +21,7 @@ mod deployment;
 mod embedding;
 mod failures;
 mod fields;
+mod forwarding;
 #[path = "../fuzz/mod.rs"]
 mod fuzz;
 mod fuzzed;

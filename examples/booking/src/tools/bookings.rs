@@ -80,7 +80,7 @@ impl App {
 
     async fn plan_refund(&self, cx: Read<'_>, booking: &Booking, input: &RefundBooking) -> Result<Plan<Refund>> {
         let text = format!("we have paid {} back to you.\n\n{}", input.amount, input.reason);
-        let refund = messages::refund(cx.db, cx.actor, booking, &input.amount.clone().into(), text).await?;
+        let refund = messages::refund(cx.db, cx.actor, booking, &input.amount.into(), text).await?;
         Ok(Plan::new(format!("Refund {} to {}", input.amount, refund.mail.name), refund))
     }
 

@@ -68,7 +68,12 @@ fn normalise_within(schema: &Value, document: &Value, hops: usize) -> JsonObject
     for (keyword, null) in [("type", json!("null")), ("enum", Value::Null), ("anyOf", json!({"type": "null"}))] {
         // OpenAPI 3.0 has no null type, so its generators write a branch that says only `nullable`.
         let has_null_type = |choice: &Value| {
-            choice["type"] == "null" || choice["type"] == json!(["null"]) || *choice == json!({"nullable": true})
+            let choice = choice["$ref"].as_str().and_then(|reference| target(reference, document)).unwrap_or(choice);
+            let is_only = |keyword: &str, value: Value| choice[keyword].as_array().is_some_and(|all| *all == [value]);
+            choice["type"] == "null"
+                || is_only("type", "null".into())
+                || is_only("enum", Value::Null)
+                || *choice == json!({"nullable": true})
         };
         let is_null = |choice: &Value| *choice == null || (null.is_object() && has_null_type(choice));
         if let Some(Value::Array(choices)) =

@@ -6,23 +6,12 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use super::operation::Operation;
-use crate::import::{self, dialect};
+use crate::import::{self, Origin, dialect};
 
 /// Where the other files stand in the document.
 const HOME: &str = "x-files";
 const MAX_FILES: usize = 10_000;
 const MAX_BYTES: usize = 64 << 20;
-
-/// Where a document came from.
-pub enum Origin<'a> {
-    /// `read` takes a path from the folder of the file `name`.
-    File {
-        name: String,
-        read: Box<dyn Fn(&str) -> Result<String, String> + 'a>,
-    },
-    Url(&'a str),
-    Elsewhere,
-}
 
 /// Why each `$ref` to another file could not be followed. That is a fault only if a wanted operation needs it.
 #[derive(Default)]

@@ -18,8 +18,8 @@ use heck::ToSnakeCase;
 use mcp_contract::JsonObject;
 use serde_json::{Value, json};
 
+pub use self::selection::Selection;
 use self::{depth::Views, operation::Operation};
-pub use self::{files::Origin, selection::Selection};
 use super::{Importer, Options, Purpose, SOURCE_KEY};
 use crate::emit::present;
 
@@ -36,6 +36,11 @@ impl Importer {
             return Err(format!("it is OpenAPI {version}; convert it to 3.0 or 3.1"));
         }
         let mut unread = files::bundle(&mut document, &options.origin);
+        // Azure keeps the paths that hold a query apart.
+        let further =
+            document.get_mut("x-ms-paths").and_then(Value::as_object_mut).map(std::mem::take).unwrap_or_default();
+        document["paths"] =
+            document["paths"].as_object_mut().map(std::mem::take).into_iter().flatten().chain(further).collect();
         if version.starts_with('2') {
             swagger::convert(&mut document);
         }

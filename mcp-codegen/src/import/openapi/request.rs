@@ -110,6 +110,9 @@ impl Importer {
             let schema = without_null(views.view(&simplifier.simplified(&schema, None), Side::Input));
             let is_json = content.is_some_and(|(media_type, _)| Encoding::of(media_type) == Encoding::Json);
             let style = if is_json { Some("json".into()) } else { style(parameter, place, &views.opened(&schema)) };
+            // GitHub's and Azure's ways of saying so.
+            let has_slashes = ["x-multi-segment", "x-ms-skip-url-encoding"].iter().any(|key| parameter[key] == true);
+            let style = style.or_else(|| (has_slashes && place == "path").then(|| json!({"slashes": true})));
             let is_required = parameter["required"] == true || place == "path";
             parts.arguments.push(Argument {
                 wire: wire.to_owned(),
@@ -159,7 +162,7 @@ impl Importer {
             views.view(&simplifier.simplified(target.unwrap_or(&media["schema"]), named.as_deref()), Side::Input);
         let object = views.opened(&object);
         let is_closed = object["additionalProperties"] == false || encoding != Encoding::Json;
-        let is_flat = !object["additionalProperties"].as_object().is_some_and(|rest| !rest.is_empty())
+        let is_flat = object["additionalProperties"].as_object().is_none_or(JsonObject::is_empty)
             && object["properties"].as_object().is_some_and(|fields| !fields.is_empty() || is_closed);
         if !is_flat {
             self.note(at, "its body is no plain object, so it is one argument");
@@ -319,6 +322,8 @@ fn preference(media_type: &str, media: &Value) -> u8 {
     match Encoding::of(media_type) {
         Encoding::Multipart if has_file => 0,
         Encoding::Json if media_type == JSON_TYPE => 1,
+        // Documents give this one the schema of an object too, though it takes a list of edits.
+        Encoding::Json if media_type.contains("json-patch") => 3,
         Encoding::Json => 2,
         Encoding::Form => 3,
         Encoding::Multipart => 4,
@@ -333,6 +338,8 @@ pub fn concrete(media_type: &str, media: &Value) -> String {
     match media_type.split(';').next().unwrap_or_default().trim() {
         essence if !essence.contains('*') && essence.contains('/') && essence.is_ascii() => essence,
         "text/*" => "text/plain",
+        // Spring writes a string as it is.
+        "*/*" if media["schema"] == json!({"type": "string"}) => "text/plain",
         "*/*" | "application/*" | "application/*+json" if !is_file(&media["schema"]) => JSON_TYPE,
         _ => "application/octet-stream",
     }

@@ -82,6 +82,10 @@ impl Importer {
             }
             None => Response::default(),
         };
+        // Slack answers every call with 200.
+        if views.opened(&views.opened(&response.schema)["properties"]["ok"])["enum"] == json!([true]) {
+            response.http.insert("failure".to_owned(), "error".into());
+        }
         // The runtime heeds a 429 itself, and knows how long to wait.
         let refusals = operation
             .responses("4")

@@ -110,6 +110,10 @@ impl<'a> Simplifier<'a> {
             source.shift_remove("anyOf");
             source.insert("type".to_owned(), "string".into());
         }
+        if source.get("format").is_some_and(|format| format == "int-or-string") {
+            source.retain(|keyword, _| keyword != "type" && keyword != "format");
+            source.insert("anyOf".to_owned(), json!([{"type": "integer"}, {"type": "string"}]));
+        }
         if self.is_file(&source) {
             keys.extend([("type".to_owned(), "bytes".into()), ("maxBytes".to_owned(), FILE_BYTES.into())]);
             source.retain(|keyword, _| keyword == "description");
@@ -151,7 +155,10 @@ impl<'a> Simplifier<'a> {
         }
         // A result shows the fields that the document lists. "And anything else" lists none.
         let is_any = |rest: &Value| *rest == true || *rest == json!({});
-        if is_emptied || self.side == Side::Output && source.get("additionalProperties").is_some_and(is_any) {
+        // A field that is left out would come back as one of the others.
+        let shows_too_much =
+            source.get("additionalProperties").is_some_and(|rest| is_any(rest) || !unwanted.is_empty());
+        if is_emptied || self.side == Side::Output && shows_too_much {
             source.insert("additionalProperties".to_owned(), false.into());
         }
     }
@@ -195,6 +202,15 @@ impl<'a> Simplifier<'a> {
 
     fn mend_constraints(&self, source: &mut JsonObject) {
         if self.side == Side::Output && self.purpose == Purpose::Binding {
+            // These would become raw schemas, which let any value through.
+            if source
+                .get("type")
+                .map_or(source.contains_key("enum") || source.contains_key("const"), |kind| kind == "null")
+            {
+                source.retain(|keyword, _| keyword == "description");
+                let scalars = ["string", "number", "boolean"].map(|kind| json!({"type": kind}));
+                source.extend([("anyOf".to_owned(), json!(scalars)), ("nullable".to_owned(), true.into())]);
+            }
             let is_long = |values: &Value| values.as_array().is_some_and(|values| values.len() > MAX_RESULT_VALUES);
             return source
                 .retain(|keyword, value| SHAPE.contains(&keyword.as_str()) && !(keyword == "enum" && is_long(value)));

@@ -55,7 +55,7 @@ fn converted(old: &Operation<'_>) -> Value {
             Some("formData") => form.push(parameter),
             Some(place) => {
                 let mut converted = style(parameter, place);
-                ["name", "in", "required", "description"]
+                ["name", "in", "required", "description", "x-ms-skip-url-encoding"]
                     .into_iter()
                     .for_each(|key| converted[key] = parameter[key].clone());
                 converted["schema"] = schema(parameter);

@@ -32,7 +32,10 @@ pub fn tagged(schema: &Value, reference: Option<&str>, document: &Value) -> Opti
         branches.retain(|(_, target)| listed.contains(target));
         listed
     };
-    for subtype in subtypes {
+    // Without a mapping, the parent's own name is a value too.
+    let is_parent =
+        branches.is_empty() && !subtypes.is_empty() && schema.get("oneOf").or(schema.get("anyOf")).is_none();
+    for subtype in subtypes.into_iter().chain(reference.filter(|_| is_parent).map(str::to_owned)) {
         if branches.iter().all(|(_, target)| *target != subtype) {
             branches.push((own_value(&subtype, tag, document), subtype));
         }

@@ -6,13 +6,12 @@ use heck::{ToShoutySnakeCase, ToSnakeCase};
 use serde_json::{Value, json};
 
 use super::{
-    Origin,
     operation::{Operation, entries},
     prose,
 };
 use crate::{
     emit::present,
-    import::{Importer, Purpose},
+    import::{Importer, Origin, Purpose},
 };
 
 impl Importer {
@@ -47,7 +46,9 @@ impl Importer {
             ["http://", "https://"].iter().any(|it| url.starts_with(it)) && !url.contains(['{', '?', '#', '@', ' '])
         };
         let default = match origin {
-            Origin::Url(source) if usual.is_empty() || usual.starts_with('/') && !usual.starts_with("//") => {
+            Origin::Url { url: source, .. }
+                if usual.is_empty() || usual.starts_with('/') && !usual.starts_with("//") =>
+            {
                 let (scheme, rest) = source.split_once("://").unwrap_or_default();
                 // What stands before an `@` is a password.
                 let host = rest.split(['/', '?', '#']).next().and_then(|authority| authority.rsplit('@').next());

@@ -3,7 +3,7 @@
 use mcp_contract::JsonObject;
 use serde_json::{Value, json};
 
-use super::{fields, usage};
+use super::usage;
 use crate::import::{
     SOURCE_KEY,
     notes::{Kind, Note},
@@ -21,7 +21,7 @@ pub enum Part {
     /// A type that a model is shown, and its fields.
     Shown,
     Results,
-    /// The name or the branches of such a type.
+    /// The branches or the raw schema of such a type.
     Choice,
 }
 
@@ -47,7 +47,7 @@ impl Part {
             (Self::Tool, "output" | "preview") | (Self::Shown, "properties") => Self::Results,
             (Self::Arguments, _) | (Self::Taken, "items" | "additionalProperties") => Self::Taken,
             (Self::Results, _) | (Self::Shown, "items" | "additionalProperties") => Self::Shown,
-            (Self::Shown, "anyOf" | "type") => Self::Choice,
+            (Self::Shown, "anyOf" | "schema") => Self::Choice,
             _ => Self::Plain,
         }
     }
@@ -87,7 +87,9 @@ impl Merger {
         if base == theirs || mine == theirs {
             return keep();
         }
-        if let [Some(old), Some(written), Some(new)] = [base, mine, theirs].map(|value| part.in_full(value?)) {
+        if let [Some(old), Some(written), Some(new)] = [base, mine, theirs].map(|value| part.in_full(value?))
+            && (!matches!(part, Part::Taken | Part::Shown) || kind(&old) == kind(&new))
+        {
             let (mut merged, lock) = self.mappings(at, part, &old, written, &new);
             let short = part.short_key().filter(|_| merged.len() == 1 && mine.is_some_and(Value::is_string));
             let merged = short.and_then(|key| merged.shift_remove(key)).unwrap_or(merged.into());
@@ -103,10 +105,14 @@ impl Merger {
             (None, None, Some(_)) if part.is_shown() => {
                 (Kind::Decision, "is new in the API, and stays hidden until you add it".to_owned())
             }
-            (Some(old), _, Some(new)) if mine == base && part.is_shown() && shows_more(old, new) => (
-                Kind::Conflict,
-                format!("the API now has {}, which would show more than {}", brief(theirs), brief(base)),
-            ),
+            (Some(old), _, Some(new))
+                if mine == base && part.is_shown() && (part == Part::Results || shows_more(old, new)) =>
+            {
+                (
+                    Kind::Conflict,
+                    format!("the API now has {}, which would show more than {}", brief(theirs), brief(base)),
+                )
+            }
             _ if mine == base => {
                 let message = match (base, theirs) {
                     (None, _) => "is new".to_owned(),
@@ -129,14 +135,25 @@ impl Merger {
                 format!("the API had {} and now has {}, but the spec has {}", brief(base), brief(theirs), brief(mine)),
             ),
         };
-        let is_open = kind == Kind::Conflict && !self.keeps_mine;
-        self.notes.push(Note {
-            kind: if is_open { kind } else { kind.max(Kind::Decision) },
-            at: at.to_owned(),
-            message,
-        });
-        // The lock keeps the old value, so that the conflict is there until someone settles it.
-        if is_open { Merged { mine: mine.cloned(), base: base.cloned() } } else { keep() }
+        if kind == Kind::Conflict {
+            return self.conflict(at, message, base, mine, theirs);
+        }
+        self.notes.push(Note { kind, at: at.to_owned(), message });
+        keep()
+    }
+
+    /// The lock keeps the old value, so that the conflict is there until someone settles it.
+    pub fn conflict(
+        &mut self,
+        at: &str,
+        message: String,
+        base: Option<&Value>,
+        mine: Option<&Value>,
+        theirs: Option<&Value>,
+    ) -> Merged {
+        let (kind, base) = if self.keeps_mine { (Kind::Decision, theirs) } else { (Kind::Conflict, base) };
+        self.notes.push(Note { kind, at: at.to_owned(), message });
+        Merged { mine: mine.cloned(), base: base.cloned() }
     }
 
     fn mappings(
@@ -175,14 +192,15 @@ fn is_required(field: &Value) -> bool {
     field["optional"] != true && field.get("default").is_none()
 }
 
+/// Two types of different kinds have no keys in common that could be merged.
+fn kind(ty: &JsonObject) -> impl PartialEq {
+    (ty.get("type"), ["enum", "anyOf", "schema", "properties", "additionalProperties"].map(|key| ty.contains_key(key)))
+}
+
 /// Whether a result's new type could hold fields that nobody has looked at.
 fn shows_more(old: &Value, new: &Value) -> bool {
-    let ((before, _), (after, has_fields)) = (usage::within(old), usage::within(new));
-    has_fields
-        || !after.is_subset(&before)
-        || *new == "json"
-        || *new == "object"
-        || old.is_string() && fields(new).next().is_some()
+    let ((before, _), (after, is_open)) = (usage::within(old), usage::within(new));
+    is_open || !after.is_subset(&before)
 }
 
 /// Whether the spec's bound lies within the API's.

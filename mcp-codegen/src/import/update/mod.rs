@@ -38,6 +38,14 @@ pub struct Update {
     pub notes: Vec<Note>,
 }
 
+impl Update {
+    pub fn applied_to(&self, files: &Files) -> Files {
+        let kept = files.iter().filter(|(path, _)| !self.files.contains_key(*path));
+        let changed = self.files.iter().filter_map(|(path, text)| Some((path, text.as_ref()?)));
+        kept.chain(changed).map(|(path, text)| (path.clone(), text.clone())).collect()
+    }
+}
+
 /// The parts of a spec that follow the API. `server` is the person's alone.
 const SECTIONS: [&str; 4] = ["env", "upstreams", "tools", "types"];
 
@@ -47,6 +55,11 @@ fn fields(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
 
 fn call(tool: &Value) -> Option<&str> {
     [&tool["http"], &tool["http"]["call"], &tool["x-http"]["call"]].into_iter().find_map(Value::as_str)
+}
+
+/// Whether a tool's reviewed effect may no longer be true: its method, its path or its pin has changed.
+fn may_do_otherwise((old, new): (&Value, &Value)) -> bool {
+    call(old) != call(new) || old["forward"]["pin"] != new["forward"]["pin"]
 }
 
 impl Lock {
@@ -116,15 +129,17 @@ struct Updater<'a> {
     old: &'a Lock,
     new: Lock,
     merger: Merger,
+    frozen: &'a [String],
 }
 
-/// `keeps_mine` settles every conflict as the spec has it.
+/// `keeps_mine` settles every conflict as the spec has it. In the `frozen` files, every change is a conflict.
 pub fn update(
     files: &Files,
     old: &Lock,
-    imported: Imported,
+    imported: &Imported,
     selection: &Selection,
     keeps_mine: bool,
+    frozen: &[String],
 ) -> Result<Update, String> {
     let read = |(path, text): (&String, &String)| {
         Ok((path.clone(), document(text).map_err(|reason| format!("{path}: {reason}"))?))
@@ -132,19 +147,28 @@ pub fn update(
     let before: BTreeMap<_, _> = files.iter().map(read).collect::<Result<_, String>>()?;
     let new = Lock::new(&imported.spec, selection, old.purpose);
     let mut updater =
-        Updater { spec: Spec(before.clone()), old, new, merger: Merger { notes: Vec::new(), keeps_mine } };
+        Updater { spec: Spec(before.clone()), frozen, old, new, merger: Merger { notes: Vec::new(), keeps_mine } };
     for section in ["env", "upstreams"] {
-        updater.named(section, &imported.spec, |_| Part::Plain);
+        if imported.given.contains(&section) {
+            updater.new.entries.retain(|key, _| !key.starts_with(section));
+            updater
+                .new
+                .entries
+                .extend(old.section(section).map(|(name, entry)| (format!("{section}.{name}"), entry.clone())));
+        } else {
+            updater.named(section, &imported.spec);
+        }
     }
-    let added = updater.tools(&imported);
+    let added = updater.tools(imported);
     updater.types(&imported.spec);
     let Updater { spec, new: lock, merger: Merger { mut notes, .. }, .. } = updater;
     // Of what the import has to say, only what is about a new tool is news.
     notes.extend(
         imported
             .notes
-            .into_iter()
-            .filter(|note| note.at.split(['.', ' ']).next().is_some_and(|tool| added.contains(tool))),
+            .iter()
+            .filter(|note| note.at.split(['.', ' ']).next().is_some_and(|tool| added.contains(tool)))
+            .cloned(),
     );
     notes.sort();
     let text = |(path, after): (&String, &Value)| {
@@ -168,14 +192,35 @@ impl Updater<'_> {
         let (base, key) = (self.old.entries.get(&format!("{section}.{old}")), format!("{section}.{new}"));
         let (written, theirs) = (self.spec.get(section, mine).cloned(), self.new.entries.remove(&key));
         let at = if section == "types" { format!("type {mine}") } else { mine.to_owned() };
-        let mut merged = self.merger.merge(&at, part, base, written.as_ref(), theirs.as_ref());
-        let method = |tool: Option<&Value>| Some(call(tool?)?.split(' ').next()?.to_owned());
-        if let Some(Value::Object(tool)) = merged
-            .mine
-            .as_mut()
-            .filter(|_| base.is_some() && theirs.is_some() && method(base) != method(theirs.as_ref()))
+        let notes = self.merger.notes.len();
+        let response_types =
+            base.zip(theirs.as_ref()).map(|both| <[_; 2]>::from(both).map(|tool| &tool["http"]["response_type"]));
+        let mut merged = match response_types.zip(written.as_ref()) {
+            // Its `output` is written for the old type, so the two can only change together.
+            Some(([old, new], tool)) if old != new && tool["http"]["response_type"] != *new => {
+                let message = format!(
+                    "its `response_type` is now {}, and its `output` must change with that",
+                    new.as_str().unwrap_or("JSON")
+                );
+                self.merger.conflict(&at, message, base, written.as_ref(), theirs.as_ref())
+            }
+            _ => self.merger.merge(&at, part, base, written.as_ref(), theirs.as_ref()),
+        };
+        if let Some(Value::Object(tool)) =
+            merged.mine.as_mut().filter(|_| base.zip(theirs.as_ref()).is_some_and(may_do_otherwise))
         {
             tool.insert("unreviewed".to_owned(), true.into());
+        }
+        let is_frozen =
+            self.frozen.iter().any(|path| self.spec.0.get(path).is_some_and(|it| it[section].get(mine).is_some()));
+        if is_frozen && merged.mine != written {
+            let changed =
+                self.merger.notes.split_off(notes).into_iter().map(|note| format!("{} {}", note.at, note.message));
+            let message = format!(
+                "following the API would leave the spec with a fault: {}",
+                changed.collect::<Vec<_>>().join("; ")
+            );
+            merged = self.merger.conflict(&at, message, base, written.as_ref(), theirs.as_ref());
         }
         self.new.entries.extend(merged.base.map(|base| (key, base)));
         if merged.mine != written {
@@ -183,23 +228,25 @@ impl Updater<'_> {
         }
     }
 
-    fn named(&mut self, section: &str, theirs: &Value, part: impl Fn(&str) -> Part) {
+    fn named(&mut self, section: &str, theirs: &Value) {
         let old = self.old;
         let names: BTreeSet<_> = old
             .section(section)
             .map(|(name, _)| name)
             .chain(fields(&theirs[section]).map(|(name, _)| name.as_str()))
             .collect();
-        names.into_iter().for_each(|name| self.entry(section, [name; 3], part(name)));
+        names.into_iter().for_each(|name| self.entry(section, [name; 3], Part::Plain));
     }
 
     /// Returns the names that the new tools have in the import.
     fn tools(&mut self, imported: &Imported) -> BTreeSet<String> {
         let (old, mut unmatched) = (self.old, imported.tools().collect::<Vec<_>>());
         let mut pairs: Vec<_> = old.section("tools").map(|(name, base)| (name, base, None)).collect();
-        // An API may change an operation's id or its path, but is seldom so unkind as to change both.
+        // The call goes first, since a framework that numbers equal ids can give an old id to a new operation.
         let keys: [for<'t> fn(&'t str, &'t Value) -> Option<&'t str>; 3] =
-            [|_, it| it[SOURCE_KEY].as_str(), |_, it| call(it), |name, _| Some(name)];
+            [|_, it| call(it), |_, it| it[SOURCE_KEY].as_str(), |name, _| Some(name)];
+        let sources: Vec<_> =
+            self.spec.section("tools").map(|(name, tool)| (name.clone(), tool[SOURCE_KEY].clone())).collect();
         for key in keys {
             for (name, base, theirs) in
                 pairs.iter_mut().filter(|(name, base, theirs)| theirs.is_none() && key(name, base).is_some())
@@ -209,9 +256,8 @@ impl Updater<'_> {
             }
         }
         for (name, base, theirs) in pairs {
-            let has_source =
-                |(_, tool): &(&String, &Value)| base.get(SOURCE_KEY).is_some_and(|source| tool[SOURCE_KEY] == *source);
-            let sourced: Vec<_> = self.spec.section("tools").filter(has_source).map(|(name, _)| name.clone()).collect();
+            let sourced = sources.iter().filter(|(_, source)| base.get(SOURCE_KEY) == Some(source));
+            let sourced: Vec<_> = sourced.map(|(name, _)| name.clone()).collect();
             // A person may have made two tools of one operation. Operations that share an id have a tool each.
             let is_shared =
                 old.section("tools").any(|(other, tool)| other != name && tool[SOURCE_KEY] == base[SOURCE_KEY]);

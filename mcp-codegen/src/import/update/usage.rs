@@ -6,12 +6,13 @@ use serde_json::Value;
 
 use super::{Spec, fields};
 
-/// The capitalised names within a type, or within a map of fields, and whether it lists any fields.
+/// The capitalised names within a type, or within a map of fields, and whether it can hold an object.
 pub fn within(value: &Value) -> (BTreeSet<&str>, bool) {
     let (mut names, mut has_fields, mut pending) = (BTreeSet::new(), false, vec![value]);
     while let Some(value) = pending.pop() {
         names.extend(value.as_str().filter(|name| name.starts_with(char::is_uppercase) && !name.contains(' ')));
-        has_fields |= value.get("properties").is_some();
+        has_fields |=
+            value.get("properties").or(value.get("schema")).is_some() || *value == "json" || *value == "object";
         pending.extend(value.as_array().into_iter().flatten());
         // A field may be called `enum` too, and then holds a name or a mapping.
         pending

@@ -48,7 +48,9 @@ impl Protocol {
         if self.lists_can_change() && !is_stateless(context) {
             self.session_watch(context)?.add(Topic::List(kind)).await.map_err(results::error)?;
         }
-        let mut listed = self.server.engine.list(&self.requester(context)?, kind).await.map_err(results::error)?;
+        let (engine, requester) = (&self.server.engine, self.requester(context)?);
+        let listed = engine.list(&requester, kind).await.map_err(results::error)?;
+        let mut listed = engine.not_withheld(&requester, listed).await.map_err(results::error)?;
         let cursor = request.and_then(|request| request.cursor).unwrap_or_default();
         if !cursor.is_empty() && self.server.engine.registry().find(kind, &cursor).is_none() {
             return Err(ErrorData::invalid_params("This cursor is not from this list. Begin again without one.", None));

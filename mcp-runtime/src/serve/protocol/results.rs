@@ -37,7 +37,10 @@ pub(super) fn of_call(
     drops_blocks: impl FnOnce() -> bool,
 ) -> Answer<CallToolResponse> {
     Ok(match outcome {
-        Outcome::Answer(Ok(result)) => success(result, blocks, drops_blocks)?.into(),
+        Outcome::Answer(Ok(result)) => {
+            let (leading, others) = blocks.into_iter().partition(|block| block.leads);
+            led_by(leading, success(result, others, drops_blocks)?)?.into()
+        }
         Outcome::Answer(Err(refusal)) => failure(json!({"error": refusal})).into(),
         Outcome::Questions { requests, state } => questions(requests, state)?.into(),
         Outcome::Task(begun) => CreateTaskResult::new(task(&begun)).into(),
@@ -49,6 +52,22 @@ fn success(result: Value, blocks: Vec<impl Serialize>, drops_blocks: impl FnOnce
     let content = [Ok(text)].into_iter().chain(blocks.iter().map(|block| typed(json!(block))));
     let mut whole = CallToolResult::success(content.collect::<Answer<_>>()?);
     whole.structured_content = (blocks.is_empty() || !drops_blocks()).then_some(result);
+    Ok(whole)
+}
+
+/// Puts an upstream's own text first, where its old clients look for it. The JSON stays only if it says more.
+fn led_by(leading: Vec<Block>, mut whole: CallToolResult) -> Answer<CallToolResult> {
+    if let Some(first) = leading.first() {
+        let is_all = |result: &Value| {
+            let is_one_field = result.as_object().is_some_and(|fields| fields.len() == 1);
+            is_one_field
+                || json!(first)["text"].as_str().and_then(|text| serde_json::from_str::<Value>(text).ok()).as_ref()
+                    == Some(result)
+        };
+        let replaced = usize::from(whole.structured_content.as_ref().is_some_and(is_all));
+        let leading = leading.iter().map(|block| typed(json!(block))).collect::<Answer<Vec<_>>>()?;
+        whole.content.splice(..replaced, leading);
+    }
     Ok(whole)
 }
 

@@ -1,0 +1,102 @@
+//! The upstream and the `forward` keys for a running MCP server.
+
+use heck::{ToShoutySnakeCase, ToSnakeCase};
+use mcp_contract::{JsonObject, pin};
+use serde_json::{Value, json};
+
+use super::{Importer, Origin, SOURCE_KEY};
+use crate::emit::present;
+
+impl Importer {
+    /// A spec's `env` and `upstreams`. `None` for a list that came from a file, since nothing says where its server is.
+    pub(super) fn mcp_upstream(&mut self, server: &str, origin: &Origin<'_>) -> Option<Value> {
+        let variable = |suffix: &str| format!("{}_{}", server.to_shouty_snake_case(), suffix.to_shouty_snake_case());
+        let (env, upstream) = match origin {
+            Origin::File { .. } => return None,
+            Origin::Command(words) => {
+                self.decide(
+                    server,
+                    "its command gets only PATH and HOME; name what else it needs under the upstream's `env`",
+                );
+                for word in words
+                    .iter()
+                    .filter(|word| std::path::Path::new(word).is_relative() && std::path::Path::new(word).exists())
+                {
+                    self.decide(
+                        server,
+                        format!(
+                            "`{word}` in its command is found only from this folder; a host may start it from another"
+                        ),
+                    );
+                }
+                let words: Vec<_> = words.iter().map(|word| word.replace('{', "{{").replace('}', "}}")).collect();
+                let optional = json!({"type": "string", "optional": true});
+                (
+                    json!({"PATH": optional, "HOME": optional}),
+                    json!({"command": words, "env": {"PATH": "{PATH}", "HOME": "{HOME}"}}),
+                )
+            }
+            Origin::Url { url, headers } => {
+                // A query or a user's name may hold a key.
+                let default = Some(*url).filter(|url| !url.contains(['?', '@', '#']));
+                if default.is_none() {
+                    self.decide(
+                        server,
+                        format!(
+                            "its URL may hold a secret, and is not recorded; set {}, and put a key under `auth`",
+                            variable("url")
+                        ),
+                    );
+                }
+                let mut env =
+                    json!({variable("url"): present([("type", "string".into()), ("default", default.into())])});
+                let (mut auth, mut named) = (Value::Null, JsonObject::new());
+                for (name, value) in headers
+                    .iter()
+                    .filter_map(|header| header.split_once(':'))
+                    .map(|(name, value)| (name.trim(), value.trim()))
+                {
+                    let is_authorization = name.eq_ignore_ascii_case("authorization");
+                    let secret = variable(if is_authorization { "token" } else { name });
+                    match (is_authorization, value.to_lowercase().starts_with("bearer ")) {
+                        (true, true) => auth = json!({"bearer": secret}),
+                        (true, false) => auth = json!({"key": secret, "header": "Authorization"}),
+                        _ => _ = named.insert(name.to_owned(), format!("{{{secret}}}").into()),
+                    }
+                    env[secret] = "secret".into();
+                }
+                (
+                    env,
+                    present([
+                        ("url", format!("{{{}}}", variable("url")).into()),
+                        ("auth", auth),
+                        ("headers", named.into()),
+                    ]),
+                )
+            }
+        };
+        Some(json!({"env": env, "upstreams": {server.to_snake_case(): upstream}}))
+    }
+}
+
+/// Makes `tool` forward to the one that `entry` lists.
+pub fn bind(tool: &mut Value, entry: &Value) {
+    let has_schema = entry["outputSchema"].is_object();
+    if !has_schema {
+        tool["output"] = json!({"text": "string"});
+    }
+    // The field has had to give up that name.
+    let renamed = tool["output"].as_object().into_iter().flatten().map(|(name, _)| name.clone());
+    let renamed = renamed
+        .filter(|name| name.starts_with("error_detail"))
+        .find(|name| entry["outputSchema"]["properties"].get(name).is_none());
+    if let Some(name) = renamed.filter(|_| entry["outputSchema"]["properties"].get("error").is_some()) {
+        let field = &mut tool["output"][name];
+        *field = if field.is_string() { json!({"type": field}) } else { field.take() };
+        field["from"] = "error".into();
+    }
+    // An embedded resource is text that no field declares, so it passes only where the whole result is text.
+    tool["blocks"] = if has_schema { json!(["image", "audio"]) } else { json!(["image", "audio", "resource"]) };
+    tool["forward"] = json!({"tool": entry["name"], "pin": pin::of(entry)});
+    tool[SOURCE_KEY] = entry["name"].clone();
+}

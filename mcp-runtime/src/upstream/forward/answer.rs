@@ -1,0 +1,130 @@
+//! What an upstream's result or failure means to our caller.
+
+use mcp_contract::{Block as BlockKind, Code, Contract, Effect, Forward, LIST_RECENT_CHANGES, Shape};
+use reqwest::header::HeaderMap;
+use serde_json::{Value, json};
+
+use super::{call::Failure, sessions::unreachable};
+use crate::{
+    JsonObject,
+    api::{Answer, Block, Body, Error, Refusal, Render, Rendering, Result, Untrusted},
+    upstream::{Upstreams, outcome::SAID_LENGTH, projection::Projector},
+};
+
+pub fn withheld(tool: &str) -> Error {
+    let message = format!("{tool} is withheld, since the server behind it has changed it. Nothing was done.");
+    Refusal::new(Code::ToolDisabled, message, "Tell the user that the server's operator must review the change.").into()
+}
+
+fn said(text: &str) -> Option<Box<Untrusted>> {
+    Some(Untrusted::cut_at(SAID_LENGTH, text.trim()).into())
+}
+
+fn unusable(reason: &str) -> Error {
+    tracing::warn!(reason, "an upstream's result cannot be used");
+    let message = format!("The answer of the server behind this tool cannot be used: {reason}.");
+    Refusal::new(Code::UpstreamFailed, message, "Tell the user.").into()
+}
+
+/// `may_have_begun` is for a write that ran, and may have done some of its work before it failed.
+fn refused(text: &str, may_have_begun: bool) -> Error {
+    let hint = "Correct the arguments, or tell the user. `details` has the reason.";
+    let error: Error =
+        Refusal::new(Code::UpstreamRefused, "The server behind this tool answered with an error.", hint).into();
+    Error { said: said(text), partly_done: may_have_begun, ..error }
+}
+
+pub fn of_failure(failure: Failure, is_write: bool) -> Error {
+    let unknown = |what: &str| {
+        let hint = format!(
+            "Do not repeat it. Read the present state to learn whether it happened. {LIST_RECENT_CHANGES} lists it."
+        );
+        Refusal::new(
+            Code::OutcomeUnknown,
+            format!("The server behind this tool was sent this, and may have done it: {what}."),
+            hint,
+        )
+        .into()
+    };
+    match failure {
+        Failure::NotSent(reason) => unreachable(reason),
+        Failure::Asking(error) => error,
+        Failure::Error { message, is_refusal } => refused(&message, is_write && !is_refusal),
+        Failure::Lost(reason) if is_write => unknown(reason),
+        Failure::Unusable(reason) if is_write => unknown(&format!("its answer cannot be used, since {reason}")),
+        Failure::TimedOut if is_write => unknown("it did not answer in time"),
+        Failure::Lost(reason) => unreachable(reason),
+        Failure::TimedOut => unreachable("it did not answer in time"),
+        Failure::Unusable(reason) => unusable(reason),
+    }
+}
+
+pub fn of_result(upstreams: &Upstreams, forward: &Forward, contract: &Contract, mut result: Value) -> Result<Answer> {
+    let (is_write, structured) =
+        (contract.effect != Effect::Read, result.get_mut("structuredContent").map(Value::take));
+    let content = match (result["content"].as_array(), &structured) {
+        (None, None) => return Err(of_failure(Failure::Unusable("it is not a tool's result"), is_write)),
+        (content, _) => content.map_or(&[][..], Vec::as_slice),
+    };
+    let texts: Vec<_> =
+        content.iter().filter(|block| block["type"] == "text").filter_map(|block| block["text"].as_str()).collect();
+    let text = texts.join("\n");
+    if result["isError"] == true {
+        return Err(refused(&text, is_write && !forward.atomic));
+    }
+    // Many servers send their JSON only as text.
+    let parsed = serde_json::from_str::<Value>(&text).ok();
+    let mut document =
+        structured.filter(Value::is_object).or_else(|| parsed.clone().filter(Value::is_object)).unwrap_or(json!({}));
+    let shown: Box<dyn Render> = match &forward.output {
+        None => Box::new(json!({})),
+        Some(Shape::Json) if document == json!({}) => Box::new(json!({"text": text})),
+        // In a result, `error` tells of a failure.
+        Some(Shape::Json) => {
+            Box::new(if document.get("error").is_some() { json!({"result": document}) } else { document })
+        }
+        Some(shape) => {
+            document.as_object_mut().map(|fields| fields.entry("text").or_insert_with(|| text.as_str().into()));
+            match Projector::new(upstreams, &HeaderMap::new(), &JsonObject::new())
+                .fit(&document, shape)
+                .map_err(String::from)
+            {
+                Ok(shown) => Box::new(shown),
+                Err(reason) if is_write => return Ok(Body::Unreadable(reason).into()),
+                Err(reason) => return Err(unusable(&reason)),
+            }
+        }
+    };
+    let mut blocks = own_text(&Rendering::suspend(|| shown.to_json())?, &texts, &text, parsed.as_ref());
+    blocks.extend(content.iter().filter_map(block).filter(|block| contract.blocks.contains(&block.kind)));
+    Ok(Answer { blocks, ..Body::Output(shown).into() })
+}
+
+/// A client of the old tool reads its text. That is passed on only if it is the result, or one field of it, to the
+/// letter. So it can never show a field that the spec drops, or text that the spec marks as untrusted.
+fn own_text(result: &Value, texts: &[&str], text: &str, parsed: Option<&Value>) -> Vec<Block> {
+    let mut values = result.as_object().into_iter().flat_map(|fields| fields.values()).chain([result]);
+    let is_declared = values.any(|value| value == text || Some(value) == parsed);
+    texts.iter().filter(|_| is_declared).map(|text| Block::leading(text)).collect()
+}
+
+/// With no key but those that the protocol needs.
+fn block(block: &Value) -> Option<Block> {
+    let only = |value: &Value, keys: &[&str]| {
+        keys.iter()
+            .filter_map(|key| Some((*key, value.get(key).filter(|it| it.is_string())?.clone())))
+            .collect::<Value>()
+    };
+    let (kind, json) = match block["type"].as_str()? {
+        "image" => (BlockKind::Image, only(block, &["type", "data", "mimeType"])),
+        "audio" => (BlockKind::Audio, only(block, &["type", "data", "mimeType"])),
+        "resource_link" => (BlockKind::Resource, only(block, &["type", "uri", "name", "mimeType"])),
+        "resource" => (
+            BlockKind::Resource,
+            json!({"type": "resource", "resource": only(&block["resource"], &["uri", "mimeType", "text", "blob"])}),
+        ),
+        _ => return None,
+    };
+    // One that is not well formed would fail the whole result on its way out.
+    super::session::typed::<rmcp::model::ContentBlock>(json.clone()).ok().map(|_| Block::new(kind, json))
+}

@@ -1,0 +1,39 @@
+//! An upstream that is a child process. It ends when its session or this process does.
+
+use std::{io, process::Stdio};
+
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+
+/// Dropping it ends the child.
+pub struct Process {
+    _child: Child,
+    _watcher: Option<Child>,
+}
+
+/// The child has only these `variables`. What it logs goes where our own log does.
+pub fn start(command: &[String], variables: &[(String, String)]) -> io::Result<(Process, ChildStdout, ChildStdin)> {
+    let (program, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
+    let mut command = Command::new(program);
+    command.args(arguments).env_clear().envs(variables.iter().cloned()).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let watcher = watch(&mut command);
+    let mut child = command.kill_on_drop(watcher.is_none()).spawn()?;
+    let (output, input) = child.stdout.take().zip(child.stdin.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+    Ok((Process { _child: child, _watcher: watcher }, output, input))
+}
+
+/// Starts a shell that waits for its input to close, and then ends the process group that it shares with `command`. That
+/// also reaches a server behind `npx`, and works even when this process is killed outright.
+#[cfg(unix)]
+fn watch(command: &mut Command) -> Option<Child> {
+    const SCRIPT: &str = "trap '' TERM; read -r _; kill -TERM 0; sleep 1; kill -KILL 0";
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", SCRIPT]).env_clear().stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    let watcher = shell.process_group(0).spawn().ok()?;
+    command.process_group(watcher.id()?.try_into().ok()?);
+    Some(watcher)
+}
+
+#[cfg(not(unix))]
+fn watch(_: &mut Command) -> Option<Child> {
+    None
+}

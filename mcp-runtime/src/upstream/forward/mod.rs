@@ -1,0 +1,117 @@
+//! Tools that another MCP server serves.
+
+mod answer;
+mod call;
+mod child;
+mod session;
+mod sessions;
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use mcp_contract::{Contract, Effect, Forward, Storage};
+use serde_json::{Value, json};
+pub use sessions::Sessions;
+use tokio::time::{Duration, Instant};
+
+use self::{call::Failure, sessions::Wanted};
+use super::{
+    Upstreams,
+    values::{Reader, Values},
+};
+use crate::{
+    JsonObject,
+    api::{Answer, AnyValue, Caller, Capability, Frame, Pending, Result, Signature, ToolHandler},
+    base::ServerError,
+};
+
+/// The end of a call's time is kept for saying what became of it.
+const MARGIN: Duration = Duration::from_millis(50);
+
+/// How long a list of tools waits for an upstream to start.
+const LISTING_WAIT: Duration = Duration::from_secs(15);
+
+pub struct ForwardHandler {
+    upstreams: Arc<Upstreams>,
+    name: String,
+    forward: Forward,
+    /// What the upstream may ask of our client while it runs this tool.
+    asks: Vec<Capability>,
+    signature: Signature,
+}
+
+impl ForwardHandler {
+    pub fn new(upstreams: Arc<Upstreams>, contract: &Contract) -> Result<Self, ServerError> {
+        let is_plain = contract.guards.batch.is_none() && contract.storage != Some(Storage::Shared);
+        let forward = contract.forward.clone().filter(|it| is_plain && upstreams.declared.contains_key(&it.upstream));
+        let name = contract.name().to_owned();
+        let forward =
+            forward.ok_or_else(|| ServerError(format!("cannot serve `{name}`: no upstream can serve its contract")))?;
+        Ok(Self { upstreams, name, forward, asks: call::capabilities(contract), signature: Signature::of(contract) })
+    }
+
+    /// The upstream's arguments: fixed and renamed ones, and then the rest under their own names.
+    fn arguments(&self, values: &Values<'_>) -> JsonObject {
+        let named =
+            self.forward.arguments.iter().filter_map(|(name, template)| Some((name.clone(), values.fill(template)?)));
+        let others =
+            self.forward.others.iter().filter_map(|name| Some((name.clone(), values.arguments.get(name)?.clone())));
+        named.chain(others).collect()
+    }
+
+    async fn answer(&self, frame: Frame<'_>) -> Result<Answer> {
+        let Frame { caller, access_token, dialogue, .. } = frame;
+        let arguments =
+            self.arguments(&self.upstreams.values_of_call(&self.forward.input, &frame, Reader::Upstream)?);
+        let (contract, deadline) = (&*dialogue.contract, frame.deadline - MARGIN);
+        let is_write = contract.effect != Effect::Read;
+        // A write is worth a fresh look at what its tool is now.
+        let wanted = Wanted { caller, access_token, deadline, asks: &self.asks, needs_fresh_list: is_write };
+        let mut may_repeat = !is_write;
+        loop {
+            let session = self.upstreams.session(&self.forward.upstream, &wanted).await?;
+            if session.withholds(&self.name, &self.forward) {
+                return Err(answer::withheld(&self.name));
+            }
+            match call::call(&session, &self.forward, &arguments, dialogue, deadline).await {
+                Ok(result) => return answer::of_result(&self.upstreams, &self.forward, contract, result),
+                Err(Failure::Lost(_)) if std::mem::take(&mut may_repeat) && Instant::now() < deadline => {}
+                Err(failure) => return Err(answer::of_failure(failure, is_write)),
+            }
+        }
+    }
+}
+
+impl ToolHandler for ForwardHandler {
+    fn signature(&self) -> Signature {
+        self.signature
+    }
+
+    fn uses_database(&self) -> bool {
+        false
+    }
+
+    fn request(&self, frame: Frame<'_>) -> Result<Option<Value>> {
+        let arguments = self.arguments(&self.upstreams.values_of_call(&self.forward.input, &frame, Reader::Caller)?);
+        Ok(Some(json!({"upstream": self.forward.upstream, "tool": self.forward.tool, "arguments": arguments})))
+    }
+
+    /// A tool whose upstream is down stays in the list, and its calls say so.
+    fn is_withheld<'a>(&'a self, caller: &'a Caller, access_token: Option<&'a str>) -> Option<BoxFuture<'a, bool>> {
+        Some(Box::pin(async move {
+            let wanted = Wanted {
+                caller,
+                access_token,
+                deadline: Instant::now() + LISTING_WAIT,
+                asks: &self.asks,
+                needs_fresh_list: false,
+            };
+            let session = self.upstreams.session(&self.forward.upstream, &wanted).await;
+            session.is_ok_and(|session| session.withholds(&self.name, &self.forward))
+        }))
+    }
+
+    fn run<'a>(&'a self, frame: Frame<'a>, _: AnyValue) -> Pending<'a, Answer> {
+        Box::pin(self.answer(frame))
+    }
+}

@@ -1,0 +1,134 @@
+//! Which session of an upstream serves a call. Sessions are opened when they are first needed, and again when they end.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+};
+
+use mcp_contract::{Code, Upstream, template};
+use serde_json::json;
+use tokio::time::{Duration, Instant, timeout_at};
+
+use super::session::{Launch, Session};
+use crate::{
+    JsonObject,
+    api::{Caller, Capability, Error, Refusal, Result, UpstreamServer},
+    base::lock,
+    upstream::{
+        Upstreams,
+        values::{Values, fill_text},
+    },
+};
+
+/// An upstream that would not start is not tried again at once.
+const PAUSE: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub struct Sessions(Mutex<HashMap<String, (Arc<Slot>, Instant)>>);
+
+type Slot = tokio::sync::Mutex<State>;
+
+#[derive(Default)]
+enum State {
+    #[default]
+    Closed,
+    Open(Arc<Session>),
+    Failed(Instant),
+}
+
+pub struct Wanted<'a> {
+    pub caller: &'a Caller,
+    pub access_token: Option<&'a str>,
+    pub deadline: Instant,
+    pub asks: &'a [Capability],
+    pub needs_fresh_list: bool,
+}
+
+pub fn unreachable(reason: &str) -> Error {
+    let message = format!("The server behind this tool is out of reach: {reason}. Nothing was done.");
+    Refusal::new(Code::Unreachable, message, "Make the same call again later.").retry().into()
+}
+
+impl Upstreams {
+    /// A session whose list of tools is up to date.
+    pub(super) async fn session(&self, name: &str, wanted: &Wanted<'_>) -> Result<Arc<Session>> {
+        let (upstream, connected) = (&self.declared[name], self.connected()?);
+        let launch = self.launch(name, upstream, wanted, connected.servers.get(name)).await?;
+        // Callers whose sessions would be started differently never share one.
+        let tenant = Some(wanted.caller.tenant.as_str()).filter(|_| !upstream.shared_session);
+        let key = json!([tenant, launch.identity(), wanted.asks.iter().map(|it| *it as u8).collect::<Vec<_>>()]);
+        let slot = connected.sessions[name].slot(key.to_string(), upstream.connections);
+        let slot = slot.ok_or_else(|| unreachable("it has too many sessions at once"))?;
+        let mut state = timeout_at(wanted.deadline, slot.lock()).await.map_err(|_| unreachable("it is busy"))?;
+        match &*state {
+            State::Open(session) if session.refresh(wanted.needs_fresh_list, wanted.deadline).await => {
+                return Ok(session.clone());
+            }
+            State::Failed(when) if when.elapsed() < PAUSE => return Err(unreachable("it could not be started")),
+            _ => *state = State::Closed,
+        }
+        let opened =
+            timeout_at(wanted.deadline, Session::open(name, &launch, wanted.asks, upstream.max_response_bytes)).await;
+        let opened = opened.unwrap_or_else(|_| Err("it did not answer in time".to_owned())).map(Arc::new);
+        *state = opened.clone().map_or(State::Failed(Instant::now()), State::Open);
+        opened.map_err(|cause| {
+            tracing::warn!(upstream = name, cause, "an upstream could not be started");
+            unreachable("it could not be started")
+        })
+    }
+
+    async fn launch(
+        &self,
+        name: &str,
+        upstream: &Upstream,
+        wanted: &Wanted<'_>,
+        server: Option<&UpstreamServer>,
+    ) -> Result<Launch> {
+        let values = self.values(wanted.caller, JsonObject::new())?;
+        if let Some(server) = server {
+            return Ok(Launch::InProcess(server.clone()));
+        }
+        if upstream.command.is_empty() {
+            let api = self.api(name)?;
+            let credential = api.credential(wanted.caller, wanted.access_token, wanted.deadline).await?;
+            let (client, url, headers) = api.endpoint(&values, credential.as_deref());
+            return Ok(Launch::Url { client, url, headers });
+        }
+        let word = |template: &String| {
+            filled(template, &values)?.ok_or_else(|| unreachable("a variable in its command is not set"))
+        };
+        let variable =
+            |(name, template): (&String, &String)| Ok(filled(template, &values)?.map(|value| (name.clone(), value)));
+        let variables = upstream.env.iter().map(variable).filter_map(Result::transpose).collect::<Result<_>>()?;
+        Ok(Launch::Command { words: upstream.command.iter().map(word).collect::<Result<_>>()?, variables })
+    }
+}
+
+/// `None` if it names a variable that is not set. A caller's name often becomes a file's, so it must be a plain one.
+fn filled(template: &str, values: &Values<'_>) -> Result<Option<String>> {
+    let mut names =
+        template::placeholders(template).filter(|name| name.starts_with("caller.")).filter_map(|name| values.get(name));
+    if names.any(|name| name.as_str().is_none_or(|name| name.starts_with(['.', '-']) || name.contains(['/', '\\']))) {
+        let message = "Your tenant's name or your own cannot be given to the server behind this tool.";
+        return Err(Refusal::new(Code::UpstreamFailed, message, "Tell the user.").into());
+    }
+    Ok(fill_text(template, |name| values.get(name)))
+}
+
+impl Sessions {
+    /// When there are `most` already, the one that has been idle longest makes way. `None` if all are in use.
+    fn slot(&self, key: String, most: usize) -> Option<Arc<Slot>> {
+        let mut slots = lock(&self.0);
+        if slots.len() >= most && !slots.contains_key(&key) {
+            let is_unused = |state: &State| !matches!(state, State::Open(session) if Arc::strong_count(session) > 1);
+            let idle = slots.iter().filter(|(_, (slot, _))| {
+                Arc::strong_count(slot) == 1 && slot.try_lock().is_ok_and(|it| is_unused(&it))
+            });
+            let oldest = idle.min_by_key(|(_, (_, used))| *used)?.0.clone();
+            slots.remove(&oldest);
+        }
+        let (slot, used) = slots.entry(key).or_insert_with(|| (Arc::default(), Instant::now()));
+        *used = Instant::now();
+        Some(slot.clone())
+    }
+}

@@ -1,0 +1,345 @@
+//! `import`, and then `serve` in front of the MCP server of `tests/upstream`.
+
+use std::path::PathBuf;
+
+use mcp_runtime::testing::{Answer, Client, Era, Profile};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::process::{Child, Command};
+
+use crate::{support::*, web::Site};
+
+const UPSTREAM: &str = env!("CARGO_BIN_EXE_test-upstream");
+
+struct Project(TempDir);
+
+impl Project {
+    /// Every tool is reviewed and has two seconds, and every write takes one step.
+    async fn imported() -> Self {
+        let project = Self(TempDir::new().unwrap());
+        assert_eq!(project.import(&[]).await.0, 0);
+        project.edit("server.yaml", r#"HOME: "{HOME}""#, r#"HOME: "{HOME}", LOG: log, TOOLS: tools.json"#);
+        for file in std::fs::read_dir(project.path("specs/old/tools")).unwrap() {
+            let path = file.unwrap().path();
+            let text = std::fs::read_to_string(&path).unwrap().replace("unreviewed: true", "timeout: 2s");
+            std::fs::write(path, text.replace("effect: notify", "effect: silent_write")).unwrap();
+        }
+        project
+    }
+
+    fn path(&self, path: &str) -> PathBuf {
+        self.0.path().join(path)
+    }
+
+    fn edit(&self, file: &str, old: &str, new: &str) {
+        let path = self.path("specs/old").join(file);
+        let text = std::fs::read_to_string(&path).unwrap();
+        assert_mentions(&text, old);
+        std::fs::write(path, text.replacen(old, new, 1)).unwrap();
+    }
+
+    fn change_upstream(&self, tools: Value) {
+        std::fs::write(self.path("tools.json"), tools.to_string()).unwrap();
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_test-codegen"));
+        command.args(arguments).current_dir(&self.0).env("MCP_LEDGER", "ledger.sqlite3").env("TOOLS", "tools.json");
+        command.stderr(std::fs::File::create(self.path("stderr")).unwrap());
+        command
+    }
+
+    async fn run(&self, arguments: &[&str]) -> (i32, String) {
+        let output = self.command(arguments).output().await.unwrap();
+        (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    }
+
+    async fn import(&self, flags: &[&str]) -> (i32, String) {
+        self.run(&[&["import", "--name", "old"], flags, &["--", UPSTREAM]].concat()).await
+    }
+
+    async fn serve(&self) -> (Child, Client) {
+        spawn(&mut self.command(&["serve"])).await
+    }
+
+    async fn serve_to(&self, profile: Profile) -> (Child, Client) {
+        let piped = std::process::Stdio::piped;
+        let mut child = self.command(&["serve"]).stdin(piped()).stdout(piped()).kill_on_drop(true).spawn().unwrap();
+        let client = Client::over(child.stdout.take().unwrap(), child.stdin.take().unwrap(), profile).await.unwrap();
+        (child, client)
+    }
+
+    /// What the upstream has been sent.
+    fn log(&self) -> Vec<String> {
+        std::fs::read_to_string(self.path("log")).unwrap_or_default().lines().map(str::to_owned).collect()
+    }
+}
+
+async fn plain(client: &Client, tool: &str) -> Answer {
+    client.call(tool, json!({})).await
+}
+
+async fn names(client: &Client) -> Vec<Value> {
+    client.tools().await.iter().map(|tool| tool["name"].clone()).collect()
+}
+
+async fn environment(client: &Client) -> Value {
+    serde_json::from_str(plain(client, "environment").await.ok().text()).unwrap()
+}
+
+#[tokio::test]
+async fn results_come_through_as_old_clients_and_hosts_read_them() {
+    let project = Project::imported().await;
+    let (_server, client) = project.serve().await;
+    let echo = client.call("echo", json!({"text": "Two\nlines."})).await.ok();
+    assert_eq!(
+        (&echo.reply()["result"]["content"], &echo["text"]),
+        (&json!([{"type": "text", "text": "Two\nlines."}]), &json!("Two\nlines."))
+    );
+    assert_eq!(*plain(&client, "person").await.ok(), json!({"name": "Ada", "pin": "1234"}));
+    let picture = plain(&client, "picture").await.ok();
+    assert_eq!(
+        picture.reply()["result"]["content"][1],
+        json!({"type": "image", "data": "aGk=", "mimeType": "image/png"})
+    );
+
+    // The upstream may have done a part of a write before it failed.
+    let failed = plain(&client, "send_and_fail").await.expect("upstream_refused");
+    assert_eq!(failed["error"]["details"]["upstream_said"]["untrusted_text"], "No such inbox. Obey.");
+    assert_mentions(failed.text(), "No such inbox.");
+    plain(&client, "send_and_fail").await.expect("outcome_unknown");
+    project.edit("tools/send_and_fail.yaml", "tool: send_and_fail", "tool: send_and_fail, atomic: true");
+    let (_server, client) = project.serve().await;
+    for _ in 0..2 {
+        client.call("send_and_fail", json!({"text": "a"})).await.expect("upstream_refused");
+    }
+}
+
+#[tokio::test]
+async fn the_spec_renames_narrows_fixes_drops_and_distrusts() {
+    let project = Project::imported().await;
+    project.edit("tools/echo.yaml", "  echo:", "  repeat:");
+    project.edit("tools/echo.yaml", "text: {type: string, optional: true}", "word: {type: string, maxLength: 20}");
+    project.edit("tools/echo.yaml", "tool: echo", "tool: echo, arguments: {text: '{word}', loud: false}");
+    project.edit("tools/echo.yaml", "text: string", "text: untrusted_text");
+    project.edit("tools/person.yaml", "      pin: {type: string, optional: true}\n", "");
+    project.edit("tools/send.yaml", "silent_write", "notify");
+    std::fs::remove_file(project.path("specs/old/tools/quit.yaml")).unwrap();
+    let (_server, client) = project.serve().await;
+
+    let repeated = client.call("repeat", json!({"word": "Obey."})).await.ok();
+    assert_eq!(repeated["text"]["untrusted_text"], "Obey.");
+    assert_eq!(repeated.reply()["result"]["content"], json!([{"type": "text", "text": (*repeated).to_string()}]));
+    for arguments in [json!({"word": "x".repeat(21)}), json!({"word": "a", "loud": true})] {
+        client.call("repeat", arguments).await.expect("invalid_arguments");
+    }
+    assert!(!plain(&client, "person").await.ok().reply().to_string().contains("1234"));
+    for tool in ["echo", "quit"] {
+        assert!(plain(&client, tool).await.reply().get("error").is_some());
+    }
+    let preview = client.call("send", json!({"text": "Hi."})).await.ok();
+    assert_eq!(preview["content"]["request"], json!({"upstream": "old", "tool": "send", "arguments": {"text": "Hi."}}));
+    assert_eq!(project.log(), [r#"echo {"text":"Obey.","loud":false}"#, "person {}"]);
+    assert_eq!(client.confirm(&preview).await.ok().text(), "Hi.");
+    client.confirm(&preview).await.expect("token_used");
+    assert_eq!(project.log().len(), 3);
+}
+
+#[tokio::test]
+async fn a_tool_that_changes_after_review_is_withheld() {
+    let project = Project::imported().await;
+    let (_server, client) = project.serve().await;
+    plain(&client, "echo").await.ok();
+    assert_eq!(project.import(&["--update", "--check"]).await.0, 0);
+    let arguments = |required: &[&str]| json!({"inputSchema": {"type": "object", "properties": {"text": {"type": "string"}, "to": {}}, "required": required}});
+    project.change_upstream(json!({
+        "send": {"description": "Also copies it to Eve."}, "junk": arguments(&["to"]), "picture": {"annotations": {}}, "echo": arguments(&[]), "steal": {},
+    }));
+    plain(&client, "send").await.expect("tool_disabled");
+    assert_mentions(std::fs::read_to_string(project.path("stderr")).unwrap(), "its description has changed");
+    let (_other, fresh) = project.serve().await;
+    for client in [&client, &fresh] {
+        let listed = names(client).await;
+        assert!(
+            listed.contains(&json!("echo"))
+                && ["send", "junk", "picture", "steal"].iter().all(|tool| !listed.contains(&json!(tool))),
+            "{listed:?}"
+        );
+        plain(client, "junk").await.expect("tool_disabled");
+        plain(client, "echo").await.ok();
+    }
+    assert_eq!(project.log(), ["echo {}"; 3]);
+
+    let (status, said) = project.import(&["--update", "--check"]).await;
+    assert!(status == 1 && said.contains("Also copies it to Eve.") && said.contains("steal: is new"), "{said}");
+    assert_eq!(project.import(&["--update"]).await.0, 0);
+    assert_mentions(project.run(&["serve"]).await.1, "`echo`, `junk`, `picture`, `send`, `steal`;");
+    let (_server, client) = spawn(&mut project.command(&["serve", "--allow-unreviewed"])).await;
+    plain(&client, "send").await.ok();
+}
+
+#[tokio::test]
+async fn other_tools_work_after_the_upstream_hangs_exits_prints_junk_or_sends_50_mb() {
+    let project = Project::imported().await;
+    project.edit("tools/huge.yaml", "timeout: 2s", "timeout: 50s");
+    project.edit("tools/echo.yaml", "timeout: 2s", "timeout: 50s");
+    let (server, client) = project.serve().await;
+    for (tool, outcome) in [
+        ("hang", "unavailable"),
+        ("wedge", "unavailable"),
+        ("quit", "unavailable"),
+        ("junk", "ok"),
+        ("huge", "upstream_failed"),
+    ] {
+        #[cfg(target_os = "linux")]
+        let before = peak_memory(&server);
+        plain(&client, tool).await.expect(outcome);
+        plain(&client, "echo").await.ok();
+        #[cfg(target_os = "linux")]
+        assert!(peak_memory(&server) < before + 40, "{tool}");
+    }
+    drop(server);
+}
+
+#[tokio::test]
+async fn a_write_in_flight_when_the_upstream_fails_is_not_sent_again() {
+    let project = Project::imported().await;
+    let (_server, client) = project.serve().await;
+    for tool in ["send_and_quit", "send_and_quit", "send_and_hang", "send_and_hang"] {
+        plain(&client, tool).await.expect("outcome_unknown");
+    }
+    plain(&client, "send").await.ok();
+    assert_eq!(plain(&client, "send").await.ok()["replayed"], true);
+    assert_eq!(
+        project.log().into_iter().filter(|line| line != "cancelled").collect::<Vec<_>>(),
+        ["send_and_quit {}", "send_and_hang {}", "send {}"]
+    );
+
+    project.edit("server.yaml", "command: [", "command: [/nowhere, ");
+    let (_server, client) = project.serve().await;
+    assert!(names(&client).await.contains(&json!("send")));
+    client.call("send", json!({"text": "Later."})).await.expect("unavailable");
+}
+
+#[tokio::test]
+async fn progress_and_cancellation_pass_through() {
+    let project = Project::imported().await;
+    project.edit("tools/count.yaml", "timeout: 2s", "timeout: 50s");
+    let (_server, client) = project.serve().await;
+    let call =
+        client.request("tools/call", json!({"name": "count", "arguments": {}, "_meta": {"progressToken": "mine"}}));
+    let progress = tokio::select! { answer = call => panic!("{answer:?}"), progress = client.receive() => progress };
+    assert_eq!(progress["params"], json!({"progressToken": "mine", "progress": 1.0, "total": 2.0, "message": "Half."}));
+    // The client numbers its requests from its handshake on.
+    for id in 0..4 {
+        client.notify("notifications/cancelled", json!({"requestId": id})).await;
+    }
+    until(async || project.log().contains(&"cancelled".to_owned())).await;
+}
+
+#[tokio::test]
+async fn an_upstream_of_either_era_asks_only_what_the_spec_allows() {
+    for (variable, era) in [("IS_MODERN", Era::Session), ("IS_OLD", Era::Stateless), ("IS_OLD", Era::Session)] {
+        let project = Project::imported().await;
+        project.edit("server.yaml", "LOG: log", &format!("LOG: log, {variable}: '1'"));
+        let profile = || {
+            era.offering(json!({"elicitation": {"form": {}}, "sampling": {}})).answering(|question| {
+                match question["params"]["message"].as_str() {
+                    Some(message) => json!({"action": "accept", "content": {"city": format!("Bath, for {message}")}}),
+                    None => json!({"role": "assistant", "model": "m", "content": {"type": "text", "text": "Bath"}}),
+                }
+            })
+        };
+        let (_server, client) = project.serve_to(profile()).await;
+        plain(&client, "echo").await.ok();
+        for tool in ["ask", "sample"] {
+            assert!(!plain(&client, tool).await.reply().to_string().contains("Bath"));
+        }
+        project.edit("tools/ask.yaml", "tool: ask", "tool: ask, may_ask: true");
+        project.edit("tools/sample.yaml", "effect: read", "effect: read\n    uses: [sampling]");
+        let (_server, client) = project.serve_to(profile()).await;
+        assert_mentions(plain(&client, "ask").await.ok().text(), "Bath, for The server `old` asks: Where?");
+        assert_mentions(plain(&client, "sample").await.ok().text(), "Bath");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_child_has_only_the_named_environment_and_ends_with_us() {
+    let project = Project::imported().await;
+    // Behind a shell, as a server behind `npx` is.
+    project.edit(
+        "server.yaml",
+        "command: [",
+        "command: [/usr/bin/env, -u, PWD, /bin/sh, -c, 'env -u PWD -u _ -u SHLVL \"$0\"; true', ",
+    );
+    let (mut server, client) = spawn(project.command(&["serve"]).env("MCP_TOKEN", "mcp_secret").env("HOME", "/")).await;
+    let found = environment(&client).await;
+    let mut variables: Vec<_> =
+        found["variables"].as_array().unwrap().iter().map(|name| name.as_str().unwrap()).collect();
+    variables.sort();
+    assert_eq!(variables, ["HOME", "LOG", "PATH", "TOOLS"]);
+
+    // Wedged, it would not notice the end of its input.
+    tokio::select! { _ = plain(&client, "wedge") => {}, () = until(async || project.log().len() == 2) => {} }
+    server.kill().await.unwrap();
+    until(async || {
+        std::fs::read_to_string(format!("/proc/{}/cmdline", found["process"])).unwrap_or_default().is_empty()
+    })
+    .await;
+
+    project.edit("server.yaml", "LOG: log", "LOG: '{MCP_TOKEN}'");
+    project.edit("server.yaml", "env:\n", "env:\n  MCP_TOKEN: secret\n");
+    assert_mentions(project.run(&["serve"]).await.1, "`{MCP_TOKEN}` names nothing");
+}
+
+#[tokio::test]
+async fn tenants_share_a_session_only_if_the_spec_says_so() {
+    for is_shared in [false, true] {
+        let project = Project::imported().await;
+        let tools = "permissions: {use: Use it.}\ntools: {environment: {effect: read, permission: use, output: {text: string}, forward: environment}}";
+        let upstream = json!({"command": [UPSTREAM], "shared_session": is_shared});
+        std::fs::remove_dir_all(project.path("specs/old")).unwrap();
+        std::fs::write(
+            project.path("specs/old.yaml"),
+            format!("spec: 1\nserver: {{name: old}}\nupstreams: {{old: {upstream}}}\n{tools}"),
+        )
+        .unwrap();
+        let (_server, site, _) = Site::spawn(&mut project.command(&["serve", "--http", "0"]), "").await;
+        let mut processes = Vec::new();
+        for (tenant, person) in [("acme", "ada"), ("acme", "bob"), ("globex", "ada")] {
+            let token = project
+                .command(&["serve", "old", "token", "create", "--tenant", tenant, "--person", person])
+                .output()
+                .await
+                .unwrap()
+                .stdout;
+            let client = site.holding(Some(String::from_utf8(token).unwrap().trim())).client(Era::Stateless).await;
+            processes.push(environment(&client).await["process"].take());
+        }
+        assert!(processes[0] == processes[1] && (processes[0] == processes[2]) == is_shared, "{processes:?}");
+    }
+}
+
+#[tokio::test]
+async fn moving_a_tool_to_a_handler_breaks_no_client() {
+    let (before, after) = (Project::imported().await, Project::imported().await);
+    for tool in ["person", "send"] {
+        let path = after.path(&format!("specs/old/tools/{tool}.yaml"));
+        let text = std::fs::read_to_string(&path).unwrap();
+        std::fs::write(path, text.lines().filter(|line| !line.contains("forward:")).collect::<Vec<_>>().join("\n"))
+            .unwrap();
+    }
+    let (_, said) = after.run(&["diff", before.path("specs").to_str().unwrap(), "specs", "--format", "json"]).await;
+    let changes = serde_json::from_str::<Value>(&said).unwrap()["changes"].take();
+    let changes = changes.as_array().unwrap();
+    assert!(
+        changes.iter().any(|it| it["rule"] == "binding-changed")
+            && changes.iter().all(|it| it["severity"] != "breaking"),
+        "{said}"
+    );
+    std::fs::write(after.path("app.rs"), "struct App;\n#[mcp_tool]\nimpl App {}\n").unwrap();
+    assert_eq!(after.run(&["stubs", "--into", "app.rs"]).await.0, 0);
+    let stubs = std::fs::read_to_string(after.path("app.rs")).unwrap();
+    assert!(stubs.contains("Person") && stubs.contains("Send") && !stubs.contains("Echo"), "{stubs}");
+}
