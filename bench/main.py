@@ -6,6 +6,7 @@ import sys
 import calls
 import commands
 import console
+import search
 import upstreams
 import workspace
 
@@ -18,6 +19,7 @@ GROUPS = {
     "console": console.pages,
     "api": upstreams.rest_api,
     "forward": upstreams.forwarding,
+    "search": search.searching,
     "compile": commands.compiling,
     "cli": commands.command_line,
     "refusals": commands.refusals,

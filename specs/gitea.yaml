@@ -66,6 +66,8 @@ errors:
 tools:
   search_repositories:
     description: Finds repositories by name. Returns each with its handle.
+    requests:
+      - Which repositories do we have?
     effect: read
     lists: {entity: Repository, total: true}
     input:
@@ -78,6 +80,10 @@ tools:
 
   search_issues:
     description: Finds a repository's issues, newest first. Returns each with its handle and version.
+    requests:
+      - Which bugs are still open in this repository?
+      - Has anyone reported this problem before?
+      - Find the bugs that were reported this week.
     effect: read
     lists: {entity: Issue, total: true}
     input:
@@ -97,6 +103,8 @@ tools:
 
   list_comments:
     description: Returns an issue's comments, oldest first.
+    requests:
+      - Show me the comments, oldest first.
     effect: read
     lists: Comment
     input:
@@ -117,6 +125,8 @@ tools:
 
   create_issue:
     description: Opens an issue and returns it. Everyone who watches the repository is told.
+    requests:
+      - Open an issue, so that everyone who watches knows.
     effect: notify
     creates: Issue
     input:
@@ -130,6 +140,8 @@ tools:
 
   edit_issue:
     description: Changes an issue's title or body, and returns the issue. Nobody is told.
+    requests:
+      - Change the title of this issue.
     effect: silent_write
     updates: Issue
     input:
@@ -139,6 +151,8 @@ tools:
 
   attach_file:
     description: Adds a file to an issue, and returns its name and size. Nobody is told.
+    requests:
+      - Attach this crash log.
     effect: silent_write
     target: Issue
     input:
@@ -167,6 +181,8 @@ tools:
 
   close_issue:
     description: Closes an issue and returns it. Everyone who takes part in it is told.
+    requests:
+      - Close this issue.
     effect: notify
     target: Issue
     http:
@@ -175,6 +191,8 @@ tools:
 
   delete_issue:
     description: Deletes an issue and its comments for good. close_issue is the one that keeps them.
+    requests:
+      - Delete this issue for good.
     effect: delete
     target: Issue
     http: DELETE /repos/{issue.owner}/{issue.repo}/issues/{issue.number}

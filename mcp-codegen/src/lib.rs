@@ -20,7 +20,10 @@ mod clients;
 mod diagnostic;
 mod diff;
 mod disk;
+mod editor;
 mod emit;
+#[cfg(feature = "serve")]
+mod eval;
 mod git;
 mod import;
 mod library;

@@ -1,6 +1,6 @@
 //! Keeps a spec's text plain wherever it is written.
 
-pub use mcp_contract::text::{is_hidden, visible};
+pub use mcp_contract::text::{is_hidden, is_unspaced, visible};
 use minijinja::{Environment, UndefinedBehavior, syntax::SyntaxConfig, value::Serde};
 
 /// Fills in one of our own templates. The context holds text that is escaped already.
@@ -49,14 +49,6 @@ fn escape(word: &str) -> String {
         escaped.extend(is_markup.then_some('\\').into_iter().chain([character]));
     }
     escaped
-}
-
-/// Whether `character` is of a script that is written without spaces between its words.
-pub fn is_unspaced(character: char) -> bool {
-    matches!(character,
-        '\u{0E00}'..='\u{0EFF}' // Thai and Lao
-        | '\u{3005}' | '\u{3040}'..='\u{30FF}' | '\u{FF66}'..='\u{FF9F}' // kana
-        | '\u{3400}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{3FFFF}') // Han
 }
 
 /// The name of a character that is easily typed for one of YAML's signs, and that YAML reads as text.

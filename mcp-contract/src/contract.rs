@@ -24,6 +24,10 @@ keys! {
         pub effect: Effect,
         pub permission: Option<String> = default,
         pub toolset: Option<String> = default,
+        /// Whether it stays in the list when search is on.
+        pub pinned: bool = default,
+        /// What a person might say, for search.
+        pub requests: Vec<String> = default,
         pub storage: Option<Storage> = default,
         pub external: bool = default,
         pub timeout_ms: u64,

@@ -17,6 +17,7 @@ mod manifest;
 pub mod pin;
 pub mod sample;
 pub mod schema;
+pub mod search;
 pub mod template;
 pub mod text;
 mod upstream;

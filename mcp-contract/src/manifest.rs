@@ -22,6 +22,8 @@ keys! {
         pub url: Option<String> = default,
         pub registry: Option<Value> = default,
         pub offers: Vec<Offer> = default,
+        /// Whether tools that are not pinned are found by search, in place of being listed.
+        pub search: bool = default,
         pub page_size: usize,
         pub cache_ms: u64,
         pub ledger: bool = default,

@@ -13,14 +13,35 @@ fn hash(mut fact: Value) -> String {
 fn facts(tool: &Value) -> Vec<(String, bool)> {
     let (schema, hints) = (&tool["inputSchema"], &tool["annotations"]);
     let words: Vec<_> = tool["description"].as_str().unwrap_or_default().split_whitespace().collect();
-    let hints = json!([hints["readOnlyHint"] == true, hints["destructiveHint"] == true]);
+    // The protocol takes a tool that does not say otherwise to be destructive.
+    let hints = json!([hints["readOnlyHint"] == true, hints["destructiveHint"] != false]);
+    let required = || schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
     let arguments = schema["properties"].as_object().into_iter().flatten().map(|(name, argument)| {
-        let is_required =
-            schema["required"].as_array().is_some_and(|required| required.contains(&name.as_str().into()));
-        let named = argument.to_string().contains("$ref").then(|| [&schema["$defs"], &schema["definitions"]]);
-        (hash(json!([name, is_required, argument, named])), is_required)
+        let is_required = required().any(|other| other == name);
+        (hash(json!([name, is_required, with_definitions(argument, schema)])), is_required)
     });
-    [(hash(json!(words)), true), (hash(hints), true)].into_iter().chain(arguments).collect()
+    let unlisted: Vec<_> = required().filter(|name| schema["properties"].get(name).is_none()).collect();
+    let rules = ["$ref", "allOf", "anyOf", "oneOf", "if", "then", "dependentRequired"].map(|key| &schema[key]);
+    let has_rules = !unlisted.is_empty() || rules.iter().any(|rule| !rule.is_null());
+    let across = has_rules.then(|| (hash(with_definitions(&json!([unlisted, rules]), schema)), true));
+    [(hash(json!(words)), true), (hash(hints), true)].into_iter().chain(arguments).chain(across).collect()
+}
+
+/// A part of `schema`, and each definition that it reaches.
+fn with_definitions(part: &Value, schema: &Value) -> Value {
+    let (mut reached, mut pending) = (serde_json::Map::new(), vec![part]);
+    while let Some(value) = pending.pop() {
+        let pointer =
+            value["$ref"].as_str().and_then(|it| it.strip_prefix('#')).filter(|it| !reached.contains_key(*it));
+        if let Some((pointer, definition)) = pointer.and_then(|pointer| Some((pointer, schema.pointer(pointer)?))) {
+            reached.insert(pointer.to_owned(), definition.clone());
+            pending.push(definition);
+        }
+        pending.extend(
+            value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|it| it.values())),
+        );
+    }
+    json!([part, reached])
 }
 
 pub fn of(tool: &Value) -> String {

@@ -9,6 +9,7 @@ server:
   url: https://example.com/mcp
   registry: {name: com.example/shop, crate: shop, image: shop}
   icons: [{src: "https://example.com/a", mimeType: image/png, sizes: [any], theme: dark}]
+  search: true
   page_size: 10
   cache: 5s
   storage: shared
@@ -91,6 +92,8 @@ tools:
     approval: human
     permission: use
     toolset: desk
+    pinned: true
+    requests: [Close it.]
     storage: own
     external: true
     timeout: 9s

@@ -125,6 +125,10 @@ fn main() {
                 "resultType": "complete", "supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}, "ttlMs": 0, "cacheScope": "private",
             })),
             "tools/list" => Some(json!({"tools": tools()})),
+            "tools/call" if request["params"]["arguments"]["text"] == "invalid" => {
+                say(json!({"id": request["id"], "error": {"code": -32602, "message": "Invalid structured content."}}));
+                None
+            }
             "tools/call" => call(&request["params"], &mut lines),
             "notifications/cancelled" => {
                 log("cancelled");

@@ -1,13 +1,16 @@
 //! `generate` and `check`.
 
+use std::time::Duration;
+
 use super::{Folders, Report, progress::Progress};
-use crate::{Failure, Outcome, text::count};
+use crate::{Failure, Outcome, disk, editor, text::count};
 
 /// A longer list of files says no more than their number.
 const FILES_LISTED: usize = 12;
 
 pub fn generate(folders: &Folders) -> Result<Report, Failure> {
     let outcome = Progress::during("Generating", || crate::generate(&folders.specs, &folders.out))?;
+    editor::refresh_schema(&folders.specs)?;
     let [written, removed] = [&outcome.written, &outcome.removed]
         .map(|paths| paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>());
     let served = served(&outcome);
@@ -24,6 +27,24 @@ pub fn generate(folders: &Folders) -> Result<Report, Failure> {
         (errors, ..) => format!("{}; nothing was written", count(errors, "error")),
     };
     Ok(report.line(summary))
+}
+
+/// Reads the specs again and again, which no editor's way of saving can mislead. It ends only when the process does.
+pub fn watch(folders: &Folders, print: impl Fn(Result<Report, Failure>)) -> Result<Report, Failure> {
+    const PAUSE: Duration = Duration::from_millis(300);
+    let read = || {
+        disk::specs(&folders.specs)
+            .map(|files| files.into_iter().map(|file| (file.path, file.text)).collect::<Vec<_>>())
+    };
+    let mut seen = Some(read()?);
+    loop {
+        print(generate(folders));
+        let before = seen.clone();
+        while seen == before {
+            std::thread::sleep(PAUSE);
+            seen = read().ok();
+        }
+    }
 }
 
 pub fn check(folders: &Folders) -> Result<Report, Failure> {

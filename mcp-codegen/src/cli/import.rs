@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{Folders, Report};
 use crate::{
-    Failure, disk,
+    Failure, disk, editor,
     emit::Files,
     import::{
         self, Imported, Options, Origin, Purpose, Selection,
@@ -74,7 +74,7 @@ fn report<'a>(project: Project, folder: &Path, written: impl Iterator<Item = &'a
 impl Import {
     pub(super) fn run(self, folders: &Folders) -> Result<Report, Failure> {
         let folder = folders.specs.join(&self.name);
-        if self.update { self.again(&folder) } else { self.afresh(folders, &folder) }
+        if self.update { self.again(folders, &folder) } else { self.afresh(folders, &folder) }
     }
 
     fn afresh(&self, folders: &Folders, folder: &Path) -> Result<Report, Failure> {
@@ -97,6 +97,7 @@ impl Import {
         }
         let files = imported.files();
         files.iter().try_for_each(|(path, text)| disk::write(&folder.join(path), text))?;
+        editor::write_schema(&folders.specs)?;
         disk::write(&folder.join(LOCK_FILE), &Lock::new(&imported.spec, &self.selection, purpose).text())?;
 
         let (lines, in_full) = (notes::lines(&imported.notes, true), notes::lines(&imported.notes, false));
@@ -125,7 +126,7 @@ impl Import {
             .line(next))
     }
 
-    fn again(&self, folder: &Path) -> Result<Report, Failure> {
+    fn again(&self, folders: &Folders, folder: &Path) -> Result<Report, Failure> {
         let lock_path = folder.join(LOCK_FILE);
         if !lock_path.is_file() {
             let remedy = "import under another --name, and copy that folder's lock here";
@@ -158,6 +159,7 @@ impl Import {
             };
         }
         if has_drifted && !self.check {
+            editor::refresh_schema(&folders.specs)?;
             disk::write(&lock_path, &update.lock.text())?;
         }
         let report =
@@ -231,10 +233,7 @@ impl Import {
         if let [program, arguments @ ..] = &self.command[..] {
             return Ok(Process::start(program, arguments, deadline).and_then(|mut process| list(&mut process)));
         }
-        let pairs = self.header.iter().map(|header| header.split_once(':'));
-        let headers: Option<_> =
-            pairs.map(|pair| pair.map(|(name, value)| (name.trim().into(), value.trim().into()))).collect();
-        let headers = headers.ok_or_else(|| Failure("write a --header as 'Name: value'".to_owned()))?;
+        let headers = live::headers(&self.header).map_err(Failure)?;
         let mut endpoint = Endpoint::new(source, headers, deadline);
         Ok(list(&mut endpoint).or_else(|reason| {
             let document =

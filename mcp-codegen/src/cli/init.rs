@@ -8,7 +8,7 @@ use super::{Folders, Report, config::program, import::server_name};
 use crate::{
     Failure,
     clients::{self, Client, Launch},
-    disk,
+    disk, editor,
     emit::{self, Files},
     names,
     project::{Project, SpecFile},
@@ -51,7 +51,7 @@ impl Init {
 
         let mut files = Files::new();
         if is_starter {
-            let (path, text) = (format!("{specs}/{name}.yaml"), scaffold::spec(name));
+            let (path, text) = (format!("{specs}/{name}.yaml"), editor::with_modeline("", &scaffold::spec(name)));
             files.insert(path.clone(), text.clone());
             existing.push(SpecFile { server: name.clone(), path, text: Ok(text) });
         }
@@ -79,6 +79,7 @@ impl Init {
         let optional = [
             (format!("{within}README.md"), scaffold::readme(server, &configuration)),
             (scaffold::WORKFLOW.to_owned(), scaffold::workflow(&origin, &layout)),
+            (format!("{specs}/{}", editor::SCHEMA_FILE), editor::schema()),
             (".gitignore".to_owned(), "/target\n".to_owned()),
         ];
         files.extend(optional.into_iter().filter(|(path, _)| !root.join(path).exists()));

@@ -1,7 +1,9 @@
 //! The command line.
 
+mod call;
 mod config;
 mod diff;
+mod eval;
 mod explain;
 mod generate;
 mod github;
@@ -15,13 +17,14 @@ mod report;
 mod sarif;
 mod serve;
 mod stubs;
+mod target;
 
 use std::{path::PathBuf, process::ExitCode};
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use report::{Format, Report};
 
-use crate::{Failure, disk, model::Server, project::Project, spec, text};
+use crate::{Failure, disk, editor, model::Server, project::Project, spec, text};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -62,7 +65,11 @@ enum Command {
     #[command(after_help = "Example:\n  mcp-codegen init shop && cd shop && cargo test")]
     Init(init::Init),
     /// Write a crate for each spec (the default)
-    Generate,
+    Generate {
+        /// Do so again whenever a spec changes
+        #[arg(long)]
+        watch: bool,
+    },
     /// Add handlers for what has none, to the end of one file
     #[command(after_help = "Examples:\n  mcp-codegen stubs\n  mcp-codegen stubs shop --into src/orders.rs")]
     Stubs(stubs::Stubs),
@@ -74,6 +81,17 @@ enum Command {
     /// Serve made-up answers to a spec's tools, through the real guards
     #[command(after_help = "Examples:\n  mcp-codegen mock shop\n  mcp-codegen mock shop --http 8080 --allow-anonymous")]
     Mock(Box<mock::Mock>),
+    /// List the tools of a spec's mock, a command or a URL
+    #[command(after_help = "Examples:\n  mcp-codegen list\n  mcp-codegen list -- target/debug/shop serve")]
+    List(call::List),
+    /// Call one tool of a spec's mock, a command or a URL
+    #[command(
+        after_help = "Examples:\n  mcp-codegen call add_note text=Milk\n  mcp-codegen call list_notes --url http://127.0.0.1:8080/mcp"
+    )]
+    Call(call::Call),
+    /// Ask a model what people might ask, and see whether it picks the right tools
+    #[command(after_help = "Example:\n  mcp-codegen eval --url http://127.0.0.1:8080/v1 --model NAME --threshold 0.9")]
+    Eval(eval::Eval),
     /// Fail on a faulty spec, a denied lint or stale output, and write nothing
     Check,
     /// Find what is unsafe, unclear or too much for some clients
@@ -109,8 +127,12 @@ enum Command {
 /// Runs the command on this process's command line.
 pub fn main() -> ExitCode {
     let Cli { command, folders, format } = Cli::parse();
-    let report = match command.unwrap_or(Command::Generate) {
-        Command::Generate => generate::generate(&folders),
+    let report = match command.unwrap_or(Command::Generate { watch: false }) {
+        Command::Generate { watch: false } => generate::generate(&folders),
+        Command::Generate { watch: true } => generate::watch(&folders, |report| _ = print(report, format)),
+        Command::List(list) => list.run(&folders),
+        Command::Call(call) => call.run(&folders),
+        Command::Eval(eval) => eval.run(&folders),
         Command::Check => generate::check(&folders),
         Command::Import(import) => import.run(&folders),
         Command::Init(init) => init.run(&folders),
@@ -122,8 +144,12 @@ pub fn main() -> ExitCode {
         Command::Lint(lint) => lint.run(&folders),
         Command::Explain { rule } => explain::explain(rule.as_deref()).map(|(json, page)| Report::document(json, page)),
         Command::Diff(diff) => diff.run(&folders),
-        Command::Schema => Ok(Report::document(spec::editor_schema(), format!("{:#}\n", spec::editor_schema()))),
+        Command::Schema => Ok(Report::document(spec::editor_schema(), editor::schema())),
     };
+    print(report, format)
+}
+
+fn print(report: Result<Report, Failure>, format: Format) -> ExitCode {
     match report {
         Ok(report) => report.print(format),
         Err(Failure(reason)) => report::print_failure(&reason, format),

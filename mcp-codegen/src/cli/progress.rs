@@ -13,6 +13,12 @@ impl Progress {
         work()
     }
 
+    #[cfg(feature = "serve")]
+    pub fn bar(&self, done: usize, total: usize) {
+        const WIDTH: usize = 30;
+        redraw(&format!("[{:WIDTH$}] {done} of {total}", "#".repeat(WIDTH * done / total.max(1))));
+    }
+
     pub fn show(&self, doing: &str) {
         redraw(&format!("{doing}…"));
     }

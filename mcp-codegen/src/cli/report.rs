@@ -98,6 +98,11 @@ impl Report {
         Outcome::of(project).into()
     }
 
+    #[cfg(feature = "serve")]
+    pub fn json(json: Value) -> Self {
+        Self { json, ..Self::default() }
+    }
+
     pub fn document(json: Value, text: String) -> Self {
         Self { document: Some(text), json, ..Self::default() }
     }

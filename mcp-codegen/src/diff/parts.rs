@@ -18,6 +18,16 @@ use crate::{
 
 pub fn compare([(old_server, old), (new_server, new)]: [(&Server, &Tool); 2], changes: &mut Changes<'_>) {
     addresses(&old.part, &new.part, changes);
+    if old.pinned != new.pinned {
+        changes.add(
+            Safe,
+            Rule::SearchChanged,
+            format!("it is {} pinned", if new.pinned { "now" } else { "no longer" }),
+        );
+    }
+    if !old.requests.iter().map(|it| &it.value).eq(new.requests.iter().map(|it| &it.value)) {
+        changes.add(Safe, Rule::SearchChanged, "its `requests` changed");
+    }
     if old.task.is_some() != new.task.is_some() {
         let message = format!("it is {} a task", if new.task.is_some() { "now" } else { "no longer" });
         changes.add(Safe, Rule::TaskChanged, message);

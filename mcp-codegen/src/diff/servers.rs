@@ -69,6 +69,13 @@ fn limits(old: &Server, new: &Server, changes: &mut Changes<'_>) {
         let message = format!("the limit on {bucket} went from {was} to {is} a minute");
         changes.add(risky_if(is > was), Rule::RateLimitChanged, message);
     }
+    if old.search != new.search {
+        changes.add(
+            risky_if(new.search),
+            Rule::SearchChanged,
+            format!("search is now {}", if new.search { "on" } else { "off" }),
+        );
+    }
     if old.page_size != new.page_size {
         let message = format!("the pages of its lists went from {} to {} entries", old.page_size, new.page_size);
         changes.add(Safe, Rule::CacheChanged, message);

@@ -7,7 +7,7 @@ use crate::{model::Severity::Risky, rules::changes::Rule};
 
 /// The paths that the rules compare, or that follow from those. `*` is any key, and `a|b` either.
 pub const CONTRACT: &[&str] = &[
-    "generated|effect|permission|toolset|storage|external|timeout_ms|max_result_bytes|deprecated|outputs|names|examples",
+    "generated|effect|permission|toolset|pinned|requests|storage|external|timeout_ms|max_result_bytes|deprecated|outputs|names|examples",
     "http|forward|waived|task|uses|blocks|complete|subscribe|cache_ms|text|signature|result",
     "guards/confirm|approval_ms|second_person|secrets|values",
     "guards/replay/key",
@@ -27,7 +27,7 @@ pub const CONTRACT: &[&str] = &[
 ];
 
 pub const MANIFEST: &[&str] = &[
-    "generated|name|version|title|description|instructions|icons|url|registry|offers|page_size|cache_ms",
+    "generated|name|version|title|description|instructions|icons|url|registry|offers|search|page_size|cache_ms",
     "upstreams|records|shapes|ledger|root|permissions|toolsets|rate_limits|ignore_arguments",
     "entities/*/description|prefix|id|find",
     "env/*/schema|optional|secret|default",

@@ -69,6 +69,7 @@ fn declared(server: &Server, tool: &Tool) -> Value {
         notes.push(format!("At {}{watched}.", markdown(uri)));
     }
     notes.extend(tool.max_result_bytes.filter(|_| tool.is_tool()).map(|most| format!("Returns at most {most} bytes.")));
+    notes.extend(tool.pinned.then(|| "Stays in the list when search is on.".to_owned()));
     notes.extend(tool.task.map(|_| "Runs as a task.".to_owned()));
     notes.extend(tool.asks.iter().map(|form| format!("May ask: “{}”", markdown(&server.forms[form.as_str()].message))));
     notes.extend(tool.uses.iter().map(|feature| format!("Uses {feature}, which is deprecated.")));

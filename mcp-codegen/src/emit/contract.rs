@@ -28,6 +28,8 @@ pub fn of_tool(server: &Server, tool: &Tool) -> Contract {
     let contract = Contract {
         permission: tool.permission.clone(),
         toolset: tool.toolset.clone(),
+        pinned: tool.pinned,
+        requests: texts(&tool.requests),
         storage: tool.writes().then_some(tool.storage),
         external: tool.external,
         deprecated,

@@ -32,6 +32,7 @@ pub fn manifest(server: &Server) -> Manifest {
             present([("name", json!(*entry.name)), ("crate", json!(entry.package)), ("image", json!(entry.image))])
         }),
         offers: parts::offers(server),
+        search: server.search,
         page_size: server.page_size as usize,
         cache_ms: server.cache.as_millis() as u64,
         ledger: server.needs_ledger(),

@@ -21,6 +21,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
+    editor,
     emit::{Files, present},
     model::USUAL_RESULT_BYTES,
     names::Numbering,
@@ -28,6 +29,8 @@ use crate::{
 
 /// On a tool, the id of the operation that it was made from. By it an update finds a tool that has been renamed.
 const SOURCE_KEY: &str = "x-source";
+
+const MANY_TOOLS: usize = 40;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -111,6 +114,12 @@ pub fn spec(server: &str, document: Value, options: &Options<'_>) -> Result<Impo
         Origin::File { .. } if has_default => &[],
         _ => &["env"],
     };
+    if tools.len() > MANY_TOOLS {
+        importer.decide(
+            server,
+            "some hosts take no more than 40 tools; remove some, or write `search: true` under `server`",
+        );
+    }
     let text = |value: &Value| json!(value.as_str().map(str::trim).filter(|text| !text.is_empty()));
     let head = present([
         ("name", server.into()),
@@ -140,6 +149,11 @@ fn home(section: &str, name: &str) -> String {
         "types" => "types.yaml".to_owned(),
         _ => "server.yaml".to_owned(),
     }
+}
+
+/// `path` is from the server's folder.
+fn new_file(path: &str, document: &Value) -> String {
+    editor::with_modeline(&format!("/{path}"), &writer::document(document))
 }
 
 /// The lints whose findings an API's own shape decides, so that a spec which calls it can seldom mend them.
@@ -174,7 +188,7 @@ impl Imported {
             documents.entry(home(section, "")).or_default()[section] = value.clone();
         }
         documents.extend(self.tools().map(|(name, tool)| (home("tools", name), json!({"tools": {name: tool}}))));
-        documents.into_iter().map(|(path, document)| (path, writer::document(&document))).collect()
+        documents.into_iter().map(|(path, document)| (path.clone(), new_file(&path, &document))).collect()
     }
 }
 

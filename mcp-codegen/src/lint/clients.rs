@@ -131,7 +131,8 @@ fn argument_names(sites: &Sites<'_>, findings: &mut Findings<'_>) {
 }
 
 fn large_server(sites: &Sites<'_>, findings: &mut Findings<'_>) {
-    let tools = sites.tools().count() + emit::built_in_tools(sites.server).count();
+    let tools =
+        sites.tools().filter(|tool| sites.server.lists(tool)).count() + emit::built_in_tools(sites.server).count();
     if tools > findings.limit {
         let message = format!("the server has {tools} tools, past the limit of {}", findings.limit);
         findings.add(&[], sites.server.name.span, message);

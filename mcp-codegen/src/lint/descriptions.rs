@@ -136,6 +136,7 @@ fn buried_purpose(sites: &Sites<'_>, findings: &mut Findings<'_>) {
 fn unknown_tool(sites: &Sites<'_>, findings: &mut Findings<'_>) {
     let server = sites.server;
     let mut known: HashSet<&str> = [CONFIRM_ACTION, LIST_RECENT_CHANGES].into();
+    known.extend(mcp_contract::search::NAMES.into_iter().filter(|_| sites.server.search));
     for tool in sites.parts() {
         known.extend(tool.input.fields().iter().map(|field| field.name.as_str()).chain([tool.name.as_str()]));
         known.extend(server.errors_of(tool).map(|error| error.code.as_str()));

@@ -7,6 +7,7 @@ mod descriptions;
 mod effects;
 mod hygiene;
 mod language;
+mod requests;
 mod secrets;
 mod shape;
 mod sites;
@@ -47,7 +48,7 @@ const DENIED: Rule = Rule { level: Some(Level::Deny), ..WARNING };
 
 pub const GROUPS: &[(&str, &[&[Rule]])] = &[
     ("Safety", &[arguments::RULES, secrets::RULES, effects::RULES, third_parties::RULES]),
-    ("Wording", &[descriptions::RULES, steering::RULES]),
+    ("Wording", &[descriptions::RULES, steering::RULES, requests::RULES]),
     ("Shape", &[shape::RULES, size::RULES]),
     ("Client limits", &[clients::RULES]),
     ("The spec itself", &[hygiene::RULES]),

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use mcp_contract::search;
+
 use super::{
     DENIED, Findings, Rule, WARNING,
     sites::{Holder, Sites},
@@ -29,7 +31,7 @@ pub const RULES: &[Rule] = &[
         limit: Some(40),
         reason: "Some clients stop at 40 tools, and a model chooses worse among many. \
             A connection can be limited to one toolset. The built-in tools count.",
-        remedy: "move some to another `toolset`",
+        remedy: "move some to another `toolset`, or turn on `search`",
         bad: "server: {name: shop, lints: {too-many-tools: {limit: 1}}}\ntools:\n  list_orders: {effect: read}\n  \
             list_invoices: {effect: read}",
         good: "server: {name: shop, lints: {too-many-tools: {limit: 1}}}\ntools:\n  list_orders: {effect: read}\n  \
@@ -88,7 +90,10 @@ fn unbounded_list(sites: &Sites<'_>, findings: &mut Findings<'_>) {
 
 fn too_many_tools(sites: &Sites<'_>, findings: &mut Findings<'_>) {
     let mut toolsets = BTreeMap::<_, usize>::new();
-    sites.tools().for_each(|tool| *toolsets.entry(tool.toolset()).or_default() += 1);
+    sites
+        .tools()
+        .filter(|tool| sites.server.lists(tool))
+        .for_each(|tool| *toolsets.entry(tool.toolset()).or_default() += 1);
     let built_in = emit::built_in_tools(sites.server).count();
     for (toolset, tools) in toolsets.into_iter().map(|(toolset, tools)| (toolset, tools + built_in)) {
         if tools > findings.limit {
@@ -131,12 +136,16 @@ fn over_budget(sites: &Sites<'_>, findings: &mut Findings<'_>) {
         }
     };
     let (mut total, mut toolsets) = (0, BTreeMap::<_, usize>::new());
-    for (name, contract) in emit::contracts(sites.server) {
+    let of_search = search::NAMES.into_iter().zip(search::contracts()).filter(|_| sites.server.search);
+    for (name, contract) in
+        emit::contracts(sites.server).into_iter().chain(of_search.map(|(name, it)| (name, serde_json::json!(it))))
+    {
         let cost = Cost::of(&contract["tool"]);
         let tokens = if budget.with_output_schema { cost.whole } else { cost.input };
-        total += tokens;
+        let listed = if sites.server.tools.get(name).is_none_or(|tool| sites.server.lists(tool)) { tokens } else { 0 };
+        total += listed;
         if let Some(tool) = sites.server.tools.get(name) {
-            *toolsets.entry(tool.toolset()).or_default() += tokens;
+            *toolsets.entry(tool.toolset()).or_default() += listed;
             hold(&[&tool.allow], format!("`{name}`"), tokens, &budget.tool);
         }
     }

@@ -23,17 +23,19 @@ pub struct Endpoint {
     pub seems_a_document: bool,
 }
 
+pub fn agent() -> Agent {
+    #[allow(deprecated, reason = "the other provider takes minutes to build")]
+    let provider = rustls::crypto::ring::default_provider();
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(provider.into());
+    // A redirect would take the headers, and the credentials in them, somewhere else.
+    Agent::config_builder().tls_config(tls.build()).max_redirects(0).http_status_as_error(false).build().into()
+}
+
 impl Endpoint {
     pub fn new(url: &str, headers: Vec<(String, String)>, deadline: Deadline) -> Self {
-        #[allow(deprecated, reason = "the other provider takes minutes to build")]
-        let provider = rustls::crypto::ring::default_provider();
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(provider.into());
-        // A redirect would take the headers, and the credentials in them, somewhere else.
-        let agent =
-            Agent::config_builder().tls_config(tls.build()).max_redirects(0).http_status_as_error(false).build().into();
-        Self { url: url.to_owned(), headers, session: Vec::new(), deadline, agent, seems_a_document: false }
+        Self { url: url.to_owned(), headers, session: Vec::new(), deadline, agent: agent(), seems_a_document: false }
     }
 
     pub fn document(&self) -> Result<String, String> {
@@ -67,6 +69,10 @@ impl Endpoint {
 }
 
 impl Channel for Endpoint {
+    fn deadline(&mut self) -> &mut Deadline {
+        &mut self.deadline
+    }
+
     fn exchange(&mut self, request: &Value) -> Result<Value, String> {
         let mut headers = vec![("content-type", "application/json"), ("accept", "application/json, text/event-stream")];
         if request["params"].get("_meta").is_some() {
@@ -74,6 +80,7 @@ impl Channel for Endpoint {
                 ("mcp-protocol-version", NEWER),
                 ("mcp-method", request["method"].as_str().unwrap_or_default()),
             ]);
+            headers.extend(request["params"]["name"].as_str().map(|name| ("mcp-name", name)));
         }
         let response = self.send(Method::POST, &headers, request.to_string())?;
         let status = response.status().as_u16();

@@ -30,7 +30,12 @@ pub struct Process {
 impl Process {
     pub fn start(program: &str, arguments: &[String], deadline: Deadline) -> Result<Self, String> {
         let mut command = Command::new(program);
-        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.args(arguments);
+        Self::of(command, deadline)
+    }
+
+    pub fn of(mut command: Command, deadline: Deadline) -> Result<Self, String> {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().map_err(|error| format!("it cannot be started: {error}"))?;
         let (Some(mut input), Some(output), Some(mut errors)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
@@ -78,6 +83,10 @@ impl Process {
 }
 
 impl Channel for Process {
+    fn deadline(&mut self) -> &mut Deadline {
+        &mut self.deadline
+    }
+
     fn exchange(&mut self, request: &Value) -> Result<Value, String> {
         self.send(request);
         while request.get("id").is_some() {

@@ -25,6 +25,7 @@ pub struct Server {
     pub icons: Vec<mcp_contract::Icon>,
     pub url: Option<Name>,
     pub registry: Option<Registry>,
+    pub search: bool,
     pub page_size: u32,
     pub cache: std::time::Duration,
     pub storage: Storage,
@@ -129,6 +130,11 @@ impl Server {
     /// Those that have a handler, and so types in Rust.
     pub fn handled(&self) -> impl Iterator<Item = &Tool> {
         self.tools.values().filter(|tool| !tool.is_bound() && (tool.text.is_none() || !tool.complete.is_empty()))
+    }
+
+    /// Whether a tool is in `tools/list`, and not only found by search.
+    pub fn lists(&self, tool: &Tool) -> bool {
+        !self.search || tool.pinned
     }
 
     pub fn needs_ledger(&self) -> bool {

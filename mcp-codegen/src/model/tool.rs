@@ -57,6 +57,8 @@ pub struct Tool {
     /// The wire names of implied result fields, where they differ from the runtime's own.
     pub result_names: BTreeMap<&'static str, String>,
     pub preview: Option<Type>,
+    pub pinned: bool,
+    pub requests: Vec<Name>,
     pub http: Option<super::Http>,
     pub forward: Option<super::Forward>,
     pub shared_errors: Vec<String>,

@@ -76,6 +76,7 @@ impl Resolver<'_> {
             icons: self.icons(&server.icons),
             url: server.url.clone(),
             registry: server.registry.clone(),
+            search: server.search,
             page_size: server.page_size.as_ref().map_or(500, |size| self.page_size(size)),
             cache: server.cache.as_ref().map_or(Duration::from_secs(60), |cache| cache.0),
             storage: server.storage.unwrap_or(Storage::Own),

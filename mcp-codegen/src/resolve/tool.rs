@@ -18,7 +18,9 @@ use crate::{
 impl Resolver<'_> {
     pub(super) fn tool(&mut self, name: &Name, written: &spec::Tool, server: &Server) -> Tool {
         self.check_name("a tool", name, "_-");
-        if [CONFIRM_ACTION, LIST_RECENT_CHANGES].contains(&name.as_str()) {
+        if [CONFIRM_ACTION, LIST_RECENT_CHANGES].contains(&name.as_str())
+            || server.search && mcp_contract::search::NAMES.contains(&name.as_str())
+        {
             let help = "the generator adds it to every server that needs it";
             self.diagnostics.error("name-collision", name.span, format!("`{name}` is a built-in tool")).help(help);
         }
@@ -82,6 +84,8 @@ impl Resolver<'_> {
             result: nothing(),
             result_names: Default::default(),
             preview: written.preview.as_ref().and_then(|preview| self.fields_of(preview, "preview", server)),
+            pinned: written.pinned,
+            requests: written.requests.iter().map(|request| request.0.clone()).collect(),
             http: written.http.clone(),
             forward: written.forward.clone(),
             shared_errors: Vec::new(),

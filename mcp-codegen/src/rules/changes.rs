@@ -135,6 +135,10 @@ rules! {
     DefaultChanged "default-changed" [Risky]
         "The same call now means something else."
         "tools:\n  refund: {effect: notify, input: {percent: {type: integer, default: <<10|100>>}}}";
+    SearchChanged "search-changed" [Risky, Safe]
+        "With search on, a host or a proxy sees the name of a built-in caller, so its rules for single tools no longer hold. \
+        Pins and `requests` change only what a model finds first."
+        "server: {name: shop<<|, search: true>>}\ntools:\n  get_order: {effect: read}";
     ToolsetChanged "toolset-changed" [Risky]
         "Connections that are limited to the other toolset can now call it."
         "tools:\n  refund: {effect: notify<<, toolset: billing|>>}";

@@ -59,6 +59,8 @@ record! {
         pub registry: Option<Registry>,
         /// Pictures for a client to show.
         pub icons: Vec<Icon>,
+        /// List only the pinned tools, and let a model find the others by search.
+        pub search: bool,
         /// The most entries in a page of a list of tools, resources or prompts. Default: 500.
         pub page_size: Option<At<u32>>,
         /// How long a client may keep those lists. Default: 1m.
@@ -225,6 +227,10 @@ record! {
         pub output: Option<At<Fields>>,
         /// The part of the outgoing content that a two-step tool's preview shows.
         pub preview: Option<At<Fields>>,
+        /// Keep it in the list when search is on.
+        pub pinned: bool,
+        /// What a person might say when this tool is the answer. Search, `lint` and `eval` use these.
+        pub requests: Vec<Prose>,
         /// The request that serves it, in place of a handler.
         pub http: Option<Http>,
         /// The tool of an upstream MCP server that serves it, in place of a handler.

@@ -61,6 +61,7 @@ pub type UpstreamServer = Arc<dyn Fn(tokio::io::DuplexStream) + Send + Sync>;
 
 /// What the app gives for its upstreams, by their names.
 #[derive(Default)]
+#[cfg_attr(not(feature = "upstream"), allow(dead_code, reason = "only upstreams read it"))]
 pub struct Supplies {
     pub credentials: BTreeMap<String, UpstreamCredential>,
     pub servers: BTreeMap<String, UpstreamServer>,

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use mcp_contract::{Code, Kind};
+use mcp_contract::{Code, Kind, search};
 use serde_json::json;
 
 use super::{Lease, Registry, Runner, Tool, credential::Identity};
@@ -87,7 +87,23 @@ impl Access {
         if !tools.iter().any(|tool| tool.is_two_step()) {
             tools.retain(|tool| !matches!(tool.runner, Runner::ConfirmAction));
         }
+        if kind == Kind::Tool && self.searches(registry) {
+            let is_needed = |caller: &&Arc<Tool>| {
+                let mut called = tools.iter().filter(|tool| matches!(tool.runner, Runner::Handler(_)));
+                matches!(caller.runner, Runner::SearchTools)
+                    || called.any(|tool| search::caller(tool.contract.effect) == caller.name())
+            };
+            let built_in: Vec<_> = registry.search_tools().iter().filter(is_needed).cloned().collect();
+            tools.retain(|tool| tool.contract.pinned || !matches!(tool.runner, Runner::Handler(_)));
+            tools.extend(built_in);
+            tools.sort_by(|a, b| a.name().cmp(b.name()));
+        }
         tools
+    }
+
+    /// Whether it finds tools by search, in place of having them all listed.
+    pub fn searches(&self, registry: &Registry) -> bool {
+        (registry.manifest.search || self.limits.search) && !registry.search_tools().is_empty()
     }
 }
 

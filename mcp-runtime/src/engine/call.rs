@@ -95,7 +95,11 @@ impl Call {
     }
 
     pub fn may_use(&self, tool: &str) -> bool {
-        self.deps.registry.get(tool).is_ok_and(|tool| self.access.require_allowed(tool).is_ok())
+        let registry = &self.deps.registry;
+        match registry.get(tool) {
+            Ok(tool) => self.access.require_allowed(tool).is_ok(),
+            Err(_) => mcp_contract::search::NAMES.contains(&tool) && self.access.searches(registry),
+        }
     }
 
     pub fn frame<'a>(&'a self, db: &'a mut DbConnection, scope: &'a Scope) -> Frame<'a> {

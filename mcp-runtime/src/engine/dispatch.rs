@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mcp_contract::Effect;
 use serde_json::Value;
 
-use super::{Call, Runner, confirm, preview, read, refusal, replay, size};
+use super::{Call, Runner, confirm, preview, read, refusal, replay, search, size};
 use crate::api::Refusal;
 
 pub async fn run(call: Arc<Call>) -> Result<Value, Refusal> {
@@ -15,6 +15,8 @@ pub async fn run(call: Arc<Call>) -> Result<Value, Refusal> {
         match (&call.tool.runner, &call.contract().text) {
             (Runner::ConfirmAction, _) => Box::pin(confirm::confirm(&call)).await,
             (Runner::ListRecentChanges, _) => Box::pin(call.by_deadline(read::recent_changes(&call))).await,
+            (Runner::SearchTools, _) => Box::pin(call.by_deadline(search::search(&call))).await,
+            (Runner::Caller, _) => Err(search::misuse(&call)),
             _ if call.tool.is_two_step() => Box::pin(lease.bound(call.by_deadline(preview::preview(&call)))).await,
             (_, Some(text)) => Box::pin(read::written(&call, text)).await,
             _ if call.contract().effect == Effect::Read => lease.bound(read::read(&call)).await,

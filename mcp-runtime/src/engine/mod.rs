@@ -29,6 +29,7 @@ mod result;
 mod resumption;
 #[cfg(feature = "console")]
 mod review;
+mod search;
 mod size;
 mod tasks;
 pub mod telemetry;
@@ -215,17 +216,18 @@ impl Engine {
             return Ok(tools);
         }
         let access = self.gate.access(requester).await.map_err(|error| self.refusal("", error))?;
-        let checks =
-            tools.iter().map(|tool| tool.handler().ok()?.is_withheld(&access.caller, access.access_token.as_deref()));
         let verdicts =
-            futures_util::future::join_all(checks.map(futures_util::future::OptionFuture::from).collect::<Vec<_>>())
+            futures_util::future::join_all(tools.iter().map(|tool| tool.is_withheld(&access)).collect::<Vec<_>>())
                 .await;
-        Ok(tools
-            .iter()
-            .zip(verdicts)
-            .filter(|(_, verdict)| *verdict != Some(true))
-            .map(|(tool, _)| tool.clone())
-            .collect())
+        Ok(tools.iter().zip(verdicts).filter(|(_, is_withheld)| !is_withheld).map(|(tool, _)| tool.clone()).collect())
+    }
+
+    /// One of the built-in tools of search, if search is on for this requester.
+    pub async fn search_tool(&self, requester: &Requester, name: &str) -> Option<Arc<Tool>> {
+        let tool = self.registry().search_tools().iter().find(|tool| tool.name() == name)?;
+        let is_on =
+            self.manifest().search || self.access(requester).await.is_ok_and(|access| access.searches(self.registry()));
+        is_on.then(|| tool.clone())
     }
 
     /// If the caller's lease ends, the handler is told as for a cancellation, and may run on.

@@ -30,6 +30,7 @@ pub struct Registry {
     /// By entity.
     pub loaders: HashMap<String, Box<dyn Loader>>,
     tools: BTreeMap<String, Arc<Tool>>,
+    pub(super) search: super::search::Search,
 }
 
 impl Registry {
@@ -41,6 +42,7 @@ impl Registry {
             upstreams: None,
             loaders: HashMap::new(),
             tools: BTreeMap::new(),
+            search: Default::default(),
         }
     }
 

@@ -2,11 +2,15 @@
 
 use std::sync::{Arc, OnceLock};
 
+use futures_util::future::OptionFuture;
 use jsonschema::{ValidationError, Validator, error::ValidationErrorKind};
 use mcp_contract::{Contract, schema::Schema};
 use serde_json::Value;
 
-use super::arguments::{Checker, compile};
+use super::{
+    Access,
+    arguments::{Checker, compile},
+};
 use crate::api::{Error, Result, ToolHandler};
 
 /// Its schemas are compiled when they are first used, so that start-up stays quick with many tools.
@@ -22,6 +26,9 @@ pub enum Runner {
     Handler(Arc<dyn ToolHandler>),
     ConfirmAction,
     ListRecentChanges,
+    SearchTools,
+    /// `call_read_tool` or `call_write_tool`. It runs only to say why its call could not be passed on.
+    Caller,
 }
 
 impl Tool {
@@ -57,6 +64,13 @@ impl Tool {
             Runner::Handler(handler) => Ok(&**handler),
             _ => Err(Error::defect("a built-in tool has no handler")),
         }
+    }
+
+    /// Whether its upstream has changed it since it was reviewed.
+    pub(super) async fn is_withheld(&self, access: &Access) -> bool {
+        let check =
+            self.handler().ok().and_then(|handler| handler.is_withheld(&access.caller, access.access_token.as_deref()));
+        OptionFuture::from(check).await == Some(true)
     }
 
     pub(super) fn checker(&self) -> Result<&Checker> {

@@ -42,6 +42,8 @@ pub struct Connection {
 pub struct Limits {
     pub(crate) toolsets: Option<Vec<String>>,
     pub(crate) effects: Option<Vec<Effect>>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) search: bool,
 }
 
 impl Limits {
@@ -57,6 +59,12 @@ impl Limits {
         Self { effects: Some(effects.into_iter().collect()), ..self }
     }
 
+    /// Its list holds only pinned tools, and it finds the others by search, as with `search: true` in the spec.
+    #[must_use]
+    pub fn search(self) -> Self {
+        Self { search: true, ..self }
+    }
+
     fn columns(&self) -> [Option<String>; 2] {
         [json!(self.toolsets), json!(self.effects)].map(|list| (!list.is_null()).then(|| list.to_string()))
     }
@@ -69,7 +77,11 @@ pub(super) fn read(row: &(dyn Row + 'static)) -> Result<Connection> {
         person: row.text("person")?,
         label: row.optional_text("label")?,
         permissions: row.json("permissions")?,
-        limits: Limits { toolsets: row.json("toolsets")?, effects: row.json("effects")? },
+        limits: Limits {
+            toolsets: row.json("toolsets")?,
+            effects: row.json("effects")?,
+            search: row.integer("search")? != 0,
+        },
         created: row.time("created")?,
         revoked: row.integer("revoked")? != 0,
     })
@@ -77,13 +89,25 @@ pub(super) fn read(row: &(dyn Row + 'static)) -> Result<Connection> {
 
 impl Ledger {
     pub async fn add_token(&self, token_hash: &str, connection: &Connection, entry: &AuditEntry) -> Result<()> {
-        let sql = "INSERT INTO mcp_connections (id, server, token_hash, tenant, person, permissions, created, label, toolsets, effects)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
+        let sql = "INSERT INTO mcp_connections (id, server, token_hash, tenant, person, permissions, created, label, toolsets, effects, search)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)";
         let Connection { id, tenant, person, label, created, limits, .. } = connection;
         let (permissions, [toolsets, effects]) = (&json!(connection.permissions).to_string(), limits.columns());
         let (at, [label, toolsets, effects]) =
             (created.as_millisecond(), [label, &toolsets, &effects].map(Option::as_deref));
-        let values = bind![id, &self.server, token_hash, tenant, person, permissions, at, label, toolsets, effects];
+        let values = bind![
+            id,
+            &self.server,
+            token_hash,
+            tenant,
+            person,
+            permissions,
+            at,
+            label,
+            toolsets,
+            effects,
+            i64::from(limits.search)
+        ];
         self.write_audited(sql, values, entry).await
     }
 
@@ -107,8 +131,9 @@ impl Ledger {
 
     pub async fn set_limits(&self, id: &str, limits: &Limits, entry: &AuditEntry) -> Result<()> {
         let (sql, [toolsets, effects]) =
-            ("UPDATE mcp_connections SET toolsets = $2, effects = $3 WHERE id = $1", limits.columns());
-        self.write_audited(sql, bind![id, toolsets.as_deref(), effects.as_deref()], entry).await
+            ("UPDATE mcp_connections SET toolsets = $2, effects = $3, search = $4 WHERE id = $1", limits.columns());
+        self.write_audited(sql, bind![id, toolsets.as_deref(), effects.as_deref(), i64::from(limits.search)], entry)
+            .await
     }
 
     pub async fn revoke(&self, id: &str, entry: &AuditEntry) -> Result<()> {

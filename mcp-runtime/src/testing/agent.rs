@@ -122,6 +122,11 @@ impl<'w> Agent<'w> {
 
     pub async fn call(&self, arguments: &Value) -> Answer {
         match self.contract().kind() {
+            // As a model would, which is offered only the callers.
+            Kind::Tool if self.world.registry().manifest.search && !self.contract().pinned => {
+                let caller = mcp_contract::search::caller(self.contract().effect);
+                self.client.call(caller, json!({"name": self.tool.name(), "arguments": arguments})).await
+            }
             Kind::Tool => self.client.call(self.tool.name(), arguments.clone()).await,
             _ => parts::request(&self.client, &self.tool, arguments).await,
         }

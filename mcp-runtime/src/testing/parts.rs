@@ -1,6 +1,7 @@
 //! Resources and prompts, asked for as if they were tools, so that the same checks hold for them.
 
 use mcp_contract::Kind;
+use mcp_contract::search::SEARCH_TOOLS;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
@@ -39,5 +40,10 @@ pub(super) async fn is_listed(client: &Client, tool: &Tool) -> bool {
         Kind::Resource if tool.uri().contains('{') => ("resources/templates/list", "resourceTemplates"),
         Kind::Resource => ("resources/list", "resources"),
     };
-    client.list(method, key).await.iter().any(|entry| entry["name"] == tool.name())
+    let mut entries = client.list(method, key).await;
+    if entries.iter().any(|entry| entry["name"] == SEARCH_TOOLS) && tool.name() != SEARCH_TOOLS {
+        let found = client.call(SEARCH_TOOLS, json!({"query": tool.name()})).await;
+        entries.extend(found["tools"].as_array().into_iter().flatten().cloned());
+    }
+    entries.iter().any(|entry| entry["name"] == tool.name())
 }

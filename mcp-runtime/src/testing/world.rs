@@ -45,6 +45,10 @@ impl Case {
             std::fs::write(kit.root().join(SAMPLE_FILE), "A sample.\n")?;
             server = server.root(kit.root());
         }
+        if let Some(registry) = server.registry.as_mut().ok().filter(|_| std::env::var_os("MCP_TEST_SEARCH").is_some())
+        {
+            registry.manifest.search = true;
+        }
         let live = keep_off_live_upstreams(&mut server);
         let server = server.start().await?;
         if server.0.engine.registry().authority.is_none() && parts.tenants.is_empty() {

@@ -1,11 +1,13 @@
 //! The generator and the macro, through the command line and the compiler.
 
 mod corpus;
+mod daily;
 mod diff;
 mod diff_git;
 mod diff_keys;
 mod diff_risk;
 mod diff_schemas;
+mod eval;
 mod faults;
 mod formats;
 #[path = "../fuzz/mod.rs"]

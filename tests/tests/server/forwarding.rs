@@ -7,7 +7,11 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
-use crate::{support::*, web::Site};
+use crate::{
+    scripted::{Front, reply},
+    support::*,
+    web::Site,
+};
 
 const UPSTREAM: &str = env!("CARGO_BIN_EXE_test-upstream");
 
@@ -96,6 +100,8 @@ async fn results_come_through_as_old_clients_and_hosts_read_them() {
         (&echo.reply()["result"]["content"], &echo["text"]),
         (&json!([{"type": "text", "text": "Two\nlines."}]), &json!("Two\nlines."))
     );
+    let chat = r#"{"text": "Hi.", "author": "Ada"}"#;
+    assert_eq!(client.call("echo", json!({"text": chat})).await.ok()["text"], chat);
     assert_eq!(*plain(&client, "person").await.ok(), json!({"name": "Ada", "pin": "1234"}));
     let picture = plain(&client, "picture").await.ok();
     assert_eq!(
@@ -210,15 +216,56 @@ async fn a_write_in_flight_when_the_upstream_fails_is_not_sent_again() {
     }
     plain(&client, "send").await.ok();
     assert_eq!(plain(&client, "send").await.ok()["replayed"], true);
-    assert_eq!(
-        project.log().into_iter().filter(|line| line != "cancelled").collect::<Vec<_>>(),
-        ["send_and_quit {}", "send_and_hang {}", "send {}"]
-    );
+    assert_eq!(project.log(), ["send_and_quit {}", "send_and_hang {}", "send {}"]);
+
+    // This error can come after the tool has run.
+    for outcome in ["upstream_refused", "outcome_unknown"] {
+        client.call("send", json!({"text": "invalid"})).await.expect(outcome);
+    }
 
     project.edit("server.yaml", "command: [", "command: [/nowhere, ");
     let (_server, client) = project.serve().await;
     assert!(names(&client).await.contains(&json!("send")));
     client.call("send", json!({"text": "Later."})).await.expect("unavailable");
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_slow_start_outlives_the_call_that_began_it() {
+    let project = Project::imported().await;
+    project.edit("server.yaml", "command: [", "command: [/bin/sh, -c, 'echo started >> log; sleep 3; exec \"$0\"', ");
+    let (_server, client) = project.serve().await;
+    plain(&client, "echo").await.expect("unavailable");
+    until(async || plain(&client, "echo").await.outcome() == "ok").await;
+    assert_eq!(project.log(), ["started", "echo {}"]);
+}
+
+#[tokio::test]
+async fn over_http_a_refusal_frees_the_claim_and_a_failure_does_not() {
+    let front = Front::with(
+        "spec: 1\nserver: {name: old}\nenv: {API_URL: string}\nupstreams: {old: '{API_URL}'}\n\
+        tools: {send: {effect: silent_write, input: {text: string}, forward: send}}",
+    )
+    .await;
+    front.api.otherwise(|seen| {
+        let request: Value = serde_json::from_str(&seen.body).unwrap_or_default();
+        let result = match request["method"].as_str().unwrap_or_default() {
+            "initialize" => json!({"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": {"name": "a", "version": "1"}}),
+            "tools/list" => json!({"tools": [{"name": "send", "inputSchema": {"type": "object"}}]}),
+            "tools/call" => return reply(request["params"]["arguments"]["text"].as_str().unwrap().parse().unwrap(), &[], ""),
+            _ => return reply(202, &[], ""),
+        };
+        reply(200, &["content-type: application/json"], json!({"jsonrpc": "2.0", "id": request["id"], "result": result}))
+    });
+    let (_server, client) = front.serve().await;
+    for (status, outcome, sent) in
+        [("403", "upstream_refused", 2), ("429", "upstream_refused", 2), ("500", "outcome_unknown", 1)]
+    {
+        for _ in 0..2 {
+            client.call("send", json!({"text": status})).await.expect(outcome);
+        }
+        assert_eq!(front.api.seen().iter().filter(|seen| seen.body.contains("tools/call")).count(), sent);
+    }
 }
 
 #[tokio::test]

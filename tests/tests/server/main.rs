@@ -49,6 +49,7 @@ mod releases;
 #[cfg(target_os = "linux")]
 mod scale;
 mod scripted;
+mod search;
 mod shares;
 #[cfg(unix)]
 mod shutdown;

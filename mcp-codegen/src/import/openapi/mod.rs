@@ -94,7 +94,7 @@ impl Importer {
         let entry = json!({
             "name": name,
             "title": summary.as_ref().filter(|it| description.as_ref().is_some_and(|text| text != *it) && it.to_snake_case() != name),
-            "description": description.as_ref().or(summary.as_ref()).or(of_path.as_ref()),
+            "description": description.as_ref().or(summary.as_ref()).or(of_path.as_ref()).map(|text| prose::sentence(text)),
             "annotations": {"readOnlyHint": operation.is_safe(), "destructiveHint": operation.method == "DELETE"},
             "inputSchema": request.input,
             "outputSchema": response.schema,

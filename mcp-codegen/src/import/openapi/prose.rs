@@ -13,6 +13,11 @@ pub fn of_tool(text: &str, purpose: Purpose) -> String {
     shortened(text, TOOL, purpose).unwrap_or_else(|| cut(text, TOOL))
 }
 
+/// With a full stop, since the generator may add sentences of its own.
+pub fn sentence(text: &str) -> String {
+    format!("{text}{}", if text.ends_with(|last: char| last.is_ascii_alphanumeric()) { "." } else { "" })
+}
+
 pub fn of_argument(text: &str, purpose: Purpose) -> String {
     shortened(text, ARGUMENT, purpose).unwrap_or_else(|| cut(text, ARGUMENT))
 }

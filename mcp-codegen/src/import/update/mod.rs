@@ -16,7 +16,6 @@ use self::merge::{Merger, Part};
 use super::{
     Imported, Purpose, SOURCE_KEY, Selection, document, home,
     notes::{Kind, Note},
-    writer,
 };
 use crate::{emit::Files, names};
 
@@ -178,7 +177,7 @@ pub fn update(
                     "{path} cannot be edited without changing more than the API did; write out its anchors and aliases"
                 )
             })?,
-            _ => writer::document(after),
+            _ => super::new_file(path, after),
         };
         Ok((path.clone(), Some(text).filter(|text| !text.trim().is_empty())))
     };

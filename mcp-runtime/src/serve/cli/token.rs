@@ -71,6 +71,9 @@ pub struct LimitFlags {
     /// Only these effect classes [default: all]
     #[arg(long, value_delimiter = ',')]
     effects: Option<Vec<Effect>>,
+    /// List only pinned tools, and let it find the others by search
+    #[arg(long)]
+    search: bool,
 }
 
 impl Token {
@@ -79,7 +82,8 @@ impl Token {
     }
 
     pub(super) async fn run(self, operator: Operator<'_>) -> Result<(), ServerError> {
-        let limited = |flags: LimitFlags| Limits { toolsets: flags.toolsets, effects: flags.effects };
+        let limited =
+            |flags: LimitFlags| Limits { toolsets: flags.toolsets, effects: flags.effects, search: flags.search };
         match self {
             Self::Create { tenant, person, label, permissions, limits } => {
                 let new = NewToken { tenant, person, label, permissions, limits: limited(limits) };

@@ -123,6 +123,11 @@ impl Operator<'_> {
     }
 
     fn check_limits(self, limits: &Limits) -> Result<(), ServerError> {
+        if limits.search && self.engine.registry().search_tools().is_empty() {
+            return Err(ServerError(
+                "search needs the names of its built-in tools, and a tool of this server has one".to_owned(),
+            ));
+        }
         require_known("toolset", limits.toolsets.iter().flatten(), self.engine.manifest().toolsets.iter())
     }
 }

@@ -52,7 +52,10 @@ impl Protocol {
         let listed = engine.list(&requester, kind).await.map_err(results::error)?;
         let mut listed = engine.not_withheld(&requester, listed).await.map_err(results::error)?;
         let cursor = request.and_then(|request| request.cursor).unwrap_or_default();
-        if !cursor.is_empty() && self.server.engine.registry().find(kind, &cursor).is_none() {
+        if !cursor.is_empty()
+            && engine.registry().find(kind, &cursor).is_none()
+            && !mcp_contract::search::NAMES.contains(&cursor.as_str())
+        {
             return Err(ErrorData::invalid_params("This cursor is not from this list. Begin again without one.", None));
         }
         listed.retain(|part| belongs(part) && part.name() > cursor.as_str());

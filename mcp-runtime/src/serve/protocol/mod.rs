@@ -76,10 +76,20 @@ impl Protocol {
         self.offers(offer).then_some(()).ok_or_else(ErrorData::method_not_found::<Method>)
     }
 
-    async fn count_unknown_tool(&self, context: &Context) {
-        let (engine, Ok(requester)) = (&self.server.engine, self.requester(context)) else { return };
+    /// The call that a built-in tool of search comes to. Any other name is counted as an unknown tool.
+    async fn through_search(
+        &self,
+        name: &str,
+        arguments: crate::JsonObject,
+        context: &Context,
+    ) -> Option<(Arc<engine::Tool>, crate::JsonObject)> {
+        let (engine, requester) = (&self.server.engine, self.requester(context).ok()?);
+        if let Some(tool) = engine.search_tool(&requester, name).await {
+            return Some(engine.registry().unwrapped(tool, arguments));
+        }
         let access = engine.access(&requester).await.ok();
         engine.count_refusal(access.as_ref().map(|access| &access.caller), UNKNOWN_TOOL, &Code::NotFound);
+        None
     }
 
     fn named(&self, kind: Kind, name: &str) -> Answer<Arc<engine::Tool>> {
@@ -161,12 +171,12 @@ impl ServerHandler for Protocol {
 
     async fn call_tool(&self, call: CallToolRequestParams, context: Context) -> Answer<CallToolResponse> {
         self.require::<CallToolRequestMethod>(Offer::Tools)?;
-        let (tool, resumption) = (self.named(Kind::Tool, &call.name), (call.input_responses, call.request_state));
-        if tool.is_err() {
-            Box::pin(self.count_unknown_tool(&context)).await;
-        }
-        let tool = tool?;
-        let (outcome, blocks) = self.exchange(tool, call.arguments.unwrap_or_default(), resumption, &context).await?;
+        let (arguments, resumption) = (call.arguments.unwrap_or_default(), (call.input_responses, call.request_state));
+        let (tool, arguments) = match self.named(Kind::Tool, &call.name) {
+            Ok(tool) => (tool, arguments),
+            Err(unknown) => Box::pin(self.through_search(&call.name, arguments, &context)).await.ok_or(unknown)?,
+        };
+        let (outcome, blocks) = self.exchange(tool, arguments, resumption, &context).await?;
         results::of_call(outcome, blocks, || self.drops_blocks(&context))
     }
 

@@ -59,3 +59,6 @@ CREATE TABLE mcp_consoles (
     url TEXT NOT NULL,
     expires BIGINT NOT NULL
 );
+
+-- 1 for a connection that finds its tools by search.
+ALTER TABLE mcp_connections ADD COLUMN search BIGINT NOT NULL DEFAULT 0;

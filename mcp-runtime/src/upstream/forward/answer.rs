@@ -74,8 +74,14 @@ pub fn of_result(upstreams: &Upstreams, forward: &Forward, contract: &Contract, 
     }
     // Many servers send their JSON only as text.
     let parsed = serde_json::from_str::<Value>(&text).ok();
-    let mut document =
-        structured.filter(Value::is_object).or_else(|| parsed.clone().filter(Value::is_object)).unwrap_or(json!({}));
+    let (structured, is_text) =
+        (structured.filter(Value::is_object), forward.output.as_ref().is_some_and(is_only_text));
+    let document = match structured {
+        Some(fields) if is_text && fields["text"].is_string() => fields,
+        Some(fields) if is_text && text.is_empty() => json!({"text": fields.to_string()}),
+        _ if is_text => json!({"text": text}),
+        structured => structured.or_else(|| parsed.clone().filter(Value::is_object)).unwrap_or(json!({})),
+    };
     let shown: Box<dyn Render> = match &forward.output {
         None => Box::new(json!({})),
         Some(Shape::Json) if document == json!({}) => Box::new(json!({"text": text})),
@@ -84,7 +90,6 @@ pub fn of_result(upstreams: &Upstreams, forward: &Forward, contract: &Contract, 
             Box::new(if document.get("error").is_some() { json!({"result": document}) } else { document })
         }
         Some(shape) => {
-            document.as_object_mut().map(|fields| fields.entry("text").or_insert_with(|| text.as_str().into()));
             match Projector::new(upstreams, &HeaderMap::new(), &JsonObject::new())
                 .fit(&document, shape)
                 .map_err(String::from)
@@ -95,17 +100,22 @@ pub fn of_result(upstreams: &Upstreams, forward: &Forward, contract: &Contract, 
             }
         }
     };
-    let mut blocks = own_text(&Rendering::suspend(|| shown.to_json())?, &texts, &text, parsed.as_ref());
-    blocks.extend(content.iter().filter_map(block).filter(|block| contract.blocks.contains(&block.kind)));
-    Ok(Answer { blocks, ..Body::Output(shown).into() })
+    let (result, is_declared) =
+        (Rendering::suspend(|| shown.to_json())?, |value: &Value| *value == text || Some(value) == parsed.as_ref());
+    // A client of the old tool reads its text. That is passed on only if it is the result, or one field of it, to the
+    // letter. So it can never show a field that the spec drops, or text that the spec marks as untrusted.
+    let passes = is_declared(&result) || result.as_object().is_some_and(|fields| fields.values().any(is_declared));
+    let is_allowed = |block: &Block| contract.blocks.contains(&block.kind) && (passes || block.text_bytes() == 0);
+    let own = texts.iter().filter(|_| passes).map(|text| Block::leading(text));
+    Ok(Answer {
+        blocks: own.chain(content.iter().filter_map(block).filter(is_allowed)).collect(),
+        ..Body::Output(shown).into()
+    })
 }
 
-/// A client of the old tool reads its text. That is passed on only if it is the result, or one field of it, to the
-/// letter. So it can never show a field that the spec drops, or text that the spec marks as untrusted.
-fn own_text(result: &Value, texts: &[&str], text: &str, parsed: Option<&Value>) -> Vec<Block> {
-    let mut values = result.as_object().into_iter().flat_map(|fields| fields.values()).chain([result]);
-    let is_declared = values.any(|value| value == text || Some(value) == parsed);
-    texts.iter().filter(|_| is_declared).map(|text| Block::leading(text)).collect()
+/// Beside other fields, the upstream's whole text would show all that those leave out.
+fn is_only_text(output: &Shape) -> bool {
+    matches!(output, Shape::Object(fields) if fields.keys().eq(["text"]))
 }
 
 /// With no key but those that the protocol needs.

@@ -1,17 +1,18 @@
 //! One `tools/call` to an upstream, with its progress, its cancellation and the questions that the spec allows it.
 
-use std::sync::atomic::Ordering;
+use std::sync::{Arc, atomic::Ordering};
 
-use mcp_contract::{Contract, Feature, Forward};
+use mcp_contract::{Contract, Effect, Feature, Forward};
 use rmcp::{
     RoleClient, ServiceError,
     model::{CallToolRequest, CallToolRequestParams, ClientRequest, ErrorCode},
     service::{PeerRequestOptions, RequestHandle},
+    transport::streamable_http_client::StreamableHttpError,
 };
 use serde_json::{Value, json};
 use tokio::{
     sync::mpsc,
-    time::{Instant, sleep_until, timeout_at},
+    time::{Duration, Instant, sleep_until, timeout_at},
 };
 
 use super::session::{Session, typed};
@@ -23,6 +24,9 @@ use crate::{
 
 const MAX_ROUNDS: usize = 10;
 const QUESTION_LENGTH: usize = 1000;
+
+/// How long a write that is past its time-out keeps its upstream alive.
+const LONGEST_WRITE: Duration = Duration::from_secs(600);
 
 pub enum Failure {
     NotSent(&'static str),
@@ -49,9 +53,10 @@ pub fn capabilities(contract: &Contract) -> Vec<Capability> {
     allowed.into_iter().filter_map(|(capability, is_allowed)| is_allowed.then_some(capability)).collect()
 }
 
-/// A request that is under way. Dropped before its answer, it is cancelled.
+/// A request that is under way. Dropped before its answer, a read is cancelled, and a write is left to end.
 struct Sent<'a> {
-    session: &'a Session,
+    session: &'a Arc<Session>,
+    is_write: bool,
     handle: Option<RequestHandle<RoleClient>>,
     is_answered: bool,
 }
@@ -61,14 +66,21 @@ impl Drop for Sent<'_> {
         let Some(handle) = self.handle.take() else { return };
         lock(&self.session.listener().watchers).remove(&handle.progress_token);
         if let Some(runtime) = tokio::runtime::Handle::try_current().ok().filter(|_| !self.is_answered) {
-            runtime.spawn(handle.cancel(None));
+            let (session, is_write) = (self.session.clone(), self.is_write);
+            runtime.spawn(async move {
+                match is_write {
+                    true => drop(tokio::time::timeout(LONGEST_WRITE, handle.rx).await),
+                    false => drop(handle.cancel(None).await),
+                }
+                drop(session);
+            });
         }
     }
 }
 
 /// The upstream's result, as JSON.
 pub async fn call(
-    session: &Session,
+    session: &Arc<Session>,
     forward: &Forward,
     arguments: &JsonObject,
     dialogue: &Dialogue,
@@ -99,7 +111,7 @@ pub async fn call(
 }
 
 async fn round(
-    session: &Session,
+    session: &Arc<Session>,
     parameters: CallToolRequestParams,
     forward: &Forward,
     dialogue: &Dialogue,
@@ -114,7 +126,8 @@ async fn round(
         timeout_at(deadline, session.peer().send_cancellable_request(request, PeerRequestOptions::no_options()));
     let handle = sending.await.ok().and_then(Result::ok).ok_or(Failure::NotSent("its connection has ended"))?;
     lock(&session.listener().watchers).insert(handle.progress_token.clone(), dialogue.client.clone());
-    let mut sent = Sent { session, handle: None, is_answered: false };
+    let mut sent =
+        Sent { session, is_write: dialogue.contract.effect != Effect::Read, handle: None, is_answered: false };
     let response = &mut sent.handle.insert(handle).rx;
     let response = loop {
         tokio::select! {
@@ -133,9 +146,12 @@ async fn round(
     sent.is_answered = true;
     response.map(|result| json!(result)).map_err(|error| match error {
         ServiceError::McpError(error) => {
-            let is_refusal = [ErrorCode::INVALID_PARAMS, ErrorCode::METHOD_NOT_FOUND, ErrorCode::INVALID_REQUEST]
-                .contains(&error.code);
+            // Some servers answer "invalid params" to a result that breaks their own schema, after the tool has run.
+            let is_refusal = forward.atomic || error.code == ErrorCode::METHOD_NOT_FOUND;
             Failure::Error { message: error.message.into_owned(), is_refusal }
+        }
+        ServiceError::TransportSend(error) if let Some(failure) = error.error.downcast_ref().and_then(of_http) => {
+            failure
         }
         ServiceError::ResponseTooLarge { .. } => {
             Failure::Unusable("it is larger than the upstream's `max_response_bytes`")
@@ -148,6 +164,26 @@ async fn round(
             Failure::Lost("its connection ended before it answered")
         }
     })
+}
+
+/// The failures over HTTP that say more than that the connection has ended.
+fn of_http(error: &StreamableHttpError<reqwest::Error>) -> Option<Failure> {
+    let status = match error {
+        StreamableHttpError::Client(error) if error.is_connect() => {
+            return Some(Failure::NotSent("no connection could be made"));
+        }
+        StreamableHttpError::ResponseBodyTooLarge { .. } => {
+            return Some(Failure::Unusable("it is larger than the upstream's `max_response_bytes`"));
+        }
+        StreamableHttpError::AuthRequired(_) => 401,
+        StreamableHttpError::InsufficientScope(_) => 403,
+        StreamableHttpError::SessionExpired => 404,
+        StreamableHttpError::HttpStatus(error) => error.status,
+        // rmcp gives some statuses only in words.
+        StreamableHttpError::UnexpectedServerResponse(text) => text.strip_prefix("HTTP ")?.get(..3)?.parse().ok()?,
+        _ => return None,
+    };
+    (400..500).contains(&status).then(|| Failure::Error { message: format!("HTTP {status}"), is_refusal: true })
 }
 
 /// Our client's answer to a question of the upstream's. `None` if the spec does not allow the question.

@@ -4,7 +4,7 @@ use std::{
     collections::HashMap,
     sync::{
         Arc, Mutex,
-        atomic::{AtomicBool, Ordering},
+        atomic::{AtomicBool, AtomicU64, Ordering},
     },
 };
 
@@ -59,6 +59,8 @@ pub struct Session {
 struct List {
     tools: HashMap<String, Value>,
     read: Instant,
+    /// How many changes the upstream had announced before it was read.
+    changes: u64,
     /// Whether each of our tools is withheld, by its name.
     verdicts: HashMap<String, bool>,
 }
@@ -69,7 +71,7 @@ pub type Question = (Value, oneshot::Sender<Value>);
 /// Hears what the upstream sends unasked.
 pub struct Listener {
     config: ClientConfig,
-    has_changed: AtomicBool,
+    changes: AtomicU64,
     pub watchers: Mutex<HashMap<ProgressToken, Arc<Client>>>,
     pub questions: Mutex<Option<mpsc::Sender<Question>>>,
 }
@@ -147,24 +149,19 @@ impl Session {
 
     /// Reads its list again if that is due. False if the session is of no more use.
     pub async fn refresh(&self, is_forced: bool, deadline: Instant) -> bool {
-        let (is_suspect, has_changed) = (self.is_suspect.load(Ordering::Relaxed), &self.listener().has_changed);
-        if !(is_forced
-            || is_suspect
-            || has_changed.load(Ordering::Relaxed)
-            || lock(&self.list).read.elapsed() > LIST_LIFETIME)
-        {
+        let (is_suspect, changes) =
+            (self.is_suspect.load(Ordering::Relaxed), self.listener().changes.load(Ordering::Relaxed));
+        let is_stale = |list: &List| list.changes != changes || list.read.elapsed() > LIST_LIFETIME;
+        if !(is_forced || is_suspect || is_stale(&lock(&self.list))) {
             return !self.peer().is_transport_closed();
         }
-        // If this call is dropped meanwhile, the next one still has to look.
-        self.is_suspect.store(true, Ordering::Relaxed);
-        has_changed.store(false, Ordering::Relaxed);
         let deadline = if is_suspect { deadline.min(Instant::now() + PROBE_WAIT) } else { deadline };
         let Ok(Ok(mut new)) = timeout_at(deadline, list(self.peer())).await else { return false };
         let mut old = lock(&self.list);
         if new.tools == old.tools {
             new.verdicts = std::mem::take(&mut old.verdicts);
         }
-        *old = new;
+        *old = List { changes, ..new };
         self.is_suspect.store(false, Ordering::Relaxed);
         true
     }
@@ -202,7 +199,7 @@ async fn list(peer: &Peer<RoleClient>) -> Result<List, String> {
         tools.extend(listed.iter().filter_map(|tool| Some((tool["name"].as_str()?.to_owned(), tool.clone()))));
         match page["nextCursor"].as_str().filter(|cursor| !cursor.is_empty()) {
             Some(cursor) => parameters["cursor"] = cursor.into(),
-            None => return Ok(List { tools, read: Instant::now(), verdicts: HashMap::new() }),
+            None => return Ok(List { tools, read: Instant::now(), changes: 0, verdicts: HashMap::new() }),
         }
     }
     Err(format!("its list of tools has more than {MAX_LIST_PAGES} pages"))
@@ -219,7 +216,7 @@ impl Listener {
         let capabilities: Value = asks.iter().map(offered).collect();
         let config =
             typed(json!({"protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": client}))?;
-        Ok(Self { config, has_changed: false.into(), watchers: Mutex::default(), questions: Mutex::default() })
+        Ok(Self { config, changes: 0.into(), watchers: Mutex::default(), questions: Mutex::default() })
     }
 }
 
@@ -244,7 +241,7 @@ impl Service<RoleClient> for Listener {
         _: NotificationContext<RoleClient>,
     ) -> Result<(), ErrorData> {
         match notification {
-            ServerNotification::ToolListChangedNotification(_) => self.has_changed.store(true, Ordering::Relaxed),
+            ServerNotification::ToolListChangedNotification(_) => _ = self.changes.fetch_add(1, Ordering::Relaxed),
             ServerNotification::ProgressNotification(notification) => {
                 let progress = notification.params;
                 // Our progress is in whole numbers, so a fraction of one becomes a percentage.

@@ -22,6 +22,7 @@ use crate::{
 
 /// An upstream that would not start is not tried again at once.
 const PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_START: Duration = Duration::from_secs(120);
 
 #[derive(Default)]
 pub struct Sessions(Mutex<HashMap<String, (Arc<Slot>, Instant)>>);
@@ -59,22 +60,34 @@ impl Upstreams {
         let key = json!([tenant, launch.identity(), wanted.asks.iter().map(|it| *it as u8).collect::<Vec<_>>()]);
         let slot = connected.sessions[name].slot(key.to_string(), upstream.connections);
         let slot = slot.ok_or_else(|| unreachable("it has too many sessions at once"))?;
-        let mut state = timeout_at(wanted.deadline, slot.lock()).await.map_err(|_| unreachable("it is busy"))?;
+        let locked = async || {
+            timeout_at(wanted.deadline, slot.clone().lock_owned())
+                .await
+                .map_err(|_| unreachable("it is still starting"))
+        };
+        // The lock is not held while a list is read, so that other calls go on meanwhile.
+        let open = if let State::Open(session) = &*locked().await? { Some(session.clone()) } else { None };
+        if let Some(session) = &open
+            && session.refresh(wanted.needs_fresh_list, wanted.deadline).await
+        {
+            return Ok(session.clone());
+        }
+        let mut state = locked().await?;
         match &*state {
-            State::Open(session) if session.refresh(wanted.needs_fresh_list, wanted.deadline).await => {
-                return Ok(session.clone());
-            }
+            State::Open(newer) if open.is_none_or(|ended| !Arc::ptr_eq(&ended, newer)) => return Ok(newer.clone()),
             State::Failed(when) if when.elapsed() < PAUSE => return Err(unreachable("it could not be started")),
             _ => *state = State::Closed,
         }
-        let opened =
-            timeout_at(wanted.deadline, Session::open(name, &launch, wanted.asks, upstream.max_response_bytes)).await;
-        let opened = opened.unwrap_or_else(|_| Err("it did not answer in time".to_owned())).map(Arc::new);
-        *state = opened.clone().map_or(State::Failed(Instant::now()), State::Open);
-        opened.map_err(|cause| {
-            tracing::warn!(upstream = name, cause, "an upstream could not be started");
-            unreachable("it could not be started")
-        })
+        // On a task of its own, so that a slow start outlives the call that began it.
+        let (name, asks, most) = (name.to_owned(), wanted.asks.to_vec(), upstream.max_response_bytes);
+        let opening = tokio::spawn(async move {
+            let opened = tokio::time::timeout(LONGEST_START, Session::open(&name, &launch, &asks, most)).await;
+            let opened = opened.unwrap_or_else(|_| Err("it did not answer in time".to_owned())).map(Arc::new);
+            *state = opened.clone().map_or(State::Failed(Instant::now()), State::Open);
+            opened.inspect_err(|cause| tracing::warn!(upstream = name, cause, "an upstream could not be started")).ok()
+        });
+        let opened = timeout_at(wanted.deadline, opening).await.map_err(|_| unreachable("it is still starting"))?;
+        opened.ok().flatten().ok_or_else(|| unreachable("it could not be started"))
     }
 
     async fn launch(

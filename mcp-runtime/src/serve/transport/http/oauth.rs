@@ -261,10 +261,20 @@ impl ResourceServer {
         struct Named {
             #[serde(alias = "uri")]
             name: String,
+            #[serde(default)]
+            arguments: Option<Called>,
+        }
+        /// The tool that a caller of search names.
+        #[derive(Deserialize)]
+        struct Called {
+            #[serde(default)]
+            name: serde_json::Value,
         }
         let message = serde_json::from_slice::<Message>(body).ok();
         let tool = message.and_then(|Message { method, params }| match method.as_str() {
-            "tools/call" => registry.find(Kind::Tool, &params.name),
+            "tools/call" => registry
+                .find(Kind::Tool, &params.name)
+                .or_else(|| registry.called_through(&params.name, params.arguments?.name.as_str()?)),
             "prompts/get" => registry.find(Kind::Prompt, &params.name),
             "resources/read" | "resources/subscribe" => registry.resource(&params.name).map(|(resource, _)| resource),
             _ => None,

@@ -64,7 +64,10 @@ pub async fn limit(Admin(visit): Admin<'_>, id: &str) -> Page {
     };
     let effects =
         ticked("effect", effects).map(|names| names.iter().flat_map(|name| Effect::from_str(name, false)).collect());
-    visit.operator().limit(&connection.id, Limits { toolsets: ticked("toolset", toolsets), effects }).await?;
+    visit
+        .operator()
+        .limit(&connection.id, Limits { toolsets: ticked("toolset", toolsets), effects, ..connection.limits.clone() })
+        .await?;
     visit.go_to(&format!("/connections/{id}?saved=1"))
 }
 

@@ -1,0 +1,94 @@
+//! `list` and `call`.
+
+use clap::Args;
+
+use super::{Folders, Report, target::Target};
+use crate::Failure;
+
+#[derive(Args)]
+pub struct List {
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(Args)]
+pub struct Call {
+    tool: String,
+    /// A value is text where the tool takes text, and otherwise JSON
+    #[arg(value_name = "KEY=VALUE", value_parser = pair)]
+    arguments: Vec<(String, String)>,
+    /// Confirm a preview without asking
+    #[arg(long, short)]
+    yes: bool,
+    #[command(flatten)]
+    target: Target,
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("write an argument as KEY=VALUE")
+}
+
+impl List {
+    #[cfg(not(feature = "serve"))]
+    pub(super) fn run(self, _: &Folders) -> Result<Report, Failure> {
+        Err(super::needs_serve("`list`"))
+    }
+
+    #[cfg(feature = "serve")]
+    pub(super) fn run(self, folders: &Folders) -> Result<Report, Failure> {
+        self.target.with(folders, |mut session| {
+            let tools = session.tools(|_| {})?;
+            Ok(tools
+                .iter()
+                .flat_map(crate::live::shown::tool)
+                .fold(Report::json(serde_json::json!({"tools": tools})), Report::line))
+        })
+    }
+}
+
+impl Call {
+    #[cfg(not(feature = "serve"))]
+    pub(super) fn run(self, _: &Folders) -> Result<Report, Failure> {
+        Err(super::needs_serve("`call`"))
+    }
+
+    #[cfg(feature = "serve")]
+    pub(super) fn run(self, folders: &Folders) -> Result<Report, Failure> {
+        use serde_json::{Value, json};
+
+        use crate::live::shown;
+
+        self.target.with(folders, |mut session| {
+            let schema = session.input_schema(&self.tool)?;
+            let value = |(key, text): &(String, String)| {
+                let is_text = schema["properties"][key]["type"] == "string";
+                (key.clone(), serde_json::from_str(text).ok().filter(|_| !is_text).unwrap_or_else(|| json!(text)))
+            };
+            let arguments: Value = self.arguments.iter().map(value).collect();
+            let mut result = session.request("tools/call", json!({"name": self.tool, "arguments": arguments}))?;
+            let preview = &result["structuredContent"];
+            if preview["status"] == "PREVIEW" && preview["next_step"]["tool"] == mcp_contract::CONFIRM_ACTION {
+                shown::preview(preview).iter().for_each(|line| eprintln!("{line}"));
+                if !self.yes && !agrees() {
+                    return Ok(Report::json(result).line("Nothing was done.").failing(true));
+                }
+                let confirmation =
+                    json!({"name": mcp_contract::CONFIRM_ACTION, "arguments": preview["next_step"]["arguments"]});
+                result = session.request("tools/call", confirmation)?;
+            }
+            let (lines, has_failed) = (shown::result(&result), result["isError"] == true);
+            Ok(lines.iter().fold(Report::json(result), Report::line).failing(has_failed))
+        })
+    }
+}
+
+/// Anything but a yes is a no, and so is the end of the input.
+#[cfg(feature = "serve")]
+fn agrees() -> bool {
+    eprint!("Go ahead? [y/N] ");
+    std::io::stdin()
+        .lines()
+        .next()
+        .and_then(Result::ok)
+        .is_some_and(|line| ["y", "yes"].contains(&line.trim().to_lowercase().as_str()))
+}
