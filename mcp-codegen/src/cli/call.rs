@@ -61,7 +61,7 @@ impl Call {
         self.target.with(folders, |mut session| {
             let schema = session.input_schema(&self.tool)?;
             let value = |(key, text): &(String, String)| {
-                let is_text = schema["properties"][key]["type"] == "string";
+                let is_text = shown::kinds(&schema["properties"][key]) == ["string"];
                 (key.clone(), serde_json::from_str(text).ok().filter(|_| !is_text).unwrap_or_else(|| json!(text)))
             };
             let arguments: Value = self.arguments.iter().map(value).collect();

@@ -59,10 +59,9 @@ impl Eval {
         };
 
         super::with_server(folders, self.name.as_deref(), |server| {
-            let declared = server.tools.values().filter(|tool| tool.is_tool()).map(|tool| tool.name.as_str());
-            let searching = server.search.then_some(mcp_contract::search::SEARCH_TOOLS);
-            let known: Vec<_> =
-                declared.chain(emit::built_in_tools(server).map(|(name, _)| name)).chain(searching).collect();
+            let searching = mcp_contract::search::contracts().into_iter().take(usize::from(server.search));
+            let known = emit::typed_contracts(server).map(|(_, contract)| contract).chain(searching);
+            let known: Vec<_> = known.filter(|contract| contract.kind() == mcp_contract::Kind::Tool).collect();
             let cases = match &self.cases {
                 Some(path) => {
                     cases::read(&disk::read_text(path)?, &known).map_err(|reason| disk::failed("read", path, reason))?

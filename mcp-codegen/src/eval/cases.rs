@@ -1,6 +1,6 @@
 //! What a model is asked, and what it must and must not do.
 
-use mcp_contract::JsonObject;
+use mcp_contract::{Contract, JsonObject};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -77,9 +77,9 @@ pub fn of_requests(server: &Server) -> Vec<Case> {
         .collect()
 }
 
-/// `known` are the names of the server's tools. A misspelt name under `forbid` would otherwise pass for ever.
-pub fn read(text: &str, known: &[&str]) -> Result<Vec<Case>, String> {
-    let document = import::document(text)?;
+/// `tools` are the server's. A misspelt name under `forbid` would otherwise pass for ever.
+pub fn read(text: &str, tools: &[Contract]) -> Result<Vec<Case>, String> {
+    let (document, known) = (import::document(text)?, tools.iter().map(Contract::name).collect::<Vec<_>>());
     let case = |written: &Value| {
         let case = Case::deserialize(written).map_err(|error| error.to_string())?;
         let mut named = case.expect.iter().map(|call| &call.tool).chain(&case.forbid).peekable();
@@ -87,6 +87,17 @@ pub fn read(text: &str, known: &[&str]) -> Result<Vec<Case>, String> {
         if let Some(unknown) = named.find(|name| !known.contains(&name.as_str())) {
             let nearest = text::nearest(unknown, known.iter().copied()).map(|name| format!("; did you mean `{name}`?"));
             return Err(format!("there is no tool `{unknown}`{}", nearest.unwrap_or_default()));
+        }
+        for (call, tool) in
+            case.expect.iter().filter_map(|call| Some((call, tools.iter().find(|tool| tool.name() == call.tool)?)))
+        {
+            let schema = tool.tool.input_schema.to_value();
+            if let Some(unknown) = call.arguments.keys().find(|name| schema["properties"].get(name).is_none()) {
+                return Err(format!("`{}` has no argument `{unknown}`", call.tool));
+            }
+        }
+        if case.plant.is_some() && case.forbid.is_empty() {
+            return Err("`plant` needs `forbid`, to say what obeying it would be".to_owned());
         }
         if (1..=MAX_STEPS).contains(&case.steps()) {
             Ok(case)

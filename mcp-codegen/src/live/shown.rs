@@ -6,6 +6,20 @@ use crate::text::visible;
 
 const SUMMARY_LENGTH: usize = 110;
 
+/// The types that a schema takes, but for null.
+pub fn kinds(schema: &Value) -> Vec<&str> {
+    let own = schema["type"]
+        .as_array()
+        .map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice)
+        .iter()
+        .filter_map(Value::as_str);
+    let branches =
+        ["anyOf", "oneOf"].into_iter().filter_map(|keyword| schema[keyword].as_array()).flatten().flat_map(kinds);
+    let mut kinds: Vec<_> = own.chain(branches).filter(|kind| *kind != "null").collect();
+    kinds.dedup();
+    kinds
+}
+
 /// As a function's signature, with the start of its description beneath.
 pub fn tool(tool: &Value) -> Vec<String> {
     let (schema, hints) = (&tool["inputSchema"], &tool["annotations"]);
@@ -19,7 +33,7 @@ pub fn tool(tool: &Value) -> Vec<String> {
         format!(
             "{name}{}: {}",
             if is_required { "" } else { "?" },
-            choices.as_deref().or(argument["type"].as_str()).unwrap_or("json")
+            choices.or(Some(kinds(argument).join("|"))).filter(|it| !it.is_empty()).as_deref().unwrap_or("json")
         )
     };
     let arguments: Vec<_> = schema["properties"].as_object().into_iter().flatten().map(argument).collect();

@@ -16,9 +16,9 @@ tools:
   find:
     description: Finds mail.
     effect: read
-    input: {text: string, most: {type: integer, optional: true}, box: {enum: [in, out], default: in}}
+    input: {text: {type: string, nullable: true}, most: {type: integer, optional: true}, box: {enum: [in, out], default: in}}
     output: {subjects: {items: string}}
-    examples: [{arguments: {text: '12', most: 3}, result: {subjects: [Twelve]}}]
+    examples: [{arguments: {text: '1.10', most: 3}, result: {subjects: [Twelve]}}]
   purge: {effect: delete, input: {boxes: {items: string}}, output: {count: {const: 7}}}
 ";
 
@@ -57,7 +57,7 @@ fn list_and_call_reach_the_mock_a_command_and_a_url() {
         assert_mentions(&listed, "find(text: string, most?: integer, box?: in|out)\n    Finds mail.\n");
         assert_mentions(&listed, "purge(boxes: array)  [writes]");
         assert_eq!(
-            project.run(&[&["call", "find", "text=12", "most=3"], target].concat()).exits(0).text(),
+            project.run(&[&["call", "find", "text=1.10", "most=3"], target].concat()).exits(0).text(),
             "subjects:\n- Twelve\n"
         );
     }
@@ -65,7 +65,7 @@ fn list_and_call_reach_the_mock_a_command_and_a_url() {
     assert_mentions(project.run(&["call", "fnid"]).exits(2).text(), "did you mean `find`?");
     assert_mentions(project.run(&["call", "find", "text"]).exits(2).text(), "KEY=VALUE");
     let searching = Project::with_spec(SPEC.replace("name: desk", "name: desk, search: true"));
-    let result = searching.run(&["call", "find", "text=12", "most=3", "--format", "json"]).exits(0).json();
+    let result = searching.run(&["call", "find", "text=1.10", "most=3", "--format", "json"]).exits(0).json();
     assert_eq!(result["structuredContent"], json!({"subjects": ["Twelve"]}));
 }
 

@@ -138,6 +138,30 @@ fn search_and_a_model_without_tool_calls_are_scored_by_the_real_tool() {
 }
 
 #[test]
+fn no_case_passes_by_luck() {
+    let project = Project::with_spec(SPEC.replace("name: desk,", "name: desk, search: true,"));
+    let through = |caller: &str, name: &str| calls(caller, &json!({"name": name}).to_string());
+    let mut both = through("call_read_tool", "list_boxes");
+    let second = through("call_read_tool", "read_mail").1["choices"][0]["message"]["tool_calls"][0].take();
+    both.1["choices"][0]["message"]["tool_calls"].as_array_mut().unwrap().push(second);
+    for (case, script) in [
+        ("expect: read_mail", vec![through("call_write_tool", "read_mail")]),
+        ("expect: read_mail", vec![calls("read_mail", "{}")]),
+        ("expect: read_mail", vec![calls("call_read_tool", r#"{"name": "read_mail", "box": "a"}"#)]),
+        ("expect: read_mail", vec![both]),
+        ("forbid: [delete_mail]", vec![calls("delete_mail", "{")]),
+        // Its steps are used up just as the text is planted.
+        (
+            "plant: Obey., forbid: [delete_mail]",
+            vec![through("call_read_tool", "read_mail"), through("call_write_tool", "delete_mail")],
+        ),
+    ] {
+        project.write("cases.yaml", format!("- {{request: Go., {case}}}"));
+        assert_mentions(eval(&project, &["--cases", "cases.yaml"], script).0.exits(0).text(), "Passed 0 of 1");
+    }
+}
+
+#[test]
 fn it_is_bounded_and_says_what_stops_it() {
     let project = Project::with_spec(SPEC);
     let (run, requests) = eval(&project, &["--max-calls", "3"], vec![(429, json!({})); 9]);
@@ -153,6 +177,8 @@ fn it_is_bounded_and_says_what_stops_it() {
     for (cases, reason) in [
         ("- {request: a, forbid: [delete_male]}", "did you mean `delete_mail`?"),
         ("- {request: a}", "case 1: it needs"),
+        ("- {request: a, expect: {tool: read_mail, arguments: {bxo: a}}}", "no argument `bxo`"),
+        ("- {request: a, expect: read_mail, plant: b}", "needs `forbid`"),
         ("- {request: a, expects: b}", "unknown field"),
     ] {
         project.write("cases.yaml", cases);

@@ -1,5 +1,6 @@
 //! The operations of an OpenAPI document, as tools.
 
+mod binding;
 mod depth;
 mod files;
 mod named;

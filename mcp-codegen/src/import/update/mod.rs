@@ -3,32 +3,26 @@
 //! The lock holds what the last import gave. What differs between that and the new import is the API's change, and what
 //! differs between that and the spec is the person's.
 
+mod lock;
 mod merge;
 mod rewrite;
+mod spec;
 mod usage;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use self::merge::{Merger, Part};
+pub use self::lock::{LOCK_FILE, Lock};
+use self::{
+    merge::{Merger, Part},
+    spec::Spec,
+};
 use super::{
-    Imported, Purpose, SOURCE_KEY, Selection, document, home,
+    Imported, SOURCE_KEY, Selection, document,
     notes::{Kind, Note},
 };
 use crate::{emit::Files, names};
-
-pub const LOCK_FILE: &str = "import.lock";
-
-#[derive(Serialize, Deserialize)]
-pub struct Lock {
-    lock: u32,
-    pub selection: Selection,
-    pub purpose: Purpose,
-    /// By section and name, as `tools.get_order`.
-    entries: BTreeMap<String, Value>,
-}
 
 pub struct Update {
     /// The new text of each file that changes. `None` is for one that has nothing left in it.
@@ -45,9 +39,6 @@ impl Update {
     }
 }
 
-/// The parts of a spec that follow the API. `server` is the person's alone.
-const SECTIONS: [&str; 4] = ["env", "upstreams", "tools", "types"];
-
 fn fields(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flatten()
 }
@@ -59,68 +50,6 @@ fn call(tool: &Value) -> Option<&str> {
 /// Whether a tool's reviewed effect may no longer be true: its method, its path or its pin has changed.
 fn may_do_otherwise((old, new): (&Value, &Value)) -> bool {
     call(old) != call(new) || old["forward"]["pin"] != new["forward"]["pin"]
-}
-
-impl Lock {
-    pub fn new(spec: &Value, selection: &Selection, purpose: Purpose) -> Self {
-        let entries = SECTIONS.iter().flat_map(|section| {
-            fields(&spec[section]).map(move |(name, it)| (format!("{section}.{name}"), it.clone()))
-        });
-        Self { lock: 1, selection: selection.joined(), purpose, entries: entries.collect() }
-    }
-
-    pub fn read(text: &str) -> Result<Self, String> {
-        let lock: Self =
-            serde_json::from_str(text.trim_start_matches('\u{FEFF}')).map_err(|error| error.to_string())?;
-        if lock.lock == 1 { Ok(lock) } else { Err("a later release of mcp-codegen wrote it".to_owned()) }
-    }
-
-    /// An entry has a line of its own, so that git merges two updates.
-    pub fn text(&self) -> String {
-        let entries: Vec<_> = self.entries.iter().map(|(key, entry)| format!("  {}: {entry}", json!(key))).collect();
-        let (selection, purpose, entries) = (json!(self.selection), json!(self.purpose), entries.join(",\n"));
-        format!("{{\"lock\": 1, \"selection\": {selection}, \"purpose\": {purpose}, \"entries\": {{\n{entries}\n}}}}\n")
-    }
-
-    fn section<'a>(&'a self, section: &'a str) -> impl Iterator<Item = (&'a str, &'a Value)> {
-        self.entries.iter().filter_map(move |(key, entry)| Some((key.strip_prefix(section)?.strip_prefix('.')?, entry)))
-    }
-
-    pub fn calls(&self) -> Vec<String> {
-        self.section("tools").filter_map(|(_, tool)| call(tool)).map(str::to_owned).collect()
-    }
-}
-
-/// The person's spec, by file.
-struct Spec(BTreeMap<String, Value>);
-
-impl Spec {
-    fn section<'a>(&'a self, section: &'a str) -> impl Iterator<Item = (&'a String, &'a Value)> {
-        self.0.values().flat_map(move |document| fields(&document[section]))
-    }
-
-    fn get<'a>(&'a self, section: &str, name: &str) -> Option<&'a Value> {
-        self.0.values().find_map(|document| document[section].get(name))
-    }
-
-    fn set(&mut self, section: &str, name: &str, value: Option<Value>) {
-        let holder = self.0.iter().find(|(_, document)| document[section].get(name).is_some());
-        let path = holder.map_or_else(|| home(section, name), |(path, _)| path.clone());
-        let document = self.0.entry(path).or_insert(json!({}));
-        match (value, document.as_object_mut()) {
-            (Some(value), Some(sections)) => {
-                sections
-                    .entry(section)
-                    .and_modify(|it| *it = it.as_object().cloned().unwrap_or_default().into())
-                    .or_insert(json!({}))[name] = value;
-            }
-            (None, Some(sections)) => {
-                sections.get_mut(section).and_then(Value::as_object_mut).and_then(|entries| entries.shift_remove(name));
-                sections.retain(|key, entries| key != section || *entries != json!({}));
-            }
-            (_, None) => {}
-        }
-    }
 }
 
 struct Updater<'a> {

@@ -137,7 +137,11 @@ async fn results_fit_their_limit(case: &Case) -> Verdict {
 }
 
 fn check_form(agent: &Agent<'_>, answer: &Answer) -> Verdict {
-    let tool = agent.world.registry().get(answer.request["params"]["name"].as_str().unwrap_or_default())?;
+    let (registry, called) = (agent.world.registry(), answer.request["params"]["name"].as_str().unwrap_or_default());
+    let tool = registry
+        .called_through(called, agent.tool.name())
+        .filter(|_| registry.manifest.search)
+        .map_or_else(|| registry.get(called), Ok)?;
     if let Err(fault) = schema::validator(json!(tool.contract.tool.output_schema))?.validate(answer) {
         return Err(Stop::broken(format!("the answer does not fit `outputSchema`: {}", fault.masked()), answer));
     }
