@@ -38,7 +38,7 @@ async def check(server, run, mode, version):
             return result.structured_content
 
         assert client.protocol_version == version
-        assert len((await client.list_tools()).tools) == 15
+        assert len((await client.list_tools()).tools) == 16
 
         customer = (await call("find_customers", {}))["items"][0]["handle"]
         draft = {"customer": customer, "starts": "2100-01-07T10:00[Europe/Berlin]", "price": "120.00 EUR"}

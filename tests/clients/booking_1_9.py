@@ -28,7 +28,7 @@ async def check(url, token):
             return json.loads(result.content[0].text)
 
         assert (await client.initialize()).protocolVersion == "2025-03-26"
-        assert len((await client.list_tools()).tools) == 15
+        assert len((await client.list_tools()).tools) == 16
         booking = (await call("find_bookings", {}))["items"][0]["handle"]
         preview = await call("cancel_booking", {"booking": booking, "reason": "The van broke down."})
         assert (await call("confirm_action", preview["next_step"]["arguments"]))["tool"] == "cancel_booking"

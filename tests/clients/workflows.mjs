@@ -66,7 +66,7 @@ async function job({ home, env, git }, workflow, github) {
   let [passes, log] = [true, ""];
   for (const step of Object.values(workflow.jobs)[0].steps) {
     if (!step.run || (!passes && step.if !== "${{ !cancelled() }}")) continue;
-    const own = Object.entries(step.env ?? {}).map(([name, value]) => [name, expressions[value.slice(4, -3)]]);
+    const own = Object.entries(step.env ?? {}).map(([name, value]) => [name, expressions[`${value}`.slice(4, -3)] ?? `${value}`]);
     const options = { cwd: join(home, "job"), env: { ...runner, ...Object.fromEntries(own) }, timeout: 60_000 };
     const child = spawn("bash", ["--noprofile", "--norc", "-eo", "pipefail", "-c", step.run], options);
     const [out, err, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
@@ -127,7 +127,7 @@ for (const [name, path] of Object.entries(paths)) {
 
     // The specs cannot wave it through, and a fork's pull request is judged although it cannot be commented on.
     github.isReadOnly = true;
-    project.commit((spec) => spec.replace("server:", "server:\n  diff: {wording-changed: safe}"));
+    project.commit((spec) => spec.replace(/^server:/m, "server:\n  diff: {wording-changed: safe}"));
     const { log, summary } = await check(false);
     assert.match(summary, /2 risky changes to review/);
     assert.match(log, /::warning::The comment could not be posted/);
