@@ -173,12 +173,13 @@ impl<'a> Writer<'a> {
 
     /// `None` if the request has no body, as when the one argument that is its body is left out.
     fn whole_body(&self) -> Option<Value> {
-        self.binding.body_type.as_ref()?;
+        let is_json = matches!(Encoding::of(self.binding.body_type.as_ref()?), Encoding::Json);
         match &self.binding.body {
             None | Some(Value::Object(_)) => {
-                let fields = Some(self.fields()).filter(|it| {
-                    !it.is_empty() || self.binding.body_requires.is_empty() && self.binding.method != "DELETE"
-                })?;
+                // An API that requires a JSON body wants `{}` on a DELETE too, whereas an empty form says nothing.
+                let is_sent_empty =
+                    self.binding.body_requires.is_empty() && (is_json || self.binding.method != "DELETE");
+                let fields = Some(self.fields()).filter(|it| !it.is_empty() || is_sent_empty)?;
                 Some(fields.into_iter().map(|it| (it.name.to_owned(), it.value)).collect())
             }
             Some(template) => self.values.fill(template),
