@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{
-    db::{Bind, DbConnection, Result, Row, bind},
+    db::{Bind, DbConnection, Result, Row, bind, select},
     ledger::{Ledger, NO_TENANT},
 };
 
@@ -160,8 +160,11 @@ impl Ledger {
 
     /// What a connection changed or may have changed, newest first.
     pub async fn changes(&self, connection: &str, limit: i64) -> Result<Vec<AuditEntry>> {
-        let sql = "SELECT * FROM mcp_audit WHERE connection = $1 AND channel = 'mcp'
-            AND outcome IN ('ok', 'partly_done', 'outcome_unknown') ORDER BY sequence DESC LIMIT $2";
+        let sql = select!(
+            audit,
+            "FROM mcp_audit a WHERE connection = $1 AND channel = 'mcp'
+            AND outcome IN ('ok', 'partly_done', 'outcome_unknown') ORDER BY sequence DESC LIMIT $2"
+        );
         self.all(sql, bind![connection, limit], read).await
     }
 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::{
     audit::{AuditEntry, read},
-    db::{Result, Sql, bind},
+    db::{Result, Sql, bind, select},
     ledger::Ledger,
 };
 
@@ -45,8 +45,8 @@ macro_rules! outcome {
 /// out ($8), the earliest time ($9), the position to begin before ($10 and $11), and the limit ($12).
 macro_rules! search {
     ($tables:literal, [$($conditions:expr),*], $order:expr) => {
-        concat!(
-            "SELECT a.* FROM ", $tables, " WHERE ", $($conditions,)*
+        select!(
+            audit, "FROM ", $tables, " WHERE ", $($conditions,)*
             " AND a.server || '' = $1 AND ($2 IS NULL OR a.tenant || '' = $2)
             AND ($3 IS NULL OR COALESCE(a.actor, a.person) || '' = $3) AND ($4 IS NULL OR a.connection || '' = $4)
             AND ($5 IS NULL OR a.tool || '' = $5) AND ($6 IS NULL OR ", outcome!(), " || '' = $6)

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{
     audit::AuditEntry,
-    db::{DbConnection, Result, Row, bind, failure},
+    db::{DbConnection, Result, Row, bind, failure, select},
     ledger::Ledger,
 };
 use crate::base::{DAY, MINUTE};
@@ -148,12 +148,12 @@ impl Ledger {
     }
 
     pub async fn operation(&self, id: &str) -> Result<Option<Operation>> {
-        self.first("SELECT * FROM mcp_operations WHERE id = $1", bind![id], read).await
+        self.first(select!(operations, "FROM mcp_operations WHERE id = $1"), bind![id], read).await
     }
 
     /// The run that holds the claim with this key.
     pub async fn holder(&self, key: &str) -> Result<Option<Operation>> {
-        let sql = "SELECT * FROM mcp_operations WHERE claim = $1 AND expires > $2";
+        let sql = select!(operations, "FROM mcp_operations WHERE claim = $1 AND expires > $2");
         self.first(sql, bind![key, self.clock.millis()], read).await
     }
 
@@ -218,8 +218,11 @@ async fn use_up_previews(db: &mut DbConnection, claim: &Claim, now: i64) -> Resu
 }
 
 pub(super) async fn last_run(db: &mut DbConnection, call: &str, now: i64, window: i64) -> Result<Option<Operation>> {
-    let sql = "SELECT * FROM mcp_operations
+    let sql = select!(
+        operations,
+        "FROM mcp_operations
         WHERE fingerprint = $1 AND expires > $2 AND (state <> 'done' OR updated > $3)
-        ORDER BY state IN ('running', 'overdue') DESC, updated DESC, id DESC LIMIT 1";
+        ORDER BY state IN ('running', 'overdue') DESC, updated DESC, id DESC LIMIT 1"
+    );
     db.first(sql, bind![call, now, now.saturating_sub(window)], read).await
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{
     audit::AuditEntry,
-    db::{Result, Row, bind},
+    db::{Result, Row, bind, select},
     ledger::Ledger,
     previews::{self, PendingAction},
     tokens::{self, Connection},
@@ -55,8 +55,10 @@ impl Ledger {
     }
 
     pub async fn console_keys(&self, tenant: Option<&str>) -> Result<Vec<ConsoleKey>> {
-        let sql =
-            "SELECT * FROM mcp_console_keys WHERE server = $1 AND ($2 IS NULL OR tenant = $2) ORDER BY created, id";
+        let sql = select!(
+            console_keys,
+            "FROM mcp_console_keys k WHERE server = $1 AND ($2 IS NULL OR tenant = $2) ORDER BY created, id"
+        );
         self.all(sql, bind![&self.server, tenant], read).await
     }
 
@@ -66,7 +68,10 @@ impl Ledger {
 
     /// The key with this hash, if it still works.
     pub async fn console_key(&self, key_hash: &str) -> Result<Option<ConsoleKey>> {
-        let sql = "SELECT * FROM mcp_console_keys WHERE key_hash = $1 AND server = $2 AND revoked = 0 AND expires > $3";
+        let sql = select!(
+            console_keys,
+            "FROM mcp_console_keys k WHERE key_hash = $1 AND server = $2 AND revoked = 0 AND expires > $3"
+        );
         self.first(sql, bind![key_hash, &self.server, self.clock.millis()], read).await
     }
 
@@ -78,8 +83,11 @@ impl Ledger {
 
     /// The key with which a session began, if both still work.
     pub async fn session(&self, cookie_hash: &str) -> Result<Option<ConsoleKey>> {
-        let sql = "SELECT k.* FROM mcp_console_sessions s JOIN mcp_console_keys k ON k.id = s.console_key
-            WHERE s.cookie_hash = $1 AND k.server = $2 AND k.revoked = 0 AND k.expires > $3 AND s.expires > $3";
+        let sql = select!(
+            console_keys,
+            "FROM mcp_console_sessions s JOIN mcp_console_keys k ON k.id = s.console_key
+            WHERE s.cookie_hash = $1 AND k.server = $2 AND k.revoked = 0 AND k.expires > $3 AND s.expires > $3"
+        );
         self.first(sql, bind![cookie_hash, &self.server, self.clock.millis()], read).await
     }
 
@@ -107,10 +115,12 @@ impl Ledger {
         limit: i64,
     ) -> Result<Vec<PendingAction>> {
         // No tool's name holds a space.
-        let sql =
-            "SELECT * FROM mcp_pending WHERE server = $1 AND tenant = $2 AND state = 'open' AND approval = 'required'
+        let sql = select!(
+            pending,
+            "FROM mcp_pending WHERE server = $1 AND tenant = $2 AND state = 'open' AND approval = 'required'
             AND expires > $3 AND (expires, id) > ($4, $5) AND replace($6, ' ' || tool || ' ', '') <> $6
-            ORDER BY expires, id LIMIT $7";
+            ORDER BY expires, id LIMIT $7"
+        );
         let tools = format!(" {} ", tools.join(" "));
         let values = bind![&self.server, tenant, self.clock.millis(), after.0, after.1, &tools, limit];
         self.all(sql, values, previews::read).await
@@ -118,8 +128,11 @@ impl Ledger {
 
     /// A tenant's connections, newest first. `after` is the time and the id of the last one on the page before.
     pub async fn connections_page(&self, tenant: &str, after: (i64, &str), limit: i64) -> Result<Vec<Connection>> {
-        let sql = "SELECT * FROM mcp_connections WHERE server = $1 AND tenant = $2 AND (created, id) < ($3, $4)
-            ORDER BY created DESC, id DESC LIMIT $5";
+        let sql = select!(
+            connections,
+            "FROM mcp_connections WHERE server = $1 AND tenant = $2 AND (created, id) < ($3, $4)
+            ORDER BY created DESC, id DESC LIMIT $5"
+        );
         self.all(sql, bind![&self.server, tenant, after.0, after.1, limit], tokens::read).await
     }
 }

@@ -106,6 +106,36 @@ macro_rules! bind {
 }
 pub(super) use bind;
 
+/// `SELECT`, the columns that a table's `read` takes, and then the rest of a statement.
+///
+/// No statement says `*`. A migration in another process can add a column at any moment, and a statement that was
+/// prepared before it would then fail on PostgreSQL, and through sqlx would find no rows on SQLite.
+macro_rules! select {
+    (@ $columns:literal, $($rest:expr),*) => { concat!("SELECT ", $columns, " ", $($rest),*) };
+    (audit, $($rest:expr),*) => {
+        select!(@ "a.sequence, a.at, a.tenant, channel, connection, person, client, tool, outcome, handles, operation,
+            reason, approval, actor, approver, action_tool, summary, target, refusals", $($rest),*)
+    };
+    (connections, $($rest:expr),*) => {
+        select!(@ "id, tenant, person, label, permissions, toolsets, effects, search, created, revoked", $($rest),*)
+    };
+    (console_keys, $($rest:expr),*) => {
+        select!(@ "id, tenant, person, admin, created, k.expires, revoked", $($rest),*)
+    };
+    (operations, $($rest:expr),*) => {
+        select!(@ "id, name, fingerprint, state, heartbeats, outcome, records, updated", $($rest),*)
+    };
+    (pending, $($rest:expr),*) => {
+        select!(@ "id, connection, tenant, person, tool, summary, content, expires, created, client, approver, reason,
+            instance, approval, needs, decided_by, arguments, answers, question, fingerprint, plan_hash, operation, state",
+            $($rest),*)
+    };
+    (tasks, $($rest:expr),*) => {
+        select!(@ "id, tool, state, status, outcome, heard, created, updated, expires", $($rest),*)
+    };
+}
+pub(super) use select;
+
 /// A database connection. The default value has none, for a handler that is given no database.
 #[derive(Default)]
 pub struct DbConnection {

@@ -1,5 +1,6 @@
 //! All that SQLite and PostgreSQL spell differently.
 
+#[derive(Clone, Copy)]
 pub struct Dialect {
     pub(super) begin_reading: &'static str,
     pub(super) begin_writing: &'static str,

@@ -8,10 +8,40 @@ use super::{
     Dialect,
     db::{Bind, Database, Driver, Pending, Result, Row, StoreError},
     dialect::{POSTGRES, SQLITE},
+    spare::{Lent, Spare},
 };
+
+pub(super) struct Pooled<DB: sqlx::Database> {
+    pool: Pool<DB>,
+    dialect: Dialect,
+    is_uncached: bool,
+    spare: Option<Spare<DB>>,
+}
+
+impl<DB: sqlx::Database> Pooled<DB> {
+    pub fn new(pool: Pool<DB>, dialect: Dialect) -> Self {
+        let is_uncached = dialect.is_remote && is_uncached(&*pool.connect_options());
+        // A pool of one may be the only way to its database, as when that is in memory.
+        let has_spare = !dialect.is_remote && pool.options().get_max_connections() > 1;
+        Self { spare: has_spare.then(Spare::default), pool, dialect, is_uncached }
+    }
+
+    async fn hold(&self, begin: Option<&'static str>) -> sqlx::Result<Held<DB>> {
+        if let Some(statement) = begin {
+            return self.pool.begin_with(statement).await.map(Held::Transaction);
+        }
+        if let Some(spare) = &self.spare
+            && let Some(lent) = spare.lend(&self.pool).await?
+        {
+            return Ok(Held::Spare(lent));
+        }
+        self.pool.acquire().await.map(if self.is_uncached { Held::Uncached } else { Held::Bare })
+    }
+}
 
 enum Held<DB: sqlx::Database> {
     Bare(PoolConnection<DB>),
+    Spare(Lent<DB>),
     /// Each statement gets a transaction of its own. Without its cache of statements, sqlx prepares and runs one in two
     /// exchanges. Outside a transaction, PgBouncer may send the second to a session in which another client has prepared
     /// another statement, and that one would run.
@@ -23,6 +53,7 @@ impl<DB: sqlx::Database> Held<DB> {
     fn connection(&mut self) -> &mut DB::Connection {
         match self {
             Self::Bare(connection) | Self::Uncached(connection) => connection,
+            Self::Spare(lent) => lent.connection(),
             Self::Transaction(transaction) => transaction,
         }
     }
@@ -41,6 +72,9 @@ macro_rules! run {
                 transaction.commit().await.map_err(failed)?;
                 outcome
             }
+            Held::Spare(lent) => {
+                $query.$method(lent.connection()).await.inspect_err(|_| lent.retire()).map_err(failed)?
+            }
             held => $query.$method(held.connection()).await.map_err(failed)?,
         }
     };
@@ -48,27 +82,18 @@ macro_rules! run {
 
 /// Written generically, each of these would need a page of sqlx's bounds.
 macro_rules! drive {
-    ($db:ty, $row:ty, $dialect:expr) => {
-        impl Database for Pool<$db> {
+    ($db:ty, $row:ty) => {
+        impl Database for Pooled<$db> {
             fn dialect(&self) -> Dialect {
-                ($dialect)(self)
+                self.dialect
             }
 
             fn size(&self) -> usize {
-                self.options().get_max_connections() as usize
+                self.pool.options().get_max_connections() as usize
             }
 
             fn connect(&self, begin: Option<&'static str>) -> Pending<'_, Box<dyn Driver>> {
-                Box::pin(async move {
-                    let held = match begin {
-                        None if self.dialect().is_remote && is_uncached(&*self.connect_options()) => {
-                            self.acquire().await.map(Held::Uncached)
-                        }
-                        None => self.acquire().await.map(Held::Bare),
-                        Some(statement) => self.begin_with(statement).await.map(Held::Transaction),
-                    };
-                    Ok(Box::new(held.map_err(failed)?) as _)
-                })
+                Box::pin(async move { Ok(Box::new(self.hold(begin).await.map_err(failed)?) as _) })
             }
         }
 
@@ -108,7 +133,7 @@ macro_rules! drive {
             fn commit(self: Box<Self>) -> Pending<'static, ()> {
                 Box::pin(async move {
                     match *self {
-                        Held::Bare(_) | Held::Uncached(_) => Ok(()),
+                        Held::Bare(_) | Held::Spare(_) | Held::Uncached(_) => Ok(()),
                         Held::Transaction(transaction) => transaction.commit().await.map_err(failed),
                     }
                 })
@@ -127,10 +152,10 @@ macro_rules! drive {
     };
 }
 
-drive!(Sqlite, sqlx::sqlite::SqliteRow, |_| SQLITE);
-drive!(Any, sqlx::any::AnyRow, |pool: &Pool<Any>| dialect_of(&pool.connect_options()));
+drive!(Sqlite, sqlx::sqlite::SqliteRow);
+drive!(Any, sqlx::any::AnyRow);
 #[cfg(feature = "postgres")]
-drive!(sqlx::Postgres, sqlx::postgres::PgRow, |_| POSTGRES);
+drive!(sqlx::Postgres, sqlx::postgres::PgRow);
 
 pub(super) fn dialect_of(options: &sqlx::any::AnyConnectOptions) -> Dialect {
     if options.database_url.scheme().starts_with("postgres") { POSTGRES } else { SQLITE }

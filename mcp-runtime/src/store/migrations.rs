@@ -60,7 +60,10 @@ impl Ledger {
         if db.first(self.database.dialect().find_ledger, &[], |_| Ok(())).await?.is_none() {
             return Ok(None);
         }
-        db.first("SELECT * FROM mcp_ledger", &[], |row| Ok((row.integer("version")?, row.text("secret")?))).await
+        db.first("SELECT version, secret FROM mcp_ledger", &[], |row| {
+            Ok((row.integer("version")?, row.text("secret")?))
+        })
+        .await
     }
 }
 

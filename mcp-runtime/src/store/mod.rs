@@ -22,6 +22,8 @@ mod previews;
 mod purge;
 mod rates;
 mod sole_writer;
+#[cfg(feature = "sqlite")]
+mod spare;
 mod switches;
 mod tasks;
 mod tokens;

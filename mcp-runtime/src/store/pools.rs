@@ -6,7 +6,8 @@ use sqlx::{Any, Pool, Sqlite, any::AnyConnectOptions, pool::PoolOptions, sqlite:
 
 use super::{
     Database, IfMissing,
-    driver::{dialect_of, reason},
+    dialect::SQLITE,
+    driver::{Pooled, dialect_of, reason},
 };
 use crate::base::ServerError;
 
@@ -122,7 +123,7 @@ fn sqlite_pool(options: SqliteConnectOptions, if_missing: IfMissing) -> Pool<Sql
 #[cfg(feature = "postgres")]
 impl Backend for sqlx::Postgres {
     fn erase(pool: Pool<Self>) -> Arc<dyn Database> {
-        Arc::new(pool)
+        Arc::new(Pooled::new(pool, super::dialect::POSTGRES))
     }
 
     fn pool(url: &str, _: IfMissing) -> sqlx::Result<Pool<Self>> {
@@ -132,7 +133,7 @@ impl Backend for sqlx::Postgres {
 
 impl Backend for Sqlite {
     fn erase(pool: Pool<Self>) -> Arc<dyn Database> {
-        Arc::new(pool)
+        Arc::new(Pooled::new(pool, SQLITE))
     }
 
     fn pool(url: &str, if_missing: IfMissing) -> sqlx::Result<Pool<Self>> {
@@ -142,7 +143,8 @@ impl Backend for Sqlite {
 
 impl Backend for Any {
     fn erase(pool: Pool<Self>) -> Arc<dyn Database> {
-        Arc::new(pool)
+        let dialect = dialect_of(&pool.connect_options());
+        Arc::new(Pooled::new(pool, dialect))
     }
 
     fn pool(url: &str, if_missing: IfMissing) -> sqlx::Result<Pool<Self>> {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{
     approvals::Decider,
     claims::{self, Claim, Operation},
-    db::{DbConnection, Result, Row, bind},
+    db::{DbConnection, Result, Row, bind, select},
     ledger::Ledger,
 };
 use crate::{JsonObject, base::DAY};
@@ -212,26 +212,33 @@ impl Ledger {
     }
 
     pub async fn preview_by_token(&self, token_hash: &str, connection: &str) -> Result<Option<PendingAction>> {
-        let sql = "SELECT * FROM mcp_pending WHERE token_hash = $1 AND connection = $2";
+        let sql = select!(pending, "FROM mcp_pending WHERE token_hash = $1 AND connection = $2");
         self.first(sql, bind![token_hash, connection], read).await
     }
 
     pub async fn preview_by_id(&self, id: &str) -> Result<Option<PendingAction>> {
-        self.first("SELECT * FROM mcp_pending WHERE id = $1 AND server = $2", bind![id, &self.server], read).await
+        self.first(select!(pending, "FROM mcp_pending WHERE id = $1 AND server = $2"), bind![id, &self.server], read)
+            .await
     }
 
     /// The previews that can still be confirmed: the server's, or a tenant's, or those whose id begins with `prefix`.
     pub async fn open_previews(&self, tenant: Option<&str>, prefix: Option<&str>) -> Result<Vec<PendingAction>> {
-        let sql = "SELECT * FROM mcp_pending WHERE server = $1 AND state = 'open' AND expires > $2
+        let sql = select!(
+            pending,
+            "FROM mcp_pending WHERE server = $1 AND state = 'open' AND expires > $2
             AND ($3 IS NULL OR tenant = $3) AND ($4 IS NULL OR substr(id, 1, length($4)) = $4)
-            ORDER BY created, expires, id";
+            ORDER BY created, expires, id"
+        );
         self.all(sql, bind![&self.server, self.clock.millis(), tenant, prefix], read).await
     }
 
     /// A connection's latest previews that wait for an approver or did, newest first.
     pub async fn previews_for_approvers(&self, connection: &str, limit: i64) -> Result<Vec<PendingAction>> {
-        let sql = "SELECT * FROM mcp_pending WHERE connection = $1 AND needs IS NOT NULL AND needs <> 'client'
-            ORDER BY created DESC, id DESC LIMIT $2";
+        let sql = select!(
+            pending,
+            "FROM mcp_pending WHERE connection = $1 AND needs IS NOT NULL AND needs <> 'client'
+            ORDER BY created DESC, id DESC LIMIT $2"
+        );
         self.all(sql, bind![connection, limit], read).await
     }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    db::{Result, Row, bind},
+    db::{Result, Row, bind, select},
     ledger::Ledger,
 };
 use crate::base::DAY;
@@ -59,7 +59,7 @@ impl Ledger {
     }
 
     pub async fn task(&self, id: &str, connection: &str) -> Result<Option<Task>> {
-        let sql = "SELECT * FROM mcp_tasks WHERE id = $1 AND connection = $2 AND expires > $3";
+        let sql = select!(tasks, "FROM mcp_tasks WHERE id = $1 AND connection = $2 AND expires > $3");
         self.first(sql, bind![id, connection, self.clock.millis()], read).await
     }
 

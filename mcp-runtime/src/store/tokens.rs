@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::{
     audit::AuditEntry,
-    db::{Result, Row, bind},
+    db::{Result, Row, bind, select},
     ledger::Ledger,
 };
 use crate::base::MINUTE;
@@ -114,18 +114,28 @@ impl Ledger {
     /// The connection of a token that is not revoked, and whether the server is switched off for it. Every call needs
     /// both, so they come in one query.
     pub async fn connection_by_token(&self, token_hash: &str) -> Result<Option<(Connection, bool)>> {
-        let sql = "SELECT c.*, (SELECT COUNT(*) FROM mcp_switches s WHERE s.server = $2 AND s.tenant IN ('', c.tenant)) AS switches
-            FROM mcp_connections c WHERE c.token_hash = $1 AND c.server = $2 AND c.revoked = 0";
+        let sql = select!(
+            connections,
+            ", (SELECT COUNT(*) FROM mcp_switches s WHERE s.server = $2 AND s.tenant IN ('', c.tenant)) AS switches
+            FROM mcp_connections c WHERE c.token_hash = $1 AND c.server = $2 AND c.revoked = 0"
+        );
         self.first(sql, bind![token_hash, &self.server], |row| Ok((read(row)?, row.integer("switches")? > 0))).await
     }
 
     pub async fn connection_by_id(&self, id: &str) -> Result<Option<Connection>> {
-        self.first("SELECT * FROM mcp_connections WHERE id = $1 AND server = $2", bind![id, &self.server], read).await
+        self.first(
+            select!(connections, "FROM mcp_connections WHERE id = $1 AND server = $2"),
+            bind![id, &self.server],
+            read,
+        )
+        .await
     }
 
     pub async fn connections(&self, tenant: Option<&str>) -> Result<Vec<Connection>> {
-        let sql =
-            "SELECT * FROM mcp_connections WHERE server = $1 AND ($2 IS NULL OR tenant = $2) ORDER BY created, id";
+        let sql = select!(
+            connections,
+            "FROM mcp_connections WHERE server = $1 AND ($2 IS NULL OR tenant = $2) ORDER BY created, id"
+        );
         self.all(sql, bind![&self.server, tenant], read).await
     }
 

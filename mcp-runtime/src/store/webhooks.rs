@@ -1,7 +1,7 @@
 //! The outbox of the webhook. Its columns are written with the preview, so no crash can lose a message.
 
 use super::{
-    db::{Result, bind},
+    db::{Result, bind, select},
     ledger::Ledger,
     previews::{PendingAction, read},
 };
@@ -9,8 +9,11 @@ use super::{
 impl Ledger {
     /// The actions that still await approval and whose message is due, each with the number of tries so far.
     pub async fn due_webhooks(&self, limit: i64) -> Result<Vec<(PendingAction, i64)>> {
-        let sql = "SELECT * FROM mcp_pending WHERE server = $1 AND webhook_due IS NOT NULL AND webhook_due <= $2
-            AND state = 'open' AND approval = 'required' AND expires + 0 > $2 ORDER BY webhook_due LIMIT $3";
+        let sql = select!(
+            pending,
+            ", webhook_tries FROM mcp_pending WHERE server = $1 AND webhook_due IS NOT NULL AND webhook_due <= $2
+            AND state = 'open' AND approval = 'required' AND expires + 0 > $2 ORDER BY webhook_due LIMIT $3"
+        );
         let values = bind![&self.server, self.clock.millis(), limit];
         self.all(sql, values, |row| Ok((read(row)?, row.integer("webhook_tries")?))).await
     }

@@ -1,4 +1,4 @@
-//! A SQLite database that is locked, full, out of reach or from the future.
+//! A database that is locked, full, out of reach or from the future.
 
 use serde_json::json;
 use sqlx::{AnyPool, AssertSqlSafe, Connection};
@@ -86,4 +86,24 @@ async fn a_ledger_from_a_newer_release_is_refused_untouched() {
     }
     assert!(before == file());
     assert_eq!(std::fs::metadata(program.folder.path().join("app.sqlite3-wal")).map_or(0, |log| log.len()), 0);
+}
+
+/// A later release migrates the ledger while this one is serving from it.
+#[tokio::test]
+async fn a_column_that_another_process_adds_changes_no_answer() {
+    let program = Program::install().await;
+    let (_server, agent) = program.serve().await;
+    let used = agent.preview_page("Used").await.ok();
+    agent.confirm(&used).await.ok();
+    agent.call("create_booking", agent.draft(0)).await.ok();
+    let pool = program.pool().await;
+    for column in ["first", "second"] {
+        agent.confirm(&used).await.expect("token_used");
+        assert_eq!(agent.call("create_booking", agent.draft(0)).await.ok()["replayed"], true);
+        assert_eq!(agent.call("list_recent_changes", json!({})).await.ok()["items"].as_array().unwrap().len(), 2);
+        for table in ["connections", "operations", "pending", "audit"] {
+            let added = format!("ALTER TABLE mcp_{table} ADD COLUMN {column} TEXT");
+            sqlx::query(AssertSqlSafe(added)).execute(&pool).await.unwrap();
+        }
+    }
 }
