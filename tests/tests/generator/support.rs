@@ -119,6 +119,12 @@ impl Workspace {
 
     pub fn cargo(&self, arguments: &[&str]) -> Run {
         let mut cargo = Command::new(env!("CARGO"));
+        // Cargo sets these for a test, and ring's build script watches them. Passed on, they would make this Cargo build ring
+        // again, and the next outer one build all that depends on it.
+        let is_for_tests = |name: &String| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+        for name in std::env::vars().map(|(name, _)| name).filter(is_for_tests).chain(["OUT_DIR".to_owned()]) {
+            cargo.env_remove(name);
+        }
         cargo.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap());
         Run(cargo.env("RUSTDOCFLAGS", "-D warnings").current_dir(&self.0).args(arguments).output().unwrap())
     }

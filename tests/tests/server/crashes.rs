@@ -11,6 +11,9 @@ use crate::support::*;
 
 const WORKERS: usize = 3;
 
+/// A retry of an `own` write waits two seconds for a heartbeat, so several servers are killed side by side.
+const SERVERS: u64 = 5;
+
 /// A write, with a word that its effect carries.
 struct Write {
     word: String,
@@ -66,10 +69,16 @@ async fn work(agent: &Agent, name: String, mut random: fastrand::Rng) -> Vec<Wri
 async fn no_write_is_lost_or_doubled() {
     let setting = |name, default: u64| std::env::var(name).map_or(default, |value| value.parse().unwrap());
     let mut random = fastrand::Rng::with_seed(setting("CRASH_SEED", 1));
+    let runs = (0..SERVERS).map(|_| crash(setting("CRASHES", 50).div_ceil(SERVERS), random.fork()));
+    assert!(join_all(runs).await.iter().sum::<usize>() > 0, "no crash met a write");
+}
+
+/// Returns how many writes went unanswered.
+async fn crash(rounds: u64, mut random: fastrand::Rng) -> usize {
     let program = Program::install().await;
     let (mut writes, mut retried) = (Vec::new(), BTreeMap::<_, usize>::new());
     let (mut server, mut agent) = program.serve().await;
-    for round in 0..setting("CRASHES", 50) {
+    for round in 0..rounds {
         let workers: Vec<_> =
             (0..WORKERS).map(|worker| work(&agent, format!("{round}.{worker}"), random.fork())).collect();
         let kill = async {
@@ -87,7 +96,6 @@ async fn no_write_is_lost_or_doubled() {
         writes.extend(sent);
     }
     println!("{} writes; the retries came to {retried:?}", writes.len());
-    assert!(!retried.is_empty(), "no crash met a write");
 
     let pool: sqlx::AnyPool = mcp_runtime::connect(&program.url).await.unwrap();
     let mut effects = BTreeMap::<_, usize>::new();
@@ -129,4 +137,5 @@ async fn no_write_is_lost_or_doubled() {
             writes.iter().filter(|write| write.kind == kind).partition(|write| write.outcome == "outcome_unknown");
         assert_eq!((audited(tool, "ok"), audited(tool, "outcome_unknown")), (done.len(), unknown.len()), "{tool}");
     }
+    retried.values().sum()
 }
