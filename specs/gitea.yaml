@@ -5,6 +5,7 @@ spec: 1
 server:
   name: gitea
   description: Repositories and issues on a Gitea server.
+  lean: true
   max_result_bytes: 50000
 
 env:

@@ -13,6 +13,10 @@ use crate::{
 pub const CONFIRM_ACTION: &str = "confirm_action";
 pub const LIST_RECENT_CHANGES: &str = "list_recent_changes";
 
+/// The fields of a time as it leaves a server, and as it leaves a lean one.
+pub const TIME_PARTS: [&str; 5] = ["local", "weekday", "zone", "utc", "relative"];
+pub const LEAN_TIME_PARTS: [&str; 2] = ["local", "weekday"];
+
 /// The only key of the answer to a write whose result is past `max_result_bytes`, but for `replayed`.
 pub const RESULT_OMITTED: &str = "result_omitted";
 
@@ -65,7 +69,8 @@ keys! {
         /// The name and the schemas of a resource or prompt, which has no `tool`.
         pub signature: Listing = default,
         pub tool: Listing = default,
-        /// For a two-step tool, the schema of what `confirm_action` returns as `result`.
+        /// The schema that a handler's result is held to, where `tool` does not advertise all of it: for a two-step
+        /// tool, whose result `confirm_action` returns, and on a lean server.
         pub result: Option<Schema> = default,
     }
 

@@ -24,6 +24,8 @@ keys! {
         pub offers: Vec<Offer> = default,
         /// Whether tools that are not pinned are found by search, in place of being listed.
         pub search: bool = default,
+        /// Whether times and previews leave in their short forms.
+        pub lean: bool = default,
         pub page_size: usize,
         pub cache_ms: u64,
         pub ledger: bool = default,

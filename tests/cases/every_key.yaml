@@ -10,6 +10,7 @@ server:
   registry: {name: com.example/shop, crate: shop, image: shop}
   icons: [{src: "https://example.com/a", mimeType: image/png, sizes: [any], theme: dark}]
   search: true
+  lean: true
   page_size: 10
   cache: 5s
   storage: shared

@@ -19,7 +19,7 @@ import qs from "qs";
 import swagger from "swagger2openapi";
 import YAML from "yaml";
 
-import { clients } from "./support.mjs";
+import { clients, confirmation } from "./support.mjs";
 
 const [codegen, ...sources] = process.argv.slice(2).map((path) => resolve(path));
 const DEEP = { depth: 20, arrayLimit: 1000, parameterLimit: 10_000 };
@@ -124,8 +124,8 @@ for (const source of sources) {
         for (let seed = 1; seed <= 10 && !seen; seed++) {
           const options = { seed, optionalsProbability: 0, maxDefaultItems: 1, minItems: 1 };
           answer = await client.callTool({ name, arguments: await generate({ ...tamed(schema), required }, options) });
-          const { status, next_step } = answer.structuredContent;
-          if (status === "PREVIEW") await client.callTool({ name: "confirm_action", arguments: next_step.arguments });
+          const result = answer.structuredContent;
+          if (result.status === "PREVIEW") await client.callTool({ name: "confirm_action", arguments: confirmation(result) });
         }
         const fault = seen ? faults(judge, tool["x-source"], seen) : `nothing was sent: ${answer.content[0].text.slice(0, 400)}`;
         if (fault) failed.set(name, fault);

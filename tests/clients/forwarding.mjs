@@ -12,7 +12,7 @@ import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath, URL } from "node:url";
 
-import { caller, clients } from "./support.mjs";
+import { caller, clients, confirmation } from "./support.mjs";
 
 const [programs, python] = process.argv.slice(2).map((path) => resolve(path));
 const codegen = join(programs, "mcp-codegen");
@@ -25,7 +25,7 @@ async function connect(context, { Client, Stdio, options }, cwd, command, args, 
   const call = caller(client);
   const tools = (await client.listTools()).tools.map((tool) => tool.name);
   const text = async (name, input) => (await client.callTool({ name, arguments: input })).content[0].text;
-  return { client, tools, call, text, confirm: (preview, isError) => call("confirm_action", preview.next_step.arguments, isError) };
+  return { client, tools, call, text, confirm: (preview, isError) => call("confirm_action", confirmation(preview), isError) };
 }
 
 function project(context, kind) {

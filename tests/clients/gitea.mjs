@@ -11,7 +11,7 @@ import process from "node:process";
 import { after, test } from "node:test";
 import { fileURLToPath, URL } from "node:url";
 
-import { caller, clients } from "./support.mjs";
+import { caller, clients, confirmation } from "./support.mjs";
 
 const { GITEA_URL, GITEA_TOKEN } = process.env;
 const specs = fileURLToPath(new URL("../../specs", import.meta.url));
@@ -51,7 +51,7 @@ async function connect(context, { Client, Stdio, options } = clients[0]) {
   // From now on the client checks each result against its schema.
   await client.listTools();
   const call = caller(client);
-  const confirm = (preview, isError) => call("confirm_action", preview.next_step.arguments, isError);
+  const confirm = (preview, isError) => call("confirm_action", confirmation(preview), isError);
   const killedDuring = async (write) => {
     afterWrite = () => process.kill(transport.pid, "SIGKILL");
     await assert.rejects(write(), /closed/i);

@@ -8,7 +8,7 @@ import process from "node:process";
 import { test } from "node:test";
 import { fileURLToPath, URL } from "node:url";
 
-import { caller, clients } from "./support.mjs";
+import { caller, clients, confirmation } from "./support.mjs";
 
 const codegen = resolve(process.argv[2]);
 
@@ -44,7 +44,7 @@ for (const name of ["filesystem", "memory", "everything"]) {
       const answer = await call(tool.name, sample(tool.inputSchema));
       assert.equal(answer.status === "PREVIEW", !tool.annotations?.readOnlyHint);
       if (answer.status === "PREVIEW") {
-        assert.equal((await call("confirm_action", answer.next_step.arguments)).tool, tool.name);
+        assert.equal((await call("confirm_action", confirmation(answer))).tool, tool.name);
       }
     }
   });

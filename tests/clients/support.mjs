@@ -56,3 +56,6 @@ export function caller(client) {
     return result.structuredContent;
   };
 }
+
+/** The arguments of `confirm_action` for a preview, lean or not. */
+export const confirmation = ({ confirm_token, confirm_summary }) => ({ confirm_token, confirm_summary });

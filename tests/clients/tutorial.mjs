@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import process from "node:process";
 import { test } from "node:test";
 
-import { caller, clients } from "./support.mjs";
+import { caller, clients, confirmation } from "./support.mjs";
 
 process.chdir(process.argv[2]);
 
@@ -19,7 +19,7 @@ test("a customer is thanked once, after a preview", async (context) => {
 
   const preview = await call("thank_customer", { to: "ada@example.com", note: "Come again." });
   assert.equal(existsSync("outbox.txt"), false);
-  await call("confirm_action", preview.next_step.arguments);
-  await call("confirm_action", preview.next_step.arguments, true);
+  await call("confirm_action", confirmation(preview));
+  await call("confirm_action", confirmation(preview), true);
   assert.equal(readFileSync("outbox.txt", "utf8"), "ada@example.com\nThank you! Come again.\0");
 });

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import process from "node:process";
 
-import { caller, clients } from "./support.mjs";
+import { caller, clients, confirmation } from "./support.mjs";
 
 const [stage, ...rest] = process.argv.slice(2);
 
@@ -20,8 +20,8 @@ const stages = {
   async imported(call) {
     const preview = await call("refund_order", { order_id: 1, cents: 900 });
     assert.equal((await order(call)).refunded, 0);
-    await call("confirm_action", preview.next_step.arguments);
-    await call("confirm_action", preview.next_step.arguments, true);
+    await call("confirm_action", confirmation(preview));
+    await call("confirm_action", confirmation(preview), true);
     assert.deepEqual(await order(call), { id: 1, note: "Leave it at the door.", card: "4242", refunded: 900 });
   },
   async curated(call) {
@@ -32,7 +32,7 @@ const stages = {
   async updated(call) {
     await stages.curated(call);
     const preview = await call("give_back", { order_id: 1, cents: 100, reason: "Late." });
-    const { result } = await call("confirm_action", preview.next_step.arguments);
+    const { result } = await call("confirm_action", confirmation(preview));
     assert.deepEqual([result.refunded, result.fraud_score], [100, undefined]);
   },
 };

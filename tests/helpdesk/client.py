@@ -58,7 +58,7 @@ async def check(url, keys, mode):
 
         preview = await call("reply_to_customer", {"ticket": "t_2", "text": "Open the lid."})
         assert "grace@example.com" not in json.dumps(preview)
-        await call("confirm_action", preview["next_step"]["arguments"])
+        await call("confirm_action", {key: preview[key] for key in ["confirm_token", "confirm_summary"]})
         report = json.loads(rest(f"{url}/api/report", acme)[1])["rows"]
         assert {row["priority"]: row["unanswered"] for row in report} == {"Normal": 1, "Urgent": 0}
 

@@ -4,6 +4,7 @@ server:
   name: helpdesk
   description: The customers and support tickets of one workspace.
   crates: [helpdesk-domain]
+  lean: true
 
 permissions:
   read: See customers and tickets.

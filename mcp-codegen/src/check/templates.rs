@@ -117,9 +117,10 @@ impl Templates<'_> {
                     fields.iter().filter(|field| field.role != Role::Runtime).cloned().collect()
                 }
                 Kind::Entity(entity) => self.server.presented_fields(entity),
-                Kind::Time => ["local", "weekday", "zone", "utc", "relative"]
-                    .map(|part| Field::new(part, Type::new(Kind::String, span), Role::Implied))
-                    .into(),
+                Kind::Time => {
+                    let part = |name: &&str| Field::new(*name, Type::new(Kind::String, span), Role::Implied);
+                    self.server.time_parts().iter().map(part).collect()
+                }
                 _ => Vec::new(),
             };
             let Some(field) = fields.iter().find(|field| *field.name == name) else {

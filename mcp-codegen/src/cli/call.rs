@@ -72,8 +72,9 @@ impl Call {
                 if !self.yes && !agrees() {
                     return Ok(Report::json(result).line("Nothing was done.").failing(true));
                 }
-                let confirmation =
-                    json!({"name": mcp_contract::CONFIRM_ACTION, "arguments": preview["next_step"]["arguments"]});
+                let arguments: Value =
+                    ["confirm_token", "confirm_summary"].map(|key| (key, preview[key].clone())).into_iter().collect();
+                let confirmation = json!({"name": mcp_contract::CONFIRM_ACTION, "arguments": arguments});
                 result = session.request("tools/call", confirmation)?;
             }
             let (lines, has_failed) = (shown::result(&result), result["isError"] == true);

@@ -27,13 +27,16 @@ fn confirm_action(server: &Server) -> Option<Contract> {
     let limits: Option<Vec<_>> = confirmed().map(|tool| tool.max_result_bytes).collect();
     // Each result is held to its own tool's limit. This one is for errors, and leaves room for the preview that one may hold.
     let max_result_bytes = limits.and_then(|limits| limits.into_iter().max()).map(|most| most + 1000);
-    Some(Contract { max_result_bytes, ..contract(CONFIRM_ACTION, description, effect, [input, output], hints) })
+    Some(Contract {
+        max_result_bytes,
+        ..contract(CONFIRM_ACTION, description, effect, [input, or_error(server, output)], hints)
+    })
 }
 
 fn list_recent_changes(server: &Server) -> Contract {
     let text = || json!({"type": "string"});
     let change = closed([
-        ("at", schema::time()),
+        ("at", schema::time(server.time_parts())),
         ("tool", text()),
         ("outcome", json!({"type": "string", "enum": ["ok", "partly_done", "outcome_unknown"]})),
         ("handles", json!({"type": "array", "items": text()})),
@@ -44,13 +47,14 @@ fn list_recent_changes(server: &Server) -> Contract {
         "Lists what this connection has changed, newest first. Use it to learn whether a write went through."
             .to_owned();
     let input = json!({"type": "object", "properties": {"limit": limit}, "additionalProperties": false});
-    let mut output = closed([("items", json!({"type": "array", "items": change}))]);
+    let list = |item| json!({"type": "array", "items": if server.lean { json!({"type": "object"}) } else { item }});
+    let mut output = closed([("items", list(change))]);
     if server.tools.values().any(|tool| tool.approval >= Some(Approval::Human)) {
         description += " Its `actions` say what became of the previews that needed an approval.";
-        output["properties"]["actions"] = json!({"type": "array", "items": pending_action()});
+        output["properties"]["actions"] = list(pending_action());
     }
     let hints = annotations(Effect::Read, false, true, false);
-    contract(LIST_RECENT_CHANGES, &description, Effect::Read, [input, output], hints)
+    contract(LIST_RECENT_CHANGES, &description, Effect::Read, [input, or_error(server, output)], hints)
 }
 
 fn pending_action() -> Value {
@@ -74,7 +78,7 @@ fn contract(name: &str, about: &str, effect: Effect, [input, output]: [Value; 2]
         name: name.to_owned(),
         description: Some(about.to_owned()),
         input_schema: input.into(),
-        output_schema: Some(or_error(output).into()),
+        output_schema: Some(output.into()),
         annotations: Some(hints),
         ..Listing::default()
     };

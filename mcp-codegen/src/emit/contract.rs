@@ -60,7 +60,7 @@ pub fn of_tool(server: &Server, tool: &Tool) -> Contract {
         annotations: Some(annotations(tool.effect, tool.is_destructive(), tool.idempotent, tool.reaches_outside())),
         icons: tool.icons.clone(),
     };
-    let result = tool.approval.map(|_| {
+    let result = (tool.approval.is_some() || server.lean).then(|| {
         let mut schemas = Schemas::for_results_of(server, tool);
         let result = schemas.part(&tool.result);
         schemas.finish(result).0.into()
@@ -101,13 +101,13 @@ pub fn annotations(effect: Effect, destructive: bool, idempotent: bool, open_wor
 }
 
 fn output_schema(server: &Server, tool: &Tool) -> Value {
-    let mut schemas = Schemas::for_results_of(server, tool);
+    let mut schemas = Schemas::as_advertised(server, tool);
     let success = match (tool.approval, &tool.preview) {
         (None, _) => schemas.part(&tool.result),
         (Some(_), Some(content)) => preview(schemas.part(content)),
         (Some(_), None) => preview(json!({"type": "object"})),
     };
-    let mut schema = schemas.finish(or_error(success)).0;
+    let mut schema = schemas.finish(or_error(server, success)).0;
     let may_be_omitted =
         (tool.max_result_bytes.is_some() || tool.is_bound()) && tool.writes() && tool.approval.is_none();
     if let Some(branches) = schema["anyOf"].as_array_mut().filter(|_| may_be_omitted) {
@@ -128,11 +128,18 @@ pub fn required<const N: usize>(fields: [(&str, Value); N]) -> Value {
 }
 
 /// Every tool repeats the error branch, so it names only what a client may branch on.
-pub fn or_error(success: Value) -> Value {
+pub fn or_error(server: &Server, success: Value) -> Value {
     let fields =
         json!({"code": {"type": "string"}, "message": {"type": "string"}, "retry_allowed": {"type": "boolean"}});
-    let error = json!({"type": "object", "properties": {"error": {"type": "object", "properties": fields}}, "required": ["error"]});
+    let error = match server.lean {
+        true => lean_error(),
+        false => required([("error", json!({"type": "object", "properties": fields}))]),
+    };
     object([("type", "object".into()), ("anyOf", Value::Array(vec![success, error]))])
+}
+
+pub fn lean_error() -> Value {
+    json!({"type": "object", "required": ["error"]})
 }
 
 fn guards(server: &Server, tool: &Tool, marks: Marks<'_>) -> Guards {

@@ -33,6 +33,7 @@ pub fn manifest(server: &Server) -> Manifest {
         }),
         offers: parts::offers(server),
         search: server.search,
+        lean: server.lean,
         page_size: server.page_size as usize,
         cache_ms: server.cache.as_millis() as u64,
         ledger: server.needs_ledger(),

@@ -11,7 +11,7 @@ mod rust;
 use std::collections::BTreeMap;
 
 pub use built_in::contracts as built_in_tools;
-pub use contract::{description, of_tool as contract, steps};
+pub use contract::{description, lean_error, of_tool as contract, steps};
 pub use manifest::{id_parts, manifest};
 use mcp_contract::Contract;
 pub use rust::{ENV, SHARED_ERRORS, contract_tests, root_types, suffixed};

@@ -127,6 +127,7 @@ pub fn spec(server: &str, document: Value, options: &Options<'_>) -> Result<Impo
         ("title", text(&about["title"])),
         ("description", text(&about["description"].as_str().and_then(|text| text.split("\n\n").next()).into())),
         ("instructions", text(&instructions)),
+        ("lean", true.into()),
         ("max_result_bytes", USUAL_RESULT_BYTES.into()),
     ]);
     let spec = present([

@@ -12,7 +12,10 @@ const ADDED_TO_RESULTS: &[&str] =
     &["next_step", "replayed", "replay_hint", "superseded", "dropped_arguments", "deprecated"];
 
 fn is_generated(entry: &Value) -> bool {
-    entry["outputSchema"]["anyOf"][1]["properties"]["error"]["properties"].get("retry_allowed").is_some()
+    let error = &entry["outputSchema"]["anyOf"][1];
+    // A lean server's error branch is one that anybody might write, but few write it beside all four hints.
+    let is_lean = *error == emit::lean_error() && entry["annotations"].as_object().is_some_and(|it| it.len() == 4);
+    is_lean || error["properties"]["error"]["properties"].get("retry_allowed").is_some()
 }
 
 pub fn is_built_in(entry: &Value) -> bool {

@@ -98,13 +98,16 @@ fn narrow(server: &Server, kind: &Kind) -> Option<Value> {
         Kind::Bytes { most } => json!([bytes((*most).min(8) as usize, 0)]),
         Kind::Version => json!(["v1"]),
         Kind::Untrusted { .. } => json!([Untrusted::<2000>::from("A sample.")]),
-        Kind::Time => json!([{
-            "local": "2030-01-07T10:00:00+01:00[Europe/Berlin]",
-            "weekday": "Monday",
-            "zone": "Europe/Berlin",
-            "utc": "2030-01-07T09:00:00Z",
-            "relative": "some day",
-        }]),
+        Kind::Time => {
+            let time = json!({
+                "local": "2030-01-07T10:00:00+01:00[Europe/Berlin]",
+                "weekday": "Monday",
+                "zone": "Europe/Berlin",
+                "utc": "2030-01-07T09:00:00Z",
+                "relative": "some day",
+            });
+            json!([server.time_parts().iter().map(|part| (*part, time[part].clone())).collect::<Value>()])
+        }
         _ => return None,
     };
     Some(json!({"enum": samples}))

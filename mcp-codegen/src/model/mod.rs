@@ -26,6 +26,7 @@ pub struct Server {
     pub url: Option<Name>,
     pub registry: Option<Registry>,
     pub search: bool,
+    pub lean: bool,
     pub page_size: u32,
     pub cache: std::time::Duration,
     pub storage: Storage,
@@ -135,6 +136,11 @@ impl Server {
     /// Whether a tool is in `tools/list`, and not only found by search.
     pub fn lists(&self, tool: &Tool) -> bool {
         !self.search || tool.pinned
+    }
+
+    /// The fields of a time as it leaves.
+    pub fn time_parts(&self) -> &'static [&'static str] {
+        if self.lean { &mcp_contract::LEAN_TIME_PARTS } else { &mcp_contract::TIME_PARTS }
     }
 
     pub fn needs_ledger(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mcp_contract::{JsonObject, Mark, schema::escape_pointer};
+use mcp_contract::{JsonObject, Mark, TIME_PARTS, schema::escape_pointer};
 use serde_json::{Value, json};
 
 use super::{Field, Kind, Role, Server, Type};
@@ -30,6 +30,9 @@ pub struct Schemas<'a> {
     explains_forms: bool,
     /// Whether values come from an API, which cannot be held to the spec's constraints, and may add to an enum.
     is_lenient: bool,
+    /// Whether it only names and types what a result holds. The runtime holds the result to the whole schema as well.
+    is_outline: bool,
+    time_parts: &'static [&'static str],
 }
 
 /// The values of which a schema cannot say all, such as handles and times: a JSON pointer to each, and its kind.
@@ -53,6 +56,8 @@ impl<'a> Schemas<'a> {
             narrow: None,
             explains_forms: true,
             is_lenient: false,
+            is_outline: false,
+            time_parts: server.time_parts(),
         }
     }
 
@@ -60,9 +65,14 @@ impl<'a> Schemas<'a> {
         Self { is_lenient: tool.is_bound(), ..Self::new(server, Use::Output) }
     }
 
-    /// For `diff`: its descriptions hold only the spec's own words.
+    /// For a tool's `outputSchema`.
+    pub fn as_advertised(server: &'a Server, tool: &super::Tool) -> Self {
+        Self { is_outline: server.lean, ..Self::for_results_of(server, tool) }
+    }
+
+    /// For `diff`: its descriptions hold only the spec's own words, and `lean` changes nothing in it.
     pub fn as_written(server: &'a Server, usage: Use) -> Self {
-        Self { explains_forms: false, ..Self::new(server, usage) }
+        Self { explains_forms: false, time_parts: &TIME_PARTS, ..Self::new(server, usage) }
     }
 
     /// The schema of what a mock answers. It has no secrets, and no field that the runtime would add.
@@ -145,7 +155,7 @@ impl<'a> Schemas<'a> {
         }
         let text = || json!({"type": "string"});
         match kind {
-            Kind::Time if self.usage == Use::Output => time(),
+            Kind::Time if self.usage == Use::Output => time(self.time_parts),
             Kind::String | Kind::Time | Kind::Money | Kind::Secret | Kind::Path | Kind::Version | Kind::Opaque => {
                 text()
             }
@@ -158,6 +168,9 @@ impl<'a> Schemas<'a> {
             }
             Kind::Date => json!({"type": "string", "format": "date"}),
             Kind::Json | Kind::AnyOf(_) => json!({}),
+            Kind::Untrusted { .. } if self.is_outline => {
+                json!({"type": "object", "properties": {"untrusted_text": text()}})
+            }
             Kind::Untrusted { .. } => json!({
                 "type": "object",
                 "properties": {"untrusted_text": text(), "notice": text(), "altered": {"type": "boolean"}},
@@ -195,6 +208,7 @@ impl<'a> Schemas<'a> {
 
     fn handle(&self, entity: &str) -> Value {
         let mut schema = match &self.server.entities[entity].prefix {
+            _ if self.is_outline => json!({"type": "string"}),
             Some(prefix) => json!({"type": "string", "pattern": format!("^{prefix}_")}),
             None => json!({"type": "string", "minLength": 1}),
         };
@@ -207,7 +221,9 @@ impl<'a> Schemas<'a> {
     fn object(&mut self, mut properties: JsonObject, fields: &'a [Field], rest: Option<&'a Type>, at: &str) -> Value {
         let mut required: Vec<Value> = properties.keys().map(|name| name.as_str().into()).collect();
         let is_whole = self.narrow.is_none();
-        for field in fields.iter().filter(|field| is_whole || is_sampled(field)) {
+        let is_outline = self.is_outline;
+        let is_named = |field: &&Field| !(is_outline && field.role == Role::Runtime);
+        for field in fields.iter().filter(is_named).filter(|field| is_whole || is_sampled(field)) {
             let step = escape_pointer(&field.name);
             let mut schema = self.schema(&field.ty, &format!("{at}/properties/{step}"));
             if let Some(default) = field.default.as_ref().filter(|_| self.usage != Use::Output) {
@@ -223,8 +239,10 @@ impl<'a> Schemas<'a> {
         if !required.is_empty() {
             schema["required"] = required.into();
         }
-        schema["additionalProperties"] =
-            rest.map_or(false.into(), |rest| self.schema(rest, &format!("{at}/additionalProperties")));
+        if rest.is_some() || !is_outline {
+            schema["additionalProperties"] =
+                rest.map_or(false.into(), |rest| self.schema(rest, &format!("{at}/additionalProperties")));
+        }
         schema
     }
 
@@ -265,11 +283,10 @@ pub fn mark(kind: &Kind) -> Option<Mark> {
 }
 
 /// A time as it leaves.
-pub fn time() -> Value {
-    let parts = ["local", "weekday", "zone", "utc", "relative"];
+pub fn time(parts: &[&str]) -> Value {
     object([
         ("type", "object".into()),
-        ("properties", parts.map(|part| (part, json!({"type": "string"}))).into_iter().collect()),
+        ("properties", parts.iter().map(|part| (*part, json!({"type": "string"}))).collect()),
     ])
 }
 

@@ -77,6 +77,7 @@ impl Resolver<'_> {
             url: server.url.clone(),
             registry: server.registry.clone(),
             search: server.search,
+            lean: server.lean,
             page_size: server.page_size.as_ref().map_or(500, |size| self.page_size(size)),
             cache: server.cache.as_ref().map_or(Duration::from_secs(60), |cache| cache.0),
             storage: server.storage.unwrap_or(Storage::Own),

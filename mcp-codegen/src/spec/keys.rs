@@ -61,6 +61,8 @@ record! {
         pub icons: Vec<Icon>,
         /// List only the pinned tools, and let a model find the others by search.
         pub search: bool,
+        /// Spend fewer of a model's tokens: shorter times, previews and output schemas.
+        pub lean: bool,
         /// The most entries in a page of a list of tools, resources or prompts. Default: 500.
         pub page_size: Option<At<u32>>,
         /// How long a client may keep those lists. Default: 1m.

@@ -157,7 +157,11 @@ impl Call {
 
     /// Serialises a value as the caller sees it, without secrets.
     pub fn show(&self, value: &dyn Render) -> Result<Value> {
-        Rendering::run(self.now, Secrets::Withheld, || value.to_json()).0
+        self.rendering(Secrets::Withheld).run(|| value.to_json()).0
+    }
+
+    pub fn rendering(&self, secrets: Secrets) -> Rendering {
+        Rendering { now: self.now, is_lean: self.deps.registry.manifest.lean, secrets, seen: Vec::new() }
     }
 
     pub fn show_all<'a>(&self, records: impl IntoIterator<Item = &'a Loaded>) -> Result<Vec<Value>> {

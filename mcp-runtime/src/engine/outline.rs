@@ -5,7 +5,7 @@
 use std::{collections::HashMap, fmt};
 
 use mcp_contract::{
-    Effect, Kind,
+    Effect, Kind, LEAN_TIME_PARTS, TIME_PARTS,
     text::{visible, visible_lines},
 };
 use serde::Serialize;
@@ -251,7 +251,7 @@ fn is_untrusted(fields: &JsonObject) -> bool {
 fn time(fields: &JsonObject) -> Option<String> {
     let time: Time = fields.get("local")?.as_str()?.parse().ok()?;
     let is_short = |value: &Value| value.as_str().is_some_and(|text| text.len() < 80);
-    let is_time = fields.keys().eq(["local", "weekday", "zone", "utc", "relative"]) && fields.values().all(is_short);
+    let is_time = (fields.keys().eq(TIME_PARTS) || fields.keys().eq(LEAN_TIME_PARTS)) && fields.values().all(is_short);
     let clock = if time.zoned().second() == 0 { "%R" } else { "%T" };
     is_time.then(|| time.zoned().strftime(&format!("%A, %-d %B %Y at {clock} (%Q)")).to_string())
 }

@@ -156,15 +156,22 @@ fn repeat_warning(earlier: Option<&Operation>) -> Result<Option<(&'static str, S
 }
 
 fn on_the_wire(call: &Call, action: &PendingAction, token: &str) -> Result<Value> {
-    let hint =
-        "Nothing has happened yet. Show the user the summary and content, and make this call only once they agree.";
-    let arguments = json!({"confirm_token": token, "confirm_summary": action.summary});
+    let next_step = if call.deps.registry.manifest.lean {
+        let hint = "Nothing has happened yet. Show the user the summary and content. \
+            Only once they agree, make this call with confirm_token and confirm_summary.";
+        json!({"tool": CONFIRM_ACTION, "hint": hint})
+    } else {
+        let hint =
+            "Nothing has happened yet. Show the user the summary and content, and make this call only once they agree.";
+        let arguments = json!({"confirm_token": token, "confirm_summary": action.summary});
+        json!({"tool": CONFIRM_ACTION, "arguments": arguments, "hint": hint})
+    };
     Ok(json!({
         "status": "PREVIEW",
         "confirm_token": token,
         "confirm_summary": action.summary,
         "content": action.content,
         "expires": call.show(&Time::from(action.expires) as &dyn Render)?,
-        "next_step": {"tool": CONFIRM_ACTION, "arguments": arguments, "hint": hint},
+        "next_step": next_step,
     }))
 }

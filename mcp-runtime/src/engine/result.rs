@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     JsonObject,
-    api::{Answer, Body, Error, Loaded, Refusal, Render, Rendering, Result, Scope, Secrets, Seen},
+    api::{Answer, Body, Error, Loaded, Refusal, Render, Result, Scope, Secrets, Seen},
 };
 
 /// A result that fits its schema.
@@ -51,8 +51,7 @@ pub fn render(call: &Call, answer: Answer, scope: &Scope) -> Result<Rendered> {
     call.dialogue.client.swap_blocks(blocks);
     let failures = take_failures(call, &mut body);
     let render = |secrets| {
-        let (result, records) =
-            Rendering::run(call.now, secrets, || assemble(call.contract(), &body, &failures, scope));
+        let (result, records) = call.rendering(secrets).run(|| assemble(call.contract(), &body, &failures, scope));
         let mut result = result?;
         if !scope.skipped.is_empty() {
             result[call.contract().field("not_found")] = scope.skipped.as_slice().into();

@@ -31,6 +31,7 @@ mod hosts;
 mod http;
 mod identity;
 mod instances;
+mod lean;
 mod limits;
 mod model;
 mod oauth;

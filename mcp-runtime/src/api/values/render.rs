@@ -38,6 +38,7 @@ pub struct Seen {
 
 pub struct Rendering {
     pub now: Timestamp,
+    pub is_lean: bool,
     pub secrets: Secrets,
     pub seen: Vec<Seen>,
 }
@@ -48,8 +49,8 @@ thread_local! {
 
 impl Rendering {
     /// Runs `serialize` for the caller's eyes, and tells which records it showed.
-    pub fn run<T>(now: Timestamp, secrets: Secrets, serialize: impl FnOnce() -> T) -> (T, Vec<Seen>) {
-        let _restore = Restore(CURRENT.replace(Some(Self { now, secrets, seen: Vec::new() })));
+    pub fn run<T>(self, serialize: impl FnOnce() -> T) -> (T, Vec<Seen>) {
+        let _restore = Restore(CURRENT.replace(Some(self)));
         let value = serialize();
         (value, CURRENT.take().map(|rendering| rendering.seen).unwrap_or_default())
     }

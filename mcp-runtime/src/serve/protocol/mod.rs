@@ -176,14 +176,16 @@ impl ServerHandler for Protocol {
             Ok(tool) => (tool, arguments),
             Err(unknown) => Box::pin(self.through_search(&call.name, arguments, &context)).await.ok_or(unknown)?,
         };
-        let (outcome, blocks) = self.exchange(tool, arguments, resumption, &context).await?;
+        // Boxed, since rmcp moves a request's future several times.
+        let (outcome, blocks) = Box::pin(self.exchange(tool, arguments, resumption, &context)).await?;
         results::of_call(outcome, blocks, || self.drops_blocks(&context))
     }
 
     async fn get_prompt(&self, get: GetPromptRequestParams, context: Context) -> Answer<GetPromptResponse> {
         self.require::<GetPromptRequestMethod>(Offer::Prompts)?;
         let (prompt, resumption) = (self.named(Kind::Prompt, &get.name)?, (get.input_responses, get.request_state));
-        let (outcome, _) = self.exchange(prompt, get.arguments.unwrap_or_default(), resumption, &context).await?;
+        let (outcome, _) =
+            Box::pin(self.exchange(prompt, get.arguments.unwrap_or_default(), resumption, &context)).await?;
         results::of_part(outcome, results::error, |messages| {
             results::typed::<GetPromptResult>(messages).map(Into::into)
         })
@@ -196,7 +198,7 @@ impl ServerHandler for Protocol {
         let found = self.server.engine.registry().resource(&read.uri);
         let ((resource, variables), resumption) =
             (found.ok_or_else(unknown)?, (read.input_responses, read.request_state));
-        let (outcome, _) = self.exchange(resource.clone(), variables, resumption, &context).await?;
+        let (outcome, _) = Box::pin(self.exchange(resource.clone(), variables, resumption, &context)).await?;
         results::of_part(outcome, refuse, |contents| results::contents(resource, &read.uri, contents).map(Into::into))
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use mcp_contract::Approval;
+use mcp_contract::{Approval, CONFIRM_ACTION};
 use serde_json::json;
 
 use super::{RUNTIME, checks, require_refused};
@@ -56,9 +56,8 @@ async fn wrong_summary_is_refused(case: &Case) -> Verdict {
     let world = case.world().await?;
     let agent = world.agent().await?;
     let preview = agent.preview().await?;
-    let mut altered = preview["next_step"].clone();
-    altered["arguments"]["confirm_summary"] = "Something harmless".into();
-    require_refused(&world, "summary_mismatch", agent.client.follow(&altered)).await?;
+    let altered = json!({"confirm_token": preview["confirm_token"], "confirm_summary": "Something harmless"});
+    require_refused(&world, "summary_mismatch", agent.client.call(CONFIRM_ACTION, altered)).await?;
     sound(agent.confirm(&preview).await?).map(drop)
 }
 
