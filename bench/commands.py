@@ -5,12 +5,18 @@ import shutil
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
 from figures import Figures, Group, Target
-from workspace import CODEGEN, HOME, WORKSPACE, cargo, template, write
+from workspace import CODEGEN, HOME, PACKAGES, WORKSPACE, cargo, generate, template, write
 
 INPUTS = HOME / "inputs"
+FROM_SCRATCH = "s for `cargo check` from scratch"
+AFTER_EDIT = "s for `cargo check` after a handler changes"
+AFTER_CHANGE = "s to generate and `cargo check` after a tool changes"
 
 
 def timed_cargo(*arguments: str, **variables: str) -> float:
@@ -19,23 +25,46 @@ def timed_cargo(*arguments: str, **variables: str) -> float:
     return time.perf_counter() - began
 
 
-def check(package: str) -> Figures:
-    """Libraries are built already; the generated crate is not."""
-    command, source = ["check", "--package", package], WORKSPACE / package / "src/main.rs"
-    cargo(*command)
-    for own in [package, f"{package}-tools"] if package.startswith("local") else [package]:
-        cargo("clean", "--package", own)
-    figures, text = {"s to check": timed_cargo(*command)}, source.read_text()
-    source.write_text(text.replace("id % 7", "id % 8", 1))
+@contextmanager
+def edited(path: Path, old: str, new: str) -> Iterator[None]:
+    text = path.read_text()
+    if old not in text:
+        raise RuntimeError(f"{path} has no {old!r}")
+    path.write_text(text.replace(old, new, 1))
     try:
-        return figures | {"s to check an edit": timed_cargo(*command)}
+        yield
     finally:
-        source.write_text(text)
+        path.write_text(text)
+
+
+def check(package: str) -> Figures:
+    """Libraries are built already; the generated crate is not. Compilation is incremental, as in an editor."""
+    source, is_ours = WORKSPACE / package / "src/main.rs", PACKAGES[package].is_ours
+
+    def timed() -> float:
+        return timed_cargo("check", "--package", package, CARGO_INCREMENTAL="1")
+
+    generate()
+    timed()
+    for own in [package, f"{package}-tools"] if is_ours else [package]:
+        cargo("clean", "--package", own)
+    figures = {FROM_SCRATCH: timed()}
+    # The same change on each side: a tool's result gains a field, and its handler fills it in.
+    declared = (WORKSPACE / f"specs/{package}.yaml", "nights: integer", "nights: integer, adults: integer")
+    with edited(source, "id % 7", "id % 8"):
+        figures[AFTER_EDIT] = timed()
+        with edited(*declared) if is_ours else edited(source, "nights: i64,", "nights: i64, adults: i64,"):
+            with edited(source, "id % 8 + 1,", "id % 8 + 1, adults: 2,"):
+                began = time.perf_counter()
+                if is_ours:
+                    generate()
+                timed()
+                return figures | {AFTER_CHANGE: time.perf_counter() - began}
 
 
 def compiling() -> Group:
     runs = {"200 tools": partial(check, "local200"), "rmcp's macros": partial(check, "peer200")}
-    limits = {"s to check": 0.6, "s to check an edit": 0.3}
+    limits = {AFTER_CHANGE: 1, AFTER_EDIT: 0.3, FROM_SCRATCH: 0.6}
     return Group(runs, [Target(figure, "200 tools", "rmcp's macros", limit) for figure, limit in limits.items()])
 
 
@@ -161,19 +190,12 @@ def scaling() -> Group:
 
 
 def clean_build(package: str) -> Figures:
-    crates = cargo("tree", "--package", package, "--edges", "normal,build", "--prefix", "none", "--format", "{p}")
     with tempfile.TemporaryDirectory(dir=HOME) as folder:
-        seconds = timed_cargo("build", "--package", package, CARGO_TARGET_DIR=folder)
-    return {"crates": len({tuple(line.split()[:2]) for line in crates.splitlines()}), "s to build": seconds}
+        seconds = timed_cargo("build", "--timings", "--package", package, CARGO_TARGET_DIR=folder)
+        shutil.copy(f"{folder}/cargo-timings/cargo-timing.html", HOME / f"timings-{package}.html")
+    return {"s for a clean build": seconds}
 
 
 def clean_builds() -> Group:
-    runs = {
-        name: partial(clean_build, f"{package}1")
-        for name, package in [("local", "local"), ("full", "full"), ("rmcp", "peer")]
-    }
-    return Group(
-        runs,
-        [Target(figure, ours, "rmcp") for ours in ["local", "full"] for figure in ["crates", "s to build"]],
-        is_slow=True,
-    )
+    runs = {"local": partial(clean_build, "local"), "rmcp": partial(clean_build, "peer")}
+    return Group(runs, [Target("s for a clean build", "local", "rmcp", 1.25)], is_slow=True)

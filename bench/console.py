@@ -13,7 +13,7 @@ from statistics import median
 
 from figures import Figures, Group, Target
 from stdio import Server
-from workspace import HERE, HOME, RELEASE, cargo
+from workspace import HOME, RELEASE
 
 BOOKING = str(RELEASE / "booking")
 FIRST_DAY_MS = 1_767_225_600_000
@@ -80,7 +80,7 @@ def time_pages(variables: dict[str, str]) -> Figures:
                 response.read()
                 cookie = response.getheader("set-cookie", "").split(";")[0]
                 return {
-                    f"ms, {name}": median(milliseconds(browser, page.format(action=action), cookie) for _ in range(41))
+                    f"ms for {name}": median(milliseconds(browser, page.format(action=action), cookie) for _ in range(41))
                     for name, page in PAGES.items()
                 }
         finally:
@@ -88,7 +88,6 @@ def time_pages(variables: dict[str, str]) -> Figures:
 
 
 def pages() -> Group:
-    cargo("build", "--release", "--manifest-path", str(HERE.parent / "examples/booking/Cargo.toml"))
     sizes = {"a million rows": 1_000_000, "a thousand": 1000}
     folders = {name: tempfile.TemporaryDirectory(dir=HOME) for name in sizes}
     prepared = {name: prepare(folders[name].name, rows) for name, rows in sizes.items()}
@@ -97,4 +96,4 @@ def pages() -> Group:
         return time_pages(prepared[name])
 
     runs = {name: partial(run, name, folder) for name, folder in folders.items()}
-    return Group(runs, [Target(f"ms, {name}", "a million rows", "a thousand", 3) for name in PAGES])
+    return Group(runs, [Target(f"ms for {name}", "a million rows", "a thousand", 3) for name in PAGES], shows_worst=True)

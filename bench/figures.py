@@ -34,10 +34,15 @@ class Group:
     runs: Runs
     targets: list[Target]
     is_slow: bool = False
+    # Whether only the target with the highest ratio gets a row. They must all have the same upper bound.
+    shows_worst: bool = False
 
     def rows(self, rounds: int) -> Iterator[tuple[str, bool]]:
         taken = [{name: run() for name, run in self.runs.items()} for _ in range(1 if self.is_slow else rounds)]
-        for target in self.targets:
-            yield target.row(
-                *(median(one[name][target.figure] for one in taken) for name in [target.ours, target.peer])
-            )
+
+        def middle(name: str, target: Target) -> float:
+            return median(one[name][target.figure] for one in taken)
+
+        measured = [(target, middle(target.ours, target), middle(target.peer, target)) for target in self.targets]
+        for target, ours, peer in [max(measured, key=lambda it: it[1] / it[2])] if self.shows_worst else measured:
+            yield target.row(ours, peer)

@@ -7,31 +7,33 @@ import calls
 import commands
 import console
 import search
+import tokens
 import upstreams
 import workspace
 
 GROUPS = {
-    "local": calls.local_reads,
-    "guarded": calls.guarded_calls,
+    "reads": calls.reads,
+    "writes": calls.writes,
     "http": calls.http,
-    "many": calls.many_tools,
-    "growth": calls.growth,
-    "console": console.pages,
+    "tokens": tokens.cancelling,
+    "clean": commands.clean_builds,
+    "compile": commands.compiling,
     "api": upstreams.rest_api,
     "forward": upstreams.forwarding,
+    "many": calls.many_tools,
     "search": search.searching,
-    "compile": commands.compiling,
+    "growth": calls.growth,
+    "console": console.pages,
     "cli": commands.command_line,
     "refusals": commands.refusals,
     "scaling": commands.scaling,
-    "clean": commands.clean_builds,
 }
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}; all by default")
-    parser.add_argument("--rounds", type=int, default=5, help="how many runs each median is of")
+    parser.add_argument("--rounds", type=int, default=3, help="how many runs each median is of")
     options = parser.parse_args()
     if options.rounds < 1 or not set(options.groups) <= GROUPS.keys():
         parser.error(f"give one round or more, and any of {', '.join(GROUPS)}")

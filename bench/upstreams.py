@@ -1,6 +1,5 @@
 """What it costs to stand in front of a REST API or an MCP server, beside FastMCP's `from_openapi` and its proxy."""
 
-import json
 import shutil
 import socket
 import subprocess
@@ -9,9 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from calls import LONE_READ
 from calls import READ as BOOKINGS
 from figures import Figures, Group, Target
 from stdio import Json, Server
+from tokens import of_list
 from workspace import CODEGEN, HERE, HOME, program
 
 PYTHON = str(HOME / "python/bin/python")
@@ -36,7 +37,6 @@ async def main():
         await create_proxy(client).run_async(show_banner=False, log_level="ERROR")
 asyncio.run(main())
 """
-COUNT = "console.log(require('gpt-tokenizer/encoding/o200k_base').countTokens(require('fs').readFileSync(0, 'utf8')))"
 
 
 @contextmanager
@@ -56,11 +56,6 @@ def api() -> Iterator[str]:
             process.terminate()
 
 
-def tokens(tools: list[Json]) -> float:
-    text = json.dumps(tools, separators=(",", ":"), ensure_ascii=False)
-    return float(subprocess.check_output(["node", "-e", COUNT], input=text, text=True, cwd=HOME / "typescript"))
-
-
 def measure(command: list[str]) -> Figures:
     variables = {"MCP_LEDGER": str(FOLDER / "ledger.sqlite3"), "FASTMCP_CHECK_FOR_UPDATES": "off"}
     with api() as url, Server(command, "pipes", SHOP_URL=url, **variables) as server:
@@ -72,10 +67,10 @@ def measure(command: list[str]) -> Figures:
         cpu, _ = server.run("tools/call", [read] * 500, 1)
         shown = [{key: tool[key] for key in ["name", "description", "inputSchema"]} for tool in tools]
         return {
-            "µs a read, one at a time": cpu * 1e6,
+            LONE_READ: cpu * 1e6,
             "MiB at most": server.peak_mib(),
-            "tokens in the list": tokens(tools),
-            "tokens in names, descriptions and inputs": tokens(shown),
+            "tokens in the list": of_list(tools),
+            "tokens in names, descriptions and inputs": of_list(shown),
         }
 
 
@@ -86,7 +81,7 @@ def rest_api() -> Group:
         subprocess.run([*ours, "import", f"{url}/openapi.json", "--name", "shop", "--all"], check=True, capture_output=True)
     runs = {"bound": [*ours, "serve", "--allow-unreviewed"], "FastMCP": [PYTHON, "-c", FASTMCP]}
     bounds = {
-        "µs a read, one at a time": 0.1,
+        LONE_READ: 0.1,
         "MiB at most": 0.2,
         "tokens in the list": 1,
         "tokens in names, descriptions and inputs": 1,
@@ -99,16 +94,16 @@ def forwarded(command: list[str]) -> Figures:
     """The CPU of the process in front, which is all that it adds."""
     with Server(command, "pipes", FASTMCP_CHECK_FOR_UPDATES="off") as server:
         server.run("tools/call", [BOOKINGS] * 50, 1)
-        return {"µs a read, one at a time": server.run("tools/call", [BOOKINGS] * 500, 1)[0] * 1e6}
+        return {LONE_READ: server.run("tools/call", [BOOKINGS] * 500, 1)[0] * 1e6}
 
 
 def forwarding() -> Group:
-    upstream, folder = program("peer1"), HOME / "forwarding"
+    upstream, folder = program("peer"), HOME / "forwarding"
     shutil.rmtree(folder, ignore_errors=True)
     ours = [CODEGEN, "--specs", str(folder)]
     subprocess.run([*ours, "import", "--name", "old", "--", upstream], check=True, capture_output=True)
     for tool in folder.glob("old/tools/*.yaml"):
         tool.write_text(tool.read_text().replace("effect: notify", "effect: read").replace("    unreviewed: true\n", ""))
     runs = {"forwarded": [*ours, "serve"], "FastMCP's proxy": [PYTHON, "-c", PROXY, upstream]}
-    target = Target("µs a read, one at a time", "forwarded", "FastMCP's proxy", 0.2)
+    target = Target(LONE_READ, "forwarded", "FastMCP's proxy", 0.2)
     return Group({name: partial(forwarded, command) for name, command in runs.items()}, [target])

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -12,34 +13,55 @@ WORKSPACE = HOME / "workspace"
 RELEASE = HOME / "target/release"
 CODEGEN = str(RELEASE / "mcp-codegen")
 
-SERDE = 'serde = { version = "1", features = ["derive"] }\n'
 TOKIO = 'tokio = { version = "1", features = ["macros", "net", "rt-multi-thread"] }\n'
-DEPENDENCIES = {
-    "peer": SERDE
-    + TOKIO
-    + """schemars = "1"
+RMCP = (
+    TOKIO
+    + """serde = { version = "1", features = ["derive"] }
+schemars = "1"
 rmcp = { version = "3", features = ["transport-io", "transport-streamable-http-server"] }
 axum = { version = "0.8", default-features = false, features = ["http1", "tokio"] }
-""",
-    "local": "mcp-runtime.workspace = true\n",
-    "guarded": TOKIO
-    + """mcp-runtime = { workspace = true, features = ["http"] }
-clap = "4"
-sqlx = { version = "0.9", default-features = false }
-""",
+"""
+)
+SQLX = 'sqlx = { version = "0.9", default-features = false, features = ["postgres", "runtime-tokio", "sqlite-bundled"] }\n'
+FAIR = RMCP + SQLX + 'sha2 = "0.11"\n'
+LOCAL = "mcp-runtime.workspace = true\n"
+GUARDED = TOKIO + SQLX + 'mcp-runtime = { workspace = true, features = ["http", "postgres"] }\nclap = "4"\n'
+
+POSTGRES = {
+    "Sqlite": "Postgres",
+    "INTEGER PRIMARY KEY": "BIGSERIAL PRIMARY KEY",
+    "BEGIN IMMEDIATE": "BEGIN",
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL": "SET synchronous_commit = on",
 }
-DEPENDENCIES["shared"] = DEPENDENCIES["guarded"]
-DEPENDENCIES["full"] = DEPENDENCIES["guarded"].replace('"http"', '"oauth", "postgres"')
-SERVERS = [
-    ("peer", 1),
-    ("peer", 200),
-    ("local", 1),
-    ("local", 200),
-    ("local", 1000),
-    ("guarded", 1),
-    ("shared", 1),
-    ("full", 1),
-]
+
+
+@dataclass
+class Package:
+    """`source` names its files in `servers`. Ours have a spec there."""
+
+    source: str
+    dependencies: str
+    tools: int = 1
+    is_shared: bool = False
+    is_postgres: bool = False
+
+    @property
+    def is_ours(self) -> bool:
+        return "mcp-runtime" in self.dependencies
+
+
+PACKAGES = {
+    "peer": Package("peer", RMCP),
+    "peer200": Package("peer", RMCP, 200),
+    "fair": Package("fair", FAIR),
+    "fair_postgres": Package("fair", FAIR, is_postgres=True),
+    "local": Package("local", LOCAL),
+    "local200": Package("local", LOCAL, 200),
+    "local1000": Package("local", LOCAL, 1000),
+    "guarded": Package("guarded", GUARDED),
+    "shared": Package("guarded", GUARDED, is_shared=True),
+    "shared_postgres": Package("guarded", GUARDED, is_shared=True, is_postgres=True),
+}
 
 
 def template(name: str, tools: int, is_shared: bool = False) -> str:
@@ -66,26 +88,39 @@ def cargo(*arguments: str, **variables: str) -> str:
     return subprocess.run(command, cwd=WORKSPACE, env=environment, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def prepare() -> None:
-    for kind, tools in SERVERS:
-        name, source = f"{kind}{tools}", kind if kind in ["peer", "local"] else "guarded"
-        is_shared = kind in ["shared", "full"]
-        manifest = f'[package]\nname = "{name}"\nedition = "2024"\n[dependencies]\n{DEPENDENCIES[kind]}'
-        if kind != "peer":
-            manifest += f'generated = {{ package = "{name}-tools", path = "../generated/{name}" }}\n'
-            spec = template(f"{source}.yaml", tools, is_shared).replace(f"name: {source}", f"name: {name}")
-            write(WORKSPACE / f"specs/{name}.yaml", spec)
-        write(WORKSPACE / name / "Cargo.toml", manifest)
-        write(WORKSPACE / name / "src/main.rs", template(f"{source}.rs", tools, is_shared))
-    members = [f"{kind}{tools}" for kind, tools in SERVERS]
+def write_package(name: str, package: Package) -> None:
+    manifest = f'[package]\nname = "{name}"\nedition = "2024"\n[dependencies]\n{package.dependencies}'
+    if package.is_ours:
+        manifest += f'generated = {{ package = "{name}-tools", path = "../generated/{name}" }}\n'
+        spec = template(f"{package.source}.yaml", package.tools, package.is_shared)
+        write(WORKSPACE / f"specs/{name}.yaml", spec.replace(f"name: {package.source}", f"name: {name}"))
+    source = template(f"{package.source}.rs", package.tools, package.is_shared)
+    for sqlite, postgres in POSTGRES.items() if package.is_postgres else []:
+        source = source.replace(sqlite, postgres)
+    write(WORKSPACE / name / "Cargo.toml", manifest)
+    write(WORKSPACE / name / "src/main.rs", source)
+
+
+def write_workspace(packages: dict[str, Package]) -> None:
+    for name, package in packages.items():
+        write_package(name, package)
     runtime = f"[workspace.dependencies]\nmcp-runtime.path = '{HERE.parent}/mcp-runtime'\n"
-    write(WORKSPACE / "Cargo.toml", f"[workspace]\nresolver = '3'\nmembers = {members}\n{runtime}")
+    write(WORKSPACE / "Cargo.toml", f"[workspace]\nresolver = '3'\nmembers = {list(packages)}\n{runtime}")
     shutil.copy(HERE.parent / "Cargo.lock", WORKSPACE)
-    cargo("build", "--release", "--manifest-path", str(HERE.parent / "mcp-codegen/Cargo.toml"))
-    subprocess.run([CODEGEN], cwd=WORKSPACE, check=True, stdout=subprocess.DEVNULL)
+
+
+def generate(codegen: str = CODEGEN) -> None:
+    subprocess.run([codegen], cwd=WORKSPACE, check=True, stdout=subprocess.DEVNULL)
+
+
+def prepare() -> None:
+    write_workspace(PACKAGES)
+    # Together, since `booking` needs no feature of the runtime that the command lacks.
+    cargo("build", "--release", "--manifest-path", str(HERE.parent / "Cargo.toml"), "-p", "mcp-codegen", "-p", "booking")
+    generate()
 
 
 def program(name: str) -> str:
-    """Ours are all built with one runtime, and the peer with no feature that ours turn on."""
-    cargo("build", "--release", "--package", name, "--package", "peer1" if name.startswith("peer") else "guarded1")
+    """Ours are all built with one runtime, and the peers with no feature that ours turn on."""
+    cargo("build", "--release", "--package", name, "--package", "guarded" if PACKAGES[name].is_ours else "fair")
     return str(RELEASE / name)

@@ -1,20 +1,20 @@
-//! The read and a write, behind a token, the kill switch and permissions that are looked up in SQLite.
+//! The read and a write, behind a token, the kill switch and permissions that are looked up in the database.
 
 use mcp_runtime::{Authority, Caller, Grant, Result, SharedStorage, mcp_tool};
-use sqlx::{Sqlite, SqlitePool};
+use sqlx::{Pool, Sqlite};
 use generated::*;
 
 const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS bookings (id INTEGER PRIMARY KEY, guest TEXT);
     CREATE TABLE IF NOT EXISTS members (tenant TEXT, person TEXT, permission TEXT, PRIMARY KEY (tenant, person));
-    INSERT OR IGNORE INTO members VALUES ('acme', 'owner', 'bookings')";
+    INSERT INTO members VALUES ('acme', 'owner', 'bookings') ON CONFLICT DO NOTHING";
 
-struct App(SqlitePool);
+struct App(Pool<Sqlite>);
 
 impl SharedStorage for App {
     type Database = Sqlite;
 
-    fn pool(&self) -> &SqlitePool {
+    fn pool(&self) -> &Pool<Sqlite> {
         &self.0
     }
 }
@@ -43,9 +43,9 @@ impl App {
     }
 
     // if shared
-    async fn add(&self, cx: mcp_runtime::Write<'_, (), sqlx::SqliteConnection>, input: AddBooking) -> Result<AddBookingOutput> {
-        let added = sqlx::query("INSERT INTO bookings (guest) VALUES ($1)").bind(input.guest).execute(cx.db).await?;
-        Ok(AddBookingOutput { id: added.last_insert_rowid() })
+    async fn add(&self, cx: mcp_runtime::Write<'_, (), <Sqlite as sqlx::Database>::Connection>, input: AddBooking) -> Result<AddBookingOutput> {
+        let add = sqlx::query_scalar("INSERT INTO bookings (guest) VALUES ($1) RETURNING id");
+        Ok(AddBookingOutput { id: add.bind(input.guest).fetch_one(cx.db).await? })
     }
     // end
 }
