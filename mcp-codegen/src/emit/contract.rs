@@ -104,8 +104,8 @@ fn output_schema(server: &Server, tool: &Tool) -> Value {
     let mut schemas = Schemas::as_advertised(server, tool);
     let success = match (tool.approval, &tool.preview) {
         (None, _) => schemas.part(&tool.result),
-        (Some(_), Some(content)) => preview(schemas.part(content)),
-        (Some(_), None) => preview(json!({"type": "object"})),
+        (Some(_), Some(content)) => preview(server, schemas.part(content)),
+        (Some(_), None) => preview(server, json!({"type": "object"})),
     };
     let mut schema = schemas.finish(or_error(server, success)).0;
     let may_be_omitted =
@@ -116,8 +116,11 @@ fn output_schema(server: &Server, tool: &Tool) -> Value {
     schema
 }
 
-fn preview(content: Value) -> Value {
+fn preview(server: &Server, content: Value) -> Value {
     let (status, text) = (json!({"type": "string", "const": "PREVIEW"}), json!({"type": "string"}));
+    if server.lean {
+        return object([("type", "object".into()), ("properties", object([("status", status), ("content", content)]))]);
+    }
     required([("status", status), ("confirm_token", text.clone()), ("confirm_summary", text), ("content", content)])
 }
 

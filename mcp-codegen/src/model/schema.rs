@@ -32,6 +32,8 @@ pub struct Schemas<'a> {
     is_lenient: bool,
     /// Whether it only names and types what a result holds. The runtime holds the result to the whole schema as well.
     is_outline: bool,
+    /// Whether it leaves the fields of a record to the schema of the entity's `find` tool.
+    omits_records: bool,
     time_parts: &'static [&'static str],
 }
 
@@ -57,6 +59,7 @@ impl<'a> Schemas<'a> {
             explains_forms: true,
             is_lenient: false,
             is_outline: false,
+            omits_records: false,
             time_parts: server.time_parts(),
         }
     }
@@ -67,7 +70,11 @@ impl<'a> Schemas<'a> {
 
     /// For a tool's `outputSchema`.
     pub fn as_advertised(server: &'a Server, tool: &super::Tool) -> Self {
-        Self { is_outline: server.lean, ..Self::for_results_of(server, tool) }
+        Self {
+            is_outline: server.lean,
+            omits_records: server.lean && tool.writes(),
+            ..Self::for_results_of(server, tool)
+        }
     }
 
     /// For `diff`: its descriptions hold only the spec's own words, and `lean` changes nothing in it.
@@ -180,6 +187,9 @@ impl<'a> Schemas<'a> {
                 object([("type", "array".into()), ("items", self.schema(item, &format!("{pointer}/items")))])
             }
             Kind::Object { fields, rest } => self.object(JsonObject::new(), fields, rest.as_deref(), pointer),
+            Kind::Entity(name) if self.omits_records && self.server.entities[name].find.is_some() => {
+                json!({"type": "object"})
+            }
             Kind::Named(name) | Kind::Entity(name) if self.server.graph[name].cycle.is_some() => {
                 self.definitions.entry(name).or_default();
                 json!({"$ref": format!("#/$defs/{name}")})

@@ -88,3 +88,16 @@ async fn a_replay_does_not_show_a_field_that_the_spec_has_dropped() {
     let (_server, client) = front.serve().await;
     assert!(!client.call("add_tag", json!({})).await.expect("internal").text().contains("4242"));
 }
+
+#[tokio::test]
+async fn import_knows_a_lean_server_and_does_not_guard_it_twice() {
+    let front = Front::with(SPEC).await;
+    let mock = [env!("CARGO_BIN_EXE_test-codegen"), "mock"];
+    let import = [&["--specs", "again", "import", "--name", "shop", "--"][..], &mock].concat();
+    let imported = front.command(&import).output().await.unwrap();
+    assert!(imported.status.success(), "{imported:?}");
+    let tool = |name| std::fs::read_to_string(front.folder.path().join(format!("again/shop/tools/{name}.yaml")));
+    assert!(tool("confirm_action_tool").is_err());
+    assert!(!tool("add_tag").unwrap().contains("idempotency_key"));
+    assert!(!tool("delete_order").unwrap().contains("Returns only a preview"));
+}
