@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, error::Error as StdError, num::NonZeroU32, path::PathBuf, sync::Arc};
 
 use jiff::Timestamp;
-use mcp_contract::{Bucket, Manifest};
+use mcp_contract::{Bucket, Kind, Manifest};
 
 use super::{
     Capacity, Server, env, instance, logging,
@@ -14,7 +14,7 @@ use super::{
 use crate::{
     api::{Error, Root, Supplies},
     base::{Clock, ServerError},
-    engine::{self, Engine, ErrorPolicy, Explainer, Registry},
+    engine::{self, Engine, ErrorPolicy, Explainer, Registry, Runner, Tool},
     store::{self, IfMissing, Ledger},
 };
 
@@ -28,7 +28,7 @@ pub(super) enum Purpose {
     /// Making a token, which may come before the first start.
     Issuing,
     /// The command `console`, which is the same instance as a server in its folder, but begins no ledger.
-    #[cfg_attr(not(feature = "console"), allow(dead_code))]
+    #[cfg_attr(not(feature = "console"), allow(dead_code, reason = "only the console opens a server for it"))]
     Reviewing,
     /// Any other operator's command. On a new ledger it would only hide a misspelt path.
     Operating,
@@ -62,6 +62,12 @@ impl Builder {
             #[cfg(feature = "http")]
             is_anonymous: false,
         }
+    }
+
+    /// Whether every tool is an HTTP request or is built in, so that no hand-written handler runs.
+    pub(super) fn has_only_bindings(&self) -> bool {
+        let is_bound = |tool: &Arc<Tool>| tool.contract.http.is_some() || !matches!(tool.runner, Runner::Handler(_));
+        self.registry.as_ref().is_ok_and(|registry| registry.all(Kind::Tool).all(is_bound))
     }
 
     /// Says what a service's error means to a caller, so that handlers can use `?`. For `None` the

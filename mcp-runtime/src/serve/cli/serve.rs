@@ -42,8 +42,9 @@ impl Serve {
     /// Serves as a whole program, on an async runtime of its own.
     pub fn main(self, builder: Builder) -> Result<(), ServerError> {
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
-        // Passing a short read between threads costs more than the read. Writes need a second for their heartbeat.
-        if self.http.is_none() && !builder.manifest()?.ledger {
+        // Passing a short call between threads costs more than the call. But a handler may block its thread, and a write
+        // then needs a second thread for its heartbeat.
+        if self.http.is_none() && (!builder.manifest()?.ledger || builder.has_only_bindings()) {
             runtime.worker_threads(1);
         }
         super::program::block_on(runtime.enable_all().build(), self.run(builder))
