@@ -58,7 +58,7 @@ words! {
     enum Effect as "effect" {
         /// Changes nothing.
         Read = "read",
-        /// Changes something that no customer sees, and tells nobody.
+        /// Changes something, and tells nobody.
         SilentWrite = "silent_write",
         /// Changes whether or how people are alerted.
         Alert = "alert",

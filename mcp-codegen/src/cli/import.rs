@@ -121,7 +121,7 @@ impl Import {
         };
         Ok(report
             .line(format!("Imported {tools} into {}, with {notes}.", folder.display()))
-            .line("Objects now refuse fields that they do not list, and annotations follow from the effect.")
+            .line("A call with an argument that the spec does not list is refused. A tool's MCP annotations come from its effect.")
             .line("Every effect is a guess. Set each from what the tool's code does, then remove its `unreviewed`.")
             .line(next))
     }

@@ -99,7 +99,8 @@ impl Init {
         let package = name.to_lowercase();
         let made = format!("Made `{name}`. In {place}, run `cargo test -p {package}` and `cargo build -p {package}`.");
         let report = Report::default().field("written", written).field("configuration", &configuration).line(made);
-        let local = "The runtime is found on this machine. For CI, point Cargo.toml and the workflow to a git URL.";
+        let local =
+            "Cargo.toml names mcp-runtime by a path on this machine. For CI, point it and the workflow to a git URL.";
         let next = "Then give a client this, as .mcp.json for Claude Code; `mcp-codegen config` has the others:";
         let advice = origin.is_on_this_machine().then_some(local).into_iter().chain([next]);
         Ok(advice.chain(format!("{configuration:#}").lines()).fold(report, Report::line))

@@ -21,7 +21,7 @@ impl Mock {
             let scratch = tempfile::tempdir()
                 .map_err(|error| Failure(format!("cannot make a folder for the ledger: {error}")))?;
             let builder = crate::mock::server(server).ledger(scratch.path().join("ledger.sqlite3")).root(".");
-            self.serve.main(builder).map(|()| Report::default()).map_err(|error| Failure(error.to_string()))
+            self.serve.main(builder).map(|()| Report::default()).map_err(super::not_served)
         })
     }
 

@@ -186,6 +186,12 @@ fn choose_server<'a>(project: &'a Project, name: Option<&str>) -> Result<&'a Ser
     }
 }
 
+/// A failure is printed on one line, and the runtime gives each faulty variable a line of its own.
+#[cfg(feature = "serve")]
+fn not_served(error: mcp_runtime::ServerError) -> Failure {
+    Failure(error.to_string().replace("\n  ", "; "))
+}
+
 #[cfg(not(feature = "serve"))]
 fn needs_serve(what: &str) -> Failure {
     Failure(format!("{what} needs the `serve` feature; build mcp-codegen without --no-default-features"))

@@ -41,6 +41,6 @@ impl Serve {
             Ok(Report::default())
         })?;
         let Some(builder) = builder else { return Ok(faults) };
-        self.program.main(builder).map(|()| Report::default()).map_err(|error| Failure(error.to_string()))
+        self.program.main(builder).map(|()| Report::default()).map_err(super::not_served)
     }
 }
