@@ -162,7 +162,7 @@ def start_and_list(command: list[str]) -> Figures:
             raise RuntimeError("the list is not whole")
         cpu, _ = server.run("tools/list", [{}] * 30, 1)
         server.run("tools/call", [READ] * 1000, 32)
-        return {"ms to a first result": first * 1e3, "ms a list": cpu * 1e3, "MiB at most": server.peak_mib()}
+        return {"ms to a first result": first * 1e3, "ms a list": cpu * 1e3, "MiB at most": server.mib("VmHWM")}
 
 
 def reads() -> Group:
@@ -174,7 +174,7 @@ def reads() -> Group:
         "local, on sockets": partial(read, ours, "sockets"),
         "rmcp": partial(read, peer),
         "rmcp, on sockets": partial(read, peer, "sockets"),
-        "lean rmcp": partial(read, [*peer, "--lean"]),
+        "tuned rmcp": partial(read, [*peer, "--tuned"]),
     }
     targets = [
         Target(LONE_READ, "guarded", "rmcp", 1.2),
@@ -182,9 +182,9 @@ def reads() -> Group:
         Target(LONE_READ, "local", "rmcp"),
         Target(READ_OF_MANY, "guarded", "rmcp", 1),
         Target(READ_OF_MANY, "local", "rmcp", 0.4),
-        Target(READ_OF_MANY, "local", "lean rmcp", 1.5),
+        Target(READ_OF_MANY, "local", "tuned rmcp", 1.5),
         Target(READ_OF_MANY, "local, on sockets", "rmcp, on sockets", 0.4),
-        Target(READ_OF_MANY, "local, on sockets", "lean rmcp", 1.5),
+        Target(READ_OF_MANY, "local, on sockets", "tuned rmcp", 1.5),
     ]
     return Group(runs, targets)
 
@@ -200,6 +200,7 @@ def writes() -> Group:
     targets = [
         Target(LONE_WRITE, "shared", "the fair peer", 0.8),
         Target(WRITES, "shared, PostgreSQL", "the fair peer, PostgreSQL", at_least=0.7),
+        Target(LONE_WRITE, "shared, PostgreSQL", "the fair peer, PostgreSQL"),
         Target(WRITES, "shared", "raw SQLite", at_least=0.2),
     ]
     return Group({**runs, "raw SQLite": raw_commits}, targets)

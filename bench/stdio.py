@@ -79,6 +79,7 @@ class Server:
             self.receive()
         return (cpu_seconds(self.process.pid) - cpu) / count, (time.perf_counter() - began) / count
 
-    def peak_mib(self) -> float:
+    def mib(self, kind: str) -> float:
+        """`kind` is a line of the process's status, such as `VmHWM` for its peak."""
         status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) / 1024
+        return int(status.split(f"{kind}:")[1].split()[0]) / 1024

@@ -65,12 +65,14 @@ def measure(command: list[str]) -> Figures:
         read = READ | {"name": next(tool["name"] for tool in tools if tool["name"].startswith(READ["name"]))}
         server.run("tools/call", [read] * 50, 1)
         cpu, _ = server.run("tools/call", [read] * 500, 1)
-        shown = [{key: tool[key] for key in ["name", "description", "inputSchema"]} for tool in tools]
+        own = [tool for tool in tools if tool["name"] not in ["confirm_action", "list_recent_changes"]]
+        shown = [{key: tool[key] for key in ["name", "description", "inputSchema"]} for tool in own]
         return {
             LONE_READ: cpu * 1e6,
-            "MiB at most": server.peak_mib(),
-            "tokens in the list": of_list(tools),
-            "tokens in names, descriptions and inputs": of_list(shown),
+            "MiB at most": server.mib("VmHWM"),
+            "MiB that are not mapped from files": server.mib("RssAnon"),
+            "tokens in the whole list": of_list(tools),
+            "tokens in the operations' names, descriptions and inputs": of_list(shown),
         }
 
 
@@ -80,11 +82,12 @@ def rest_api() -> Group:
     with api() as url:
         subprocess.run([*ours, "import", f"{url}/openapi.json", "--name", "shop", "--all"], check=True, capture_output=True)
     runs = {"bound": [*ours, "serve", "--allow-unreviewed"], "FastMCP": [PYTHON, "-c", FASTMCP]}
-    bounds = {
+    bounds: dict[str, float | None] = {
         LONE_READ: 0.1,
         "MiB at most": 0.2,
-        "tokens in the list": 1,
-        "tokens in names, descriptions and inputs": 1,
+        "MiB that are not mapped from files": None,
+        "tokens in the whole list": 1,
+        "tokens in the operations' names, descriptions and inputs": 1,
     }
     targets = [Target(figure, "bound", "FastMCP", bound) for figure, bound in bounds.items()]
     return Group({name: partial(measure, command) for name, command in runs.items()}, targets)

@@ -1,4 +1,4 @@
-//! The read on rmcp's macros. `--lean` is one thread on non-blocking pipes.
+//! The read on rmcp's macros. `--tuned` is one thread on non-blocking pipes.
 
 use std::{error::Error, sync::Arc};
 
@@ -73,12 +73,12 @@ impl ServerHandler for App {}
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
-    let mut runtime = if arguments == ["--lean"] { Builder::new_current_thread() } else { Builder::new_multi_thread() };
+    let mut runtime = if arguments == ["--tuned"] { Builder::new_current_thread() } else { Builder::new_multi_thread() };
     runtime.enable_all().build()?.block_on(async {
         let app = App(Arc::new(App::tool_router()));
         let running = match &arguments[..] {
             [] => app.serve(rmcp::transport::stdio()).await?,
-            [_lean] => {
+            [_tuned] => {
                 let pipes = OpenOptions::new();
                 app.serve((pipes.open_receiver("/dev/stdin")?, pipes.open_sender("/dev/stdout")?)).await?
             }
