@@ -72,7 +72,8 @@ impl<'a> Schemas<'a> {
     pub fn as_advertised(server: &'a Server, tool: &super::Tool) -> Self {
         Self {
             is_outline: server.lean,
-            omits_records: server.lean && tool.writes(),
+            // A preview has no other schema to be held to.
+            omits_records: server.lean && tool.writes() && tool.approval.is_none(),
             ..Self::for_results_of(server, tool)
         }
     }
