@@ -39,7 +39,9 @@ macro_rules! outcome {
     };
 }
 
-/// Every statement applies every filter, in a form that no index serves. Its own conditions then choose the index.
+/// A statement's own conditions choose its index, and one `CASE` then applies every filter. No index serves a `CASE`,
+/// and PostgreSQL expects nearly every row to pass it. If it expected few, it would scan and sort the whole log instead
+/// of walking the index until the page is full.
 ///
 /// The parameters are the server, tenant, person, connection, tool, outcome and record ($1 to $7), the channel to leave
 /// out ($8), the earliest time ($9), the position to begin before ($10 and $11), and the limit ($12).
@@ -47,10 +49,11 @@ macro_rules! search {
     ($tables:literal, [$($conditions:expr),*], $order:expr) => {
         select!(
             audit, "FROM ", $tables, " WHERE ", $($conditions,)*
-            " AND a.server || '' = $1 AND ($2 IS NULL OR a.tenant || '' = $2)
-            AND ($3 IS NULL OR COALESCE(a.actor, a.person) || '' = $3) AND ($4 IS NULL OR a.connection || '' = $4)
-            AND ($5 IS NULL OR a.tool || '' = $5) AND ($6 IS NULL OR ", outcome!(), " || '' = $6)
-            AND ($7 IS NULL OR a.tenant IS NOT NULL) AND a.channel <> $8 ORDER BY ", $order, " LIMIT $12"
+            " AND CASE WHEN a.server = $1 AND a.at BETWEEN $9 AND $10 AND ($2 IS NULL OR a.tenant = $2)
+                AND ($3 IS NULL OR COALESCE(a.actor, a.person) = $3) AND ($4 IS NULL OR a.connection = $4)
+                AND ($5 IS NULL OR a.tool = $5) AND ($6 IS NULL OR ", outcome!(), " = $6)
+                AND ($7 IS NULL OR a.tenant IS NOT NULL) AND a.channel <> $8 THEN 1 ELSE 0 END <> 0
+            ORDER BY ", $order, " LIMIT $12"
         )
     };
     ($($conditions:expr),*) => {
@@ -62,8 +65,7 @@ macro_rules! search {
     };
 }
 
-const WHOLE_SERVER: Sql =
-    search!("mcp_audit a", ["a.at + 0 >= $9 AND a.at + 0 < $10 AND a.sequence < $11"], "a.sequence DESC");
+const WHOLE_SERVER: Sql = search!("mcp_audit a", ["a.sequence < $11"], "a.sequence DESC");
 const BY_TIME: Sql = search!("a.server = $1 AND a.tenant = $2");
 const BY_CONNECTION: Sql = search!("a.connection = $4");
 const BY_PERSON: Sql = search!("a.server = $1 AND a.tenant = $2 AND COALESCE(a.actor, a.person) = $3");
@@ -107,7 +109,7 @@ impl Ledger {
         // A tenant's log is in the order of time, and the whole server's in the order of writing.
         let Position { at, sequence } = match tenant {
             Some(_) => after.unwrap_or(Position { at: until, sequence: 0 }),
-            None => Position { at: until, sequence: after.map_or(i64::MAX, |after| after.sequence) },
+            None => Position { at: until - 1, sequence: after.map_or(i64::MAX, |after| after.sequence) },
         };
         let left_out = if filter.with_refusals { "" } else { "guard" };
         let values = bind![

@@ -138,6 +138,17 @@ async fn audit_streams_a_million_rows_and_reads_only_its_tenant_s() {
     assert_eq!(program.json(&["audit", "--tenant", "globex"]).await.as_array().unwrap().len(), 1);
     let read = work_done(&program).await - before;
     assert!(read < 1000, "about {read} pages were read");
+
+    // With statistics, as in any live database, a planner may prefer to scan the log of a tenant that fills it.
+    sqlx::raw_sql("ANALYZE mcp_audit").execute(&program.pool().await).await.unwrap();
+    let filters = ["", "--tenant acme", "--tenant acme --connection con", "--tenant acme --tool create_booking"];
+    for filter in filters {
+        let arguments: Vec<_> = ["audit", "--limit", "50"].into_iter().chain(filter.split_whitespace()).collect();
+        let before = work_done(&program).await;
+        assert_eq!(program.json(&arguments).await.as_array().unwrap().len(), 50);
+        let read = work_done(&program).await - before;
+        assert!(read < 1000, "about {read} pages were read for `{filter}`");
+    }
 }
 
 /// The pages of the database that have been read so far. On SQLite it counts all that this process and its finished
