@@ -77,7 +77,6 @@ pub fn quoted(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String
 }
 
 /// The first few names, and how many more there are.
-#[cfg(feature = "serve")]
 pub fn some_of(names: &[impl std::fmt::Display]) -> String {
     const SHOWN: usize = 5;
     let more = names.len().checked_sub(SHOWN).filter(|more| *more > 0).map(|more| format!(" and {more} more"));

@@ -75,7 +75,8 @@ fn call(call: &Value, lines: &mut Lines<StdinLock<'_>>) -> Option<Value> {
     Some(match name {
         "person" => {
             let person = json!({"name": "Ada", "pin": "1234"});
-            json!({"content": text(&person)["content"], "structuredContent": person})
+            let said = call["arguments"]["text"].as_str().map_or(person.to_string(), str::to_owned);
+            json!({"content": text(said)["content"], "structuredContent": person})
         }
         "picture" => {
             json!({"content": [{"type": "image", "data": "aGk=", "mimeType": "image/png", "_meta": {"a": 1}}]})

@@ -47,11 +47,14 @@ impl Config {
                 (None, None) if server.needing_rust().next().is_none() => Launch::Command(&own, &serve),
                 (command, _) => Launch::Command(command.as_ref().unwrap_or(&usual), &["serve"]),
             };
+            let refusal =
+                super::serve::refusal(server).filter(|_| matches!(launch, Launch::Command(it, _) if it == own));
+            let warning = refusal.map(|reason| format!("The server will refuse to start: {reason}."));
             let configuration = clients::configuration(server, self.client, launch).map_err(Failure)?;
             let proofs =
                 if self.client == Client::Registry { clients::proofs_of_ownership(server) } else { Vec::new() };
             let report = Report::document(configuration.clone(), clients::file(self.client, &configuration));
-            Ok(proofs.into_iter().fold(report, Report::line))
+            Ok(proofs.into_iter().chain(warning).fold(report, Report::line))
         })
     }
 }

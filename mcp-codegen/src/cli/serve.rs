@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::{Folders, Report};
-use crate::Failure;
+use crate::{Failure, model::Server, text};
 
 #[derive(Args)]
 pub struct Serve {
@@ -29,13 +29,8 @@ impl Serve {
         let mut builder = None;
         // The specs are dropped before it serves, since a large API's take much memory.
         let faults = super::with_server(folders, self.name.as_deref(), |server| {
-            let unreviewed: Vec<_> =
-                server.tools.values().filter(|tool| tool.unreviewed.is_some()).map(|it| &it.name).collect();
-            if !unreviewed.is_empty() && self.program.is_serve() && !self.allow_unreviewed {
-                return Err(Failure(format!(
-                    "nobody has checked the effect of {}; set each and remove its `unreviewed`, or pass --allow-unreviewed",
-                    crate::text::some_of(&unreviewed)
-                )));
+            if let Some(reason) = refusal(server).filter(|_| self.program.is_serve() && !self.allow_unreviewed) {
+                return Err(Failure(reason));
             }
             builder = Some(crate::bound::server(server)?);
             Ok(Report::default())
@@ -43,4 +38,15 @@ impl Serve {
         let Some(builder) = builder else { return Ok(faults) };
         self.program.main(builder).map(|()| Report::default()).map_err(super::not_served)
     }
+}
+
+/// Why `serve` does not start without `--allow-unreviewed`.
+pub(super) fn refusal(server: &Server) -> Option<String> {
+    let unreviewed: Vec<_> = server.tools.values().filter(|it| it.unreviewed.is_some()).map(|it| &it.name).collect();
+    (!unreviewed.is_empty()).then(|| {
+        let names = text::some_of(&unreviewed);
+        format!(
+            "nobody has checked the effect of {names}; set each and remove its `unreviewed`, or pass --allow-unreviewed"
+        )
+    })
 }

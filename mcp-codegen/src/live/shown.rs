@@ -72,8 +72,14 @@ pub fn result(result: &Value) -> Vec<String> {
                 .unwrap_or_default()
         )],
     };
-    // The first block repeats the structured result.
-    let blocks = result["content"].as_array().into_iter().flatten().enumerate();
-    let blocks = blocks.filter(|(index, block)| structured.is_none() || *index > 0 || block["type"] != "text");
-    structured.map(as_yaml).unwrap_or_default().into_iter().chain(blocks.flat_map(|(_, it)| block(it))).collect()
+    let is_new = |block: &&Value| !structured.zip(block["text"].as_str()).is_some_and(|(it, text)| repeats(text, it));
+    let blocks = result["content"].as_array().into_iter().flatten().filter(is_new);
+    structured.map(as_yaml).unwrap_or_default().into_iter().chain(blocks.flat_map(block)).collect()
+}
+
+/// Whether a block's text is the structured result, or one field of it.
+fn repeats(text: &str, structured: &Value) -> bool {
+    let parsed = serde_json::from_str::<Value>(text).ok();
+    let fields = structured.as_object().into_iter().flat_map(|fields| fields.values());
+    fields.chain([structured]).any(|value| value == text || Some(value) == parsed.as_ref())
 }

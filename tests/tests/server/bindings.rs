@@ -184,6 +184,14 @@ async fn config_gives_a_command_that_works_from_any_folder() {
 }
 
 #[tokio::test]
+async fn config_warns_that_an_unreviewed_spec_will_not_start() {
+    let front = Front::with(&SPEC.replace("  get_order: {", "  get_order: {unreviewed: true, ")).await;
+    let output = front.command(&["config", "claude-code"]).output().await.unwrap();
+    assert!(!serde_json::from_slice::<Value>(&output.stdout).unwrap().to_string().contains("unreviewed"));
+    assert_mentions(String::from_utf8_lossy(&output.stderr), "will refuse to start: nobody has checked");
+}
+
+#[tokio::test]
 async fn serve_refuses_what_it_cannot_stand_behind() {
     let guessed = SPEC.replace("  get_order: {", "  get_order: {unreviewed: true, ");
     let unbound = format!("{SPEC}  by_hand: {{effect: read}}\n");

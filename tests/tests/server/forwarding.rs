@@ -122,6 +122,18 @@ async fn results_come_through_as_old_clients_and_hosts_read_them() {
 }
 
 #[tokio::test]
+async fn call_prints_all_that_a_result_says_once() {
+    let project = Project::imported().await;
+    let (direct, guarded) = (["--", UPSTREAM], ["--", env!("CARGO_BIN_EXE_test-codegen"), "serve"]);
+    for (text, server, said) in [
+        ("text=Found one.", &direct[..], "name: Ada\npin: '1234'\nFound one.\n"),
+        ("text=Ada", &guarded[..], "name: Ada\npin: '1234'\n"),
+    ] {
+        assert_eq!(project.run(&[&["call", "person", text], server].concat()).await, (0, said.to_owned()));
+    }
+}
+
+#[tokio::test]
 async fn the_spec_renames_narrows_fixes_drops_and_distrusts() {
     let project = Project::imported().await;
     project.edit("tools/echo.yaml", "  echo:", "  repeat:");
