@@ -76,6 +76,24 @@ async fn every_answer_fits_the_shorter_output_schema() {
     assert!(!jsonschema::is_valid(schema, &json!({"tags": "one"})));
 }
 
+/// A preview's content is checked against nothing else, so its schema stays whole.
+#[tokio::test]
+async fn a_record_is_described_by_its_find_tool_and_by_a_preview_only() {
+    let spec = "spec: 1
+server: {name: shop, lean: true}
+entities: {Order: {find: find_orders, fields: {colour: string}}}
+tools:
+  find_orders: {effect: read, lists: Order}
+  paint_order: {effect: silent_write, updates: Order, input: {shade: string}}
+  send_order: {effect: notify, target: Order, preview: {order: Order}}
+";
+    let front = Front::with(spec).await;
+    let (_server, client) = spawn(&mut front.command(&["mock"])).await;
+    let tools = client.tools().await;
+    let described = tools.iter().filter(|tool| tool["outputSchema"].to_string().contains("colour"));
+    assert_eq!(described.map(|tool| &tool["name"]).collect::<Vec<_>>(), ["find_orders", "send_order"]);
+}
+
 /// The advertised schema is open, so only the contract's own can stop this.
 #[tokio::test]
 async fn a_replay_does_not_show_a_field_that_the_spec_has_dropped() {
