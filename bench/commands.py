@@ -50,16 +50,16 @@ def check(package: str) -> Figures:
         cargo("clean", "--package", own)
     figures = {FROM_SCRATCH: timed()}
     # The same change on each side: a tool's result gains a field, and its handler fills it in.
-    declared = (WORKSPACE / f"specs/{package}.yaml", "nights: integer", "nights: integer, adults: integer")
+    in_spec = (WORKSPACE / f"specs/{package}.yaml", "nights: integer", "nights: integer, adults: integer")
+    declared = in_spec if is_ours else (source, "nights: i64,", "nights: i64, adults: i64,")
     with edited(source, "id % 7", "id % 8"):
         figures[AFTER_EDIT] = timed()
-        with edited(*declared) if is_ours else edited(source, "nights: i64,", "nights: i64, adults: i64,"):
-            with edited(source, "id % 8 + 1,", "id % 8 + 1, adults: 2,"):
-                began = time.perf_counter()
-                if is_ours:
-                    generate()
-                timed()
-                return figures | {AFTER_CHANGE: time.perf_counter() - began}
+        with edited(*declared), edited(source, "id % 8 + 1,", "id % 8 + 1, adults: 2,"):
+            began = time.perf_counter()
+            if is_ours:
+                generate()
+            timed()
+            return figures | {AFTER_CHANGE: time.perf_counter() - began}
 
 
 def compiling() -> Group:
