@@ -77,9 +77,9 @@ pub fn result(result: &Value) -> Vec<String> {
     structured.map(as_yaml).unwrap_or_default().into_iter().chain(blocks.flat_map(block)).collect()
 }
 
-/// Whether a block's text is the structured result, or one field of it.
+/// Whether a block's text is the structured result, or one field of it. The text of our own errors ends with the result.
 fn repeats(text: &str, structured: &Value) -> bool {
-    let parsed = serde_json::from_str::<Value>(text).ok();
+    let parsed = [text].into_iter().chain(text.lines().last()).find_map(|it| serde_json::from_str::<Value>(it).ok());
     let fields = structured.as_object().into_iter().flat_map(|fields| fields.values());
     fields.chain([structured]).any(|value| value == text || Some(value) == parsed.as_ref())
 }

@@ -61,7 +61,11 @@ fn list_and_call_reach_the_mock_a_command_and_a_url() {
             "subjects:\n- Twelve\n"
         );
     }
-    assert_mentions(project.run(&["call", "find", "txet=a"]).exits(1).text(), "code: invalid_arguments");
+    let refused = project.run(&["call", "find", "txet=a"]).exits(1).text();
+    assert!(
+        refused.contains("code: invalid_arguments") && refused.matches("invalid_arguments").count() == 1,
+        "{refused}"
+    );
     assert_mentions(project.run(&["call", "fnid"]).exits(2).text(), "did you mean `find`?");
     assert_mentions(project.run(&["call", "find", "text"]).exits(2).text(), "KEY=VALUE");
     let searching = Project::with_spec(SPEC.replace("name: desk", "name: desk, search: true"));
