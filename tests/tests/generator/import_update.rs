@@ -106,7 +106,7 @@ fn it_follows_the_api_and_keeps_every_edit() {
 #[test]
 fn a_conflict_is_shown_until_someone_settles_it() {
     let (maximum, required) = (format!("{BODY}/properties/amount/maximum"), format!("{BODY}/required"));
-    let amount = format!("{BODY}/properties/amount");
+    let (amount, others) = (format!("{BODY}/properties/amount"), format!("{BODY}/additionalProperties"));
     let linked = json!({"properties": {"secret": {"type": "string"}}});
     for (changes, reason) in [
         (
@@ -128,6 +128,14 @@ fn a_conflict_is_shown_until_someone_settles_it() {
             "would show more",
         ),
         (vec![(&amount, json!({"type": "string"}))], "give_back.input.amount: the API had"),
+        (
+            vec![(
+                "/paths/~1refunds/post/parameters",
+                json!([{"name": "amount", "in": "query", "schema": {"type": "integer"}}]),
+            )],
+            "you edited or removed `amount`, but the API now takes that value through the argument `body_amount`",
+        ),
+        (vec![(&others, json!({"type": "string"}))], "through the argument `body`"),
         (vec![("/paths/~1order/get/responses/200/content", json!({"text/xml": {}}))], "response_type"),
     ] {
         let project = curated();
@@ -141,6 +149,29 @@ fn a_conflict_is_shown_until_someone_settles_it() {
         update(&project, &["--keep-mine"], &changes).exits(0);
         update(&project, &["--check"], &changes).exits(0);
         assert_eq!(specs(), before, "{reason}");
+    }
+}
+
+#[test]
+fn an_edited_type_is_not_replaced_by_one_without_the_edits() {
+    let (argument, line) = (format!("{BODY}/properties/line"), json!({"properties": {"cents": {"type": "integer"}}}));
+    let link = |name: &str| json!({"$ref": format!("#/components/schemas/{name}")});
+    let first = vec![(argument.as_str(), link("Line")), ("/components/schemas/Line", line.clone())];
+    let renamed = vec![(argument.as_str(), link("Row")), ("/components/schemas/Row", line)];
+    let returned = json!({"200": {"content": {"application/json": {"schema": link("Line")}}}});
+    let also_returned = [first.clone(), vec![("/paths/~1other/get/responses", returned)]].concat();
+    for changes in [renamed, also_returned] {
+        let project = curated();
+        update(&project, &[], &first).exits(0);
+        edit(&project, "specs/shop/types.yaml", &[("cents: {type: integer,", "cents: {type: integer, maximum: 50,")]);
+        for _ in 0..2 {
+            assert_mentions(update(&project, &[], &changes).exits(1).text(), "lacks your edits to `Line`");
+        }
+        update(&project, &["--keep-mine"], &changes).exits(0);
+        update(&project, &["--check"], &changes).exits(0);
+        project.generate();
+        let input = project.contract("shop", "give_back")["tool"]["inputSchema"].take();
+        assert_eq!(input["properties"]["line"]["properties"]["cents"]["maximum"], 50, "{input}");
     }
 }
 

@@ -3,7 +3,7 @@
 use mcp_contract::JsonObject;
 use serde_json::{Value, json};
 
-use super::usage;
+use super::{edits::Edits, usage};
 use crate::import::{
     SOURCE_KEY,
     notes::{Kind, Note},
@@ -31,7 +31,8 @@ pub struct Merged {
     pub base: Option<Value>,
 }
 
-pub struct Merger {
+pub struct Merger<'a> {
+    pub edits: Edits<'a>,
     pub notes: Vec<Note>,
     pub keeps_mine: bool,
 }
@@ -74,7 +75,7 @@ impl Part {
     }
 }
 
-impl Merger {
+impl Merger<'_> {
     pub fn merge(
         &mut self,
         at: &str,
@@ -112,6 +113,13 @@ impl Merger {
                     Kind::Conflict,
                     format!("the API now has {}, which would show more than {}", brief(theirs), brief(base)),
                 )
+            }
+            (Some(old), _, Some(new))
+                if mine == base
+                    && !part.is_shown()
+                    && let Some(edited) = self.edits.lost_type(old, new) =>
+            {
+                (Kind::Conflict, format!("the API now has {}, which lacks your edits to `{edited}`", brief(theirs)))
             }
             _ if mine == base => {
                 let message = match (base, theirs) {

@@ -3,6 +3,7 @@
 //! The lock holds what the last import gave. What differs between that and the new import is the API's change, and what
 //! differs between that and the spec is the person's.
 
+mod edits;
 mod lock;
 mod merge;
 mod rewrite;
@@ -15,6 +16,7 @@ use serde_json::Value;
 
 pub use self::lock::{LOCK_FILE, Lock};
 use self::{
+    edits::Edits,
     merge::{Merger, Part},
     spec::Spec,
 };
@@ -56,7 +58,7 @@ struct Updater<'a> {
     spec: Spec,
     old: &'a Lock,
     new: Lock,
-    merger: Merger,
+    merger: Merger<'a>,
     frozen: &'a [String],
 }
 
@@ -74,8 +76,9 @@ pub fn update(
     };
     let before: BTreeMap<_, _> = files.iter().map(read).collect::<Result<_, String>>()?;
     let new = Lock::new(&imported.spec, selection, old.purpose);
-    let mut updater =
-        Updater { spec: Spec(before.clone()), frozen, old, new, merger: Merger { notes: Vec::new(), keeps_mine } };
+    let spec = Spec(before.clone());
+    let merger = Merger { edits: Edits::new(&spec, old, &imported.spec), notes: Vec::new(), keeps_mine };
+    let mut updater = Updater { spec, frozen, old, new, merger };
     for section in ["env", "upstreams"] {
         if imported.given.contains(&section) {
             updater.new.entries.retain(|key, _| !key.starts_with(section));
@@ -121,18 +124,13 @@ impl Updater<'_> {
         let (written, theirs) = (self.spec.get(section, mine).cloned(), self.new.entries.remove(&key));
         let at = if section == "types" { format!("type {mine}") } else { mine.to_owned() };
         let notes = self.merger.notes.len();
-        let response_types =
-            base.zip(theirs.as_ref()).map(|both| <[_; 2]>::from(both).map(|tool| &tool["http"]["response_type"]));
-        let mut merged = match response_types.zip(written.as_ref()) {
-            // Its `output` is written for the old type, so the two can only change together.
-            Some(([old, new], tool)) if old != new && tool["http"]["response_type"] != *new => {
-                let message = format!(
-                    "its `response_type` is now {}, and its `output` must change with that",
-                    new.as_str().unwrap_or("JSON")
-                );
-                self.merger.conflict(&at, message, base, written.as_ref(), theirs.as_ref())
-            }
-            _ => self.merger.merge(&at, part, base, written.as_ref(), theirs.as_ref()),
+        let obstacle = match (base, &written, &theirs) {
+            (Some(base), Some(mine), Some(theirs)) if part == Part::Tool => self.obstacle(base, mine, theirs),
+            _ => None,
+        };
+        let mut merged = match obstacle {
+            Some(message) => self.merger.conflict(&at, message, base, written.as_ref(), theirs.as_ref()),
+            None => self.merger.merge(&at, part, base, written.as_ref(), theirs.as_ref()),
         };
         if let Some(Value::Object(tool)) =
             merged.mine.as_mut().filter(|_| base.zip(theirs.as_ref()).is_some_and(may_do_otherwise))
@@ -154,6 +152,20 @@ impl Updater<'_> {
         if merged.mine != written {
             self.spec.set(section, mine, merged.mine);
         }
+    }
+
+    /// Why a tool cannot follow the API one key at a time.
+    fn obstacle(&self, base: &Value, mine: &Value, theirs: &Value) -> Option<String> {
+        let [old, written, new] = [base, mine, theirs].map(|tool| &tool["http"]["response_type"]);
+        // Its `output` is written for the old type, so the two can only change together.
+        if old != new && written != new {
+            let new = new.as_str().unwrap_or("JSON");
+            return Some(format!("its `response_type` is now {new}, and its `output` must change with that"));
+        }
+        let (edited, other) = self.merger.edits.bypass(base, mine, theirs)?;
+        Some(format!(
+            "you edited or removed `{edited}`, but the API now takes that value through the argument `{other}`"
+        ))
     }
 
     fn named(&mut self, section: &str, theirs: &Value) {
@@ -232,10 +244,11 @@ impl Updater<'_> {
                 self.spec.set("types", name, Some(ty.clone()));
             }
         }
-        for (name, base) in
-            old.section("types").filter(|(name, _)| theirs["types"].get(name).is_none() && !used.contains(*name))
-        {
-            if self.spec.get("types", name) == Some(base) {
+        for (name, base) in old.section("types").filter(|(name, _)| theirs["types"].get(name).is_none()) {
+            if used.contains(name) {
+                // The next update must still know which of its lines are edits.
+                self.new.entries.insert(format!("types.{name}"), base.clone());
+            } else if self.spec.get("types", name) == Some(base) {
                 self.spec.set("types", name, None);
             }
         }

@@ -24,11 +24,19 @@ pub fn within(value: &Value) -> (BTreeSet<&str>, bool) {
 /// Those that these keys of any tool reach, and those of entities. What the spec lacks is looked up in the new import.
 pub fn types(spec: &Spec, imported: &Value, keys: &[&str]) -> BTreeSet<String> {
     let of_tools = spec.section("tools").flat_map(|(_, tool)| keys.iter().map(|key| &tool[key]));
-    let mut pending: Vec<_> = of_tools.chain(spec.section("entities").map(|(_, entity)| entity)).collect();
-    let mut used = BTreeSet::new();
+    let roots = of_tools.chain(spec.section("entities").map(|(_, entity)| entity));
+    reached(roots, |name| spec.get("types", name).or(imported["types"].get(name)))
+}
+
+/// The types that the roots name, and those that these name in turn.
+pub fn reached<'a>(
+    roots: impl IntoIterator<Item = &'a Value>,
+    definition: impl Fn(&str) -> Option<&'a Value>,
+) -> BTreeSet<String> {
+    let (mut pending, mut used) = (Vec::from_iter(roots), BTreeSet::new());
     while let Some(value) = pending.pop() {
         let new = within(value).0.into_iter().filter(|name| used.insert((*name).to_owned()));
-        pending.extend(new.filter_map(|name| spec.get("types", name).or(imported["types"].get(name))));
+        pending.extend(new.filter_map(&definition));
     }
     used
 }

@@ -1,0 +1,78 @@
+//! Changes of an API that would get around a person's edit without touching the line that holds it.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::{Lock, Spec, call, fields, usage};
+
+pub struct Edits<'a> {
+    lock: &'a Lock,
+    imported: &'a Value,
+    /// The named types that differ between the spec and the last import.
+    types: BTreeSet<&'a str>,
+}
+
+/// Where in a request an argument goes.
+struct Place<'a> {
+    part: &'a str,
+    /// `None` for the whole body.
+    name: Option<&'a str>,
+}
+
+impl<'a> Edits<'a> {
+    pub fn new(spec: &Spec, lock: &'a Lock, imported: &'a Value) -> Self {
+        let edited = lock.section("types").filter(|(name, base)| spec.get("types", name).is_some_and(|it| it != *base));
+        Self { lock, imported, types: edited.map(|(name, _)| name).collect() }
+    }
+
+    /// An edited type that `old` uses, and `new` does not.
+    pub fn lost_type(&self, old: &Value, new: &Value) -> Option<String> {
+        let kept = usage::reached([new], |name| self.imported["types"].get(name));
+        self.types_within(old).find(|name| !kept.contains(name))
+    }
+
+    /// An argument of a tool that the person has edited or removed, and the other argument that now fills its place.
+    pub fn bypass<'t>(&self, base: &'t Value, mine: &Value, theirs: &'t Value) -> Option<(&'t str, &'t str)> {
+        let is_edited = |(name, old): &(&String, &Value)| {
+            mine["input"].get(name) != Some(old) || self.types_within(old).next().is_some()
+        };
+        fields(&base["input"]).filter(is_edited).find_map(|(edited, _)| {
+            let mut others = fields(&theirs["input"]).map(|(name, _)| name).filter(|name| *name != edited);
+            let takes_over = |other: &&String| {
+                mine["input"].get(other).is_none() && Place::of(base, edited).overlaps(&Place::of(theirs, other))
+            };
+            others.find(takes_over).map(|other| (edited.as_str(), other.as_str()))
+        })
+    }
+
+    fn types_within(&self, old: &Value) -> impl Iterator<Item = String> {
+        let reached = usage::reached([old], |name| self.lock.entries.get(&format!("types.{name}")));
+        reached.into_iter().filter(|name| self.types.contains(name.as_str()))
+    }
+}
+
+impl<'a> Place<'a> {
+    fn of(tool: &'a Value, argument: &'a str) -> Self {
+        let (http, call, placeholder) = (&tool["http"], call(tool).unwrap_or_default(), format!("{{{argument}}}"));
+        if http["body"] == placeholder {
+            return Self { part: "body", name: None };
+        }
+        let named = ["query", "headers", "cookies", "body"].into_iter().find_map(|part| {
+            let (name, _) = fields(&http[part]).find(|(_, value)| **value == placeholder)?;
+            Some(Self { part, name: Some(name) })
+        });
+        let has_body =
+            http.get("body_type").is_some() || ["POST", "PUT", "PATCH"].iter().any(|it| call.starts_with(it));
+        let part = match has_body {
+            _ if call.contains(&placeholder) => "path",
+            true => "body",
+            false => "query",
+        };
+        named.unwrap_or(Self { part, name: Some(argument) })
+    }
+
+    fn overlaps(&self, other: &Self) -> bool {
+        self.part == other.part && self.name.zip(other.name).is_none_or(|(own, other)| own == other)
+    }
+}
