@@ -16,12 +16,14 @@ use tokio::{
 use super::{
     auth::Signer,
     http::{CUT_OFF, client_builder, parse_url, read},
+    redaction::Redaction,
     request::{Body, Request, joined},
     styles::encode,
 };
 use crate::{
     JsonObject,
     api::{Caller, Frame, Result, UpstreamCredential},
+    base::digest,
 };
 
 const MAX_TRIES: u32 = 3;
@@ -52,8 +54,8 @@ pub struct Response {
     pub url: Url,
     /// Or why it could not be read.
     pub body: Result<Vec<u8>, String>,
-    /// What signed the request, which the API may quote in an error.
-    pub credential: Option<String>,
+    /// Hides what signed the request. It has been applied to the headers.
+    pub redaction: Redaction,
 }
 
 pub struct Exchange {
@@ -146,7 +148,7 @@ impl Api {
     pub async fn exchange(&self, mut request: Request, sender: Sender<'_>, intent: Intent) -> Result<Exchange> {
         let (deadline, key) =
             (sender.deadline - MARGIN, request.idempotency_header.take().filter(|_| intent == Intent::Write));
-        request.headers.extend(key.as_ref().map(|name| (name.clone(), sender.operation.to_owned())));
+        request.headers.extend(key.as_ref().map(|name| (name.clone(), idempotency_key(sender.operation))));
         let (may_repeat, mut may_have_run, mut tries) = (intent == Intent::Read || key.is_some(), false, 0);
         loop {
             tries += 1;
@@ -185,13 +187,21 @@ impl Api {
                 None => {
                     let response = response.map_err(|(Failure::NotSent(reason) | Failure::Unanswered(reason))| reason);
                     return Ok(Exchange {
-                        response: response.map(|it| Response { credential, ..it }),
+                        response: response.map(|it| self.redacted(it, credential.as_deref())),
                         may_have_run,
                         was_repeated: tries > 1,
                     });
                 }
             }
         }
+    }
+
+    fn redacted(&self, mut response: Response, credential: Option<&str>) -> Response {
+        if let Some((signer, credential)) = self.signer.as_ref().zip(credential) {
+            response.redaction = Redaction::of(credential, &signer.auth.prefix);
+            response.redaction.of_headers(&mut response.headers);
+        }
+        response
     }
 
     pub async fn credential(&self, caller: &Caller, token: Option<&str>, deadline: Instant) -> Result<Option<String>> {
@@ -266,7 +276,7 @@ impl Api {
         let body = timeout_at(deadline, read(&mut response, self.max_response_bytes)).await;
         let body = body.unwrap_or_else(|_| Err("the API's response did not end in time".to_owned()));
         let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
-        Ok(Response { status, headers, url: request.url.clone(), body, credential: None })
+        Ok(Response { status, headers, url: request.url.clone(), body, redaction: Redaction::default() })
     }
 
     /// For an MCP server: the client, the URL and the headers of each of its requests.
@@ -324,6 +334,12 @@ impl Api {
             }
         })
     }
+}
+
+/// The same for every try of one operation. It is a version 4 UUID, since some APIs take no other form.
+fn idempotency_key(operation: &str) -> String {
+    let hex = digest::of(&[operation]);
+    format!("{}-{}-4{}-8{}-{}", &hex[..8], &hex[8..12], &hex[12..15], &hex[15..18], &hex[18..30])
 }
 
 pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {

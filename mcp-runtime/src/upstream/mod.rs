@@ -10,6 +10,7 @@ mod outcome;
 mod paging;
 mod projection;
 mod records;
+mod redaction;
 mod request;
 mod styles;
 mod values;

@@ -101,15 +101,18 @@ fn said(response: &Response) -> Option<Box<Untrusted>> {
     // Written again, JSON has no indentation to use up the length, and no escapes to disguise the credential.
     let json = serde_json::from_slice::<Value>(body).map(|json| json.to_string());
     let text = json.unwrap_or_else(|_| String::from_utf8_lossy(body).into_owned());
-    let forms =
-        response.credential.iter().filter(|it| !it.is_empty()).flat_map(|it| [it.clone(), super::styles::encode(it)]);
-    let text = forms.fold(text, |text, credential| text.replace(&credential, "[secret]"));
-    Some(Untrusted::cut_at(SAID_LENGTH, text.trim()).into())
+    Some(Untrusted::cut_at(SAID_LENGTH, response.redaction.of_error(text).trim()).into())
 }
 
 impl Response {
     /// The whole body as JSON, or why it cannot be had. Text and bytes become an object too.
     pub fn document(&self, binding: &Binding) -> Result<Value, String> {
+        let mut document = self.parsed(binding)?;
+        self.redaction.of_result(&mut document);
+        Ok(document)
+    }
+
+    fn parsed(&self, binding: &Binding) -> Result<Value, String> {
         let body = self.body.as_ref().map_err(Clone::clone)?;
         let Some(expected) = &binding.response_type else {
             let json =

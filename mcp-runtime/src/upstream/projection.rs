@@ -6,7 +6,7 @@
 use std::{borrow::Cow, cell::Cell};
 
 use jiff::Timestamp;
-use mcp_contract::{HEADER_PLACE, Shape};
+use mcp_contract::{HEADER_PLACE, Shape, schema::MAX_INTEGER};
 use reqwest::header::HeaderMap;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -137,6 +137,14 @@ impl<'a> Projector<'a> {
         strictly.or_else(|| (!was_strict).then(best).flatten()).ok_or_else(Misfit::here)
     }
 
+    /// Of any width. A result holds only those that JavaScript does not round, but a handle is text.
+    pub fn integer(&self, value: &Value) -> Option<i64> {
+        match value {
+            Value::String(digits) if !self.is_strict.get() => digits.parse().ok(),
+            _ => mcp_contract::schema::whole(value).as_i64(),
+        }
+    }
+
     fn scalar(&self, value: &Value, shape: &Shape) -> Option<Shown> {
         let (is_lenient, text) = (!self.is_strict.get(), value.as_str());
         let json = match (shape, value) {
@@ -147,10 +155,7 @@ impl<'a> Projector<'a> {
             (Shape::String, Value::Object(linked)) if is_lenient => {
                 linked.get("id").filter(|id| id.is_string())?.clone()
             }
-            (Shape::Integer, Value::Number(_)) => {
-                Some(mcp_contract::schema::whole(value)).filter(|it| it.is_i64() || it.is_u64())?
-            }
-            (Shape::Integer, Value::String(digits)) if is_lenient => digits.parse::<i64>().ok()?.into(),
+            (Shape::Integer, _) => self.integer(value).filter(|it| (-MAX_INTEGER..=MAX_INTEGER).contains(it))?.into(),
             (Shape::Enum(known), _) if known.contains(value) || is_lenient && is_like(value, known.first()?) => {
                 value.clone()
             }

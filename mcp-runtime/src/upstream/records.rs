@@ -1,6 +1,6 @@
 //! An API's records as entities: their handles, their versions, and the request that loads one.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use futures_util::future::try_join_all;
 use mcp_contract::{ETAG, RecordShape, Shape};
@@ -112,17 +112,18 @@ impl Projector<'_> {
     pub fn handle(&self, entity: &str, value: &Value) -> Fitted<String> {
         let shape = self.upstreams.records.get(entity).ok_or_else(Misfit::here)?;
         let part = |name: &str, part: &Shape| {
-            let plain = if is_integer(part) { &Shape::Integer } else { &Shape::String };
-            let own = if value.is_object() || shape.id.len() > 1 {
-                self.field(value, name, part)
-            } else {
-                self.fit(value, plain)
+            let own = match part {
+                _ if !value.is_object() && shape.id.len() <= 1 => Some(Cow::Borrowed(value)),
+                Shape::From(place, _) => self.find(value, place),
+                _ => value.get(name).map(Cow::Borrowed),
             };
-            let given = || self.fit(self.context.get(name).filter(|_| shape.id.len() > 1)?, plain).ok();
-            match own.ok().or_else(given) {
-                Some(Shown::Json(part)) if part != "" => Ok(as_text(&part)),
-                _ => Err(Misfit::at(name)),
-            }
+            let text = |found: &Value| match self.fit(found, &Shape::String) {
+                _ if is_integer(part) => self.integer(found).map(|number| number.to_string()),
+                Ok(Shown::Json(text)) => Some(as_text(&text)),
+                _ => None,
+            };
+            let given = || text(self.context.get(name).filter(|_| shape.id.len() > 1)?);
+            own.and_then(|own| text(&own)).or_else(given).filter(|it| !it.is_empty()).ok_or_else(|| Misfit::at(name))
         };
         let parts: Vec<_> = shape.id.iter().map(|(name, shape)| part(name, shape)).collect::<Fitted<_>>()?;
         let handle = match &parts[..] {

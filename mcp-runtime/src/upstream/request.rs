@@ -2,7 +2,7 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD as BASE64};
 use mcp_contract::{
-    Binding, Encoding, Shape, Style,
+    Binding, Encoding, JSON_TYPE, Serialization, Shape, Style,
     template::{self, Piece},
 };
 use reqwest::{Method, Url};
@@ -244,12 +244,13 @@ impl<'a> Writer<'a> {
             };
             return items.iter().map(file).collect();
         }
+        let json_part =
+            |it: &Value| Part { media_type: Some(JSON_TYPE.to_owned()), ..part(name, it.to_string().into()) };
         if !self.binding.styles.contains_key(source) && items.iter().any(Value::is_object) {
-            let media_type = || Some(mcp_contract::JSON_TYPE.to_owned());
-            return Ok(items
-                .iter()
-                .map(|it| Part { media_type: media_type(), ..part(name, it.to_string().into()) })
-                .collect());
+            return Ok(items.iter().map(json_part).collect());
+        }
+        if self.style(source).style == Some(Serialization::Json) {
+            return Ok(vec![json_part(&value)]);
         }
         let pairs = self.pairs([Entry { name, value, source }].into_iter(), str::to_owned)?;
         Ok(pairs.into_iter().map(|(name, value)| part(&name, value.into())).collect())

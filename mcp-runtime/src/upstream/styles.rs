@@ -19,12 +19,7 @@ pub fn encode(text: &str) -> String {
 pub fn pairs(name: &str, value: &Value, style: Style, escape: fn(&str) -> String) -> Written<Vec<(String, String)>> {
     let kind = style.style.unwrap_or(Serialization::Form);
     let pair = |name: &str, value: &Value| (escape(name), escape(&as_text(value)));
-    let delimiter = match kind {
-        Serialization::SpaceDelimited => " ",
-        Serialization::PipeDelimited => "|",
-        Serialization::TabDelimited => "\t",
-        _ => ",",
-    };
+    let delimiter = delimiter(style);
     Ok(match (kind, value, style.explode.unwrap_or(kind == Serialization::Form)) {
         (Serialization::Json, ..) => vec![(escape(name), escape(&value.to_string()))],
         (Serialization::DeepObject, ..) => nested(name, value)?.iter().map(|(name, value)| pair(name, value)).collect(),
@@ -42,6 +37,15 @@ pub fn pairs(name: &str, value: &Value, style: Style, escape: fn(&str) -> String
         }
         _ => vec![pair(name, value)],
     })
+}
+
+fn delimiter(style: Style) -> &'static str {
+    match style.style {
+        Some(Serialization::SpaceDelimited) => " ",
+        Some(Serialization::PipeDelimited) => "|",
+        Some(Serialization::TabDelimited) => "\t",
+        _ => ",",
+    }
 }
 
 /// As `card[owner][name]` and `items[0]`, to any depth. An empty list or object has no pairs. An empty value would
@@ -81,7 +85,7 @@ fn parts(value: &Value, equals: Option<&str>, delimiter: &str) -> Written<Vec<St
 pub fn header(value: &Value, style: Style) -> Written<String> {
     let text = match style.style {
         Some(Serialization::Json) => value.to_string(),
-        _ => parts(value, style.explode.unwrap_or_default().then_some("="), ",")?.join(","),
+        _ => parts(value, style.explode.unwrap_or_default().then_some("="), delimiter(style))?.join(delimiter(style)),
     };
     if text.contains(char::is_control) {
         Err("a header cannot hold a line break or another control character")
@@ -97,7 +101,7 @@ pub fn path(name: &str, value: &Value, style: Style) -> Written<String> {
         (Some(Serialization::Label), ..) => (".".to_owned(), if explodes { "." } else { "," }),
         (Some(Serialization::Matrix), true, Value::Object(_)) => (";".to_owned(), ";"),
         (Some(Serialization::Matrix), ..) => (format!(";{}=", encode(name)), if explodes { ";" } else { "," }),
-        _ => (String::new(), ","),
+        _ => (String::new(), delimiter(style)),
     };
     let parts = match style.style {
         Some(Serialization::Json) => vec![value.to_string()],
@@ -114,6 +118,10 @@ pub fn path(name: &str, value: &Value, style: Style) -> Written<String> {
         Some((key, value)) => format!("{}={}", encode(key), encode(value)),
         None => encode(part),
     };
-    let between = if delimiter == ";" { &lead } else { delimiter };
-    Ok(format!("{lead}{}", parts.iter().map(escape).collect::<Vec<_>>().join(between)))
+    let between = match delimiter {
+        ";" => lead.clone(),
+        "," => delimiter.to_owned(),
+        _ => encode(delimiter),
+    };
+    Ok(format!("{lead}{}", parts.iter().map(escape).collect::<Vec<_>>().join(&between)))
 }

@@ -92,6 +92,7 @@ async fn a_write_is_tried_again_under_one_idempotency_key() {
     client.call("send_keyed", message("Two.")).await.ok();
     let keys: Vec<_> = front.api.seen().iter().map(|seen| seen.header("idempotency-key").unwrap().to_owned()).collect();
     assert!(keys[0] == keys[1] && keys[1] == keys[2] && keys[2] != keys[3], "{keys:?}");
+    assert_eq!(uuid::Uuid::parse_str(&keys[0]).unwrap().get_version(), Some(uuid::Version::Random));
 
     // The refusal of a second try does not undo the first.
     front.api.will([reply(500, &[], ""), reply(409, &[], "")]);
@@ -170,4 +171,27 @@ async fn empty_pages_and_connections_are_bounded() {
     let (_, waited) = tokio::join!(client.call("look", json!({"name": "a"})), second);
     waited.expect("unavailable");
     assert!(front.api.lines().iter().all(|line| line.starts_with("GET")));
+}
+
+#[tokio::test]
+async fn an_integer_too_wide_for_a_result_fails_no_write_and_is_whole_as_text() {
+    const WIDE: i64 = (1 << 53) + 1;
+    let spec = "spec: 1
+server: {name: feed}
+env: {API_URL: string}
+upstreams: {api: {url: '{API_URL}'}}
+entities: {Post: {prefix: post, id: {id: integer}, fields: {likes: integer}, http: 'GET /posts/{id}'}}
+tools:
+  get_post: {effect: read, target: Post, http: 'GET /posts/{post}'}
+  add_post:
+    effect: silent_write
+    output: {id: {type: integer, optional: true}, digits: {type: string, from: id}}
+    http: POST /posts
+";
+    let front = Front::with(spec).await;
+    let (_server, client) = front.serve().await;
+    front.api.otherwise(|_| ok(json!({"id": WIDE, "likes": 1})));
+    assert_eq!(*client.call("add_post", json!({})).await.ok(), json!({"digits": WIDE.to_string()}));
+    let handle = format!("post_{WIDE}");
+    assert_eq!(client.call("get_post", json!({"post": handle})).await.ok()["post"]["handle"], handle);
 }

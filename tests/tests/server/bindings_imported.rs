@@ -9,6 +9,7 @@ use crate::{scripted::*, support::*};
 struct Imported {
     front: Front,
     client: Client,
+    report: String,
     _server: Child,
 }
 
@@ -21,7 +22,7 @@ impl Imported {
         assert!(output.status.success(), "{output:?}");
         let (_server, client) = spawn(&mut front.command(&["serve", "--allow-unreviewed"])).await;
         front.api.otherwise(|_| reply(204, &[], ""));
-        Self { front, client, _server }
+        Self { front, client, report: String::from_utf8(output.stdout).unwrap(), _server }
     }
 
     /// Confirms where that is needed.
@@ -134,4 +135,37 @@ async fn swagger_and_several_files_import_too() {
     assert_eq!(api.sent("lend_tool", json!({"tool": "spade", "to": "Ada"})).await.body, "to=Ada");
     api.front.api.will([reply(404, &[], "")]);
     api.call("lend_tool", json!({"tool": "rake", "to": "Ada"})).await.expect("no_such_record");
+}
+
+#[tokio::test]
+async fn tuples_patterns_and_null_show_only_declared_fields() {
+    let api = Imported::from("quirks.yaml").await;
+    let (keeper, shown) = (json!({"name": "Ada", "pin": "1", "code": "2", "hash": "3"}), json!({"name": "Ada"}));
+    let shifts =
+        api.shown("get_shifts", json!({}), ok(json!({"first": [keeper, 7], "by_day": {"day1": keeper}}))).await;
+    assert_eq!(*shifts, json!({"first": [shown, 7], "by_day": {"day1": shown}}));
+    assert_eq!(*api.shown("get_keeper", json!({}), ok(keeper)).await, json!({"result": shown}));
+    assert_eq!(*api.shown("get_keeper", json!({}), ok(Value::Null)).await, json!({"result": null}));
+    assert_mentions(&api.report, "add_ticket: one form of its result lists no fields");
+}
+
+#[tokio::test]
+async fn a_discriminator_that_is_a_number_stays_one() {
+    let (api, fish) = (Imported::from("quirks.yaml").await, json!({"version": 2, "buckets": 3}));
+    assert_eq!(api.shown("add_feed", json!({"body": fish}), ok(fish.clone())).await["result"]["result"], fish);
+    assert_eq!(serde_json::from_str::<Value>(&api.front.api.seen()[0].body).unwrap(), fish);
+    api.call("add_feed", json!({"body": {"version": 1, "buckets": 3}})).await.expect("invalid_arguments");
+}
+
+#[tokio::test]
+async fn rarer_encodings_are_sent_as_the_document_says() {
+    let api = Imported::from("quirks.yaml").await;
+    assert_eq!(api.sent("get_keeper", json!({})).await.header("accept"), Some("application/vnd.zoo.v2+json"));
+    assert_eq!(api.sent("add_ticket", json!({"body": {"days": ["a", "b"]}})).await.body, "days=a&days=b");
+    let sign = api.sent("add_sign", json!({"words": ["a", "b"]})).await;
+    assert_mentions(sign.body, "application/json\r\n\r\n[\"a\",\"b\"]\r\n");
+
+    let api = Imported::from("delimiters.yaml").await;
+    let seen = api.sent("get_cages", json!({"ids": [1, 2], "zones": ["a", "b"]})).await;
+    assert_eq!((seen.line.as_str(), seen.header("zones")), ("GET /cages/1%7C2", Some("a b")));
 }

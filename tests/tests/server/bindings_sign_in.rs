@@ -37,6 +37,32 @@ async fn a_static_secret_goes_where_the_spec_says() {
 }
 
 #[tokio::test]
+async fn a_credential_that_the_api_repeats_is_hidden() {
+    for (auth, credential, repeated) in [
+        ("{key: API_TOKEN, query: key}", "abcd~efgh/1", "abcd%7Eefgh%2F1"),
+        ("{bearer: API_TOKEN}", "Bearer abcdefgh", "abcdefgh"),
+        ("{basic: API_TOKEN}", "sk_live_1:", "sk_live_1"),
+        ("{basic: API_TOKEN}", "gardener:abcdefgh", "abcdefgh"),
+    ] {
+        let spec = SPEC.replace("{bearer: API_TOKEN}", auth);
+        let front = Front::with(&spec.replace(
+            "      size: integer\n",
+            "      size: integer\n      at: {type: string, from: header Location}\n",
+        ))
+        .await;
+        let (_server, client) = spawn(front.command(&["serve"]).env("API_TOKEN", credential)).await;
+        let link = format!("/gardener?key={repeated}");
+        let thing = json!({"thing": {"size": 3, "tags": [link]}});
+        front.api.will([reply(200, &[&format!("location: {link}")], thing), reply(401, &[], &link)]);
+        let hidden = "/gardener?key=[secret]";
+        let found = client.call("look", json!({"name": "a"})).await.ok();
+        assert_eq!(*found, json!({"size": 3, "at": hidden, "tags": [hidden]}));
+        let refused = client.call("look", json!({"name": "a"})).await.expect("upstream_refused");
+        assert_eq!(refused["error"]["details"]["upstream_said"]["untrusted_text"], hidden);
+    }
+}
+
+#[tokio::test]
 async fn a_token_of_the_servers_own_is_kept_until_it_is_refused() {
     let auth = "{client_credentials: {token_url: '{API_URL}/token', client_id: shop, secret: API_TOKEN, scope: a b}}";
     let front = Front::with(&SPEC.replace("{bearer: API_TOKEN}", auth)).await;

@@ -107,7 +107,10 @@ impl Importer {
             ("errors", response.errors.into()),
         ]);
         if views.purpose == Purpose::Binding {
-            let http: JsonObject = request.http.into_iter().chain(response.http).collect();
+            let mut http: JsonObject = request.http.into_iter().chain(response.http).collect();
+            if let Some(accept) = response.accept {
+                http.entry("headers").or_insert(Value::Null)["accept"] = accept.into();
+            }
             known["http"] = if http.len() == 1 { http["call"].clone() } else { http.into() };
         } else {
             known["x-http"] = present([("call", operation.call().into()), ("arguments", request.places.into())]);

@@ -115,8 +115,9 @@ impl Importer {
         let (media_type, is_required) = (concrete(media_type, media), body["required"] == true);
         let encoding = Encoding::of(&media_type);
         let simplifier = Simplifier { has_files: encoding == Encoding::Multipart, ..views.simplifier(Side::Input) };
+        let is_nested = entries(&media["encoding"]).any(|(_, how)| how["style"] == "deepObject");
         let mut whole = |schema: Value| {
-            let style = (encoding == Encoding::Form).then(|| "deepObject".into());
+            let style = (encoding == Encoding::Form && is_nested).then(|| "deepObject".into());
             parts.arguments.push(Argument {
                 wire: "body".to_owned(),
                 name: String::new(),
@@ -160,7 +161,11 @@ impl Importer {
             let style = match encoding {
                 Encoding::Json => None,
                 _ if how.get("style").or(how.get("explode")).is_some() => style(how, "query", &opened),
-                _ => (is_json && encoding == Encoding::Form).then(|| "json".into()),
+                Encoding::Form => is_json.then(|| "json".into()),
+                // An object is a part of JSON by itself, and a file stays a file.
+                _ => {
+                    (is_json && is_scalar(&views.opened(opened.get("items").unwrap_or(&schema)))).then(|| "json".into())
+                }
             };
             if let Some(file_type) = how["contentType"]
                 .as_str()
@@ -235,7 +240,7 @@ impl Importer {
 fn style(parameter: &Value, place: &str, schema: &Value) -> Option<Value> {
     let usual = if matches!(place, "query" | "cookie") { "form" } else { "simple" };
     let style = parameter["style"].as_str().unwrap_or(usual);
-    let is_scalar = matches!(schema["type"].as_str(), Some("string" | "integer" | "number" | "boolean"));
+    let is_scalar = is_scalar(schema);
     let explode = parameter["explode"]
         .as_bool()
         .filter(|explode| *explode != (style == "form") && style != "deepObject" && !is_scalar);
@@ -244,6 +249,10 @@ fn style(parameter: &Value, place: &str, schema: &Value) -> Option<Value> {
         (None, Some(explode)) => Some(json!({"explode": explode})),
         (Some(style), Some(explode)) => Some(json!({"style": style, "explode": explode})),
     }
+}
+
+fn is_scalar(schema: &Value) -> bool {
+    matches!(schema["type"].as_str(), Some("string" | "integer" | "number" | "boolean"))
 }
 
 /// JSON says the most, but only parts can hold a file.

@@ -1,12 +1,12 @@
 //! An operation's responses as a result, and as errors that say what to do.
 
 use heck::ToSnakeCase;
-use mcp_contract::{Encoding, JsonObject};
+use mcp_contract::{Encoding, JSON_TYPE, JsonObject};
 use serde_json::{Value, json};
 
 use super::{
     depth::Views,
-    operation::{Operation, entries},
+    operation::{Operation, entries, items},
     prose,
     request::concrete,
 };
@@ -38,6 +38,8 @@ pub struct Response {
     pub schema: Value,
     /// What goes beside the result: a picture, a sound or a file.
     pub block: Option<&'static str>,
+    /// A JSON media type of the API's own, where it offers no plain JSON.
+    pub accept: Option<String>,
     pub errors: JsonObject,
     pub http: JsonObject,
 }
@@ -49,7 +51,7 @@ impl Importer {
             successes = operation.responses("default");
         }
         let rank = |(media_type, media): &(String, &Value)| {
-            (Encoding::of(media_type) != Encoding::Json, media.get("schema").is_none())
+            (Encoding::of(media_type) != Encoding::Json, media.get("schema").is_none(), media_type != JSON_TYPE)
         };
         let content = |response| {
             entries(response).map(|(media_type, media)| (concrete(media_type, media), media)).min_by_key(rank)
@@ -63,6 +65,7 @@ impl Importer {
                 let schema = if let [sole] = schemas[..] { sole.clone() } else { json!({"anyOf": schemas}) };
                 Response {
                     schema: self.json(&schema, contents.len() < successes.len(), at, views),
+                    accept: Some(media_type.clone()).filter(|it| it != JSON_TYPE),
                     ..Response::default()
                 }
             }
@@ -107,17 +110,14 @@ impl Importer {
     fn json(&mut self, schema: &Value, may_be_empty: bool, at: &str, views: &mut Views<'_>) -> Value {
         let mut view = views.view(&views.simplifier(Side::Output).simplified(schema, None), Side::Output);
         let (mut object, is_bound) = (views.opened(&view), views.purpose == Purpose::Binding);
-        let has_fields = entries(&object["properties"]).next().is_some() || object["additionalProperties"] == false;
-        let is_map = object["additionalProperties"].as_object().is_some_and(|rest| !rest.is_empty());
-        if !has_fields
-            && !is_map
-            && object.get("anyOf").is_none()
-            && object.get("type").is_none_or(|kind| kind == "object")
-        {
+        if is_unlisted(&object) {
             self.decide(at, "the document lists no fields of its result, so all that the API sends is shown; list them under `output`");
             return json!({"type": "object"});
         }
-        if !has_fields || is_map {
+        if items(&object["anyOf"]).any(|branch| is_unlisted(&views.opened(branch))) {
+            self.decide(at, "one form of its result lists no fields, so all that the API sends may be shown; remove that form from `output`");
+        }
+        if !has_fields(&object) || is_map(&object) || is_bound && view["nullable"] == true {
             let name = if object["type"] == "array" { "items" } else { "result" };
             if is_bound {
                 view[SPEC_KEYS]["from"] = ".".into();
@@ -136,6 +136,20 @@ impl Importer {
         }
         object
     }
+}
+
+fn has_fields(schema: &Value) -> bool {
+    entries(&schema["properties"]).next().is_some() || schema["additionalProperties"] == false
+}
+
+fn is_map(schema: &Value) -> bool {
+    schema["additionalProperties"].as_object().is_some_and(|rest| !rest.is_empty())
+}
+
+/// Whether it takes any object, with any fields.
+fn is_unlisted(schema: &Value) -> bool {
+    let may_be_object = schema.get("anyOf").is_none() && schema.get("type").is_none_or(|kind| kind == "object");
+    may_be_object && !has_fields(schema) && !is_map(schema)
 }
 
 fn is_file(schema: &Value) -> bool {

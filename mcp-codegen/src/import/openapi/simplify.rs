@@ -100,7 +100,7 @@ impl<'a> Simplifier<'a> {
         if let Some((tag, branches)) = unions::tagged(schema, reference, self.document) {
             source.retain(|keyword, _| ["description", "nullable"].contains(&keyword.as_str()));
             source.insert("anyOf".to_owned(), branches.into());
-            keys.extend((source["anyOf"][1].is_object()).then(|| ("tag".to_owned(), tag.into())));
+            keys.extend(tag.map(|tag| ("tag".to_owned(), tag.into())));
         }
         if source.get("x-nullable").is_some_and(|it| it == true) {
             source.insert("nullable".to_owned(), true.into());
@@ -123,6 +123,9 @@ impl<'a> Simplifier<'a> {
             source.shift_remove("anyOf");
             let note = "the API takes only some of its fields together, which is not checked before it is called";
             source.extend((self.side == Side::Input).then(|| (NOTES.to_owned(), json!({"": note}))));
+        }
+        if self.side == Side::Output && self.purpose == Purpose::Binding {
+            list_members(&mut source);
         }
         self.leave_out_fields(&mut source);
         self.describe(&mut source, reference.is_some());
@@ -165,8 +168,8 @@ impl<'a> Simplifier<'a> {
 
     fn is_marked(&self, schema: &Value, keyword: &str, hops: usize) -> bool {
         let target = schema["$ref"].as_str().and_then(|reference| dialect::target(reference, self.document));
-        let nullable =
-            items(&schema["anyOf"]).filter(|_| items(&schema["anyOf"]).filter(|it| it["type"] != "null").count() == 1);
+        let branches = || items(&schema["anyOf"]).chain(items(&schema["oneOf"]));
+        let nullable = branches().filter(|_| branches().filter(|it| it["type"] != "null").count() == 1);
         let mut parts = target.into_iter().chain(items(&schema["allOf"])).chain(nullable);
         schema[keyword] == true || hops > 0 && parts.any(|part| self.is_marked(part, keyword, hops - 1))
     }
@@ -231,6 +234,21 @@ impl<'a> Simplifier<'a> {
         {
             *pattern = without_idle_escapes(pattern);
         }
+    }
+}
+
+/// The spec has no tuples and no patterns for keys. Without these keywords a member could be any JSON, and would be shown
+/// whole. So each member must fit one of their schemas.
+fn list_members(source: &mut JsonObject) {
+    let in_order = source.get("prefixItems").or(source.get("items")).and_then(Value::as_array).cloned();
+    let by_pattern =
+        source.get("patternProperties").and_then(Value::as_object).filter(|_| !source.contains_key("properties"));
+    let by_pattern = by_pattern.map(|patterns| patterns.values().cloned().collect());
+    for (keyword, members) in [("items", in_order), ("additionalProperties", by_pattern)] {
+        let Some(mut members) = members.filter(|members| !members.is_empty()) else { continue };
+        members.extend(source.get(keyword).filter(|rest| rest.as_object().is_some_and(|it| !it.is_empty())).cloned());
+        members.dedup();
+        source.insert(keyword.to_owned(), json!({"anyOf": members}));
     }
 }
 

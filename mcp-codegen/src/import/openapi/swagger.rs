@@ -100,8 +100,8 @@ fn schema(parameter: &Value) -> Value {
 
 fn style(parameter: &Value, place: &str) -> Value {
     match parameter["collectionFormat"].as_str() {
-        _ if parameter["type"] != "array" || place != "query" => json!({}),
-        Some("multi") => json!({"explode": true}),
+        _ if parameter["type"] != "array" => json!({}),
+        Some("multi") if place == "query" => json!({"explode": true}),
         Some("ssv") => json!({"style": "spaceDelimited", "explode": false}),
         Some("tsv") => json!({"style": "tabDelimited", "explode": false}),
         Some("pipes") => json!({"style": "pipeDelimited", "explode": false}),

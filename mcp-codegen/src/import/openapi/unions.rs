@@ -7,8 +7,8 @@ use super::operation::{entries, items};
 use crate::import::dialect;
 
 /// The name of the field that tells the branches apart, and the branches, for a schema with a `discriminator`.
-/// `reference` is the schema's own, if it has one.
-pub fn tagged(schema: &Value, reference: Option<&str>, document: &Value) -> Option<(String, Vec<Value>)> {
+/// `reference` is the schema's own, if it has one. A tag must be text, so a number or a boolean gives no name.
+pub fn tagged(schema: &Value, reference: Option<&str>, document: &Value) -> Option<(Option<String>, Vec<Value>)> {
     let discriminator = schema.get("discriminator")?;
     let tag = discriminator.as_str().or(discriminator["propertyName"].as_str())?;
     let home = if document.get("definitions").is_some() { "#/definitions" } else { "#/components/schemas" };
@@ -48,15 +48,25 @@ pub fn tagged(schema: &Value, reference: Option<&str>, document: &Value) -> Opti
         object.retain(|keyword, inherited| {
             keyword != "anyOf" || ![&schema["oneOf"], &schema["anyOf"]].contains(&&*inherited)
         });
-        object
-            .get_mut("properties")?
-            .as_object_mut()?
-            .insert(tag.to_owned(), json!({"type": "string", "const": value}));
+        let field = object.get_mut("properties")?.as_object_mut()?.entry(tag).or_insert(Value::Null);
+        *field = tag_field(dialect::inline(field, document).into(), &value);
         ["title", "nullable"].iter().for_each(|keyword| _ = object.shift_remove(*keyword));
         (dialect::is_expressible(&object) && !object.contains_key("$ref")).then(|| object.into())
     };
-    let branches = branches.into_iter().map(branch).collect::<Option<Vec<_>>>()?;
-    (branches.len() > 1 || branches.len() == 1 && schema.get("oneOf").is_none()).then(|| (tag.to_owned(), branches))
+    let branches = branches.into_iter().map(branch).collect::<Option<Vec<Value>>>()?;
+    let is_tagged = branches.len() > 1 && branches.iter().all(|it| it["properties"][tag]["type"] == "string");
+    (branches.len() > 1 || branches.len() == 1 && schema.get("oneOf").is_none())
+        .then(|| (is_tagged.then(|| tag.to_owned()), branches))
+}
+
+/// The field with only this value. A `mapping` writes every value as text, and Pydantic writes `True`.
+fn tag_field(field: Value, value: &str) -> Value {
+    if !matches!(field["type"].as_str(), Some("integer" | "number" | "boolean")) {
+        return json!({"type": "string", "const": value});
+    }
+    serde_json::from_str::<Value>(&value.to_lowercase())
+        .map(|it| json!({"type": field["type"], "const": it}))
+        .unwrap_or(field)
 }
 
 /// The one value that a subtype allows for its tag, or else its name.
