@@ -65,8 +65,9 @@ impl Ledger {
     /// Removes this server's audit entries that are more than `days` old. It looks only at the oldest rows, and takes
     /// the write lock only if one of those must go.
     pub async fn purge_audit(&self, days: u32) -> Result<()> {
-        let oldest =
-            "SELECT sequence, at FROM mcp_audit WHERE server || '' = $1 AND sequence > $2 ORDER BY sequence LIMIT $3";
+        // As in a search of the log, the `CASE` keeps the planner on the primary key.
+        let oldest = "SELECT sequence, at FROM mcp_audit
+            WHERE sequence > $2 AND CASE WHEN server = $1 THEN 1 ELSE 0 END <> 0 ORDER BY sequence LIMIT $3";
         let delete = "DELETE FROM mcp_audit WHERE sequence BETWEEN $1 AND $2 AND server || '' = $3 AND at + 0 < $4";
         let (cutoff, mut after) = (self.clock.millis() - i64::from(days) * DAY, 0);
         loop {

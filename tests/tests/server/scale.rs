@@ -151,6 +151,24 @@ async fn audit_streams_a_million_rows_and_reads_only_its_tenant_s() {
     }
 }
 
+#[tokio::test]
+#[ignore = "takes ten seconds"]
+async fn retention_reads_only_the_oldest_rows_of_the_audit_log() {
+    let program = Program::install().await;
+    // The first entry is from 1970, and the others from the year 2286.
+    let insert = "INSERT INTO mcp_audit (id, server, at, channel, tenant, tool, outcome, handles)
+        SELECT 'op_' || i, 'booking', CASE i WHEN 1 THEN 1 ELSE 10000000000000 END, 'mcp', 'acme', 't', 'ok', '[]' FROM n";
+    program.fill(100_000, insert).await;
+    sqlx::raw_sql("ANALYZE mcp_audit").execute(&program.pool().await).await.unwrap();
+    let (before, pool) = (work_done(&program).await, program.pool().await);
+    let (mut server, _client) = spawn(program.command(&["serve"]).env("MCP_AUDIT_DAYS", "30")).await;
+    let oldest = || sqlx::query("SELECT id FROM mcp_audit WHERE sequence < 10 AND at = 1").fetch_optional(&pool);
+    until(async || oldest().await.unwrap().is_none()).await;
+    server.kill().await.unwrap();
+    let read = work_done(&program).await - before;
+    assert!(read < 1000, "about {read} pages were read");
+}
+
 /// The pages of the database that have been read so far. On SQLite it counts all that this process and its finished
 /// children have read.
 async fn work_done(program: &Program) -> i64 {
