@@ -13,6 +13,10 @@ jobs:
       matrix:
         runner: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, windows-latest]
     runs-on: ${{ matrix.runner }}
+    # Where a project that `init` makes gets the runtime. The folder of this build will be gone.
+    env:
+      MCP_GIT_URL: ${{ github.server_url }}/${{ github.repository }}
+      MCP_GIT_COMMIT: ${{ github.sha }}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -24,11 +28,15 @@ jobs:
         with:
           args: --release --strip --out dist
           manylinux: "2_28"
-      - name: Install the wheel, and check this repository's specs with it
+          docker-options: -e MCP_GIT_URL -e MCP_GIT_COMMIT
+      - name: Install the wheel, check this repository's specs with it, and make a project
         shell: bash
         run: |
           pip install --no-index --find-links dist mcp-codegen
           mcp-codegen lint
+          cd "$RUNNER_TEMP"
+          mcp-codegen init shop
+          grep -F "$MCP_GIT_COMMIT" shop/Cargo.toml
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.runner }}

@@ -37,7 +37,10 @@ impl Init {
             && !folder.exists()
         {
             let folder = folder.display();
-            return Err(Failure(format!("the runtime was in {folder}, which is gone; install mcp-codegen again")));
+            return Err(Failure(format!(
+                "this program was built in {folder}, which is gone, and a new project would take its runtime from there; \
+                 install mcp-codegen from a git URL, from a released wheel, or from a clone that you keep"
+            )));
         }
         let workspace = workspace()?;
         let home = workspace.as_ref().map_or(Path::new("."), |(root, _)| root);

@@ -21,6 +21,7 @@ pub enum Origin {
 impl Origin {
     pub fn of_this_build() -> Self {
         let source = Path::new(env!("CARGO_MANIFEST_DIR"));
+        // `build.rs` sets these for `cargo install --git`, and the release workflow sets them for a wheel.
         match option_env!("MCP_GIT_URL").zip(option_env!("MCP_GIT_COMMIT")) {
             Some((url, commit)) => Self::Git { url, commit },
             None if source.ancestors().nth(2).is_some_and(|cache| cache.ends_with("registry/src")) => Self::Registry,
