@@ -36,6 +36,7 @@ impl Config {
             let specs = in_full(&folders.specs)?;
             let serve = ["--specs", &specs, "serve", &server.name];
             let url = self.url.as_ref().or(server.url.as_deref().filter(|_| self.client != Client::ClaudeDesktop));
+            let mut refusal = None;
             let launch = match (&self.command, url) {
                 (None, Some(url)) if self.oauth => Launch::OAuth(url),
                 (None, None) if self.oauth => {
@@ -44,11 +45,12 @@ impl Config {
                     ));
                 }
                 (None, Some(url)) => Launch::Url(url),
-                (None, None) if server.needing_rust().next().is_none() => Launch::Command(&own, &serve),
+                (None, None) if server.needing_rust().next().is_none() => {
+                    refusal = super::serve::refusal(server);
+                    Launch::Command(&own, &serve)
+                }
                 (command, _) => Launch::Command(command.as_ref().unwrap_or(&usual), &["serve"]),
             };
-            let refusal =
-                super::serve::refusal(server).filter(|_| matches!(launch, Launch::Command(it, _) if it == own));
             let warning = refusal.map(|reason| format!("The server will refuse to start: {reason}."));
             let configuration = clients::configuration(server, self.client, launch).map_err(Failure)?;
             let proofs =
