@@ -120,7 +120,9 @@ pub fn spec(server: &str, document: Value, options: &Options<'_>) -> Result<Impo
             "some hosts take no more than 40 tools; remove some, or write `search: true` under `server`",
         );
     }
-    let text = |value: &Value| json!(value.as_str().map(str::trim).filter(|text| !text.is_empty()));
+    // What an MCP server hides in its text is kept, for `check` to report.
+    let clean = if is_api && options.purpose != Purpose::Comparison { openapi::without_hidden } else { str::to_owned };
+    let text = |value: &Value| json!(value.as_str().map(|text| clean(text.trim())).filter(|text| !text.is_empty()));
     let head = present([
         ("name", server.into()),
         ("version", json!(about["version"].as_str().filter(|version| semver::Version::parse(version).is_ok()))),

@@ -247,6 +247,10 @@ impl<'a> Converter<'a> {
         if !wish.starts_with(|first: char| first.is_ascii_uppercase()) || wish == "Self" {
             wish += "Type";
         }
+        // As when an operation and its result have one name.
+        if self.has_views && self.importer.taken.contains(&wish) && !self.importer.types.contains_key(&wish) {
+            wish += "Type";
+        }
         let origin = match self.has_views {
             true => reference.to_owned(),
             false => dialect::origin(reference, self.document, self.side == Side::Input),

@@ -61,7 +61,7 @@ impl Http {
 
     /// The media type of its body, if it has one.
     pub fn media_type(&self, tool: &Tool) -> Option<&str> {
-        let takes_others = || matches!(self.method(), "POST" | "PUT" | "PATCH") && !self.others(tool).is_empty();
+        let takes_others = || takes_body(self.method()) && !self.others(tool).is_empty();
         match self.body_type.as_ref().map(|name| name.as_str()) {
             None if self.body.is_none() && !takes_others() => None,
             None | Some("json") => Some(JSON_TYPE),
@@ -70,6 +70,11 @@ impl Http {
             other => other,
         }
     }
+}
+
+/// Whether arguments that no placeholder names go to the body of a request with this method, and not to its query.
+pub fn takes_body(method: &str) -> bool {
+    matches!(method, "POST" | "PUT" | "PATCH")
 }
 
 impl Entity {

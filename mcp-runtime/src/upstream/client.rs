@@ -165,7 +165,7 @@ impl Api {
             let response = self.follow(request.clone(), credential.as_deref(), intent, deadline).await;
             let status = response.as_ref().ok().map(|response| response.status);
             may_have_run |=
-                matches!(response, Err(Failure::Unanswered(_))) || status.is_some_and(|it| !it.is_client_error());
+                matches!(response, Err(Failure::Unanswered(_))) || status.is_some_and(|it| !says_nothing_happened(it));
             let backoff = FIRST_PAUSE * 2_u32.pow(tries - 1);
             let pause = match (&response, status.map(|status| status.as_u16())) {
                 // A token may be revoked before it expires.
@@ -334,6 +334,11 @@ impl Api {
             }
         })
     }
+}
+
+/// Docker, for one, answers 304 to a write that would change nothing.
+fn says_nothing_happened(status: StatusCode) -> bool {
+    status.is_client_error() || status == StatusCode::NOT_MODIFIED
 }
 
 /// The same for every try of one operation. It is a version 4 UUID, since some APIs take no other form.

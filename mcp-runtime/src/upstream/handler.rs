@@ -151,7 +151,7 @@ impl Run<'_> {
             Ok(match (&self.binding.output, entity) {
                 (None, Some(entity)) => Body::Record(projector.item(entity, value)?),
                 (Some(shape), _) if *shape != mcp_contract::Shape::Json => {
-                    Body::Output(Box::new(projector.fit(value, shape)?))
+                    Body::Output(Box::new(projector.output(value, shape, self.contract.effect)?))
                 }
                 // In a result, `error` tells of a failure.
                 _ if value.is_object() && value.get("error").is_none() => Body::Output(Box::new(value.clone())),

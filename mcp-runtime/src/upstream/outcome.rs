@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use base64::{Engine, prelude::BASE64_STANDARD as BASE64};
 use mcp_contract::{Binding, Code, Encoding, LIST_RECENT_CHANGES};
-use reqwest::header;
+use reqwest::{StatusCode, header};
 use serde_json::{Value, json};
 
 use super::{
@@ -42,6 +42,7 @@ pub fn success(exchange: Exchange, intent: Intent, refused: impl FnOnce(u16) -> 
         Some(status) if status.is_client_error() => {
             refused(status.as_u16()).unwrap_or_else(|| refusal(status.as_u16()))
         }
+        Some(StatusCode::NOT_MODIFIED) => refusal(304),
         Some(status) if status.is_redirection() => unusable(&what),
         _ => {
             let message = format!("The API is out of reach: {what}. Nothing was done.");
@@ -58,7 +59,7 @@ impl Exchange {
             && response.status.is_success()
             && response.document(binding).is_ok_and(|it| at(&it, path).is_some_and(|it| !it.is_null() && *it != false))
         {
-            (response.status, self.may_have_run) = (reqwest::StatusCode::BAD_REQUEST, self.was_repeated);
+            (response.status, self.may_have_run) = (StatusCode::BAD_REQUEST, self.was_repeated);
         }
         self
     }
@@ -72,6 +73,7 @@ fn rate_limited(response: &Response) -> Error {
 
 fn refusal(status: u16) -> Error {
     let hint = match status {
+        304 => "Things may already be as you want them. Read the present state.",
         401 | 407 => "Tell the user that the server's own credential for the API is missing or was refused.",
         403 => "Tell the user. No other call gets around this.",
         404 | 410 => "Look the id up; it cannot be guessed.",

@@ -1,12 +1,12 @@
 //! Takes from an API's JSON just what the spec declares.
 //!
 //! A value that does not fit its type is left out where its field is optional. Otherwise the misfit passes up to the
-//! nearest field that is, so a list is never silently shorter than it was.
+//! nearest field that is, so a list is never silently shorter than it was. A read's own lists are never left out either.
 
 use std::{borrow::Cow, cell::Cell};
 
 use jiff::Timestamp;
-use mcp_contract::{HEADER_PLACE, Shape, schema::MAX_INTEGER};
+use mcp_contract::{Effect, HEADER_PLACE, Shape, schema::MAX_INTEGER};
 use reqwest::header::HeaderMap;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -33,8 +33,14 @@ pub enum Shown {
     Record(Box<Record>),
 }
 
-/// The names of the fields that lead to a value that does not fit, innermost first. They come from the spec.
-pub struct Misfit(Vec<String>);
+/// A value that does not fit its type.
+#[derive(Default)]
+pub struct Misfit {
+    /// The names of the fields that lead to it, innermost first. They come from the spec.
+    path: Vec<String>,
+    /// Whether it passes up through optional fields too.
+    is_fatal: bool,
+}
 
 pub type Fitted<T = Shown> = Result<T, Misfit>;
 
@@ -47,12 +53,20 @@ pub struct Projector<'a> {
     depth: Cell<usize>,
     /// Set while the branches of a union are told apart, when an enum takes only its own values.
     is_strict: Cell<bool>,
+    /// Set in the output of a read, outside any list.
+    needs_lists: Cell<bool>,
 }
 
 impl<'a> Projector<'a> {
     pub fn new(upstreams: &'a Upstreams, headers: &'a HeaderMap, context: &'a JsonObject) -> Self {
-        let (steps, depth, is_strict) = Default::default();
-        Self { upstreams, headers, context, steps, depth, is_strict }
+        let (steps, depth, is_strict, needs_lists) = Default::default();
+        Self { upstreams, headers, context, steps, depth, is_strict, needs_lists }
+    }
+
+    /// A tool's `output`. A read whose list was left out for one odd item would seem to have found nothing, so it fails.
+    pub fn output(&self, value: &Value, shape: &Shape, effect: Effect) -> Fitted {
+        self.needs_lists.set(effect == Effect::Read);
+        self.fit(value, shape)
     }
 
     pub fn fit(&self, value: &Value, shape: &Shape) -> Fitted {
@@ -75,7 +89,10 @@ impl<'a> Projector<'a> {
             (Shape::Handle(entity), _) => Ok(Shown::Json(self.handle(entity, value)?.into())),
             (Shape::AnyOf(branches), _) => self.best_branch(value, branches),
             (Shape::Array(item), Value::Array(items)) => {
-                items.iter().map(|it| self.fit(it, item)).collect::<Fitted<_>>().map(Shown::List)
+                let is_fatal = self.needs_lists.replace(false);
+                let list = items.iter().map(|it| self.fit(it, item)).collect::<Fitted<_>>();
+                self.needs_lists.set(is_fatal);
+                list.map(Shown::List).map_err(|misfit| Misfit { is_fatal, ..misfit })
             }
             // Programs in Go write an empty list so.
             (Shape::Array(_), Value::Null) if !self.is_strict.get() => Ok(Shown::List(Vec::new())),
@@ -99,12 +116,15 @@ impl<'a> Projector<'a> {
         let field = |(name, shape): (&String, &Shape)| match (self.field(holder, name, shape), shape) {
             (Ok(shown), _) => Some(Ok((name.clone(), shown))),
             // A tag that has another value tells against its branch, even if it is optional.
-            (Err(_), Shape::Optional(inner))
+            (Err(Misfit { is_fatal: false, .. }), Shape::Optional(inner))
                 if !(self.is_strict.get() && matches!(**inner, Shape::Enum(_)) && !holder[name].is_null()) =>
             {
                 None
             }
-            (Err(Misfit(path)), _) => Some(Err(Misfit([path, vec![name.clone()]].concat()))),
+            (Err(mut misfit), _) => {
+                misfit.path.push(name.clone());
+                Some(Err(misfit))
+            }
         };
         fields.filter_map(field).collect()
     }
@@ -197,16 +217,16 @@ pub fn at<'v>(value: &'v Value, path: &str) -> Option<&'v Value> {
 
 impl Misfit {
     pub fn here() -> Self {
-        Self(Vec::new())
+        Self::default()
     }
 
     pub fn at(name: &str) -> Self {
-        Self(vec![name.to_owned()])
+        Self { path: vec![name.to_owned()], is_fatal: false }
     }
 }
 
 impl From<Misfit> for String {
-    fn from(Misfit(mut path): Misfit) -> Self {
+    fn from(Misfit { mut path, .. }: Misfit) -> Self {
         path.reverse();
         match path.is_empty() {
             true => "the API's response does not have the shape that the spec declares".to_owned(),

@@ -117,10 +117,12 @@ impl Projector<'_> {
                 Shape::From(place, _) => self.find(value, place),
                 _ => value.get(name).map(Cow::Borrowed),
             };
-            let text = |found: &Value| match self.fit(found, &Shape::String) {
-                _ if is_integer(part) => self.integer(found).map(|number| number.to_string()),
-                Ok(Shown::Json(text)) => Some(as_text(&text)),
-                _ => None,
+            let text = |found: &Value| {
+                if is_integer(part) {
+                    return self.integer(found).map(|number| number.to_string());
+                }
+                let Ok(Shown::Json(text)) = self.fit(found, &Shape::String) else { return None };
+                Some(as_text(&text))
             };
             let given = || text(self.context.get(name).filter(|_| shape.id.len() > 1)?);
             own.and_then(|own| text(&own)).or_else(given).filter(|it| !it.is_empty()).ok_or_else(|| Misfit::at(name))

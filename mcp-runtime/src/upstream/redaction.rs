@@ -41,7 +41,11 @@ impl Redaction {
 
     pub fn of_result(&self, value: &mut Value) {
         match value {
-            Value::String(text) => _ = self.hide(text),
+            Value::String(text) => {
+                if let Some(hidden) = self.hidden(text) {
+                    *text = hidden;
+                }
+            }
             Value::Array(items) => items.iter_mut().for_each(|item| self.of_result(item)),
             Value::Object(fields) => fields.values_mut().for_each(|field| self.of_result(field)),
             _ => {}
@@ -51,21 +55,17 @@ impl Redaction {
     /// A field can take its value from a header.
     pub fn of_headers(&self, headers: &mut HeaderMap) {
         for value in headers.values_mut() {
-            let mut text = value.to_str().unwrap_or_default().to_owned();
-            if self.hide(&mut text) {
+            if let Some(text) = self.hidden(value.to_str().unwrap_or_default()) {
                 *value = text.try_into().unwrap_or(HeaderValue::from_static(MARK));
             }
         }
     }
 
-    /// Returns whether the text held the credential.
-    fn hide(&self, text: &mut String) -> bool {
-        let mut was_there = false;
-        for spelling in self.0.iter().filter(|spelling| spelling.len() >= SHORTEST_IN_RESULT) {
-            if text.contains(spelling) {
-                (*text, was_there) = (text.replace(spelling, MARK), true);
-            }
-        }
-        was_there
+    /// `None` if the text does not hold the credential.
+    fn hidden(&self, text: &str) -> Option<String> {
+        let spellings = || self.0.iter().filter(|spelling| spelling.len() >= SHORTEST_IN_RESULT);
+        spellings()
+            .any(|spelling| text.contains(spelling))
+            .then(|| spellings().fold(text.to_owned(), |text, spelling| text.replace(spelling, MARK)))
     }
 }

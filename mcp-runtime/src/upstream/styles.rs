@@ -89,6 +89,8 @@ pub fn header(value: &Value, style: Style) -> Written<String> {
     };
     if text.contains(char::is_control) {
         Err("a header cannot hold a line break or another control character")
+    } else if !text.is_ascii() {
+        Err("it is sent as a header, so it can hold only ASCII")
     } else {
         Ok(text)
     }

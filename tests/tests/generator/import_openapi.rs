@@ -1,6 +1,6 @@
 //! `import` from an OpenAPI document.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -46,14 +46,24 @@ fn names_are_what_a_person_would_choose() {
         ("get", "/people", "PeopleController_findAll", "people_find_all"),
         ("get", "/a", "read_a_get", "read_a_get"),
         ("get", "/b", "read_b_get", "read_b_get"),
+        ("get", "/api/v1/tag", "GetApiV1Tag", "list_tags"),
+        ("get", "/api/v1/tag/{id}", "GetApiV1TagId", "get_tag"),
+        ("post", "/api/v1/shelf", "PostApiV1Shelf", "create_shelf"),
+        ("put", "/api/v1/shelf/{id}", "PutApiV1ShelfId", "replace_shelf"),
+        ("get", "/", "Get", "get_root"),
+        ("get", "/c", "getAPIsAndIPs", "get_apis_and_ips"),
+        ("get", "/d", "getURLAsText", "get_url_as_text"),
+        ("get", "/e", "listOAuth2Clients", "list_oauth2_clients"),
+        ("head", "/_ping", "SystemPingHead", "system_ping_head"),
     ];
     let item = |(method, path, id, _): &(&str, &'static str, &str, &str)| {
         let name = path.split(['{', '}']).nth(1);
         let parameters =
             Vec::from_iter(name.map(|name| json!({"name": name, "in": "path", "schema": {"type": "string"}})));
-        (*path, json!({*method: {"operationId": id, "parameters": parameters}}))
+        let list = json!({"200": {"content": {"application/json": {"schema": {"type": "array"}}}}});
+        (*path, json!({*method: {"operationId": id, "parameters": parameters, "responses": list}}))
     };
-    let paths: serde_json::Value = operations.iter().map(item).collect();
+    let paths: Value = operations.iter().map(item).collect();
     let (project, _) = import(&json!({"openapi": "3.1.0", "paths": paths}).to_string(), &["--all"]);
     let tools = files_in(&project.path("specs/library/tools"));
     operations.iter().for_each(|(.., name)| assert!(tools.contains_key(&format!("{name}.yaml")), "{:?}", tools.keys()));
@@ -65,12 +75,12 @@ fn linked_results_are_cut_and_stay_shared() {
     let ty = |number: usize| {
         let plain = (0..20).map(|field| (format!("f{field}"), json!({"type": "string"})));
         let links = (1..4).map(|step| (format!("link{step}"), link(number + step)));
-        let fields: serde_json::Value =
+        let fields: Value =
             [("id".to_owned(), json!({"type": "string"}))].into_iter().chain(plain).chain(links).collect();
         (format!("T{number}"), json!({"properties": fields}))
     };
     let read = json!({"get": {"responses": {"200": {"content": {"application/json": {"schema": link(0)}}}}}});
-    let schemas: serde_json::Value = (0..30).map(ty).collect();
+    let schemas: Value = (0..30).map(ty).collect();
     let document =
         json!({"openapi": "3.1.0", "paths": {"/one": read, "/two": read}, "components": {"schemas": schemas}});
     let (project, run) = import(&document.to_string(), &["--all"]);
@@ -79,6 +89,55 @@ fn linked_results_are_cut_and_stay_shared() {
     assert!(tools.values().all(|tool| tool.contains("output: T0\n")), "{tools:?}");
     project.generate();
     assert!(project.contract("library", "get_one")["tool"].to_string().len() < 6000);
+}
+
+#[test]
+fn a_part_without_an_id_gets_more_room_than_a_linked_record() {
+    for (first_field, is_kept) in [("name", true), ("id", false)] {
+        let fields = (0..120).map(|field| format!("f{field}")).chain([first_field.to_owned()]);
+        let part = json!({"properties": fields.map(|name| (name, json!({"type": "string"}))).collect::<Value>()});
+        let link = |name: &str| json!({"$ref": format!("#/definitions/{name}")});
+        let types = json!({"Whole": {"properties": {"a": link("A"), "b": link("B")}}, "A": part, "B": part});
+        let read = json!({"get": {"responses": {"200": {"schema": link("Whole")}}}});
+        let mut document = json!({"swagger": "2.0", "paths": {"/one": read}, "definitions": types});
+        // Enough of its own that it is not taken for an envelope.
+        (0..30).for_each(|it| {
+            document["definitions"]["Whole"]["properties"][format!("w{it}")] = json!({"type": "string"})
+        });
+        let (project, _) = import(&document.to_string(), &["--all"]);
+        assert_eq!(files_in(&project.path("specs/library"))["types.yaml"].contains("f119"), is_kept);
+    }
+}
+
+#[test]
+fn the_default_url_is_the_document_s_own() {
+    let document = "
+openapi: 3.0.3
+servers: [{url: 'https://api.example.com/v1'}]
+paths:
+  /orders: {get: {operationId: listOrders}}
+  /files: {servers: [{url: 'https://files.example.com'}], get: {tags: [files]}, delete: {tags: [files]}}";
+    let (project, run) = import(document, &["--all"]);
+    assert_mentions(&files_in(&project.path("specs/library"))["server.yaml"], "https://api.example.com/v1");
+    assert_mentions(run.text(), "delete_files, list_files: the document puts it at `https://files.example.com`");
+    let (project, _) = import(document, &["--tag", "files"]);
+    assert_mentions(&files_in(&project.path("specs/library"))["server.yaml"], "https://files.example.com");
+}
+
+#[test]
+fn hidden_characters_leave_descriptions_and_a_type_gives_way_to_its_tool() {
+    let result = json!({"200": {"schema": {"$ref": "#/definitions/ImageInspect"}}});
+    let read =
+        json!({"operationId": "ImageInspect", "summary": "Shows an image…\u{200B} 👩\u{200D}🔧", "responses": result});
+    let types = json!({"ImageInspect": {"properties": {"id": {"type": "string"}}}});
+    let info = json!({"title": "Images\u{200B}"});
+    let document = json!({"swagger": "2.0", "info": info, "paths": {"/i": {"get": read}}, "definitions": types});
+    let (project, _) = import(&document.to_string(), &["--all"]);
+    assert!(!project.run(&["lint"]).text().contains("hidden-characters"));
+    project.generate();
+    let tool = project.contract("library", "image_inspect")["tool"].clone();
+    assert_eq!(tool["description"], "Shows an image… 👩\u{200D}🔧");
+    assert_mentions(&files_in(&project.path("specs/library"))["tools/image_inspect.yaml"], "output: ImageInspectType");
 }
 
 #[test]
@@ -154,8 +213,7 @@ fn the_user_picks_the_operations() {
 
 #[test]
 fn repeated_ids_are_numbered_and_deep_nesting_is_refused_unread() {
-    let paths: serde_json::Value =
-        (0..300).map(|n| (format!("/{n}"), json!({"get": {"operationId": "same"}}))).collect();
+    let paths: Value = (0..300).map(|n| (format!("/{n}"), json!({"get": {"operationId": "same"}}))).collect();
     let (project, _) = import(&json!({"openapi": "3.1.0", "paths": paths}).to_string(), &["--all"]);
     let tools = files_in(&project.path("specs/library/tools"));
     assert!(tools.len() == 300 && tools.contains_key("same.yaml") && tools.contains_key("same300.yaml"));

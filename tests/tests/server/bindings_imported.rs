@@ -169,3 +169,52 @@ async fn rarer_encodings_are_sent_as_the_document_says() {
     let seen = api.sent("get_cages", json!({"ids": [1, 2], "zones": ["a", "b"]})).await;
     assert_eq!((seen.line.as_str(), seen.header("zones")), ("GET /cages/1%7C2", Some("a b")));
 }
+
+#[tokio::test]
+async fn a_parameter_that_is_the_credential_is_no_argument() {
+    let api = Imported::from("harbour.yaml").await;
+    assert_mentions(&api.report, "most operations take `token`, so it is taken for the credential");
+    api.call("find_boats", json!({"token": "mine"})).await.expect("invalid_arguments");
+    assert_eq!(api.sent("find_boats", json!({})).await.line, format!("GET /boats?token={SECRET}"));
+    assert_eq!(api.sent("add_boat", json!({"name": "Tern"})).await.body, format!("token={SECRET}&name=Tern"));
+    for (tool, arguments) in [("add_boat", json!({"name": "Gull"})), ("replace_flag", json!({"body": "AA=="}))] {
+        let preview = api.client.call(tool, arguments).await;
+        assert!(preview.is_preview() && !preview.reply().to_string().contains(SECRET), "{preview:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_read_does_not_pass_off_a_list_that_it_cannot_show_as_absent() {
+    let api = Imported::from("harbour.yaml").await;
+    let odd_row = json!({"total": 2, "boats": [{"name": "Tern"}, {"name": null}]});
+    api.front.api.will([ok(odd_row.clone())]);
+    assert_mentions(api.call("find_boats", json!({})).await.expect("upstream_failed").text(), "`boats.name`");
+    // One row's own list is not what was asked for, and a write's result is worth having in part.
+    let odd_crew = json!({"boats": [{"name": "Tern", "crew": [null]}]});
+    assert_eq!(*api.shown("find_boats", json!({}), ok(odd_crew)).await, json!({"boats": [{"name": "Tern"}]}));
+    assert_eq!(api.shown("add_boat", json!({}), ok(odd_row)).await["result"], json!({"total": 2}));
+}
+
+#[tokio::test]
+async fn loosely_described_results_come_through_or_are_reported() {
+    let api = Imported::from("harbour.yaml").await;
+    let (ada, shown) = (json!({"name": "Ada", "pin": 1}), json!({"name": "Ada"}));
+    for (sent, shown) in [(ada.clone(), shown.clone()), (json!([ada]), json!([shown]))] {
+        let answer = api.shown("get_pilot", json!({}), ok(json!({"pilot": sent, "more": 1}))).await;
+        assert_eq!(*answer, json!({"pilot": shown}));
+    }
+    assert_mentions(&api.report, "get_pilot: its result has more fields than the document lists");
+    let log = api.shown("export_log", json!({}), reply(200, &["content-type: application/x-tar"], "hello")).await;
+    assert_eq!(*log, json!({"media_type": "application/x-tar", "size": 5}));
+}
+
+#[tokio::test]
+async fn base64_stays_base64_a_header_is_ascii_and_a_304_is_no_doubt() {
+    let api = Imported::from("harbour.yaml").await;
+    let refused = api.client.call("replace_flag", json!({"body": "AA==", "x_note": "é"})).await;
+    assert_mentions(refused.expect("invalid_arguments").text(), "only ASCII");
+    api.front.api.will([reply(304, &[], "")]);
+    let flag = json!({"body": "aGVsbG8="});
+    assert_mentions(api.call("replace_flag", flag.clone()).await.expect("upstream_refused").text(), "304");
+    assert_eq!(api.sent("replace_flag", flag).await.body, "aGVsbG8=");
+}

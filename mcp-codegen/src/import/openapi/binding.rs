@@ -4,7 +4,7 @@ use mcp_contract::{FORM_TYPE, JSON_TYPE, JsonObject, MULTIPART_TYPE};
 use serde_json::Value;
 
 use super::operation::Operation;
-use crate::emit::present;
+use crate::{emit::present, model::takes_body};
 
 pub const WHOLE_BODY: &str = "whole body";
 
@@ -22,6 +22,8 @@ pub struct Argument {
 #[derive(Default)]
 pub struct Parts {
     pub arguments: Vec<Argument>,
+    /// The place and the API's name of each parameter that a variable fills, and that variable.
+    pub variables: Vec<(&'static str, String, String)>,
     pub media_type: Option<String>,
     pub is_body_optional: bool,
     pub idempotency_header: Option<String>,
@@ -30,7 +32,7 @@ pub struct Parts {
 /// The keys of `http` for the request.
 pub fn binding(
     operation: &Operation<'_>,
-    Parts { arguments, media_type, is_body_optional, idempotency_header }: &Parts,
+    Parts { arguments, variables, media_type, is_body_optional, idempotency_header }: &Parts,
 ) -> Result<JsonObject, String> {
     let placeholder = |argument: &Argument| format!("{{{}}}", argument.name);
     // Some documents tell two operations on one path apart by a query or a fragment.
@@ -43,12 +45,13 @@ pub fn binding(
         call += &(placeholder(argument.ok_or(format!("has `{{{wire}}}` in its path, but no parameter of that name"))?)
             + after);
     }
-    // Arguments that no placeholder names go to the body if there is one, and else to the query.
-    let takes_body = matches!(operation.method, "POST" | "PUT" | "PATCH");
+    let takes_body = takes_body(operation.method);
     let usual = if media_type.is_some() || takes_body { "body" } else { "query" };
     let placed = |place: &str| {
         let named = arguments.iter().filter(|it| it.place == place && (place != usual || it.name != it.wire));
-        named.map(|it| (it.wire.clone(), placeholder(it).into())).collect::<JsonObject>()
+        let filled = variables.iter().filter(|it| it.0 == place).map(|(_, wire, name)| (wire, name));
+        let all = filled.chain(named.map(|it| (&it.wire, &it.name)));
+        all.map(|(wire, name)| (wire.clone(), format!("{{{name}}}").into())).collect::<JsonObject>()
     };
     let fixed = fixed.split('&').filter(|pair| !pair.is_empty()).map(|pair| pair.split_once('=').unwrap_or((pair, "")));
     let fixed = fixed.filter(|(name, _)| arguments.iter().all(|argument| argument.wire != *name));

@@ -11,7 +11,7 @@ use std::{
 use serde_json::{Value, json};
 
 use super::{
-    named::{Named, children},
+    named::{Named, children, links},
     operation::{Operation, entries, items},
     simplify::Simplifier,
 };
@@ -79,7 +79,7 @@ impl<'a> Views<'a> {
 
     /// A simplified schema, with its links cut to fit.
     pub fn view(&mut self, schema: &Value, side: Side) -> Value {
-        let limit = (2 * self.budget(side)).min(WIDE_BUDGET);
+        let limit = self.limit(side);
         let depths = [WHOLE].into_iter().chain((1..=MAX_LINKS).rev());
         let depth = depths.into_iter().find(|depth| self.size(schema, side, *depth, true).nodes <= limit).unwrap_or(1);
         self.cut(schema, side, depth, true).unwrap_or_else(nothing)
@@ -92,6 +92,11 @@ impl<'a> Views<'a> {
 
     fn budget(&self, side: Side) -> usize {
         if side == Side::Output && self.purpose != Purpose::Comparison { RESULT_BUDGET } else { WIDE_BUDGET }
+    }
+
+    /// The budget of a whole result or input.
+    fn limit(&self, side: Side) -> usize {
+        (2 * self.budget(side)).min(WIDE_BUDGET)
     }
 
     fn named(&mut self, reference: &str, side: Side) -> Option<Rc<Value>> {
@@ -109,7 +114,9 @@ impl<'a> Views<'a> {
         if self.whole_size(reference, side).is_some() {
             return WHOLE;
         }
-        let (mut depth, budget) = (0, self.budget(side));
+        let budget = self.budget(side);
+        let mut depth =
+            usize::from(self.has_parts(reference, side) && self.size_of(reference, side, 1).nodes <= self.limit(side));
         while depth < MAX_LINKS
             && (self.size_of(reference, side, depth).nodes <= SMALL
                 || self.size_of(reference, side, depth + 1).nodes <= budget)
@@ -117,6 +124,14 @@ impl<'a> Views<'a> {
             depth += 1;
         }
         if self.size_of(reference, side, depth).is_cut { depth } else { WHOLE }
+    }
+
+    /// Whether it links to a large type that has no `id`. No other call can fetch such a part, so it is worth more room.
+    fn has_parts(&mut self, reference: &str, side: Side) -> bool {
+        let schema = self.named(reference, side).unwrap_or_default();
+        links(&schema)
+            .into_iter()
+            .any(|link| self.behind(link, side, 0, false).is_none() && self.stub(&Value::Null, link, side).is_none())
     }
 
     /// The depth of the type behind a link, where `depth` more links may be followed. `None` if the link is cut.

@@ -19,8 +19,8 @@ use heck::ToSnakeCase;
 use mcp_contract::JsonObject;
 use serde_json::{Value, json};
 
-pub use self::selection::Selection;
-use self::{depth::Views, operation::Operation};
+use self::{depth::Views, operation::Operation, upstream::CredentialParameter};
+pub use self::{prose::without_hidden, selection::Selection};
 use super::{Importer, Options, Purpose, SOURCE_KEY};
 use crate::emit::present;
 
@@ -54,6 +54,7 @@ impl Importer {
         })?;
         naming::name(&mut operations);
         let mut views = Views::new(&document, &operations, options.purpose);
+        let credential = CredentialParameter::find(server, &operations).filter(|_| options.purpose == Purpose::Binding);
         let operations = options.selection.pick(operations)?;
         operations.iter().try_for_each(|operation| unread.check(operation))?;
 
@@ -72,7 +73,7 @@ impl Importer {
             }
         };
         let tool = |(operation, (name, rust_name)): (&Operation<'_>, &(String, Option<String>))| {
-            let tool = self.operation(operation, name, rust_name.clone(), &mut views);
+            let tool = self.operation(operation, name, rust_name.clone(), credential.as_ref(), &mut views);
             Ok((name.clone(), tool.map_err(|reason| format!("`{}` {reason}", operation.id))?))
         };
         Ok((operations.iter().zip(&heads).map(tool).collect::<Result<_, String>>()?, beside))
@@ -83,9 +84,11 @@ impl Importer {
         operation: &Operation<'_>,
         name: &str,
         rust_name: Option<String>,
+        credential: Option<&CredentialParameter>,
         views: &mut Views<'_>,
     ) -> Result<Value, String> {
-        let (request, response) = (self.request(operation, name, views)?, self.response(operation, name, views));
+        let (request, response) =
+            (self.request(operation, name, credential, views)?, self.response(operation, name, views));
         let text = |key: &str| {
             operation.written[key].as_str().map(|text| prose::of_tool(text, views.purpose)).filter(|it| !it.is_empty())
         };
@@ -100,7 +103,7 @@ impl Importer {
             "inputSchema": request.input,
             "outputSchema": response.schema,
         });
-        let tag = operation.tags().next().map(ToSnakeCase::to_snake_case);
+        let tag = operation.tags().next().map(naming::snake_case);
         let mut known = present([
             ("toolset", tag.filter(|tag| tag.is_ascii() && (1..=64).contains(&tag.len())).into()),
             ("blocks", json!(response.block.map(|block| [block]))),

@@ -1,21 +1,42 @@
 //! The names that a person would give to operations and their arguments.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use heck::ToSnakeCase;
 
-use super::operation::Operation;
+use super::operation::{Operation, entries, followed};
+use crate::names;
+
+/// What the document's other operations show a path to be.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    /// Another path adds an id to it, and it takes a POST or returns a list.
+    Collection,
+    Thing,
+    /// It has no GET, so it may be an action.
+    Unread,
+}
 
 /// A name that two operations would share goes to neither. All of a document's count, so that a name does not depend on
 /// which are picked.
 pub fn name(operations: &mut [Operation<'_>]) {
     let plain = |operation: &Operation<'_>| match operation.id.contains(|it: char| it.is_ascii_alphabetic()) {
-        true => operation.id.to_snake_case(),
+        true => snake_case(&operation.id),
         // Of an id in another script, a tool's name could keep nothing.
         false => operation.call().to_snake_case(),
     };
-    let choices: Vec<_> =
-        operations.iter().map(|operation| (plain(operation), better(&plain(operation), operation))).collect();
+    let collections: HashSet<_> = operations.iter().filter_map(|operation| collection_of(operation.path)).collect();
+    let choose = |operation: &Operation<'_>| {
+        let place = match operation.path.trim_end_matches('/') {
+            path if collections.contains(path) && (operation.item.get("post").is_some() || lists(operation)) => {
+                Place::Collection
+            }
+            _ if operation.item.get("get").is_some() => Place::Thing,
+            _ => Place::Unread,
+        };
+        (plain(operation), better(&plain(operation), operation, place))
+    };
+    let choices: Vec<_> = operations.iter().map(choose).collect();
     let mut counts = HashMap::<&str, usize>::new();
     choices.iter().for_each(|(_, better)| *counts.entry(better).or_default() += 1);
     for (operation, (plain, better)) in operations.iter_mut().zip(&choices) {
@@ -23,8 +44,34 @@ pub fn name(operations: &mut [Operation<'_>]) {
     }
 }
 
+/// `/tags` for `/tags/{id}`.
+fn collection_of(path: &str) -> Option<&str> {
+    let (collection, last) = path.trim_end_matches('/').rsplit_once('/')?;
+    (last.starts_with('{') && !collection.is_empty()).then_some(collection)
+}
+
+fn lists(operation: &Operation<'_>) -> bool {
+    let mut contents = operation.responses("2").into_iter().flat_map(|(_, response)| entries(&response["content"]));
+    contents.any(|(_, media)| followed(&media["schema"], operation.document)["type"] == "array")
+}
+
+/// As heck's, but `OAuth` and an acronym's plural, such as `APIs`, each stay one word.
+pub fn snake_case(name: &str) -> String {
+    let mut letters: Vec<_> = name.replace("OAuth", "Oauth").replace("oAuth", "oauth").chars().collect();
+    for at in 2..letters.len() {
+        let (before, next) = (&letters[..at], letters.get(at + 1));
+        let ends_acronym = letters[at] == 's' && before[at - 2..].iter().all(char::is_ascii_uppercase);
+        // In `URLAsText` the last capital begins a word.
+        let is_word = next.is_some() && matches!(before, [.., 'A' | 'I']) && !matches!(before, [.., 'A', 'P', 'I']);
+        if ends_acronym && !is_word && next.is_none_or(|next| !next.is_lowercase()) {
+            letters[at] = 'S';
+        }
+    }
+    String::from_iter(letters).to_snake_case()
+}
+
 /// Without what a framework made up.
-fn better(id: &str, operation: &Operation<'_>) -> String {
+fn better(id: &str, operation: &Operation<'_>, place: Place) -> String {
     let (method, letters) = (operation.method.to_lowercase(), |text: &str| {
         text.to_lowercase().replace(|it: char| !it.is_alphanumeric(), "")
     });
@@ -33,11 +80,14 @@ fn better(id: &str, operation: &Operation<'_>) -> String {
     if [&steps[..], own].iter().any(|steps| letters(id) == letters(&format!("{method}{}", steps.concat())))
         && has_no_chosen_id(operation)
     {
-        return from_path(&method, own, operation.item.get("get").is_some()).unwrap_or_else(|| id.to_owned());
+        return from_path(&method, if steps.is_empty() { &["root"] } else { own }, place)
+            .unwrap_or_else(|| id.to_owned());
     }
     // FastAPI adds the path and the method to a function's name, and Springfox adds the method.
-    let suffixes = [format!("{} {method}", operation.path).to_snake_case(), format!("using_{method}")];
-    let function = suffixes.iter().find_map(|suffix| id.strip_suffix(suffix)?.strip_suffix('_'));
+    let of_fastapi =
+        operation.id.ends_with(&format!("_{method}")).then(|| snake_case(&format!("{} {method}", operation.path)));
+    let mut suffixes = of_fastapi.into_iter().chain([format!("using_{method}")]);
+    let function = suffixes.find_map(|suffix| id.strip_suffix(&suffix)?.strip_suffix('_'));
     function.unwrap_or(id).replace("_controller_", "_")
 }
 
@@ -54,20 +104,20 @@ fn is_prefix(step: &str) -> bool {
     step == "api" || step.trim_start_matches('v').starts_with(|first: char| first.is_ascii_digit())
 }
 
-/// What `can_be_read` is a thing, and what cannot may be an action.
-fn from_path(method: &str, steps: &[&str], can_be_read: bool) -> Option<String> {
+fn from_path(method: &str, steps: &[&str], place: Place) -> Option<String> {
     let is_value = |index: usize| steps.get(index).is_some_and(|step| step.starts_with('{'));
-    let word = |index: usize| steps[index].split(['.', '{']).next().unwrap_or_default().to_snake_case();
+    let word = |index: usize| snake_case(steps[index].split(['.', '{']).next().unwrap_or_default());
     let nouns = (0..steps.len()).filter(|&index| !is_value(index));
     let mut nouns: Vec<_> =
         nouns.map(|index| if is_value(index + 1) { singular(&word(index)) } else { word(index) }).collect();
     let (last, is_one) = (nouns.pop().filter(|last| last.is_ascii() && !last.is_empty())?, is_value(steps.len() - 1));
-    let is_many = !is_one && singular(&last) != last;
+    let (is_plural, can_be_read) = (singular(&last) != last, place != Place::Unread);
+    let is_many = !is_one && (is_plural || place == Place::Collection);
     let (verb, last) = match method {
         "get" | "post" if !is_one && !is_many && !nouns.is_empty() && (!can_be_read || last == "search") => {
             (last, None)
         }
-        "get" if is_many => ("list".to_owned(), Some(last)),
+        "get" if is_many => ("list".to_owned(), Some(if is_plural { last } else { names::plural(&last) })),
         "post" if is_many => ("create".to_owned(), Some(singular(&last))),
         "post" | "patch" if is_one || can_be_read || method == "patch" => ("update".to_owned(), Some(last)),
         "put" => ("replace".to_owned(), Some(last)),

@@ -1,5 +1,7 @@
 //! An API's descriptions are written for a web page. A model pays for each word of them in every conversation.
 
+use mcp_contract::text::{is_hidden, is_stray_joiner};
+
 use crate::import::Purpose;
 
 /// The most characters that are kept for a tool, an argument and a field of a result.
@@ -46,7 +48,7 @@ fn cut(text: &str, limit: usize) -> String {
     plain(text).chars().take(limit).chain(['…']).collect()
 }
 
-/// One paragraph, without HTML's tags and the addresses of Markdown's links.
+/// One paragraph, without hidden characters, HTML's tags and the addresses of Markdown's links.
 fn plain(text: &str) -> String {
     let mut pieces = text.split('<');
     let untagged = pieces.next().unwrap_or_default().to_owned() + &pieces.map(without_tag).collect::<String>();
@@ -63,7 +65,18 @@ fn plain(text: &str) -> String {
             None => unlinked.extend(["](", piece]),
         }
     }
-    unlinked.split_whitespace().collect::<Vec<_>>().join(" ")
+    without_hidden(&unlinked).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Documentation tools leave zero-width spaces behind, and `check` refuses every character that a reviewer cannot see.
+pub fn without_hidden(text: &str) -> String {
+    let mut kept = Vec::new();
+    for character in text.chars() {
+        if character.is_whitespace() || !is_hidden(character) && !is_stray_joiner(&kept, character) {
+            kept.push(character);
+        }
+    }
+    kept.into_iter().collect()
 }
 
 /// `piece` is what follows a `<`.

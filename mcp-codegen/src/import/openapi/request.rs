@@ -10,7 +10,9 @@ use super::{
     depth::Views,
     naming,
     operation::{Operation, entries, items},
+    prose,
     simplify::Simplifier,
+    upstream::CredentialParameter,
 };
 use crate::{
     check::{is_own_header, is_token},
@@ -33,6 +35,7 @@ impl Importer {
         &mut self,
         operation: &Operation<'_>,
         at: &str,
+        credential: Option<&CredentialParameter>,
         views: &mut Views<'_>,
     ) -> Result<Request, String> {
         let mut parts = Parts::default();
@@ -40,6 +43,13 @@ impl Importer {
             self.parameter(operation, parameter, at, views, &mut parts)?;
         }
         self.body(operation, at, views, &mut parts);
+        if let Some(CredentialParameter { name, variable }) = credential {
+            let is_credential = |it: &mut Argument| it.wire == *name && it.place != "path";
+            for Argument { place, wire, .. } in parts.arguments.extract_if(.., is_credential) {
+                self.decide(at, format!("most operations take `{name}`, so it is taken for the credential and filled from {variable}; check that"));
+                parts.variables.push((place, wire, variable.clone()));
+            }
+        }
         self.name_arguments(&mut parts.arguments, at);
         let Parts { arguments, is_body_optional, .. } = &parts;
         let is_required = |it: &&Argument| it.is_required && !(*is_body_optional && it.place == "body");
@@ -129,10 +139,15 @@ impl Importer {
             parts.media_type = Some(media_type.clone());
         };
         if matches!(encoding, Encoding::Text | Encoding::Binary) {
-            let kind = if encoding == Encoding::Text { json!({"type": "string"}) } else { json!({"format": "binary"}) };
-            let mut schema = simplifier.simplified(&described(&kind, body), None);
+            let written = Value::from(dialect::inline(&media["schema"], operation.document));
+            // The API then wants the very text that a model writes, and not the bytes that it stands for.
+            let is_base64 = written["format"] == "byte" || written["contentEncoding"] == "base64";
+            let is_text = is_base64 || encoding == Encoding::Text;
+            let kind = if is_text { json!({"type": "string"}) } else { json!({"format": "binary"}) };
+            let mut schema = simplifier.simplified(&described(&described(&kind, &written), body), None);
+            let text = prose::sentence(schema["description"].as_str().unwrap_or("The content"));
             schema["description"] =
-                format!("{} Sent as {media_type}.", schema["description"].as_str().unwrap_or("The content.")).into();
+                format!("{text} Sent as {media_type}{}.", if is_base64 { ", in base64" } else { "" }).into();
             return whole(schema);
         }
         // Opened first, so that a type which only spells out one body does not become a type of the spec.

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     emit::present,
     import::{
-        Importer, Purpose,
+        Importer, Purpose, dialect,
         schema::{SPEC_KEYS, Side},
     },
 };
@@ -63,6 +63,9 @@ impl Importer {
                     contents.iter().filter(|(other, _)| other == media_type).map(|(_, it)| &it["schema"]).collect();
                 schemas.dedup();
                 let schema = if let [sole] = schemas[..] { sole.clone() } else { json!({"anyOf": schemas}) };
+                if views.purpose == Purpose::Binding && has_unlisted_fields(&schema, operation.document) {
+                    self.decide(at, "its result has more fields than the document lists, and those are hidden; add any that you need to `output`");
+                }
                 Response {
                     schema: self.json(&schema, contents.len() < successes.len(), at, views),
                     accept: Some(media_type.clone()).filter(|it| it != JSON_TYPE),
@@ -140,6 +143,12 @@ impl Importer {
 
 fn has_fields(schema: &Value) -> bool {
     entries(&schema["properties"]).next().is_some() || schema["additionalProperties"] == false
+}
+
+/// Whether it lists some fields, and says outright that there are others.
+fn has_unlisted_fields(schema: &Value, document: &Value) -> bool {
+    let object = Value::from(dialect::inline(schema, document));
+    has_fields(&object) && [json!(true), json!({})].contains(&object["additionalProperties"])
 }
 
 fn is_map(schema: &Value) -> bool {

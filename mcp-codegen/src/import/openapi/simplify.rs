@@ -126,6 +126,9 @@ impl<'a> Simplifier<'a> {
         }
         if self.side == Side::Output && self.purpose == Purpose::Binding {
             list_members(&mut source);
+            if schema.get("type").is_none() && schema.get("items").is_some() {
+                allow_bare_member(&mut source);
+            }
         }
         self.leave_out_fields(&mut source);
         self.describe(&mut source, reference.is_some());
@@ -250,6 +253,15 @@ fn list_members(source: &mut JsonObject) {
         members.dedup();
         source.insert(keyword.to_owned(), json!({"anyOf": members}));
     }
+}
+
+/// `items` without a `type` lets any value through that is no list. Slack writes a choice between objects so.
+fn allow_bare_member(source: &mut JsonObject) {
+    let Some(member) = source.get("items").filter(|it| it.get("anyOf").or(it.get("oneOf")).is_some()).cloned() else {
+        return;
+    };
+    source.retain(|keyword, _| keyword != "type" && keyword != "items");
+    source.insert("anyOf".to_owned(), json!([member, {"type": "array", "items": member}]));
 }
 
 /// Most languages take `\_` for `_`. ECMAScript with the `u` flag refuses it.

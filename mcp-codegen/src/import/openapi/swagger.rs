@@ -1,6 +1,6 @@
 //! From Swagger 2.0 to OpenAPI 3. Schemas stay under `definitions`, where their references point.
 
-use mcp_contract::{FORM_TYPE, JSON_TYPE, JsonObject, METHODS, MULTIPART_TYPE};
+use mcp_contract::{Encoding, FORM_TYPE, JSON_TYPE, JsonObject, METHODS, MULTIPART_TYPE};
 use serde_json::{Value, json};
 
 use super::operation::{Operation, entries, followed, items};
@@ -69,7 +69,12 @@ fn converted(old: &Operation<'_>) -> Value {
     }
     let response = |(status, response): (&str, &Value)| {
         let mut response = response.as_object().cloned().unwrap_or_default();
-        let produced = response.shift_remove("schema").map(|schema| content("produces", &schema));
+        // A download often has no schema, and only `produces` says what it is.
+        let is_download = status == "200"
+            && old.method != "HEAD"
+            && media_types("produces").iter().all(|it| Encoding::of(it) != Encoding::Json && *it != "*/*");
+        let schema = response.shift_remove("schema").or(is_download.then_some(Value::Null));
+        let produced = schema.map(|schema| content("produces", &schema));
         response.extend(produced.map(|content| ("content".to_owned(), content)));
         (status.to_owned(), Value::from(response))
     };

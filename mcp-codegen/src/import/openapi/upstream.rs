@@ -14,6 +14,38 @@ use crate::{
     import::{Importer, Origin, Purpose},
 };
 
+/// Names under which documents list the API's credential as an ordinary parameter.
+const CREDENTIAL_NAMES: &[&str] = &["token", "access_token", "api_key", "apikey", "api_token", "auth_token"];
+
+/// With fewer operations, a name that most of them take proves nothing.
+const FEWEST_WITH_CREDENTIAL: usize = 4;
+
+/// A parameter that stands for the API's credential, and the variable that fills it.
+#[derive(Clone)]
+pub struct CredentialParameter {
+    pub name: String,
+    pub variable: String,
+}
+
+impl CredentialParameter {
+    /// Slack lists a `token` on nearly every operation. On a few operations, a `token` is more likely an invitation's.
+    pub fn find(server: &str, operations: &[Operation<'_>]) -> Option<Self> {
+        let mut counts = BTreeMap::<_, usize>::new();
+        for parameter in operations.iter().flat_map(Operation::parameters).filter(|it| it["in"] != "path") {
+            *counts.entry(parameter["name"].as_str().unwrap_or_default()).or_default() += 1;
+        }
+        let (name, _) = counts.into_iter().find(|(name, count)| {
+            CREDENTIAL_NAMES.contains(&name.to_snake_case().as_str())
+                && *count >= FEWEST_WITH_CREDENTIAL.max(operations.len() / 2 + 1)
+        })?;
+        Some(Self { name: name.to_owned(), variable: variable(server, "TOKEN") })
+    }
+}
+
+fn variable(server: &str, suffix: &str) -> String {
+    format!("{}_{suffix}", server.to_shouty_snake_case())
+}
+
 impl Importer {
     /// `operations` are not empty, and each comes with the name of its tool.
     pub(super) fn upstream(
@@ -22,7 +54,7 @@ impl Importer {
         operations: &[(&str, &Operation<'_>)],
         origin: &Origin<'_>,
     ) -> Value {
-        let [url, token] = ["URL", "TOKEN"].map(|suffix| format!("{}_{suffix}", server.to_shouty_snake_case()));
+        let [url, token] = ["URL", "TOKEN"].map(|suffix| variable(server, suffix));
         let (address, (auth, secret)) = (self.address(operations, origin), self.sign_in(operations, &token));
         if address.get("default").is_none() {
             self.decide(server, format!("the document does not say where the API is; set {url}"));
@@ -30,13 +62,15 @@ impl Importer {
         json!({"env": {&url: address, &token: secret}, "upstreams": {server.to_snake_case(): {"url": format!("{{{url}}}"), "auth": auth}}})
     }
 
-    /// The variable for the base URL that most operations have.
+    /// The variable for the document's own base URL or, if no operation has that one, for the URL that most have.
     fn address(&mut self, operations: &[(&str, &Operation<'_>)], origin: &Origin<'_>) -> Value {
         let mut tools = BTreeMap::<_, Vec<_>>::new();
         operations
             .iter()
             .for_each(|(name, operation)| tools.entry(base_url(operation.server())).or_default().push(*name));
-        let usual = tools.iter().max_by_key(|(_, tools)| tools.len()).map(|(url, _)| url.clone()).unwrap_or_default();
+        let own = operations[0].1.document["servers"].get(0).map(base_url);
+        let usual = tools.iter().max_by_key(|(url, tools)| (Some(*url) == own.as_ref(), tools.len()));
+        let usual = usual.map(|(url, _)| url.clone()).unwrap_or_default();
         for (url, tools) in tools.iter().filter(|(url, _)| **url != usual) {
             tools.iter().for_each(|tool| {
                 self.decide(tool, format!("the document puts it at `{url}`; give it an `upstream` of its own"))

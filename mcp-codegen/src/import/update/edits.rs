@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{Lock, Spec, call, fields, usage};
+use crate::model::{split_call, takes_body};
 
 pub struct Edits<'a> {
     lock: &'a Lock,
@@ -62,8 +63,7 @@ impl<'a> Place<'a> {
             let (name, _) = fields(&http[part]).find(|(_, value)| **value == placeholder)?;
             Some(Self { part, name: Some(name) })
         });
-        let has_body =
-            http.get("body_type").is_some() || ["POST", "PUT", "PATCH"].iter().any(|it| call.starts_with(it));
+        let has_body = http.get("body_type").is_some() || takes_body(split_call(call).0);
         let part = match has_body {
             _ if call.contains(&placeholder) => "path",
             true => "body",

@@ -91,7 +91,7 @@ pub fn of_result(upstreams: &Upstreams, forward: &Forward, contract: &Contract, 
         }
         Some(shape) => {
             match Projector::new(upstreams, &HeaderMap::new(), &JsonObject::new())
-                .fit(&document, shape)
+                .output(&document, shape, contract.effect)
                 .map_err(String::from)
             {
                 Ok(shown) => Box::new(shown),
