@@ -41,6 +41,8 @@ tools:
 
   by_cursor: {effect: read, lists: Order, http: {call: GET /orders, result: data, paging: {cursor: after, size: n, next: meta.next}}}
   by_page: {effect: read, lists: Order, http: {call: GET /orders, result: data, paging: {page: page, size: n}}}
+  by_page_and_link: {effect: read, lists: Order, http: {call: GET /orders, result: data, paging: {page: page, next: next}}}
+  by_page_and_more: {effect: read, lists: Order, http: {call: GET /orders, result: data, paging: {page: page, more: next}}}
   by_offset:
     effect: read
     lists: {entity: Order, total: true}

@@ -69,10 +69,10 @@ impl Lister<'_> {
         let mut next =
             if count > end { Some(Position { shown: end, ..position.clone() }) } else { position.following(&fetched) };
         // A short page is usually the last, but an API may also cap its size. One that is asked past its end may send its
-        // last page again.
+        // last page again. If it fails, this page is still good, and the cursor can be tried later.
         if let Some(following) = next.clone().filter(|_| count <= end && !fetched.is_sure && count < position.size) {
             let is_new = |record: &Loaded| fetched.records.iter().all(|shown| shown.handle != record.handle);
-            if !self.fetch(paging, &following).await?.records.iter().any(is_new) {
+            if self.fetch(paging, &following).await.is_ok_and(|ahead| !ahead.records.iter().any(is_new)) {
                 next = None;
             }
         }
@@ -101,11 +101,13 @@ impl Lister<'_> {
                 .filter(|url| url.origin() == api.url.origin())
                 .ok_or_else(|| outcome::unusable("its next page is on another host, which is not followed"))?;
         }
-        let response = outcome::success(
-            api.exchange(request, self.sender, Intent::Read).await?.judged_by(self.binding),
-            Intent::Read,
-            self.refused,
-        )?;
+        let exchange = api.exchange(request, self.sender, Intent::Read).await?.judged_by(self.binding);
+        // Django REST framework, for one, has no empty page after its last.
+        let is_counted = matches!(paging.by, PagingBy::Page | PagingBy::Offset) && !position.at.is_null();
+        if is_counted && exchange.response.as_ref().is_ok_and(|it| matches!(it.status.as_u16(), 404 | 416)) {
+            return Ok(Fetched { records: Vec::new(), total: Some(position.before), next: None, is_sure: true });
+        }
+        let response = outcome::success(exchange, Intent::Read, self.refused)?;
         self.read(api, paging, position, &response).map_err(|reason| outcome::unusable(&reason))
     }
 
@@ -122,7 +124,9 @@ impl Lister<'_> {
         let find = |place: &Option<String>| Some(projector.find(&document, place.as_ref()?)?.into_owned());
         let (total, seen) =
             (find(&paging.total).and_then(|it| as_text(&it).parse().ok()), position.before + records.len() as u64);
-        let more = find(&paging.more).map(|more| as_text(&more) == "true").or(total.map(|total| seen < total));
+        // Where pages are counted, a link to the next one only shows that there is one.
+        let sign = find(&paging.next).filter(|_| matches!(paging.by, PagingBy::Page | PagingBy::Offset));
+        let more = find(&paging.more).or(sign).map(|more| says_yes(&more)).or(total.map(|total| seen < total));
         let given = find(&paging.next).filter(|next| !next.is_null() && *next != "");
         let next = match paging.by {
             PagingBy::Nothing => None,
@@ -151,6 +155,11 @@ impl Position {
             before: self.before + fetched.records.len() as u64,
         })
     }
+}
+
+/// An API may say that more pages follow with a flag, a count or a link.
+fn says_yes(more: &Value) -> bool {
+    !more.is_null() && !["", "0", "false"].contains(&as_text(more).to_lowercase().as_str())
 }
 
 /// The target of `rel="next"`, as RFC 8288 writes it.

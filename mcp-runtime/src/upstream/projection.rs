@@ -38,6 +38,8 @@ pub enum Shown {
 pub struct Misfit {
     /// The names of the fields that lead to it, innermost first. They come from the spec.
     path: Vec<String>,
+    /// What is wrong with it, if that is not its type.
+    fault: Option<&'static str>,
     /// Whether it passes up through optional fields too.
     is_fatal: bool,
 }
@@ -221,16 +223,21 @@ impl Misfit {
     }
 
     pub fn at(name: &str) -> Self {
-        Self { path: vec![name.to_owned()], is_fatal: false }
+        Self { path: vec![name.to_owned()], ..Self::default() }
+    }
+
+    pub fn because(self, fault: &'static str) -> Self {
+        Self { fault: Some(fault), ..self }
     }
 }
 
 impl From<Misfit> for String {
-    fn from(Misfit { mut path, .. }: Misfit) -> Self {
+    fn from(Misfit { mut path, fault, .. }: Misfit) -> Self {
         path.reverse();
-        match path.is_empty() {
-            true => "the API's response does not have the shape that the spec declares".to_owned(),
-            false => format!("the API's response has no `{}` of the type that the spec declares", path.join(".")),
+        match (path.join(".").as_str(), fault) {
+            ("", _) => "the API's response does not have the shape that the spec declares".to_owned(),
+            (path, None) => format!("the API's response has no `{path}` of the type that the spec declares"),
+            (path, Some(fault)) => format!("`{path}` in the API's response {fault}"),
         }
     }
 }

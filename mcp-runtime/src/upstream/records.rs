@@ -136,7 +136,8 @@ impl Projector<'_> {
                     + &parts.iter().map(|it| it.replace('%', "%25").replace(':', "%3A")).collect::<Vec<_>>().join(":")
             }
         };
-        Some(handle).filter(|handle| handle.starts_with(&shape.prefix)).ok_or_else(|| Misfit::at("id"))
+        let unprefixed = "does not begin with the entity's `prefix`, so the spec must give the entity an `id`";
+        Some(handle).filter(|it| it.starts_with(&shape.prefix)).ok_or_else(|| Misfit::at("id").because(unprefixed))
     }
 
     /// A record, or only its handle if the entity has no fields.

@@ -158,6 +158,44 @@ async fn each_way_of_paging_gives_every_record_once() {
 }
 
 #[tokio::test]
+async fn an_api_that_refuses_a_page_past_its_last_loses_no_record() {
+    let front = Front::with(SPEC).await;
+    let (_server, client) = front.serve().await;
+    // As Django REST framework pages, with a size of its own.
+    front.api.otherwise(|seen| {
+        let page = seen.number("page").unwrap();
+        let data: Vec<_> = (3 * page - 3..(3 * page).min(7)).map(|id| json!({"id": id, "state": "open"})).collect();
+        let next = (page < 3).then(|| format!("/v1/orders?page={}", page + 1));
+        if data.is_empty() { reply(404, &[], "Invalid page.") } else { ok(json!({"data": data, "next": next})) }
+    });
+    for (tool, looks_ahead) in [("by_page", true), ("by_page_and_link", false), ("by_page_and_more", false)] {
+        assert_eq!(all_pages(&client, tool).await, (0..7).map(|id| format!("ord_{id}")).collect::<Vec<_>>(), "{tool}");
+        assert_eq!(front.api.lines().iter().any(|line| line.contains("page=4")), looks_ahead, "{tool}");
+    }
+    front.api.will([ok(json!({"data": [{"id": 1, "state": "open"}]})), reply(400, &[], "")]);
+    let page = client.call("by_page", json!({})).await.ok();
+    assert!(page["items"][0]["handle"] == "ord_1" && page["next_cursor"].is_string(), "{page:?}");
+    front.api.will([reply(404, &[], "")]);
+    client.call("by_page", json!({})).await.expect("upstream_refused");
+}
+
+#[tokio::test]
+async fn an_id_without_the_prefix_gets_the_remedy() {
+    let spec = "spec: 1
+server: {name: tags}
+env: {API_URL: string}
+upstreams: {api: {url: '{API_URL}'}}
+entities: {Tag: {prefix: tag, fields: {name: string}, http: {}}}
+tools: {list_tags: {effect: read, lists: Tag, http: GET /tags}}";
+    let front = Front::with(spec).await;
+    let (_server, client) = front.serve().await;
+    front.api.will([ok(json!([{"id": "tag_1", "name": "a"}])), ok(json!([{"id": 1, "name": "a"}]))]);
+    assert_eq!(client.call("list_tags", json!({})).await.ok()["items"][0]["handle"], "tag_1");
+    let refusal = client.call("list_tags", json!({})).await.expect("upstream_failed");
+    assert_mentions(refusal.text(), "must give the entity an `id`");
+}
+
+#[tokio::test]
 async fn serve_keeps_its_ledger_and_takes_the_operators_commands() {
     let front = Front::with(SPEC).await;
     front.api.otherwise(|_| ok(json!({"id": 1})));
