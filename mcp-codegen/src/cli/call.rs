@@ -61,7 +61,9 @@ impl Call {
         self.target.with(folders, |mut session| {
             let schema = session.input_schema(&self.tool)?;
             let value = |(key, text): &(String, String)| {
-                let is_text = shown::kinds(&schema["properties"][key]) == ["string"];
+                let argument = &schema["properties"][key];
+                let is_json_null = ["null", "\"null\""].contains(&text.as_str()) && shown::takes_null(argument);
+                let is_text = shown::kinds(argument) == ["string"] && !is_json_null;
                 (key.clone(), serde_json::from_str(text).ok().filter(|_| !is_text).unwrap_or_else(|| json!(text)))
             };
             let arguments: Value = self.arguments.iter().map(value).collect();

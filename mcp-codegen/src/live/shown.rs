@@ -8,16 +8,24 @@ const SUMMARY_LENGTH: usize = 110;
 
 /// The types that a schema takes, but for null.
 pub fn kinds(schema: &Value) -> Vec<&str> {
+    let mut kinds: Vec<_> = types(schema).into_iter().filter(|kind| *kind != "null").collect();
+    kinds.dedup();
+    kinds
+}
+
+pub fn takes_null(schema: &Value) -> bool {
+    types(schema).contains(&"null")
+}
+
+fn types(schema: &Value) -> Vec<&str> {
     let own = schema["type"]
         .as_array()
         .map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice)
         .iter()
         .filter_map(Value::as_str);
     let branches =
-        ["anyOf", "oneOf"].into_iter().filter_map(|keyword| schema[keyword].as_array()).flatten().flat_map(kinds);
-    let mut kinds: Vec<_> = own.chain(branches).filter(|kind| *kind != "null").collect();
-    kinds.dedup();
-    kinds
+        ["anyOf", "oneOf"].into_iter().filter_map(|keyword| schema[keyword].as_array()).flatten().flat_map(types);
+    own.chain(branches).collect()
 }
 
 /// As a function's signature, with the start of its description beneath.

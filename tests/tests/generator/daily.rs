@@ -18,7 +18,10 @@ tools:
     effect: read
     input: {text: {type: string, nullable: true}, most: {type: integer, optional: true}, box: {enum: [in, out], default: in}}
     output: {subjects: {items: string}}
-    examples: [{arguments: {text: '1.10', most: 3}, result: {subjects: [Twelve]}}]
+    examples:
+      - {arguments: {text: '1.10', most: 3}, result: {subjects: [Twelve]}}
+      - {arguments: {text: null}, result: {subjects: [No text]}}
+      - {arguments: {text: 'null'}, result: {subjects: [The word]}}
   purge: {effect: delete, input: {boxes: {items: string}}, output: {count: {const: 7}}}
 ";
 
@@ -60,6 +63,9 @@ fn list_and_call_reach_the_mock_a_command_and_a_url() {
             project.run(&[&["call", "find", "text=1.10", "most=3"], target].concat()).exits(0).text(),
             "subjects:\n- Twelve\n"
         );
+    }
+    for (argument, subject) in [("text=null", "No text"), (r#"text="null""#, "The word")] {
+        assert_mentions(project.run(&["call", "find", argument]).exits(0).text(), subject);
     }
     let refused = project.run(&["call", "find", "txet=a"]).exits(1).text();
     assert!(
