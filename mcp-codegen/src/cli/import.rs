@@ -139,6 +139,11 @@ impl Import {
             Lock::read(&disk::read_text(&lock_path)?).map_err(|reason| disk::failed("read", &lock_path, reason))?;
         let selection = self.selection.clone().after(lock.selection.clone(), lock.calls());
         let (imported, mut files) = (self.imported(selection.clone(), lock.purpose)?, disk::spec_texts(folder)?);
+        // Its own errors would be taken for ones that the update causes.
+        let present = self.load(folder, &files);
+        if present.diagnostics.errors() > 0 {
+            return Ok(Report::of(present).line("Nothing was updated. Correct the spec first."));
+        }
         let attempt = |frozen: &[String]| {
             update::update(&files, &lock, &imported, &selection, self.keep_mine, frozen)
                 .map_err(|reason| disk::failed("update", folder, reason))

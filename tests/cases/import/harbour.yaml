@@ -34,6 +34,8 @@ paths:
       produces: [application/x-tar]
       parameters: [$ref: "#/parameters/token"]
       responses: {200: {description: The log.}}
+  /bell:
+    post: {operationId: ringBell, responses: {200: {description: OK}}}
   /flag:
     put:
       operationId: replaceFlag

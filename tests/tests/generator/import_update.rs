@@ -230,3 +230,33 @@ fn an_update_never_leaves_a_spec_that_does_not_load() {
     assert_mentions(&after["shop/types.yaml"], "state: {type: array, items: string, optional: true}");
     project.generate();
 }
+
+#[test]
+fn a_spec_that_has_an_error_is_not_updated() {
+    let project = curated();
+    edit(&project, TOOL, &[("type: integer", "type: intger")]);
+    let (before, minimum) = (files_in(&project.path("specs")), format!("{BODY}/properties/amount/minimum"));
+    let said = update(&project, &["--keep-mine"], &[(&minimum, json!(1))]).exits(1).text();
+    ["intger", "Nothing was updated"].iter().for_each(|part| assert_mentions(&said, part));
+    assert_eq!(files_in(&project.path("specs")), before);
+}
+
+#[test]
+fn an_entity_is_named_when_the_api_takes_away_what_it_loads() {
+    let parameter = json!({"name": "number", "in": "path", "schema": {"type": "string"}});
+    let mut read = document()["paths"]["/order"].take();
+    (read["get"]["operationId"], read["parameters"]) = (json!("readOne"), json!([parameter]));
+    let added = ("/paths/~1orders~1{number}", read);
+    let entity =
+        "entities: {Sale: {fields: {phase: {type: string, from: state}, card: string}, http: 'GET /orders/{id}'}}";
+    let no_state = ("/components/schemas/Order/properties/state", Value::Null);
+    let cases =
+        [(vec![added.clone(), no_state], "entity Sale.phase: the API no longer"), (vec![], "entity Sale: the API")];
+    for (changes, expected) in cases {
+        let project = curated();
+        project.write("specs/shop/entities.yaml", entity);
+        assert!(!update(&project, &[], std::slice::from_ref(&added)).exits(0).text().contains("entity Sale"));
+        let said = update(&project, &[], &changes).text();
+        assert!(said.contains(expected) && !said.contains("Sale.card"), "{said}");
+    }
+}

@@ -203,6 +203,7 @@ async fn loosely_described_results_come_through_or_are_reported() {
         let answer = api.shown("get_pilot", json!({}), ok(json!({"pilot": sent, "more": 1}))).await;
         assert_eq!(*answer, json!({"pilot": shown}));
     }
+    assert_mentions(&api.report, "ring_bell: the document describes no result");
     assert_mentions(&api.report, "get_pilot: its result has more fields than the document lists");
     let log = api.shown("export_log", json!({}), reply(200, &["content-type: application/x-tar"], "hello")).await;
     assert_eq!(*log, json!({"media_type": "application/x-tar", "size": 5}));

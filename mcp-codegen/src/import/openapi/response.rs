@@ -16,6 +16,7 @@ use crate::{
         Importer, Purpose, dialect,
         schema::{SPEC_KEYS, Side},
     },
+    model::takes_body,
 };
 
 /// Status, code and hint. The built-in codes cannot be declared, so these differ from them.
@@ -86,7 +87,13 @@ impl Importer {
             {
                 Response { schema: self.json(&json!({}), false, at, views), ..Response::default() }
             }
-            None => Response::default(),
+            None => {
+                let may_answer = successes.iter().any(|(status, _)| ["200", "201"].contains(status));
+                if may_answer && takes_body(operation.method) && views.purpose == Purpose::Binding {
+                    self.note(at, "the document describes no result, so none is shown; if there is one, declare it under `output`");
+                }
+                Response::default()
+            }
         };
         // Slack answers every call with 200.
         if views.opened(&views.opened(&response.schema)["properties"]["ok"])["enum"] == json!([true]) {

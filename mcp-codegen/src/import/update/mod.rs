@@ -4,6 +4,7 @@
 //! differs between that and the spec is the person's.
 
 mod edits;
+mod entities;
 mod lock;
 mod merge;
 mod rewrite;
@@ -77,7 +78,8 @@ pub fn update(
     let before: BTreeMap<_, _> = files.iter().map(read).collect::<Result<_, String>>()?;
     let new = Lock::new(&imported.spec, selection, old.purpose);
     let spec = Spec(before.clone());
-    let merger = Merger { edits: Edits::new(&spec, old, &imported.spec), notes: Vec::new(), keeps_mine };
+    let notes = entities::losses(&spec, old, &new);
+    let merger = Merger { edits: Edits::new(&spec, old, &imported.spec), notes, keeps_mine };
     let mut updater = Updater { spec, frozen, old, new, merger };
     for section in ["env", "upstreams"] {
         if imported.given.contains(&section) {
