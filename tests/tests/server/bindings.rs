@@ -44,7 +44,8 @@ async fn an_argument_stays_a_value() {
     let (_server, client) = front.serve().await;
     let names =
         ["..", ".", "", " ", "a/b", "../../admin", "a\\b", "//example.invalid"].map(|name| json!({"name": name}));
-    let others = [json!({"name": "a", "trace": "t\r\nX-Admin: 1"}), json!({"name": "a", "filter": {"Owner": "you"}})];
+    let headers = ["t\r\nX-Admin: 1", "é"].map(|trace| json!({"name": "a", "trace": trace}));
+    let others = headers.into_iter().chain([json!({"name": "a", "filter": {"Owner": "you"}})]);
     for arguments in names.into_iter().chain(others) {
         client.call("look", arguments).await.expect("invalid_arguments");
     }

@@ -213,7 +213,7 @@ async fn loosely_described_results_come_through_or_are_reported() {
 async fn base64_stays_base64_a_header_is_ascii_and_a_304_is_no_doubt() {
     let api = Imported::from("harbour.yaml").await;
     let refused = api.client.call("replace_flag", json!({"body": "AA==", "x_note": "é"})).await;
-    assert_mentions(refused.expect("invalid_arguments").text(), "only ASCII");
+    assert_mentions(refused.expect("invalid_arguments").text(), "^[ -~]*$");
     api.front.api.will([reply(304, &[], "")]);
     let flag = json!({"body": "aGVsbG8="});
     assert_mentions(api.call("replace_flag", flag.clone()).await.expect("upstream_refused").text(), "304");

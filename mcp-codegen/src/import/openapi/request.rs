@@ -23,6 +23,9 @@ use crate::{
     names,
 };
 
+/// All that a header can carry.
+const PRINTABLE_ASCII: &str = "^[ -~]*$";
+
 pub struct Request {
     pub input: Value,
     pub http: JsonObject,
@@ -96,7 +99,10 @@ impl Importer {
             let simplifier =
                 Simplifier { fills_defaults: views.purpose != Purpose::Binding, ..views.simplifier(Side::Input) };
             let schema = described(content.map_or(&parameter["schema"], |(_, media)| &media["schema"]), parameter);
-            let schema = without_null(views.view(&simplifier.simplified(&schema, None), Side::Input));
+            let mut schema = without_null(views.view(&simplifier.simplified(&schema, None), Side::Input));
+            if place == "header" && views.purpose == Purpose::Binding && is_free_text(&schema) {
+                schema["pattern"] = PRINTABLE_ASCII.into();
+            }
             let is_json = content.is_some_and(|(media_type, _)| Encoding::of(media_type) == Encoding::Json);
             let style = if is_json { Some("json".into()) } else { style(parameter, place, &views.opened(&schema)) };
             // GitHub's and Azure's ways of saying so.
@@ -268,6 +274,10 @@ fn style(parameter: &Value, place: &str, schema: &Value) -> Option<Value> {
 
 fn is_scalar(schema: &Value) -> bool {
     matches!(schema["type"].as_str(), Some("string" | "integer" | "number" | "boolean"))
+}
+
+fn is_free_text(schema: &Value) -> bool {
+    schema["type"] == "string" && ["pattern", "format", "enum", "const"].iter().all(|key| schema.get(key).is_none())
 }
 
 /// JSON says the most, but only parts can hold a file.
