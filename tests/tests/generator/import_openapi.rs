@@ -54,6 +54,7 @@ fn names_are_what_a_person_would_choose() {
         ("get", "/c", "getAPIsAndIPs", "get_apis_and_ips"),
         ("get", "/d", "getURLAsText", "get_url_as_text"),
         ("get", "/e", "listOAuth2Clients", "list_oauth2_clients"),
+        ("get", "/f", "oAuthOrSSOAuthToAuthor", "oauth_or_sso_auth_to_author"),
         ("head", "/_ping", "SystemPingHead", "system_ping_head"),
     ];
     let item = |(method, path, id, _): &(&str, &'static str, &str, &str)| {

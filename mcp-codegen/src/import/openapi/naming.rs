@@ -57,7 +57,10 @@ fn lists(operation: &Operation<'_>) -> bool {
 
 /// As heck's, but `OAuth` and an acronym's plural, such as `APIs`, each stay one word.
 pub fn snake_case(name: &str) -> String {
-    let mut letters: Vec<_> = name.replace("OAuth", "Oauth").replace("oAuth", "oauth").chars().collect();
+    let mut letters: Vec<_> = name.chars().collect();
+    for at in (0..letters.len()).filter(|at| begins_oauth(&letters, *at)).collect::<Vec<_>>() {
+        letters[at + 1] = 'a';
+    }
     for at in 2..letters.len() {
         let (before, next) = (&letters[..at], letters.get(at + 1));
         let ends_acronym = letters[at] == 's' && before[at - 2..].iter().all(char::is_ascii_uppercase);
@@ -68,6 +71,15 @@ pub fn snake_case(name: &str) -> String {
         }
     }
     String::from_iter(letters).to_snake_case()
+}
+
+/// In `ssoAuth` and `SSOAuth` the O ends another word.
+fn begins_oauth(letters: &[char], at: usize) -> bool {
+    match letters.split_at(at) {
+        ([], ['o', 'A', 'u', 't', 'h', ..]) => true,
+        (before, ['O', 'A', 'u', 't', 'h', ..]) => !before.last().is_some_and(char::is_ascii_uppercase),
+        _ => false,
+    }
 }
 
 /// Without what a framework made up.
