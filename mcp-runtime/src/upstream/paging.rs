@@ -103,8 +103,8 @@ impl Lister<'_> {
         }
         let exchange = api.exchange(request, self.sender, Intent::Read).await?.judged_by(self.binding);
         // Django REST framework, for one, has no empty page after its last.
-        let is_counted = matches!(paging.by, PagingBy::Page | PagingBy::Offset) && !position.at.is_null();
-        if is_counted && exchange.response.as_ref().is_ok_and(|it| matches!(it.status.as_u16(), 404 | 416)) {
+        let is_later = counts_pages(paging) && !position.at.is_null();
+        if is_later && exchange.response.as_ref().is_ok_and(|it| matches!(it.status.as_u16(), 404 | 416)) {
             return Ok(Fetched { records: Vec::new(), total: Some(position.before), next: None, is_sure: true });
         }
         let response = outcome::success(exchange, Intent::Read, self.refused)?;
@@ -124,10 +124,11 @@ impl Lister<'_> {
         let find = |place: &Option<String>| Some(projector.find(&document, place.as_ref()?)?.into_owned());
         let (total, seen) =
             (find(&paging.total).and_then(|it| as_text(&it).parse().ok()), position.before + records.len() as u64);
+        let given = find(&paging.next);
         // Where pages are counted, a link to the next one only shows that there is one.
-        let sign = find(&paging.next).filter(|_| matches!(paging.by, PagingBy::Page | PagingBy::Offset));
+        let sign = given.clone().filter(|_| counts_pages(paging));
         let more = find(&paging.more).or(sign).map(|more| says_yes(&more)).or(total.map(|total| seen < total));
-        let given = find(&paging.next).filter(|next| !next.is_null() && *next != "");
+        let given = given.filter(|next| !next.is_null() && *next != "");
         let next = match paging.by {
             PagingBy::Nothing => None,
             PagingBy::Page | PagingBy::Offset if records.is_empty() => None,
@@ -155,6 +156,10 @@ impl Position {
             before: self.before + fetched.records.len() as u64,
         })
     }
+}
+
+fn counts_pages(paging: &Paging) -> bool {
+    matches!(paging.by, PagingBy::Page | PagingBy::Offset)
 }
 
 /// An API may say that more pages follow with a flag, a count or a link.

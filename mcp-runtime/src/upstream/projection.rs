@@ -89,7 +89,7 @@ impl<'a> Projector<'a> {
             (Shape::Named(name), _) => self.fit(value, self.upstreams.shapes.get(name).ok_or_else(Misfit::here)?),
             (Shape::Entity(entity), _) => Ok(Shown::Record(self.record(entity, value, None)?.into())),
             (Shape::Handle(entity), _) => Ok(Shown::Json(self.handle(entity, value)?.into())),
-            (Shape::AnyOf(branches), _) => self.best_branch(value, branches),
+            (Shape::AnyOf(branches), _) => self.union(value, branches),
             (Shape::Array(item), Value::Array(items)) => {
                 let is_fatal = self.needs_lists.replace(false);
                 let list = items.iter().map(|it| self.fit(it, item)).collect::<Fitted<_>>();
@@ -103,8 +103,14 @@ impl<'a> Projector<'a> {
             }
             (Shape::Map(fields, rest), Value::Object(entries)) => {
                 let others = entries.iter().filter(|(key, _)| !fields.contains_key(*key));
-                let others = others.filter_map(|(key, value)| Some((key.clone(), self.fit(value, rest).ok()?)));
-                Ok(Shown::Object(self.fields(value, fields.iter())?.into_iter().chain(others).collect()))
+                let others = others.map(|(key, value)| Ok((key.clone(), self.fit(value, rest)?)));
+                let others = others.filter(|other| !matches!(other, Err(Misfit { is_fatal: false, .. })));
+                self.fields(value, fields.iter())?
+                    .into_iter()
+                    .map(Ok)
+                    .chain(others)
+                    .collect::<Fitted<_>>()
+                    .map(Shown::Object)
             }
             _ => self.scalar(value, shape).ok_or_else(Misfit::here),
         }
@@ -150,13 +156,22 @@ impl<'a> Projector<'a> {
         }
     }
 
-    /// Of the branches that fit, the one that keeps the most.
-    fn best_branch(&self, value: &Value, branches: &[Shape]) -> Fitted {
-        let best = || branches.iter().rev().filter_map(|branch| self.fit(value, branch).ok()).max_by_key(Shown::size);
+    fn union(&self, value: &Value, branches: &[Shape]) -> Fitted {
         let was_strict = self.is_strict.replace(true);
-        let strictly = best();
+        let strictly = self.best_branch(value, branches);
         self.is_strict.set(was_strict);
-        strictly.or_else(|| (!was_strict).then(best).flatten()).ok_or_else(Misfit::here)
+        strictly.or_else(|misfit| if was_strict { Err(misfit) } else { self.best_branch(value, branches) })
+    }
+
+    /// Of the branches that fit, the one that keeps the most. One that keeps nothing does not excuse another's lost list.
+    fn best_branch(&self, value: &Value, branches: &[Shape]) -> Fitted {
+        let (fitting, misfits): (Vec<_>, Vec<_>) =
+            branches.iter().map(|it| self.fit(value, it)).partition(Result::is_ok);
+        let best = fitting.into_iter().flatten().rev().max_by_key(Shown::size);
+        match (best, misfits.into_iter().filter_map(Result::err).find(|misfit| misfit.is_fatal)) {
+            (Some(Shown::Object(fields)), Some(fatal)) if fields.is_empty() => Err(fatal),
+            (best, fatal) => best.ok_or(fatal.unwrap_or_default()),
+        }
     }
 
     /// Of any width. A result holds only those that JavaScript does not round, but a handle is text.

@@ -28,6 +28,17 @@ paths:
             properties:
               pilot:
                 items: [{properties: {name: {type: string}}}, {properties: {licence: {type: integer}}}]
+  /moorings:
+    get:
+      operationId: findMoorings
+      parameters: [$ref: "#/parameters/token"]
+      responses:
+        200:
+          description: The boats that are in.
+          schema:
+            properties:
+              visitors: {anyOf: [{$ref: "#/definitions/Fleet"}, {properties: {reason: {type: string}}}]}
+              piers: {additionalProperties: {$ref: "#/definitions/Fleet"}}
   /log:
     get:
       operationId: exportLog

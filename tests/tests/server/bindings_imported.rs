@@ -196,6 +196,21 @@ async fn a_read_does_not_pass_off_a_list_that_it_cannot_show_as_absent() {
 }
 
 #[tokio::test]
+async fn a_list_within_a_union_or_a_map_is_not_passed_off_as_absent_either() {
+    let api = Imported::from("harbour.yaml").await;
+    let (odd, good) = (json!({"boats": [{"name": null}]}), json!({"boats": [{"name": "Tern"}]}));
+    for (sent, field) in
+        [(json!({"visitors": odd}), "`visitors.boats.name`"), (json!({"piers": {"a": odd}}), "`piers.boats.name`")]
+    {
+        api.front.api.will([ok(sent)]);
+        assert_mentions(api.call("find_moorings", json!({})).await.expect("upstream_failed").text(), field);
+    }
+    for sent in [json!({"visitors": good, "piers": {"a": good}}), json!({"visitors": {"reason": "Fog."}})] {
+        assert_eq!(*api.shown("find_moorings", json!({}), ok(sent.clone())).await, sent);
+    }
+}
+
+#[tokio::test]
 async fn loosely_described_results_come_through_or_are_reported() {
     let api = Imported::from("harbour.yaml").await;
     let (ada, shown) = (json!({"name": "Ada", "pin": 1}), json!({"name": "Ada"}));
