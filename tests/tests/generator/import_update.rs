@@ -152,6 +152,74 @@ fn a_conflict_is_shown_until_someone_settles_it() {
     }
 }
 
+const TYPES: &str = "specs/shop/types.yaml";
+const STATE: &str = "/components/schemas/Order/properties/state";
+
+/// `amount` is called `cents`, and `state` is called `stage`.
+fn renamed() -> Project {
+    let project = curated();
+    let call = "      call: POST /refunds\n";
+    let bound = format!("    http:\n{call}      body: {{amount: '{{cents}}'}}\n");
+    edit(&project, TOOL, &[("      amount:", "      cents:"), ("    http: POST /refunds\n", &bound)]);
+    edit(&project, TYPES, &[("state: {type: string,", "stage: {type: string, from: state,")]);
+    project
+}
+
+#[test]
+fn a_renamed_argument_or_field_follows_the_api() {
+    let (project, minimum) = (renamed(), format!("{BODY}/properties/amount/minimum"));
+    let changes = [(minimum.as_str(), json!(1)), (STATE, json!({"type": "string", "description": "How far it is."}))];
+    assert_mentions(update(&project, &[], &changes).exits(0).text(), "give_back.input.cents.minimum");
+    update(&project, &["--check"], &changes).exits(0);
+    project.generate();
+    let input = project.contract("shop", "give_back")["tool"]["inputSchema"]["properties"].take();
+    assert_eq!(
+        (&input["cents"]["minimum"], &input["cents"]["maximum"], input.get("amount")),
+        (&json!(1), &json!(50), None)
+    );
+    let types: Value = serde_yaml::from_str(&std::fs::read_to_string(project.path(TYPES)).unwrap()).unwrap();
+    let stage = json!({"type": "string", "from": "state", "optional": true, "description": "How far it is."});
+    assert_eq!(types["types"]["Order"]["properties"], json!({"stage": stage}));
+}
+
+#[test]
+fn an_argument_that_is_renamed_in_a_path_follows_the_api() {
+    let order = |maximum: u32| {
+        let id = |name| json!({"name": name, "in": "path", "required": true, "schema": {"type": "integer", "maximum": maximum}});
+        let get = json!({"operationId": "readLine", "tags": ["a"], "parameters": [id("id"), id("n")], "responses": {}});
+        [("/paths/~1orders~1{id}~1lines~1{n}", json!({"get": get}))]
+    };
+    let (project, tool) = (curated(), "specs/shop/tools/read_line.yaml");
+    update(&project, &[], &order(99)).exits(0);
+    edit(&project, tool, &[("  id: ", "  order: "), ("{id}", "{order}")]);
+    assert_mentions(
+        update(&project, &[], &order(999)).exits(0).text(),
+        "read_line.input.order.maximum: was 99, and is now 999",
+    );
+}
+
+#[test]
+fn a_new_name_hides_no_conflict() {
+    let (amount, cents) = (format!("{BODY}/properties/amount"), format!("{BODY}/properties/cents"));
+    for (change, reason) in [
+        ((amount.as_str(), json!(null)), "give_back.input.cents: the API no longer has `amount`, which you renamed"),
+        ((&amount, json!({"type": "integer", "maximum": 20})), "cents.maximum: the API had 9000 and now has 20"),
+        ((&cents, json!({"type": "integer", "maximum": 50})), "is also your name for `amount`"),
+        ((STATE, json!(null)), "type Order.stage: the API no longer has `state`"),
+        ((STATE, json!({"properties": {"secret": {"type": "string"}}})), "type Order.stage: the API had"),
+    ] {
+        let (project, changes) = (renamed(), [change]);
+        let specs = || [TOOL, TYPES].map(|path| std::fs::read_to_string(project.path(path)).unwrap());
+        let before = specs();
+        for _ in 0..2 {
+            assert_mentions(update(&project, &[], &changes).exits(1).text(), reason);
+        }
+        update(&project, &["--keep-mine"], &changes).exits(0);
+        update(&project, &["--check"], &changes).exits(0);
+        assert_eq!(specs(), before, "{reason}");
+    }
+}
+
 #[test]
 fn an_edited_type_is_not_replaced_by_one_without_the_edits() {
     let (argument, line) = (format!("{BODY}/properties/line"), json!({"properties": {"cents": {"type": "integer"}}}));

@@ -4,21 +4,13 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{Lock, Spec, call, fields, usage};
-use crate::model::{split_call, takes_body};
+use super::{Lock, Spec, fields, place::Place, usage};
 
 pub struct Edits<'a> {
     lock: &'a Lock,
     imported: &'a Value,
     /// The named types that differ between the spec and the last import.
     types: BTreeSet<&'a str>,
-}
-
-/// Where in a request an argument goes.
-struct Place<'a> {
-    part: &'a str,
-    /// `None` for the whole body.
-    name: Option<&'a str>,
 }
 
 impl<'a> Edits<'a> {
@@ -50,29 +42,5 @@ impl<'a> Edits<'a> {
     fn types_within(&self, old: &Value) -> impl Iterator<Item = String> {
         let reached = usage::reached([old], |name| self.lock.entries.get(&format!("types.{name}")));
         reached.into_iter().filter(|name| self.types.contains(name.as_str()))
-    }
-}
-
-impl<'a> Place<'a> {
-    fn of(tool: &'a Value, argument: &'a str) -> Self {
-        let (http, call, placeholder) = (&tool["http"], call(tool).unwrap_or_default(), format!("{{{argument}}}"));
-        if http["body"] == placeholder {
-            return Self { part: "body", name: None };
-        }
-        let named = ["query", "headers", "cookies", "body"].into_iter().find_map(|part| {
-            let (name, _) = fields(&http[part]).find(|(_, value)| **value == placeholder)?;
-            Some(Self { part, name: Some(name) })
-        });
-        let has_body = http.get("body_type").is_some() || takes_body(split_call(call).0);
-        let part = match has_body {
-            _ if call.contains(&placeholder) => "path",
-            true => "body",
-            false => "query",
-        };
-        named.unwrap_or(Self { part, name: Some(argument) })
-    }
-
-    fn overlaps(&self, other: &Self) -> bool {
-        self.part == other.part && self.name.zip(other.name).is_none_or(|(own, other)| own == other)
     }
 }

@@ -7,6 +7,8 @@ mod edits;
 mod entities;
 mod lock;
 mod merge;
+mod place;
+mod renames;
 mod rewrite;
 mod spec;
 mod usage;
@@ -19,6 +21,7 @@ pub use self::lock::{LOCK_FILE, Lock};
 use self::{
     edits::Edits,
     merge::{Merger, Part},
+    renames::Renames,
     spec::Spec,
 };
 use super::{
@@ -79,7 +82,7 @@ pub fn update(
     let new = Lock::new(&imported.spec, selection, old.purpose);
     let spec = Spec(before.clone());
     let notes = entities::losses(&spec, old, &new);
-    let merger = Merger { edits: Edits::new(&spec, old, &imported.spec), notes, keeps_mine };
+    let merger = Merger { edits: Edits::new(&spec, old, &imported.spec), notes, keeps_mine, arguments: Renames::new() };
     let mut updater = Updater { spec, frozen, old, new, merger };
     for section in ["env", "upstreams"] {
         if imported.given.contains(&section) {
@@ -126,6 +129,9 @@ impl Updater<'_> {
         let (written, theirs) = (self.spec.get(section, mine).cloned(), self.new.entries.remove(&key));
         let at = if section == "types" { format!("type {mine}") } else { mine.to_owned() };
         let notes = self.merger.notes.len();
+        if let (Part::Tool, Some(base), Some(mine)) = (part, base, &written) {
+            self.merger.arguments = renames::of_arguments(base, mine);
+        }
         let obstacle = match (base, &written, &theirs) {
             (Some(base), Some(mine), Some(theirs)) if part == Part::Tool => self.obstacle(base, mine, theirs),
             _ => None,
