@@ -241,6 +241,15 @@ impl<'a> Converter<'a> {
 
     /// Tools that define the same type in the same way share it.
     fn define(&mut self, reference: &str, target: &Value, at: &str) {
+        let origin = match self.has_views {
+            true => reference.to_owned(),
+            false => dialect::origin(reference, self.document, self.side == Side::Input),
+        };
+        let takes_null = dialect::normalise(target, self.document).contains_key("nullable");
+        if let Some(name) = self.importer.origins.get(&origin) {
+            self.references.insert(reference.to_owned(), (name.clone(), takes_null));
+            return;
+        }
         let original = reference.rsplit('/').next().unwrap_or_default();
         let mut wish = names::pascal(&original.replace(|character: char| !character.is_ascii(), " "));
         wish = wish.trim_end_matches('_').chars().take(56).collect();
@@ -250,15 +259,6 @@ impl<'a> Converter<'a> {
         // As when an operation and its result have one name.
         if self.has_views && self.importer.taken.contains(&wish) && !self.importer.types.contains_key(&wish) {
             wish += "Type";
-        }
-        let origin = match self.has_views {
-            true => reference.to_owned(),
-            false => dialect::origin(reference, self.document, self.side == Side::Input),
-        };
-        let takes_null = dialect::normalise(target, self.document).contains_key("nullable");
-        if let Some(name) = self.importer.origins.get(&origin) {
-            self.references.insert(reference.to_owned(), (name.clone(), takes_null));
-            return;
         }
         let name = self.importer.type_numbers.unique(&wish, |name| self.importer.taken.insert(name.to_owned()));
         if name != wish && !self.has_views {

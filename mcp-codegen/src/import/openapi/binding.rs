@@ -22,8 +22,8 @@ pub struct Argument {
 #[derive(Default)]
 pub struct Parts {
     pub arguments: Vec<Argument>,
-    /// The place and the API's name of each parameter that a variable fills, and that variable.
-    pub variables: Vec<(&'static str, String, String)>,
+    /// The parameters that the credential fills. The `name` of each is that of the variable.
+    pub credentials: Vec<Argument>,
     pub media_type: Option<String>,
     pub is_body_optional: bool,
     pub idempotency_header: Option<String>,
@@ -32,7 +32,7 @@ pub struct Parts {
 /// The keys of `http` for the request.
 pub fn binding(
     operation: &Operation<'_>,
-    Parts { arguments, variables, media_type, is_body_optional, idempotency_header }: &Parts,
+    Parts { arguments, credentials, media_type, is_body_optional, idempotency_header }: &Parts,
 ) -> Result<JsonObject, String> {
     let placeholder = |argument: &Argument| format!("{{{}}}", argument.name);
     // Some documents tell two operations on one path apart by a query or a fragment.
@@ -49,9 +49,8 @@ pub fn binding(
     let usual = if media_type.is_some() || takes_body { "body" } else { "query" };
     let placed = |place: &str| {
         let named = arguments.iter().filter(|it| it.place == place && (place != usual || it.name != it.wire));
-        let filled = variables.iter().filter(|it| it.0 == place).map(|(_, wire, name)| (wire, name));
-        let all = filled.chain(named.map(|it| (&it.wire, &it.name)));
-        all.map(|(wire, name)| (wire.clone(), format!("{{{name}}}").into())).collect::<JsonObject>()
+        let all = credentials.iter().filter(|it| it.place == place).chain(named);
+        all.map(|it| (it.wire.clone(), placeholder(it).into())).collect::<JsonObject>()
     };
     let fixed = fixed.split('&').filter(|pair| !pair.is_empty()).map(|pair| pair.split_once('=').unwrap_or((pair, "")));
     let fixed = fixed.filter(|(name, _)| arguments.iter().all(|argument| argument.wire != *name));

@@ -48,9 +48,9 @@ impl Importer {
         self.body(operation, at, views, &mut parts);
         if let Some(CredentialParameter { name, variable }) = credential {
             let is_credential = |it: &mut Argument| it.wire == *name && it.place != "path";
-            for Argument { place, wire, .. } in parts.arguments.extract_if(.., is_credential) {
+            for parameter in parts.arguments.extract_if(.., is_credential) {
                 self.decide(at, format!("most operations take `{name}`, so it is taken for the credential and filled from {variable}; check that"));
-                parts.variables.push((place, wire, variable.clone()));
+                parts.credentials.push(Argument { name: variable.clone(), ..parameter });
             }
         }
         self.name_arguments(&mut parts.arguments, at);

@@ -21,7 +21,6 @@ const CREDENTIAL_NAMES: &[&str] = &["token", "access_token", "api_key", "apikey"
 const FEWEST_WITH_CREDENTIAL: usize = 4;
 
 /// A parameter that stands for the API's credential, and the variable that fills it.
-#[derive(Clone)]
 pub struct CredentialParameter {
     pub name: String,
     pub variable: String,
