@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::*;
+use crate::{scripted::Front, support::*};
 
 #[tokio::test]
 async fn all_faults_come_at_once_with_the_nearest_name() {
@@ -100,4 +100,35 @@ async fn a_branch_that_fits_only_before_normalising_is_refused() {
     lab.call("echo", json!({"times": ["2030-01-07T10:00Z", "2030-01-07T11:00Z"]})).await.ok();
     let refusal = lab.call("echo", json!({"times": ["2030-01-07T10:00Z", "2030-01-07T11:00+01:00"]})).await;
     assert_eq!(fault_paths(&refusal), ["times"]);
+}
+
+const UNIONS: &str = "
+spec: 1
+server: unions
+tools:
+  pay:
+    effect: read
+    input:
+      limit: {optional: true, anyOf: [integer, {enum: [none]}, {enum: [usual, most]}]}
+      by:
+        optional: true
+        tag: kind
+        anyOf:
+          - {properties: {kind: {enum: [cash]}}}
+          - {properties: {kind: {enum: [card]}, number: string, month: integer, year: integer}}
+";
+
+#[tokio::test]
+async fn a_fault_in_a_union_leads_to_the_branch_that_was_meant() {
+    let front = Front::with(UNIONS).await;
+    let (_server, client) = spawn(&mut front.command(&["mock"])).await;
+    for (sent, paths, message) in [
+        (json!({"by": {"kind": "card"}}), &["by.month", "by.number", "by.year"][..], "this is required"),
+        (json!({"by": {"kind": "cart"}}), &["by.kind"], "(did you mean `card`?); allowed: cash, card"),
+        (json!({"limit": "all"}), &["limit"], "\"integer\", and is an unknown value; allowed: none, usual, most"),
+    ] {
+        let refusal = client.call("pay", sent).await.expect("invalid_arguments");
+        assert_eq!(fault_paths(&refusal), paths);
+        assert_mentions(refusal.text(), message);
+    }
 }

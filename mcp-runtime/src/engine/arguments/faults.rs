@@ -60,25 +60,50 @@ fn describe(error: &ValidationError<'_>, schema: &Value, values: &Value) -> Vec<
         Kind::FalseSchema if error.schema_path().as_str().ends_with("/additionalProperties") => {
             values.pointer(at).and_then(Value::as_object).into_iter().flatten().map(|(name, _)| unknown(name)).collect()
         }
-        Kind::Enum { options } => {
-            let allowed = options.as_array().cloned().unwrap_or_default();
-            vec![choose(dotted(at), "unknown value", error.instance().as_str().unwrap_or_default(), allowed)]
-        }
-        Kind::AnyOf { context } => {
-            let is_own = |error: &&ValidationError<'_>| error.instance_path().as_str() == at;
-            let is_other_type = |branch: &[ValidationError<'_>]| {
-                branch.iter().filter(is_own).any(|error| matches!(error.kind(), Kind::Type { .. }))
-            };
-            match context.iter().filter(|branch| !is_other_type(branch)).min_by_key(|branch| branch.len()) {
-                Some(closest) => closest.iter().flat_map(|error| describe(error, schema, values)).collect(),
-                None => {
-                    let reasons: Vec<_> = context.iter().filter_map(|branch| branch.first()).map(reason).collect();
-                    vec![Fault::new(dotted(at), reasons.join(", and "))]
-                }
-            }
-        }
+        Kind::Enum { .. } => vec![unknown_value(error, options(error).to_vec())],
+        Kind::AnyOf { context } => of_union(at, context, schema, values),
         _ => vec![Fault::new(dotted(at), reason(error))],
     }
+}
+
+/// The faults of the branch that the caller most likely meant. `branches` holds the errors of each.
+fn of_union(at: &str, branches: &[Vec<ValidationError<'_>>], schema: &Value, values: &Value) -> Vec<Fault> {
+    let is_own = |error: &ValidationError<'_>| error.instance_path().as_str() == at;
+    let (of_other_types, of_its_type): (Vec<_>, Vec<_>) = branches
+        .iter()
+        .partition(|branch| branch.iter().any(|error| is_own(error) && matches!(error.kind(), Kind::Type { .. })));
+    // A branch is ruled out by its own enum, or by a tag: a field that can have only one value.
+    let rules_out = |error: &&ValidationError<'_>| {
+        let is_field = error.instance_path().as_str().rsplit_once('/').is_some_and(|(holder, _)| holder == at);
+        is_own(error) && !options(error).is_empty() || is_field && options(error).len() == 1 && of_its_type.len() > 1
+    };
+    let possible = of_its_type.iter().filter(|branch| !branch.iter().any(|error| rules_out(&error)));
+    if let Some(closest) = possible.min_by_key(|branch| branch.len()) {
+        return closest.iter().flat_map(|error| describe(error, schema, values)).collect();
+    }
+    let reasons: Vec<_> = of_other_types.iter().filter_map(|branch| branch.first()).map(reason).collect();
+    let other_types = reasons.join(", and ");
+    let excluding: Vec<_> = of_its_type.iter().copied().flatten().filter(rules_out).collect();
+    let Some(first) = excluding.first() else { return vec![Fault::new(dotted(at), other_types)] };
+    let alike = excluding.iter().filter(|error| error.instance_path().as_str() == first.instance_path().as_str());
+    let mut fault = unknown_value(first, alike.flat_map(|error| options(error)).cloned().collect());
+    if is_own(first) && !other_types.is_empty() {
+        fault.message = format!("{other_types}, and is an {}", fault.message);
+    }
+    vec![fault]
+}
+
+/// The values of the enum that an error is about, if it is about one.
+fn options<'a>(error: &'a ValidationError<'_>) -> &'a [Value] {
+    match error.kind() {
+        Kind::Enum { options } => options.as_array().map_or(&[], Vec::as_slice),
+        _ => &[],
+    }
+}
+
+fn unknown_value(error: &ValidationError<'_>, allowed: Vec<Value>) -> Fault {
+    let sent = error.instance().as_str().unwrap_or_default();
+    choose(dotted(error.instance_path().as_str()), "unknown value", sent, allowed)
 }
 
 /// Never quotes the value, which may be huge.
