@@ -114,8 +114,15 @@ tools:
         optional: true
         tag: kind
         anyOf:
-          - {properties: {kind: {enum: [cash]}}}
-          - {properties: {kind: {enum: [card]}, number: string, month: integer, year: integer}}
+          - {properties: {kind: {type: string, const: cash}}}
+          - {properties: {kind: {type: string, const: card}, number: string, month: integer, year: integer}}
+      to:
+        optional: true
+        anyOf:
+          - {properties: {at: {enum: [home, work]}}}
+          - {properties: {at: {enum: [shop]}, name: string, till: integer}}
+          - {properties: {at: {enum: [locker]}, size: {enum: [small, large]}}}
+      when: {type: string, format: time, optional: true}
 ";
 
 #[tokio::test]
@@ -125,6 +132,10 @@ async fn a_fault_in_a_union_leads_to_the_branch_that_was_meant() {
     for (sent, paths, message) in [
         (json!({"by": {"kind": "card"}}), &["by.month", "by.number", "by.year"][..], "this is required"),
         (json!({"by": {"kind": "cart"}}), &["by.kind"], "(did you mean `card`?); allowed: cash, card"),
+        (json!({"by": "card"}), &["by"], "`by`: the value is not of type \"object\"."),
+        (json!({"to": {"at": "shop"}}), &["to.name", "to.till"], "this is required"),
+        (json!({"to": {"at": "locker", "size": "big"}}), &["to.size"], "allowed: small, large"),
+        (json!({"when": "10:30:00"}), &["when"], "such as 10:30:00Z"),
         (json!({"limit": "all"}), &["limit"], "\"integer\", and is an unknown value; allowed: none, usual, most"),
     ] {
         let refusal = client.call("pay", sent).await.expect("invalid_arguments");

@@ -3,11 +3,7 @@
 use mcp_contract::JsonObject;
 use serde_json::{Value, json};
 
-use super::{
-    edits::Edits,
-    renames::{self, Renames},
-    usage,
-};
+use super::{edits::Edits, usage};
 use crate::import::{
     SOURCE_KEY,
     notes::{Kind, Note},
@@ -19,8 +15,6 @@ pub enum Part {
     Plain,
     Tool,
     Http,
-    /// A tool's own arguments.
-    Input,
     /// A type that a caller sends, and its fields.
     Taken,
     Arguments,
@@ -41,8 +35,6 @@ pub struct Merger<'a> {
     pub edits: Edits<'a>,
     pub notes: Vec<Note>,
     pub keeps_mine: bool,
-    /// Of the tool that is being merged.
-    pub arguments: Renames,
 }
 
 /// Maps that an import leaves out when they are empty.
@@ -52,10 +44,9 @@ impl Part {
     fn inner(self, key: &str) -> Self {
         match (self, key) {
             (Self::Tool, "http") => Self::Http,
-            (Self::Tool, "input") => Self::Input,
-            (Self::Taken, "properties") => Self::Arguments,
+            (Self::Tool, "input") | (Self::Taken, "properties") => Self::Arguments,
             (Self::Tool, "output" | "preview") | (Self::Shown, "properties") => Self::Results,
-            (Self::Input | Self::Arguments, _) | (Self::Taken, "items" | "additionalProperties") => Self::Taken,
+            (Self::Arguments, _) | (Self::Taken, "items" | "additionalProperties") => Self::Taken,
             (Self::Results, _) | (Self::Shown, "items" | "additionalProperties") => Self::Shown,
             (Self::Shown, "anyOf" | "schema") => Self::Choice,
             _ => Self::Plain,
@@ -182,29 +173,19 @@ impl Merger<'_> {
         theirs: &JsonObject,
     ) -> (JsonObject, JsonObject) {
         let (mut lock, empty) = (theirs.clone(), json!({}));
-        let renames = match part {
-            Part::Input => self.arguments.clone(),
-            Part::Results => renames::of_results(base, &mine),
-            _ => Renames::new(),
-        };
         for key in theirs.keys().chain(base.keys().filter(|key| !theirs.contains_key(*key))) {
             let is_collection = matches!(part, Part::Tool | Part::Http) && COLLECTIONS.contains(&key.as_str());
-            let own = renames.get(key).unwrap_or(key);
-            let [old, written, new] = [(base, key), (&mine, own), (theirs, key)]
-                .map(|(keys, key)| keys.get(key).or(is_collection.then_some(&empty)));
+            let [old, written, new] =
+                [base, &mine, theirs].map(|keys| keys.get(key).or(is_collection.then_some(&empty)));
             let is_silent = key == "properties" && matches!(part, Part::Taken | Part::Shown);
-            let at = if is_silent { at.to_owned() } else { format!("{at}.{own}") };
-            let clash = match renames.iter().find(|(_, name)| *name == key) {
-                Some((renamed, _)) => Some(format!("is new in the API, and is also your name for `{renamed}`")),
-                None => {
-                    (own != key && new.is_none()).then(|| format!("the API no longer has `{key}`, which you renamed"))
-                }
-            };
-            let merged = match clash {
-                Some(message) => self.conflict(&at, message, old, written, new),
-                None => self.merge(&at, part.inner(key), old, written, new),
-            };
-            for (keys, key, value) in [(&mut mine, own, merged.mine), (&mut lock, key, merged.base)] {
+            let merged = self.merge(
+                &if is_silent { at.to_owned() } else { format!("{at}.{key}") },
+                part.inner(key),
+                old,
+                written,
+                new,
+            );
+            for (keys, value) in [(&mut mine, merged.mine), (&mut lock, merged.base)] {
                 match value.filter(|value| !is_collection || *value != empty || keys.get(key) == Some(&empty)) {
                     Some(value) => keys.insert(key.clone(), value),
                     None => keys.shift_remove(key),

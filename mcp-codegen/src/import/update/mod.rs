@@ -7,8 +7,6 @@ mod edits;
 mod entities;
 mod lock;
 mod merge;
-mod place;
-mod renames;
 mod rewrite;
 mod spec;
 mod usage;
@@ -21,7 +19,6 @@ pub use self::lock::{LOCK_FILE, Lock};
 use self::{
     edits::Edits,
     merge::{Merger, Part},
-    renames::Renames,
     spec::Spec,
 };
 use super::{
@@ -82,7 +79,7 @@ pub fn update(
     let new = Lock::new(&imported.spec, selection, old.purpose);
     let spec = Spec(before.clone());
     let notes = entities::losses(&spec, old, &new);
-    let merger = Merger { edits: Edits::new(&spec, old, &imported.spec), notes, keeps_mine, arguments: Renames::new() };
+    let merger = Merger { edits: Edits::new(&spec, old, &imported.spec), notes, keeps_mine };
     let mut updater = Updater { spec, frozen, old, new, merger };
     for section in ["env", "upstreams"] {
         if imported.given.contains(&section) {
@@ -129,9 +126,6 @@ impl Updater<'_> {
         let (written, theirs) = (self.spec.get(section, mine).cloned(), self.new.entries.remove(&key));
         let at = if section == "types" { format!("type {mine}") } else { mine.to_owned() };
         let notes = self.merger.notes.len();
-        if let (Part::Tool, Some(base), Some(mine)) = (part, base, &written) {
-            self.merger.arguments = renames::of_arguments(base, mine);
-        }
         let obstacle = match (base, &written, &theirs) {
             (Some(base), Some(mine), Some(theirs)) if part == Part::Tool => self.obstacle(base, mine, theirs),
             _ => None,

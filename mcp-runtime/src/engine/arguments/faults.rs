@@ -4,9 +4,17 @@ use jsonschema::{ValidationError, Validator, error::ValidationErrorKind as Kind}
 use mcp_contract::{Contract, Guards, schema::escape_pointer};
 use serde_json::Value;
 
+use super::union::{Closest, Union, options};
 use crate::{api::Fault, base::find_nul};
 
 const MAX_PATH_LENGTH: usize = 200;
+
+/// These formats are stricter than their names suggest.
+const FORMAT_EXAMPLES: [(&str, &str); 3] = [
+    ("date-time", "2030-01-07T10:30:00Z, with its offset"),
+    ("time", "10:30:00Z, with its offset"),
+    ("duration", "P1DT2H0M30S, in whole numbers and with no unit skipped"),
+];
 
 fn choose(path: String, problem: &str, sent: &str, allowed: Vec<Value>) -> Fault {
     let nearest = nearest(sent, &allowed);
@@ -66,50 +74,40 @@ fn describe(error: &ValidationError<'_>, schema: &Value, values: &Value) -> Vec<
     }
 }
 
-/// The faults of the branch that the caller most likely meant. `branches` holds the errors of each.
-fn of_union(at: &str, branches: &[Vec<ValidationError<'_>>], schema: &Value, values: &Value) -> Vec<Fault> {
-    let is_own = |error: &ValidationError<'_>| error.instance_path().as_str() == at;
-    let (of_other_types, of_its_type): (Vec<_>, Vec<_>) = branches
-        .iter()
-        .partition(|branch| branch.iter().any(|error| is_own(error) && matches!(error.kind(), Kind::Type { .. })));
-    // A branch is ruled out by its own enum, or by a tag: a field that can have only one value.
-    let rules_out = |error: &&ValidationError<'_>| {
-        let is_field = error.instance_path().as_str().rsplit_once('/').is_some_and(|(holder, _)| holder == at);
-        is_own(error) && !options(error).is_empty() || is_field && options(error).len() == 1 && of_its_type.len() > 1
-    };
-    let possible = of_its_type.iter().filter(|branch| !branch.iter().any(|error| rules_out(&error)));
-    if let Some(closest) = possible.min_by_key(|branch| branch.len()) {
-        return closest.iter().flat_map(|error| describe(error, schema, values)).collect();
-    }
-    let reasons: Vec<_> = of_other_types.iter().filter_map(|branch| branch.first()).map(reason).collect();
-    let other_types = reasons.join(", and ");
-    let excluding: Vec<_> = of_its_type.iter().copied().flatten().filter(rules_out).collect();
-    let Some(first) = excluding.first() else { return vec![Fault::new(dotted(at), other_types)] };
-    let alike = excluding.iter().filter(|error| error.instance_path().as_str() == first.instance_path().as_str());
-    let mut fault = unknown_value(first, alike.flat_map(|error| options(error)).cloned().collect());
-    if is_own(first) && !other_types.is_empty() {
-        fault.message = format!("{other_types}, and is an {}", fault.message);
-    }
-    vec![fault]
-}
-
-/// The values of the enum that an error is about, if it is about one.
-fn options<'a>(error: &'a ValidationError<'_>) -> &'a [Value] {
-    match error.kind() {
-        Kind::Enum { options } => options.as_array().map_or(&[], Vec::as_slice),
-        _ => &[],
-    }
-}
-
 fn unknown_value(error: &ValidationError<'_>, allowed: Vec<Value>) -> Fault {
     let sent = error.instance().as_str().unwrap_or_default();
     choose(dotted(error.instance_path().as_str()), "unknown value", sent, allowed)
 }
 
+/// The faults of the branch that the caller most likely meant.
+fn of_union(at: &str, branches: &[Vec<ValidationError<'_>>], schema: &Value, values: &Value) -> Vec<Fault> {
+    let union = Union::new(at, branches);
+    let other_types = || {
+        let mut reasons: Vec<_> = union.of_other_types().map(reason).collect();
+        reasons.dedup();
+        reasons.join(", and ")
+    };
+    match union.closest() {
+        Closest::None => vec![Fault::new(dotted(at), other_types())],
+        Closest::Branch(errors) => errors.iter().flat_map(|error| describe(error, schema, values)).collect(),
+        Closest::Unknown(error, allowed) => {
+            let (mut fault, other_types) = (unknown_value(error, allowed), other_types());
+            if error.instance_path().as_str() == at && !other_types.is_empty() {
+                fault.message = format!("{other_types}, and is an {}", fault.message);
+            }
+            vec![fault]
+        }
+    }
+}
+
 /// Never quotes the value, which may be huge.
 fn reason(error: &ValidationError<'_>) -> String {
     match error.kind() {
-        Kind::Format { format } => format!("the value does not have the format `{format}`"),
+        Kind::Format { format } => {
+            let example = FORMAT_EXAMPLES.iter().find(|(name, _)| name == format);
+            let example = example.map(|(_, example)| format!(", such as {example}")).unwrap_or_default();
+            format!("the value does not have the format `{format}`{example}")
+        }
         _ => error.masked_with("the value").to_string(),
     }
 }

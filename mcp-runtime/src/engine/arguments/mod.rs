@@ -3,6 +3,7 @@
 mod faults;
 mod mend;
 mod shape;
+mod union;
 
 use std::collections::HashSet;
 
