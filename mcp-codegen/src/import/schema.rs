@@ -277,7 +277,7 @@ fn named(name: &str) -> JsonObject {
 }
 
 /// A type with nothing but a name is written as that name.
-fn shortest(mut ty: JsonObject) -> Value {
+pub(super) fn shortest(mut ty: JsonObject) -> Value {
     if ty.len() == 1 { ty.shift_remove("type") } else { None }.unwrap_or_else(|| ty.into())
 }
 

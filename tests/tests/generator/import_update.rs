@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const TOOL: &str = "specs/shop/tools/refund_order.yaml";
+pub const TOOL: &str = "specs/shop/tools/refund_order.yaml";
 
 fn document() -> Value {
     let json = |schema: Value| json!({"description": "It.", "content": {"application/json": {"schema": schema}}});
@@ -22,7 +22,7 @@ fn document() -> Value {
     })
 }
 
-fn edit(project: &Project, path: &str, edits: &[(&str, &str)]) {
+pub fn edit(project: &Project, path: &str, edits: &[(&str, &str)]) {
     let text = std::fs::read_to_string(project.path(path)).unwrap();
     let edited = edits.iter().fold(text, |text, (old, new)| {
         assert_mentions(&text, old);
@@ -32,7 +32,7 @@ fn edit(project: &Project, path: &str, edits: &[(&str, &str)]) {
 }
 
 /// Imported, and then edited as a person would.
-fn curated() -> Project {
+pub fn curated() -> Project {
     let project = Project::new();
     project.write("api", document().to_string());
     project.run(&["import", "api", "--name", "shop", "--tag", "a"]).exits(0);
@@ -48,18 +48,23 @@ fn curated() -> Project {
     project
 }
 
-fn update(project: &Project, flags: &[&str], changes: &[(&str, Value)]) -> Run {
+/// The document with a new value at each pointer. Null removes a value.
+fn changed(changes: &[(&str, Value)]) -> Value {
     let mut document = document();
     for (pointer, value) in changes {
         let (parent, key) = pointer.rsplit_once('/').unwrap();
         let (holder, key) = (document.pointer_mut(parent).unwrap().as_object_mut().unwrap(), key.replace("~1", "/"));
         _ = if value.is_null() { holder.shift_remove(&key) } else { holder.insert(key, value.clone()) };
     }
-    project.write("api", document.to_string());
+    document
+}
+
+pub fn update(project: &Project, flags: &[&str], changes: &[(&str, Value)]) -> Run {
+    project.write("api", changed(changes).to_string());
     project.run(&[&["import", "api", "--name", "shop", "--update"], flags].concat())
 }
 
-const BODY: &str = "/paths/~1refunds/post/requestBody/content/application~1json/schema";
+pub const BODY: &str = "/paths/~1refunds/post/requestBody/content/application~1json/schema";
 
 #[test]
 fn an_unchanged_api_changes_nothing() {
@@ -136,6 +141,10 @@ fn a_conflict_is_shown_until_someone_settles_it() {
             "you edited or removed `amount`, but the API now takes that value through the argument `body_amount`",
         ),
         (vec![(&others, json!({"type": "string"}))], "through the argument `body`"),
+        (
+            vec![(BODY, json!({"properties": {"refund": {"properties": {"reason": {"type": "string"}}}}}))],
+            "removed `reason`, but the API now takes that value through the argument `refund`",
+        ),
         (vec![("/paths/~1order/get/responses/200/content", json!({"text/xml": {}}))], "response_type"),
     ] {
         let project = curated();
@@ -152,72 +161,35 @@ fn a_conflict_is_shown_until_someone_settles_it() {
     }
 }
 
-const TYPES: &str = "specs/shop/types.yaml";
-const STATE: &str = "/components/schemas/Order/properties/state";
-
-/// `amount` is called `cents`, and `state` is called `stage`.
-fn renamed() -> Project {
-    let project = curated();
-    let call = "      call: POST /refunds\n";
-    let bound = format!("    http:\n{call}      body: {{amount: '{{cents}}'}}\n");
-    edit(&project, TOOL, &[("      amount:", "      cents:"), ("    http: POST /refunds\n", &bound)]);
-    edit(&project, TYPES, &[("state: {type: string,", "stage: {type: string, from: state,")]);
-    project
-}
-
 #[test]
-fn a_renamed_argument_or_field_follows_the_api() {
-    let (project, minimum) = (renamed(), format!("{BODY}/properties/amount/minimum"));
-    let changes = [(minimum.as_str(), json!(1)), (STATE, json!({"type": "string", "description": "How far it is."}))];
-    assert_mentions(update(&project, &[], &changes).exits(0).text(), "give_back.input.cents.minimum");
-    update(&project, &["--check"], &changes).exits(0);
-    project.generate();
-    let input = project.contract("shop", "give_back")["tool"]["inputSchema"]["properties"].take();
-    assert_eq!(
-        (&input["cents"]["minimum"], &input["cents"]["maximum"], input.get("amount")),
-        (&json!(1), &json!(50), None)
-    );
-    let types: Value = serde_yaml::from_str(&std::fs::read_to_string(project.path(TYPES)).unwrap()).unwrap();
-    let stage = json!({"type": "string", "from": "state", "optional": true, "description": "How far it is."});
-    assert_eq!(types["types"]["Order"]["properties"], json!({"stage": stage}));
-}
-
-#[test]
-fn an_argument_that_is_renamed_in_a_path_follows_the_api() {
-    let order = |maximum: u32| {
-        let id = |name| json!({"name": name, "in": "path", "required": true, "schema": {"type": "integer", "maximum": maximum}});
-        let get = json!({"operationId": "readLine", "tags": ["a"], "parameters": [id("id"), id("n")], "responses": {}});
-        [("/paths/~1orders~1{id}~1lines~1{n}", json!({"get": get}))]
-    };
-    let (project, tool) = (curated(), "specs/shop/tools/read_line.yaml");
-    update(&project, &[], &order(99)).exits(0);
-    edit(&project, tool, &[("  id: ", "  order: "), ("{id}", "{order}")]);
+fn a_bound_stays_when_the_api_drops_its_own() {
+    let changes = [(&*format!("{BODY}/properties/amount/maximum"), json!(null))];
     assert_mentions(
-        update(&project, &[], &order(999)).exits(0).text(),
-        "read_line.input.order.maximum: was 99, and is now 999",
+        update(&curated(), &[], &changes).exits(0).text(),
+        "stays 50, although the API no longer has this bound",
     );
 }
 
 #[test]
-fn a_new_name_hides_no_conflict() {
-    let (amount, cents) = (format!("{BODY}/properties/amount"), format!("{BODY}/properties/cents"));
-    for (change, reason) in [
-        ((amount.as_str(), json!(null)), "give_back.input.cents: the API no longer has `amount`, which you renamed"),
-        ((&amount, json!({"type": "integer", "maximum": 20})), "cents.maximum: the API had 9000 and now has 20"),
-        ((&cents, json!({"type": "integer", "maximum": 50})), "is also your name for `amount`"),
-        ((STATE, json!(null)), "type Order.stage: the API no longer has `state`"),
-        ((STATE, json!({"properties": {"secret": {"type": "string"}}})), "type Order.stage: the API had"),
-    ] {
-        let (project, changes) = (renamed(), [change]);
-        let specs = || [TOOL, TYPES].map(|path| std::fs::read_to_string(project.path(path)).unwrap());
-        let before = specs();
-        for _ in 0..2 {
-            assert_mentions(update(&project, &[], &changes).exits(1).text(), reason);
-        }
-        update(&project, &["--keep-mine"], &changes).exits(0);
-        update(&project, &["--check"], &changes).exits(0);
-        assert_eq!(specs(), before, "{reason}");
-    }
+fn a_new_field_in_a_branch_of_a_tagged_union_stays_hidden() {
+    let link = |name: &str| json!({"$ref": format!("#/components/schemas/{name}")});
+    let api = |card: Value| {
+        let pay = json!({"oneOf": [link("Card"), link("Cash")], "discriminator": {"propertyName": "kind"}});
+        let (card, cash) = (json!({"properties": card}), json!({"properties": {"kind": {"type": "string"}}}));
+        [
+            ("/components/schemas/Order/properties/pay", pay),
+            ("/components/schemas/Card", card),
+            ("/components/schemas/Cash", cash),
+        ]
+    };
+    let (project, text) = (Project::new(), json!({"type": "string"}));
+    project.write("api", changed(&api(json!({"last4": text, "brand": text}))).to_string());
+    let imported = project.run(&["import", "api", "--name", "shop", "--tag", "a"]).exits(0);
+    assert_mentions(imported.text(), "each of its branches is written out here");
+    let said = update(&project, &[], &api(json!({"last4": text, "cvv": text}))).exits(0).text();
+    assert_mentions(said, "type Order.pay.anyOf.Card.cvv: is new in the API, and stays hidden");
+    let types = std::fs::read_to_string(project.path("specs/shop/types.yaml")).unwrap();
+    assert!(types.contains("last4") && !types.contains("cvv") && !types.contains("brand"), "{types}");
 }
 
 #[test]

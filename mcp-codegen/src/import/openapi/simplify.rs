@@ -133,6 +133,11 @@ impl<'a> Simplifier<'a> {
         self.leave_out_fields(&mut source);
         self.describe(&mut source, reference.is_some());
         self.mend_constraints(&mut source);
+        if keys.contains_key("tag") && self.side == Side::Output && self.purpose == Purpose::Binding {
+            let note =
+                "each of its branches is written out here, so it keeps a field that you remove from a named type";
+            source.insert(NOTES.to_owned(), json!({"": note}));
+        }
         source.extend((!keys.is_empty()).then(|| (SPEC_KEYS.to_owned(), keys.into())));
         source
     }

@@ -32,11 +32,24 @@ impl<'a> Edits<'a> {
         };
         fields(&base["input"]).filter(is_edited).find_map(|(edited, _)| {
             let mut others = fields(&theirs["input"]).map(|(name, _)| name).filter(|name| *name != edited);
+            let (place, is_gone) = (Place::of(base, edited), theirs["input"].get(edited).is_none());
             let takes_over = |other: &&String| {
-                mine["input"].get(other).is_none() && Place::of(base, edited).overlaps(&Place::of(theirs, other))
+                let has_place =
+                    (is_gone || !matches!(place, Place::Path(_))) && place.overlaps(&Place::of(theirs, other));
+                // FastAPI nests a body under a name once an operation has two.
+                let is_holder = is_gone
+                    && base["input"].get(other).is_none()
+                    && matches!(place, Place::Named(_, name) if self.has_field(&theirs["input"][other], name));
+                mine["input"].get(other).is_none() && (has_place || is_holder)
             };
             others.find(takes_over).map(|other| (edited.as_str(), other.as_str()))
         })
+    }
+
+    /// Whether a type of the new import is an object with this field.
+    fn has_field(&self, ty: &Value, name: &str) -> bool {
+        let named = ty.as_str().or(ty["type"].as_str()).and_then(|name| self.imported["types"].get(name));
+        named.unwrap_or(ty)["properties"].get(name).is_some()
     }
 
     fn types_within(&self, old: &Value) -> impl Iterator<Item = String> {

@@ -3,7 +3,7 @@
 use mcp_contract::JsonObject;
 use serde_json::{Value, json};
 
-use super::{edits::Edits, usage};
+use super::{edits::Edits, fields, renames::Renames, usage};
 use crate::import::{
     SOURCE_KEY,
     notes::{Kind, Note},
@@ -96,6 +96,11 @@ impl Merger<'_> {
             let merged = short.and_then(|key| merged.shift_remove(key)).unwrap_or(merged.into());
             return Merged { mine: Some(merged), base: if lock == new { theirs.cloned() } else { Some(lock.into()) } };
         }
+        if part == Part::Choice
+            && let Some(merged) = self.branches(at, [base, mine, theirs])
+        {
+            return merged;
+        }
         let (kind, message) = match (base, mine, theirs) {
             (Some(old), None, Some(new)) if part == Part::Taken && is_required(new) && !is_required(old) => {
                 (Kind::Conflict, "the API now requires it, and the spec leaves it out".to_owned())
@@ -134,6 +139,9 @@ impl Merger<'_> {
                 }));
                 return Merged { mine: theirs.cloned(), base: theirs.cloned() };
             }
+            (_, Some(written), None) if is_tighter(at, written, None) => {
+                (Kind::Change, format!("stays {written}, although the API no longer has this bound"))
+            }
             (_, Some(written), _) if is_tighter(at, written, theirs) => {
                 (Kind::Change, format!("stays {written}, within the API's new {}", brief(theirs)))
             }
@@ -169,9 +177,11 @@ impl Merger<'_> {
         at: &str,
         part: Part,
         base: &JsonObject,
-        mut mine: JsonObject,
+        mine: JsonObject,
         theirs: &JsonObject,
     ) -> (JsonObject, JsonObject) {
+        let renames = if part == Part::Results { Renames::of_results(base, &mine) } else { Renames::default() };
+        let (mut mine, notes) = (renames.reversed().in_results(mine), self.notes.len());
         let (mut lock, empty) = (theirs.clone(), json!({}));
         for key in theirs.keys().chain(base.keys().filter(|key| !theirs.contains_key(*key))) {
             let is_collection = matches!(part, Part::Tool | Part::Http) && COLLECTIONS.contains(&key.as_str());
@@ -192,8 +202,29 @@ impl Merger<'_> {
                 };
             }
         }
-        (mine, lock)
+        renames.in_notes(at, &mut self.notes[notes..]);
+        (renames.in_results(mine), lock)
     }
+
+    /// `None` unless all three unions have the same tags in the same order.
+    fn branches(&mut self, at: &str, unions: [Option<&Value>; 3]) -> Option<Merged> {
+        let [base, mine, theirs] = unions.map(|union| union?.as_array());
+        let (base, mine, theirs) = (base?, mine?, theirs?);
+        let [old, written, new] =
+            [base, mine, theirs].map(|branches| branches.iter().map(tag).collect::<Option<Vec<_>>>());
+        let tags = old.filter(|tags| written.as_ref() == Some(tags) && new.as_ref() == Some(tags))?;
+        let merge = |(index, tag): (usize, &str)| {
+            let merged =
+                self.merge(&format!("{at}.{tag}"), Part::Shown, base.get(index), mine.get(index), theirs.get(index));
+            (merged.mine.unwrap_or_default(), merged.base.unwrap_or_default())
+        };
+        let (mine, base): (Vec<_>, Vec<_>) = tags.into_iter().enumerate().map(merge).unzip();
+        Some(Merged { mine: Some(mine.into()), base: Some(base.into()) })
+    }
+}
+
+fn tag(branch: &Value) -> Option<&str> {
+    fields(&branch["properties"]).find_map(|(_, field)| field["const"].as_str())
 }
 
 fn is_required(field: &Value) -> bool {

@@ -7,8 +7,11 @@ mod edits;
 mod entities;
 mod lock;
 mod merge;
+mod place;
+mod renames;
 mod rewrite;
 mod spec;
+mod tool;
 mod usage;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -126,13 +129,9 @@ impl Updater<'_> {
         let (written, theirs) = (self.spec.get(section, mine).cloned(), self.new.entries.remove(&key));
         let at = if section == "types" { format!("type {mine}") } else { mine.to_owned() };
         let notes = self.merger.notes.len();
-        let obstacle = match (base, &written, &theirs) {
-            (Some(base), Some(mine), Some(theirs)) if part == Part::Tool => self.obstacle(base, mine, theirs),
-            _ => None,
-        };
-        let mut merged = match obstacle {
-            Some(message) => self.merger.conflict(&at, message, base, written.as_ref(), theirs.as_ref()),
-            None => self.merger.merge(&at, part, base, written.as_ref(), theirs.as_ref()),
+        let mut merged = match (base, &written, &theirs) {
+            (Some(base), Some(mine), Some(theirs)) if part == Part::Tool => self.merger.tool(&at, base, mine, theirs),
+            _ => self.merger.merge(&at, part, base, written.as_ref(), theirs.as_ref()),
         };
         if let Some(Value::Object(tool)) =
             merged.mine.as_mut().filter(|_| base.zip(theirs.as_ref()).is_some_and(may_do_otherwise))
@@ -154,20 +153,6 @@ impl Updater<'_> {
         if merged.mine != written {
             self.spec.set(section, mine, merged.mine);
         }
-    }
-
-    /// Why a tool cannot follow the API one key at a time.
-    fn obstacle(&self, base: &Value, mine: &Value, theirs: &Value) -> Option<String> {
-        let [old, written, new] = [base, mine, theirs].map(|tool| &tool["http"]["response_type"]);
-        // Its `output` is written for the old type, so the two can only change together.
-        if old != new && written != new {
-            let new = new.as_str().unwrap_or("JSON");
-            return Some(format!("its `response_type` is now {new}, and its `output` must change with that"));
-        }
-        let (edited, other) = self.merger.edits.bypass(base, mine, theirs)?;
-        Some(format!(
-            "you edited or removed `{edited}`, but the API now takes that value through the argument `{other}`"
-        ))
     }
 
     fn named(&mut self, section: &str, theirs: &Value) {

@@ -27,16 +27,21 @@ impl<'a> Place<'a> {
             Some(Self::Named(part, name))
         });
         let in_path = || template::placeholders(call).position(|name| name == argument).map(Self::Path);
-        let usual = match tool.get("forward") {
-            Some(_) => "arguments",
-            None if binding.get("body_type").is_some() || takes_body(split_call(call).0) => "body",
-            None => "query",
-        };
-        named.or_else(in_path).unwrap_or(Self::Named(usual, argument))
+        named.or_else(in_path).unwrap_or(Self::Named(usual_part(tool), argument))
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {
         let is_in_body = |place: &Self| matches!(place, Self::WholeBody | Self::Named("body", _));
         self == other || [self, other].contains(&&Self::WholeBody) && is_in_body(self) && is_in_body(other)
+    }
+}
+
+/// The key of a tool's binding that takes the arguments which are in no placeholder.
+pub fn usual_part(tool: &Value) -> &'static str {
+    let has_body = tool["http"].get("body_type").is_some() || takes_body(split_call(call(tool).unwrap_or_default()).0);
+    match tool.get("forward") {
+        Some(_) => "arguments",
+        None if has_body => "body",
+        None => "query",
     }
 }
