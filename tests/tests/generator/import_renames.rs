@@ -112,14 +112,6 @@ fn a_new_name_hides_no_conflict() {
         ((&cents, json!({"type": "integer", "maximum": 50})), "is also your name for `amount`"),
         ((STATE, json!({"properties": {"secret": {"type": "string"}}})), "type Order.stage: the API now has"),
     ] {
-        let (project, changes) = (renamed(), [change]);
-        let specs = || [TOOL, TYPES].map(|path| std::fs::read_to_string(project.path(path)).unwrap());
-        let before = specs();
-        for _ in 0..2 {
-            assert_mentions(update(&project, &[], &changes).exits(1).text(), reason);
-        }
-        update(&project, &["--keep-mine"], &changes).exits(0);
-        update(&project, &["--check"], &changes).exits(0);
-        assert_eq!(specs(), before, "{reason}");
+        assert_conflict(&renamed(), &[change], reason);
     }
 }

@@ -64,6 +64,19 @@ pub fn update(project: &Project, flags: &[&str], changes: &[(&str, Value)]) -> R
     project.run(&[&["import", "api", "--name", "shop", "--update"], flags].concat())
 }
 
+/// It is reported each time, until `--keep-mine` settles it, and the spec never changes.
+pub fn assert_conflict(project: &Project, changes: &[(&str, Value)], reason: &str) {
+    let specs =
+        || files_in(&project.path("specs")).into_iter().filter(|(path, _)| path.ends_with(".yaml")).collect::<Files>();
+    let before = specs();
+    for _ in 0..2 {
+        assert_mentions(update(project, &[], changes).exits(1).text(), reason);
+    }
+    update(project, &["--keep-mine"], changes).exits(0);
+    update(project, &["--check"], changes).exits(0);
+    assert_eq!(specs(), before, "{reason}");
+}
+
 pub const BODY: &str = "/paths/~1refunds/post/requestBody/content/application~1json/schema";
 
 #[test]
@@ -147,17 +160,7 @@ fn a_conflict_is_shown_until_someone_settles_it() {
         ),
         (vec![("/paths/~1order/get/responses/200/content", json!({"text/xml": {}}))], "response_type"),
     ] {
-        let project = curated();
-        let specs = || {
-            files_in(&project.path("specs")).into_iter().filter(|(path, _)| path.ends_with(".yaml")).collect::<Files>()
-        };
-        let before = specs();
-        for _ in 0..2 {
-            assert_mentions(update(&project, &[], &changes).exits(1).text(), reason);
-        }
-        update(&project, &["--keep-mine"], &changes).exits(0);
-        update(&project, &["--check"], &changes).exits(0);
-        assert_eq!(specs(), before, "{reason}");
+        assert_conflict(&curated(), &changes, reason);
     }
 }
 
