@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import socket
 import sqlite3
 import subprocess
 import tempfile
@@ -13,6 +12,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 
 from figures import Figures, Group, Runs, Target
+from ports import free_port, wait_for
 from stdio import ENVIRONMENT, STATELESS, Channel, Json, Server, cpu_seconds
 from workspace import HOME, program
 
@@ -127,8 +127,7 @@ def raw_commits() -> Figures:
 
 
 def over_http(command: list[str], variables: dict[str, str], warm_up: int = 1) -> Figures:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     (HOME / "read.lua").write_text(WRK)
     server = subprocess.Popen([*command, "--http", str(port)], env=ENVIRONMENT | variables, stderr=subprocess.DEVNULL)
 
@@ -139,7 +138,7 @@ def over_http(command: list[str], variables: dict[str, str], warm_up: int = 1) -
         return (cpu_seconds(server.pid) - cpu) / int(re.findall(r"(\d+) requests in", printed)[0]) * 1e6
 
     try:
-        time.sleep(1)
+        wait_for(port)
         cost(16, warm_up)
         return {READ_OF_MANY: cost(16, 2), LONE_READ: cost(1, 2)}
     finally:
@@ -157,8 +156,7 @@ def start_and_list(command: list[str]) -> Figures:
     with Server(command) as server:
         server.run("tools/call", [READ], 1)
         first = time.perf_counter() - began
-        server.send("tools/list", {})
-        if len(server.receive()["tools"]) != 200:
+        if len(server.request("tools/list", {})["tools"]) != 200:
             raise RuntimeError("the list is not whole")
         cpu, _ = server.run("tools/list", [{}] * 30, 1)
         server.run("tools/call", [READ] * 1000, 32)

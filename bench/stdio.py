@@ -45,8 +45,7 @@ class Server:
         self.sent = 0
 
     def __enter__(self) -> Self:
-        self.send("initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": CLIENT})
-        self.receive()
+        self.request("initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": CLIENT})
         self.requests.write(b'{"jsonrpc":"2.0","method":"notifications/initialized"}\n')
         return self
 
@@ -67,6 +66,10 @@ class Server:
         if result is None or result.get("isError") or result.get("structuredContent", {}).get("replayed"):
             raise RuntimeError(f"{self.process.args!r} answered {line[:500]!r}")
         return result
+
+    def request(self, method: str, parameters: Json) -> Json:
+        self.send(method, parameters)
+        return self.receive()
 
     def run(self, method: str, calls: Iterable[Json], in_flight: int) -> tuple[float, float]:
         """CPU seconds and wall seconds a call. So few are in flight that no write to the server blocks."""

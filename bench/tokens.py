@@ -52,13 +52,11 @@ def conversation(program: str) -> Figures:
             texts: list[str] = []
 
             def call(tool: str, arguments: Json) -> Json:
-                server.send("tools/call", {"name": tool, "arguments": arguments})
-                texts.append(server.receive()["content"][0]["text"])
+                texts.append(server.request("tools/call", {"name": tool, "arguments": arguments})["content"][0]["text"])
                 result: Json = json.loads(texts[-1])
                 return result
 
-            server.send("tools/list", {})
-            tools = server.receive()["tools"]
+            tools = server.request("tools/list", {})["tools"]
             found = call("find_bookings", {})["items"][0]["handle"]
             preview = call("cancel_booking", {"booking": found, "reason": "The technician is ill."})
             call("confirm_action", {key: preview[key] for key in ["confirm_token", "confirm_summary"]})

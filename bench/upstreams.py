@@ -1,16 +1,16 @@
 """What it costs to stand in front of a REST API or an MCP server, beside FastMCP's `from_openapi` and its proxy."""
 
 import shutil
-import socket
 import subprocess
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
+import released
 from calls import LONE_READ
 from calls import READ as BOOKINGS
 from figures import Figures, Group, Target
+from ports import free_port, wait_for
 from stdio import Json, Server
 from tokens import of_list
 from workspace import CODEGEN, HERE, HOME, program
@@ -41,16 +41,11 @@ asyncio.run(main())
 
 @contextmanager
 def api() -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     command = [PYTHON, "-B", "-m", "uvicorn", "api:app", "--port", str(port), "--log-level", "error"]
     with subprocess.Popen(command, cwd=HERE / "servers") as process:
         try:
-            for _ in range(300):
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                time.sleep(0.1)
+            wait_for(port)
             yield f"http://127.0.0.1:{port}"
         finally:
             process.terminate()
@@ -59,8 +54,7 @@ def api() -> Iterator[str]:
 def measure(command: list[str]) -> Figures:
     variables = {"MCP_LEDGER": str(FOLDER / "ledger.sqlite3"), "FASTMCP_CHECK_FOR_UPDATES": "off"}
     with api() as url, Server(command, "pipes", SHOP_URL=url, **variables) as server:
-        server.send("tools/list", {})
-        tools = server.receive()["tools"]
+        tools = server.request("tools/list", {})["tools"]
         # FastMCP keeps the name that FastAPI made up.
         read = READ | {"name": next(tool["name"] for tool in tools if tool["name"].startswith(READ["name"]))}
         server.run("tools/call", [read] * 50, 1)
@@ -78,10 +72,12 @@ def measure(command: list[str]) -> Figures:
 
 def rest_api() -> Group:
     shutil.rmtree(FOLDER, ignore_errors=True)
-    ours = [CODEGEN, "--specs", str(FOLDER)]
+    builds = {"the wheel": released.installed(), "Cargo's build": CODEGEN}
     with api() as url:
-        subprocess.run([*ours, "import", f"{url}/openapi.json", "--name", "shop", "--all"], check=True, capture_output=True)
-    runs = {"bound": [*ours, "serve", "--allow-unreviewed"], "FastMCP": [PYTHON, "-c", FASTMCP]}
+        importing = ["--specs", str(FOLDER), "import", f"{url}/openapi.json", "--name", "shop", "--all"]
+        subprocess.run([builds["the wheel"], *importing], check=True, capture_output=True)
+    runs = {name: [build, "--specs", str(FOLDER), "serve", "--allow-unreviewed"] for name, build in builds.items()}
+    runs["FastMCP"] = [PYTHON, "-c", FASTMCP]
     bounds: dict[str, float | None] = {
         LONE_READ: 0.1,
         "MiB at most": 0.2,
@@ -89,7 +85,8 @@ def rest_api() -> Group:
         "tokens in the whole list": 1,
         "tokens in the operations' names, descriptions and inputs": 1,
     }
-    targets = [Target(figure, "bound", "FastMCP", bound) for figure, bound in bounds.items()]
+    targets = [Target(figure, "the wheel", "FastMCP", bound) for figure, bound in bounds.items()]
+    targets += [Target(figure, "Cargo's build", "FastMCP") for figure in [LONE_READ, "MiB at most"]]
     return Group({name: partial(measure, command) for name, command in runs.items()}, targets)
 
 
