@@ -104,6 +104,22 @@ fn arguments_whose_names_are_swapped_each_follow_their_own() {
 }
 
 #[test]
+fn a_tool_without_a_binding_gets_none_from_a_new_name() {
+    let api = |summary: &str| {
+        let get = json!({"operationId": "search", "summary": summary, "parameters": [parameter("shop", "path")], "responses": {}});
+        json!({"openapi": "3.1.0", "paths": {"/{shop}": {"get": get}}}).to_string()
+    };
+    let project = Project::new();
+    project.write("api", api("Finds."));
+    project.run(&["import", "api", "--name", "shop", "--all", "--no-bindings"]).exits(0);
+    edit(&project, SEARCH, &[("  shop: integer", "  id: integer"), ("{shop}", "{id}")]);
+    project.write("api", api("Searches."));
+    project.run(&["import", "api", "--name", "shop", "--update"]).exits(0);
+    let tool = read(&project, SEARCH)["tools"]["search"].take();
+    assert_eq!((&tool["description"], tool.get("http")), (&json!("Searches."), None));
+}
+
+#[test]
 fn a_new_name_hides_no_conflict() {
     let (amount, cents) = (format!("{BODY}/properties/amount"), format!("{BODY}/properties/cents"));
     for (change, reason) in [

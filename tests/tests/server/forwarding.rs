@@ -197,6 +197,21 @@ async fn a_tool_that_changes_after_review_is_withheld() {
 }
 
 #[tokio::test]
+async fn a_renamed_argument_follows_the_upstream() {
+    let project = Project::imported().await;
+    project.edit("tools/echo.yaml", "  text: {", "  words: {");
+    project.edit("tools/echo.yaml", "tool: echo", "tool: echo, arguments: {text: '{words}'}");
+    let bounded = json!({"type": "object", "properties": {"text": {"type": "string", "maxLength": 3}}});
+    project.change_upstream(json!({"echo": {"inputSchema": bounded}}));
+    let (status, said) = project.import(&["--update"]).await;
+    assert!(status == 0 && said.contains("echo.input.words.maxLength"), "{said}");
+    let (_server, client) = spawn(&mut project.command(&["serve", "--allow-unreviewed"])).await;
+    client.call("echo", json!({"words": "long"})).await.expect("invalid_arguments");
+    client.call("echo", json!({"words": "Hi"})).await.ok();
+    assert_eq!(project.log(), [r#"echo {"text":"Hi"}"#]);
+}
+
+#[tokio::test]
 async fn other_tools_work_after_the_upstream_hangs_exits_prints_junk_or_sends_50_mb() {
     let project = Project::imported().await;
     project.edit("tools/huge.yaml", "timeout: 2s", "timeout: 50s");

@@ -19,9 +19,11 @@ pub struct Renames(BTreeMap<String, String>);
 type Field<'a> = (&'a String, &'a Value);
 
 impl Renames {
-    /// `base` and `mine` are tools.
+    /// `base` and `mine` are tools. Only a binding says which of the API's arguments one of the spec's is.
     pub fn of_arguments(base: &Value, mine: &Value) -> Self {
-        let Some((before, after)) = base["input"].as_object().zip(mine["input"].as_object()) else {
+        let is_bound = mine.get("http").is_some() || mine["forward"].is_object();
+        let Some((before, after)) = base["input"].as_object().zip(mine["input"].as_object()).filter(|_| is_bound)
+        else {
             return Self::default();
         };
         Self::between(before, after, |(old, _), (new, _)| Place::of(base, old) == Place::of(mine, new))
