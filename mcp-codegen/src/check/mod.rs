@@ -7,6 +7,7 @@ mod forms;
 mod forwards;
 mod headers;
 mod links;
+mod overrides;
 mod own;
 mod parts;
 mod places;
@@ -32,6 +33,7 @@ pub fn server(server: &Server, diagnostics: &mut Diagnostics) {
     upstreams::check(server, diagnostics);
     forwards::check(server, diagnostics);
     bindings::check(server, diagnostics);
+    overrides::check(server, diagnostics);
     forms::check(server, diagnostics);
     headers::check(server, diagnostics);
     parts::check(server, diagnostics);
