@@ -14,6 +14,7 @@ mod formats;
 mod fuzz;
 mod fuzzed;
 mod import;
+mod import_bindings;
 mod import_live;
 mod import_openapi;
 mod import_renames;

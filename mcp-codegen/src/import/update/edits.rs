@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{Lock, Spec, fields, place::Place, usage};
+use super::{Lock, Spec, fields, place::Place, shape::type_name, usage};
 
 pub struct Edits<'a> {
     lock: &'a Lock,
@@ -48,7 +48,7 @@ impl<'a> Edits<'a> {
 
     /// Whether a type of the new import is an object with this field.
     fn has_field(&self, ty: &Value, name: &str) -> bool {
-        let named = ty.as_str().or(ty["type"].as_str()).and_then(|name| self.imported["types"].get(name));
+        let named = type_name(ty).and_then(|name| self.imported["types"].get(name));
         named.unwrap_or(ty)["properties"].get(name).is_some()
     }
 

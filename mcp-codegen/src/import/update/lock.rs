@@ -13,7 +13,7 @@ const SECTIONS: [&str; 4] = ["env", "upstreams", "tools", "types"];
 
 pub const LOCK_FILE: &str = "import.lock";
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Lock {
     lock: u32,
     pub selection: Selection,

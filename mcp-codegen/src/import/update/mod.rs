@@ -4,12 +4,14 @@
 //! differs between that and the spec is the person's.
 
 mod edits;
-mod entities;
+mod fills;
 mod lock;
+mod losses;
 mod merge;
 mod place;
 mod renames;
 mod rewrite;
+mod shape;
 mod spec;
 mod tool;
 mod usage;
@@ -24,10 +26,7 @@ use self::{
     merge::{Merger, Part},
     spec::Spec,
 };
-use super::{
-    Imported, SOURCE_KEY, Selection, document,
-    notes::{Kind, Note},
-};
+use super::{Imported, SOURCE_KEY, Selection, document, notes::Note};
 use crate::{emit::Files, names};
 
 pub struct Update {
@@ -79,11 +78,9 @@ pub fn update(
         Ok((path.clone(), document(text).map_err(|reason| format!("{path}: {reason}"))?))
     };
     let before: BTreeMap<_, _> = files.iter().map(read).collect::<Result<_, String>>()?;
-    let new = Lock::new(&imported.spec, selection, old.purpose);
-    let spec = Spec(before.clone());
-    let notes = entities::losses(&spec, old, &new);
-    let merger = Merger { edits: Edits::new(&spec, old, &imported.spec), notes, keeps_mine };
-    let mut updater = Updater { spec, frozen, old, new, merger };
+    let (spec, new) = (Spec(before.clone()), Lock::new(&imported.spec, selection, old.purpose));
+    let merger = Merger { edits: Edits::new(&spec, old, &imported.spec), notes: Vec::new(), keeps_mine };
+    let mut updater = Updater { spec, frozen, old, new: new.clone(), merger };
     for section in ["env", "upstreams"] {
         if imported.given.contains(&section) {
             updater.new.entries.retain(|key, _| !key.starts_with(section));
@@ -98,6 +95,7 @@ pub fn update(
     let added = updater.tools(imported);
     updater.types(&imported.spec);
     let Updater { spec, new: lock, merger: Merger { mut notes, .. }, .. } = updater;
+    notes.extend(losses::losses(&spec, old, &new, &notes));
     // Of what the import has to say, only what is about a new tool is news.
     notes.extend(
         imported
@@ -107,6 +105,7 @@ pub fn update(
             .cloned(),
     );
     notes.sort();
+    notes.dedup();
     let text = |(path, after): (&String, &Value)| {
         let text = match (files.get(path), before.get(path)) {
             (Some(text), Some(before)) => rewrite::rewritten(text, before, after).ok_or_else(|| {
@@ -130,7 +129,9 @@ impl Updater<'_> {
         let at = if section == "types" { format!("type {mine}") } else { mine.to_owned() };
         let notes = self.merger.notes.len();
         let mut merged = match (base, &written, &theirs) {
-            (Some(base), Some(mine), Some(theirs)) if part == Part::Tool => self.merger.tool(&at, base, mine, theirs),
+            (Some(base), Some(mine), Some(theirs)) if part == Part::Tool => {
+                self.merger.tool(&at, [base, mine, theirs], self.spec.upstream_of(mine))
+            }
             _ => self.merger.merge(&at, part, base, written.as_ref(), theirs.as_ref()),
         };
         if let Some(Value::Object(tool)) =
@@ -208,12 +209,8 @@ impl Updater<'_> {
             let free = names::unique(name, |name| {
                 self.spec.section("tools").all(|(other, _)| !other.eq_ignore_ascii_case(name))
             });
-            self.spec.set("tools", &free, Some((*tool).clone()));
-            self.merger.notes.push(Note {
-                kind: Kind::Decision,
-                at: free,
-                message: "is new; check its effect".to_owned(),
-            });
+            let tool = self.merger.new_tool(&free, tool, self.spec.upstream_of(tool));
+            self.spec.set("tools", &free, Some(tool));
         }
         unmatched.into_iter().map(|(name, _)| name.clone()).collect()
     }

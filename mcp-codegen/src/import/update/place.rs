@@ -18,7 +18,7 @@ pub enum Place<'a> {
 impl<'a> Place<'a> {
     pub fn of(tool: &'a Value, argument: &'a str) -> Self {
         let (call, placeholder) = (call(tool).unwrap_or_default(), format!("{{{argument}}}"));
-        let binding = tool.get("forward").unwrap_or(&tool["http"]);
+        let binding = &tool[binding_key(tool)];
         if binding["body"] == placeholder {
             return Self::WholeBody;
         }
@@ -34,6 +34,10 @@ impl<'a> Place<'a> {
         let is_in_body = |place: &Self| matches!(place, Self::WholeBody | Self::Named("body", _));
         self == other || [self, other].contains(&&Self::WholeBody) && is_in_body(self) && is_in_body(other)
     }
+}
+
+pub fn binding_key(tool: &Value) -> &'static str {
+    if tool.get("forward").is_some() { "forward" } else { "http" }
 }
 
 /// The key of a tool's binding that takes the arguments which are in no placeholder.

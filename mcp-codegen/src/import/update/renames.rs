@@ -9,7 +9,10 @@ use mcp_contract::{
 };
 use serde_json::{Value, json};
 
-use super::place::{Place, usual_part};
+use super::{
+    place::{Place, binding_key, usual_part},
+    shape::source,
+};
 use crate::import::{notes::Note, schema::shortest};
 
 /// The spec's name for each of the import's, unless it is `reversed`.
@@ -60,7 +63,7 @@ impl Renames {
     /// The tool with its arguments renamed. It makes the same request.
     pub fn in_tool(&self, tool: &Value) -> Value {
         let Some(input) = tool["input"].as_object().filter(|_| !self.0.is_empty()) else { return tool.clone() };
-        let (key, usual) = (if tool.get("forward").is_some() { "forward" } else { "http" }, usual_part(tool));
+        let (key, usual) = (binding_key(tool), usual_part(tool));
         let mut binding = if tool[key].is_object() { tool[key].clone() } else { json!({"call": tool[key]}) };
         self.in_templates(&mut binding);
         // An argument that is in no placeholder is sent under its own name.
@@ -135,8 +138,4 @@ impl Renames {
             _ => {}
         }
     }
-}
-
-fn source<'a>((name, field): Field<'a>) -> &'a str {
-    field["from"].as_str().unwrap_or(name)
 }

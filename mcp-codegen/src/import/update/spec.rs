@@ -18,6 +18,13 @@ impl Spec {
         self.0.values().find_map(|document| document[section].get(name))
     }
 
+    /// The upstream that a tool's request names, or else the only one. Null for a tool that makes no request.
+    pub fn upstream_of(&self, tool: &Value) -> &Value {
+        let is_chosen =
+            |name: &str| tool.get("http").is_some_and(|http| http.get("upstream").is_none_or(|it| it == name));
+        self.section("upstreams").find(|(name, _)| is_chosen(name)).map_or(&Value::Null, |(_, upstream)| upstream)
+    }
+
     pub fn set(&mut self, section: &str, name: &str, value: Option<Value>) {
         let holder = self.0.iter().find(|(_, document)| document[section].get(name).is_some());
         let path = holder.map_or_else(|| home(section, name), |(path, _)| path.clone());

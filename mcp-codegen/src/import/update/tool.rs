@@ -3,21 +3,48 @@
 use serde_json::Value;
 
 use super::{
+    fields,
+    fills::Fills,
     merge::{Merged, Merger, Part},
+    place::Place,
     renames::Renames,
 };
+use crate::import::notes::{Kind, Note};
 
 impl Merger<'_> {
-    pub fn tool(&mut self, at: &str, base: &Value, mine: &Value, theirs: &Value) -> Merged {
+    pub fn tool(&mut self, at: &str, [base, mine, theirs]: [&Value; 3], upstream: &Value) -> Merged {
         let renames = Renames::of_arguments(base, mine);
-        if let Some(message) = self.obstacle(base, mine, theirs, &renames) {
+        let as_imported = renames.reversed().in_tool(mine);
+        let fills = Fills { base, mine: &as_imported, upstream };
+        let [old, new] = [base, theirs].map(|tool| fills.left_out_of(tool));
+        if let Some(message) = lost_parameter(&fills, theirs).or_else(|| self.obstacle(&old, mine, &new, &renames)) {
             return self.conflict(at, message, Some(base), Some(mine), Some(theirs));
         }
-        let (as_imported, notes) = (renames.reversed().in_tool(mine), self.notes.len());
-        let merged = self.merge(at, Part::Tool, Some(base), Some(&as_imported), Some(theirs));
+        self.note_fills(at, &fills, theirs);
+        let notes = self.notes.len();
+        let merged = self.merge(at, Part::Tool, Some(&old), Some(&as_imported), Some(&new));
         renames.in_notes(&format!("{at}.input"), &mut self.notes[notes..]);
         let renamed = |tool| if tool == as_imported { mine.clone() } else { renames.in_tool(&tool) };
-        Merged { mine: merged.mine.map(renamed), ..merged }
+        Merged { mine: merged.mine.map(renamed), base: merged.base.map(|lock| fills.put_back(lock, theirs)) }
+    }
+
+    pub fn new_tool(&mut self, at: &str, theirs: &Value, upstream: &Value) -> Value {
+        let fills = Fills { base: &Value::Null, mine: &Value::Null, upstream };
+        let message = "is new; check its effect".to_owned();
+        self.notes.push(Note { kind: Kind::Decision, at: at.to_owned(), message });
+        self.note_fills(at, &fills, theirs);
+        fills.left_out_of(theirs)
+    }
+
+    fn note_fills(&mut self, at: &str, fills: &Fills<'_>, theirs: &Value) {
+        for (name, _) in fills.within(theirs) {
+            let (kind, message) = match fills.base["input"].get(name) {
+                None => (Kind::Change, "is no argument, since the spec fills it in"),
+                Some(old) if *old == theirs["input"][name] => continue,
+                Some(_) => (Kind::Decision, "has changed in the API; check the value that the spec fills in"),
+            };
+            self.notes.push(Note { kind, at: format!("{at}.input.{name}"), message: message.to_owned() });
+        }
     }
 
     /// Why a tool cannot follow the API one key at a time.
@@ -36,4 +63,15 @@ impl Merger<'_> {
             "you edited or removed `{edited}`, but the API now takes that value through the argument `{other}`"
         ))
     }
+}
+
+/// Most APIs ignore a parameter that they do not know, so a lost tenant or page number would cause no error.
+fn lost_parameter(fills: &Fills<'_>, theirs: &Value) -> Option<String> {
+    let is_kept = |place: &Place<'_>| fields(&theirs["input"]).any(|(name, _)| Place::of(theirs, name) == *place);
+    fills.within(fills.base).find_map(|(_, place)| match place {
+        Place::Named(part, name) if !is_kept(&place) => {
+            Some(format!("the spec fills in `{name}` under `{part}`, but the API no longer takes it there"))
+        }
+        _ => None,
+    })
 }
