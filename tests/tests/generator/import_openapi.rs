@@ -50,6 +50,8 @@ fn names_are_what_a_person_would_choose() {
         ("get", "/api/v1/tag/{id}", "GetApiV1TagId", "get_tag"),
         ("post", "/api/v1/shelf", "PostApiV1Shelf", "create_shelf"),
         ("put", "/api/v1/shelf/{id}", "PutApiV1ShelfId", "replace_shelf"),
+        ("delete", "/api/v1/cart", "DeleteApiV1Cart", "delete_cart"),
+        ("delete", "/api/v1/cart/{cartId}", "DeleteApiV1CartCartId", "delete_cart_by_cart_id"),
         ("get", "/", "Get", "get_root"),
         ("get", "/c", "getAPIsAndIPs", "get_apis_and_ips"),
         ("get", "/d", "getURLAsText", "get_url_as_text"),

@@ -36,7 +36,15 @@ pub fn name(operations: &mut [Operation<'_>]) {
         };
         (plain(operation), better(&plain(operation), operation, place))
     };
-    let choices: Vec<_> = operations.iter().map(choose).collect();
+    let mut choices: Vec<_> = operations.iter().map(choose).collect();
+    let taken: HashSet<_> =
+        operations.iter().zip(&choices).map(|(it, (_, name))| (it.path.trim_end_matches('/'), name.clone())).collect();
+    for (operation, (_, name)) in operations.iter().zip(&mut choices) {
+        // `GET /settings/host` and `GET /settings/host/{id}` differ only in the id.
+        if collection_of(operation.path).is_some_and(|parent| taken.contains(&(parent, name.clone()))) {
+            *name += &format!("_by_{}", argument(operation.path.rsplit(['{', '}']).nth(1).unwrap_or_default()));
+        }
+    }
     let mut counts = HashMap::<&str, usize>::new();
     choices.iter().for_each(|(_, better)| *counts.entry(better).or_default() += 1);
     for (operation, (plain, better)) in operations.iter_mut().zip(&choices) {
