@@ -1,5 +1,7 @@
 //! Findings, each with a place and a remedy.
 
+use std::collections::BTreeMap;
+
 use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 use mcp_contract::Word;
 use serde::Serialize;
@@ -18,6 +20,9 @@ const ERRORS_WITH_SUGGESTIONS: usize = 100;
 
 /// A longer line is not quoted, since it could hold thousands of errors.
 const LONGEST_QUOTED_LINE: usize = 1000;
+
+/// More findings of one kind would bury the others, as after the import of an API that describes nothing.
+const MOST_QUOTED_ALIKE: usize = 10;
 
 #[derive(Default)]
 pub struct Diagnostics {
@@ -134,6 +139,10 @@ impl Diagnostic {
         (self.span, self.rule, &self.message)
     }
 
+    fn kind(&self) -> (&str, Severity, Option<&str>) {
+        (self.rule, self.severity, self.help.as_deref())
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
@@ -165,6 +174,15 @@ impl Diagnostic {
         Renderer::styled().render(&[report])
     }
 
+    fn to_line(&self, sources: &Sources) -> String {
+        let place = |span| {
+            let Place { file, line, column } = sources.place(span);
+            format!("{}:{line}:{column}", text::visible(&file))
+        };
+        let also = self.also.map(|(span, label)| format!(" ({label}: {})", place(span))).unwrap_or_default();
+        format!("{}: {}{also}", place(self.span), self.message)
+    }
+
     pub fn to_json(&self, sources: &Sources) -> Value {
         let Self { rule, severity, message, .. } = self;
         let Place { file, line, column } = sources.place(self.span);
@@ -178,4 +196,17 @@ impl Diagnostic {
         }
         json
     }
+}
+
+/// Of many findings with one rule and one remedy, the first is quoted, and the others get a line each at the end.
+pub fn all_to_text(all: &[Diagnostic], sources: &Sources) -> String {
+    let mut kinds = BTreeMap::<_, Vec<_>>::new();
+    all.iter().for_each(|found| kinds.entry(found.kind()).or_default().push(found));
+    kinds.retain(|_, alike| alike.len() > MOST_QUOTED_ALIKE);
+    let quoted = all.iter().filter(|found| kinds.get(&found.kind()).is_none_or(|alike| alike[0] == *found));
+    let listed = kinds.iter().map(|((rule, ..), alike)| {
+        let lines = alike[1..].iter().map(|found| format!("\n  {}", found.to_line(sources)));
+        format!("{} more of `{rule}`, like the one above:{}", alike.len() - 1, String::from_iter(lines))
+    });
+    quoted.map(|found| found.to_text(sources)).chain(listed).map(|text| text + "\n\n").collect()
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{github, markdown, sarif};
 use crate::{
     Outcome,
-    diagnostic::Diagnostic,
+    diagnostic::{self, Diagnostic},
     project::Project,
     source::{Place, Sources},
     text,
@@ -145,7 +145,7 @@ impl Report {
             (Format::Json, _) => out(&format!("{:#}\n", self.json)),
             (_, Some(document)) => out(document),
             (Format::Text, _) => {
-                self.diagnostics.iter().for_each(|found| err(&format!("{}\n\n", found.to_text(&self.sources))));
+                err(&diagnostic::all_to_text(&self.diagnostics, &self.sources));
                 let lines = self.lines.iter().map(|line| format!("{line}\n"));
                 let changes = self.changes.chunk_by(|a, b| a.heading == b.heading).map(as_text);
                 out(&changes.chain(lines).collect::<String>());

@@ -76,6 +76,21 @@ fn many_faults_cost_no_more_each_than_a_few() {
 }
 
 #[test]
+fn many_findings_of_one_kind_do_not_bury_another() {
+    let spec = |count: usize| {
+        let tools: String = (0..count).map(|n| format!("  ping{n}: {{effect: read, unreviewed: true}}\n")).collect();
+        let login = "  login: {effect: read, input: {password: string}}";
+        Project::with_spec(format!("spec: 1\nserver: shop\ntools:\n{tools}{login}\n")).run(&["lint"]).exits(1).text()
+    };
+    assert_eq!(spec(10).matches("error[unreviewed]").count(), 10);
+    let text = spec(11);
+    let (quoted, listed) = text.split_once("10 more of `unreviewed`").unwrap();
+    assert_eq!(quoted.matches("error[unreviewed]").count(), 1);
+    assert_mentions(quoted, "warning[secret-argument]");
+    assert_mentions(listed, "\n  specs/spec.yaml:14:38: the effect of `ping10` was guessed");
+}
+
+#[test]
 fn a_character_that_only_looks_like_a_sign_is_named() {
     let tool =
         |keys: &str| Project::with_spec(format!("spec: 1\nserver: shop\ntools:\n  ping:\n    title: 確認\n{keys}\n"));
