@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::{
     diagnostic::Diagnostics,
-    model::{Http, Name, Server, Tool, Upstream, texts},
+    model::{Http, Name, Server, Tool, Upstream, are_alike, texts},
     source::At,
 };
 
@@ -14,7 +14,8 @@ pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
         let Some((_, upstream)) = server.upstream(http.upstream.as_ref()) else { continue };
         for name in overridden(tool, http, upstream) {
             let message = format!("an argument would replace `{name}`, which the upstream sends with every request");
-            diagnostics.error("name-collision", name.span, message).help("remove the argument from the tool");
+            let help = "remove the argument from `input`, and any entry of `http` that names it";
+            diagnostics.error("name-collision", name.span, message).help(help);
         }
     }
 }
@@ -35,9 +36,8 @@ fn overridden<'a>(tool: &'a Tool, http: &'a Http, upstream: &Upstream) -> Vec<&'
         (query, auth.and_then(|auth| auth.query.as_ref()).into_iter().collect()),
         (cookies, auth.and_then(|auth| auth.cookie.as_ref()).into_iter().collect()),
     ];
-    // Some frameworks ignore case in a query and in cookies too.
     let taken = |(names, sent): (Vec<&'a Name>, Vec<&Name>)| {
-        names.into_iter().filter(|name| sent.iter().any(|it| it.eq_ignore_ascii_case(name))).collect::<Vec<_>>()
+        names.into_iter().filter(|name| sent.iter().any(|it| are_alike(it, name))).collect::<Vec<_>>()
     };
     parts.into_iter().flat_map(taken).collect()
 }

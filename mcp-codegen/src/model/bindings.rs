@@ -12,6 +12,12 @@ pub fn split_call(call: &str) -> (&str, &str) {
     call.trim().split_once(' ').map_or((call, ""), |(method, path)| (method, path.trim()))
 }
 
+/// Whether an API may take two names for one. Headers have no case, and CGI and its heirs read `-` as `_`.
+pub fn are_alike(one: &str, other: &str) -> bool {
+    let folded = |name: &str| name.to_lowercase().replace('-', "_");
+    folded(one) == folded(other)
+}
+
 /// Every string within a template, each with the place of the whole.
 pub fn texts<Place: Copy>(template: &Value, span: Place) -> Vec<(&str, Place)> {
     match template {

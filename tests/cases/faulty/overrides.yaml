@@ -13,7 +13,7 @@ tools:
   choose_tenant:
     effect: read
     input: {store: {type: string, optional: true}}
-    http: {upstream: by_header, call: GET /orders, headers: {x-store: "store-{store}"}}
+    http: {upstream: by_header, call: GET /orders, headers: {x_store: "store-{store}"}}
   choose_header_key:
     effect: read
     input: {text: string}
