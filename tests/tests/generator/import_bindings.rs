@@ -1,25 +1,27 @@
-//! `import --update`, after a person has made a binding fill in parameters and pick parts of the response.
+//! `import --update`, after a person has made a binding fill in parameters.
 
 use serde_json::{Value, json};
 
 use crate::{import_update::*, support::*};
 
-const SEARCH: &str = "specs/shop/tools/search.yaml";
-const PAGE: &str = "/components/schemas/Page/properties";
-const OWNER: &str = "/components/schemas/Order/properties/owner";
+pub const SEARCH: &str = "specs/shop/tools/search.yaml";
+pub const OWNER: &str = "/components/schemas/Order/properties/owner";
 const BY_HEADER: (&str, &str) = ("    url: ", "    headers: {X-Store: '{caller.tenant}'}\n    url: ");
 
-fn parameter(name: &str, place: &str) -> Value {
+pub fn parameter(name: &str, place: &str) -> Value {
     json!({"name": name, "in": place, "schema": {"type": "string"}})
 }
 
-fn usual() -> Vec<Value> {
+pub fn link(name: &str) -> Value {
+    json!({"$ref": format!("#/components/schemas/{name}")})
+}
+
+pub fn usual() -> Vec<Value> {
     ["q", "org", "after"].map(|name| parameter(name, "query")).into()
 }
 
 /// The document with a search that takes these parameters, and then with these changes.
-fn api<'a>(parameters: &[Value], changes: &[(&'a str, Value)]) -> Vec<(&'a str, Value)> {
-    let link = |name: &str| json!({"$ref": format!("#/components/schemas/{name}")});
+pub fn api<'a>(parameters: &[Value], changes: &[(&'a str, Value)]) -> Vec<(&'a str, Value)> {
     let responses = json!({"200": {"content": {"application/json": {"schema": link("Page")}}}});
     let search = json!({"operationId": "search", "tags": ["a"], "parameters": parameters, "responses": responses});
     let holding = |name: &str| json!({"properties": {name: {"type": "string"}, "other": {"type": "string"}}});
@@ -33,7 +35,7 @@ fn api<'a>(parameters: &[Value], changes: &[(&'a str, Value)]) -> Vec<(&'a str, 
 }
 
 /// The search lists an entity for the caller's own tenant.
-fn bound() -> Project {
+pub fn bound() -> Project {
     let project = curated();
     update(&project, &[], &api(&usual(), &[])).exits(0);
     let tool = "
@@ -120,28 +122,65 @@ fn a_header_that_the_upstream_sends_never_becomes_an_argument() {
 }
 
 #[test]
-fn a_path_into_the_response_is_named_once_when_it_leads_nowhere() {
-    let (data, next) = (format!("{PAGE}/data"), format!("{PAGE}/meta/properties/next"));
-    let login = format!("{OWNER}/properties/login");
-    for (change, expected) in [
-        ((data.as_str(), json!(null)), "search: the API no longer describes `data` there"),
-        ((&data, json!({"$ref": "#/components/schemas/Order"})), "search: the API no longer describes a list there"),
-        ((&next, json!(null)), "search.http.paging.next: the API no longer describes `meta.next`"),
-        ((&login, json!(null)), "entity Sale.seller, type Order.clerk: the API no longer describes `owner.login`"),
-    ] {
-        let (project, changes) = (bound(), api(&usual(), &[change]));
-        let picked = "      clerk: {type: string, from: owner.login}\n      state:";
-        edit(&project, "specs/shop/types.yaml", &[("      state:", picked)]);
-        assert_mentions(update(&project, &["--check"], &changes).exits(1).text(), expected);
-        assert_mentions(update(&project, &[], &changes).exits(0).text(), expected);
-        assert!(!update(&project, &["--check"], &changes).exits(0).text().contains("no longer describes"));
-    }
+fn a_change_within_the_type_of_a_filled_parameter_asks_for_a_check() {
+    let (project, mut parameters) = (bound(), usual());
+    parameters[1]["schema"] = link("Org");
+    let with = |values: Value| api(&parameters, &[("/components/schemas/Org", json!({"enum": values}))]);
+    update(&project, &[], &with(json!(["a", "b"]))).exits(0);
+    assert_mentions(update(&project, &[], &with(json!(["b", "c"]))).exits(0).text(), "search.input.org: has changed");
 }
 
 #[test]
-fn a_part_that_no_path_reads_may_go() {
-    let others = [format!("{PAGE}/meta/properties/other"), format!("{OWNER}/properties/other")];
-    let changes = others.each_ref().map(|pointer| (pointer.as_str(), json!(null)));
-    let said = update(&bound(), &[], &api(&usual(), &changes)).exits(0).text();
-    assert!(!said.contains("For you to decide"), "{said}");
+fn a_header_is_the_same_in_any_case() {
+    let (project, with) = (bound(), |name| api(&[usual(), vec![parameter(name, "header")]].concat(), &[]));
+    edit(&project, "specs/shop/server.yaml", &[BY_HEADER]);
+    ["x-store", "X-Store"].into_iter().for_each(|name| _ = update(&project, &[], &with(name)).exits(0));
+}
+
+#[test]
+fn an_edited_argument_does_not_come_back_under_a_new_name() {
+    let (amount, cents) = (format!("{BODY}/properties/amount"), format!("{BODY}/properties/cents"));
+    let changes = [(amount.as_str(), json!(null)), (&cents, json!({"type": "integer"}))];
+    assert_conflict(&curated(), &changes, "may have renamed `amount` to `cents`, which would lack your edits");
+    assert_mentions(update(&curated(), &[], &changes).exits(1).text(), "give_back.input.cents: is new");
+}
+
+const LOOK: &str = "specs/shop/tools/look.yaml";
+
+/// The document with an operation at `path`, which takes a sale's id and this parameter.
+fn looking(path: &str, shop: Value) -> [(&str, Value); 1] {
+    let parameters = [shop, parameter("id", "path")];
+    [(path, json!({"get": {"operationId": "look", "tags": ["a"], "parameters": parameters, "responses": {}}}))]
+}
+
+const IN_PATH: &str = "/paths/~1shops~1{shop}~1sales~1{id}";
+
+fn with_fixed_shop() -> Project {
+    let project = curated();
+    update(&project, &[], &looking(IN_PATH, parameter("shop", "path"))).exits(0);
+    edit(&project, LOOK, &[("      shop: string\n", ""), ("{shop}", "acme")]);
+    project
+}
+
+#[test]
+fn a_fixed_segment_of_a_path_is_not_taken_for_the_next_argument() {
+    let (project, mut shop) = (with_fixed_shop(), parameter("shop", "path"));
+    let before = std::fs::read_to_string(project.path(LOOK)).unwrap();
+    shop["schema"]["maxLength"] = 4.into();
+    assert_mentions(update(&project, &[], &looking(IN_PATH, shop)).exits(0).text(), "look.input.shop: has changed");
+    assert_eq!(std::fs::read_to_string(project.path(LOOK)).unwrap(), before);
+}
+
+#[test]
+fn a_fixed_segment_that_leaves_the_path_must_be_filled_in_again() {
+    for (name, reason) in [("shop", "fills in `shop` in the path"), ("shop_id", "renamed `shop` to `shop_id`")] {
+        let (project, moved) = (with_fixed_shop(), looking("/paths/~1sales~1{id}", parameter(name, "query")));
+        assert_conflict(&with_fixed_shop(), &moved, reason);
+        edit(&project, LOOK, &[("GET /shops/acme/sales/{id}", "{call: 'GET /sales/{id}'}")]);
+        update(&project, &[], &moved).exits(1);
+        edit(&project, LOOK, &[("{id}'", &format!("{{id}}', query: {{{name}: acme}}"))]);
+        update(&project, &[], &moved).exits(0);
+        edit(&project, LOOK, &[("    unreviewed: true\n", "")]);
+        assert_eq!(arguments(&project, "look"), ["id"]);
+    }
 }

@@ -16,6 +16,7 @@ mod fuzzed;
 mod import;
 mod import_bindings;
 mod import_live;
+mod import_losses;
 mod import_openapi;
 mod import_renames;
 mod import_update;

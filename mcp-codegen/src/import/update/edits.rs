@@ -34,8 +34,7 @@ impl<'a> Edits<'a> {
             let mut others = fields(&theirs["input"]).map(|(name, _)| name).filter(|name| *name != edited);
             let (place, is_gone) = (Place::of(base, edited), theirs["input"].get(edited).is_none());
             let takes_over = |other: &&String| {
-                let has_place =
-                    (is_gone || !matches!(place, Place::Path(_))) && place.overlaps(&Place::of(theirs, other));
+                let has_place = (is_gone || !place.is_in_path()) && place.overlaps(&Place::of(theirs, other));
                 // FastAPI nests a body under a name once an operation has two.
                 let is_holder = is_gone
                     && base["input"].get(other).is_none()
@@ -44,6 +43,12 @@ impl<'a> Edits<'a> {
             };
             others.find(takes_over).map(|other| (edited.as_str(), other.as_str()))
         })
+    }
+
+    /// Whether two imports differ in a type, or in a named type that it reaches.
+    pub fn has_changed(&self, old: &Value, new: &Value) -> bool {
+        let before = |name: &str| self.lock.entries.get(&format!("types.{name}"));
+        old != new || usage::reached([old], before).iter().any(|name| before(name) != self.imported["types"].get(name))
     }
 
     /// Whether a type of the new import is an object with this field.

@@ -7,6 +7,7 @@ use super::{
     fields,
     place::{Place, binding_key, usual_part},
 };
+use crate::model::are_alike;
 
 pub struct Fills<'a> {
     /// The tool in the last import, and in the spec with the import's names. Both are null for a new tool.
@@ -35,7 +36,7 @@ impl Fills<'_> {
         };
         let headers = fields(&binding[part]).chain(fields(&self.upstream[part])).filter(|_| part == "headers");
         let mut in_any_case = headers.map(|(name, _)| name.as_str()).chain(credential.as_str());
-        is_paging || binding[part].get(name).is_some() || in_any_case.any(|it| it.eq_ignore_ascii_case(name))
+        is_paging || binding[part].get(name).is_some() || in_any_case.any(|it| are_alike(it, name))
     }
 
     /// Whether the spec still has this imported argument, or has another imported argument in its place.

@@ -1,13 +1,14 @@
-//! What a spec reads from a response by a path that a person wrote: an entity's fields, a `from`, a `result` or `paging`.
-//! An update never edits such a path. But it can tell when the API takes away what the path leads to.
+//! What a person has written that depends on the API: an entity, or the path of a `from`, a `result` or `paging`. An
+//! update never edits these. But it can tell when the API takes away what they need.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, fmt::Display};
 
 use mcp_contract::template::{self, Piece};
 use serde_json::Value;
 
 use super::{
     Lock, Spec, call, fields,
+    place::Place,
     shape::{Shape, source, type_name},
 };
 use crate::import::{
@@ -15,13 +16,19 @@ use crate::import::{
     notes::{Kind, Note},
 };
 
-/// One part of a response, in the last import and in the new one.
-type Versions<'a> = (Shape<'a>, Shape<'a>);
+const REMEDY: &str = "correct the spec by hand";
+
+/// One part of the response to a request, in the last import and in the new one.
+#[derive(Clone, Copy)]
+struct Versions<'a> {
+    request: &'a str,
+    old: Shape<'a>,
+    new: Shape<'a>,
+}
 
 struct Search<'a> {
     spec: &'a Spec,
-    /// The places at which the merge has already asked for a decision.
-    reported: BTreeSet<&'a str>,
+    locks: [&'a Lock; 2],
     /// The names of the types and entities that are still to be looked at, and what each is read from.
     pending: Vec<(&'a str, Versions<'a>)>,
     notes: Vec<Note>,
@@ -29,53 +36,70 @@ struct Search<'a> {
 
 /// `spec` has been merged already, and `merged` is what the merge had to say.
 pub fn losses(spec: &Spec, old: &Lock, new: &Lock, merged: &[Note]) -> Vec<Note> {
-    let reported = merged.iter().filter(|note| note.kind != Kind::Change).map(|note| note.at.as_str()).collect();
-    let mut search = Search { spec, reported, pending: Vec::new(), notes: Vec::new() };
-    for (name, entity) in spec.section("entities") {
-        let Some(load) = entity["http"].as_str().or(entity["http"]["load"].as_str()) else { continue };
-        let at = format!("entity {name}");
-        match [old, new].map(|lock| response(lock, load, None)) {
-            [Some(before), Some(after)] => {
-                let record = search.follow(&at, entity["http"]["result"].as_str(), (before, after));
-                search.pending.extend(record.map(|record| (name.as_str(), record)));
-            }
-            [Some(_), None] => search.decide(&at, "the API no longer has the operation that loads it".to_owned()),
-            [None, _] => {}
-        }
-    }
-    for (name, tool) in spec.section("tools").filter(|(_, tool)| tool.get("http").is_some()) {
-        if let [Some(before), Some(after)] = [old, new].map(|lock| response(lock, call(tool)?, tool.get(SOURCE_KEY))) {
-            search.tool(name, tool, (before, after));
-        }
-    }
+    let mut search = Search { spec, locks: [old, new], pending: Vec::new(), notes: Vec::new() };
+    spec.section("entities").for_each(|(name, entity)| search.entity(name, &entity["http"]));
+    spec.section("tools")
+        .filter(|(_, tool)| tool.get("http").is_some())
+        .for_each(|(name, tool)| search.tool(name, tool));
     let mut seen = BTreeSet::new();
     while let Some((name, versions)) = search.pending.pop() {
-        if seen.insert((name, versions.0.identity(), versions.1.identity())) {
+        if seen.insert((name, versions.old.identity(), versions.new.identity())) {
             search.named(name, versions);
         }
     }
+    search.notes.retain(|loss| merged.iter().all(|note| note.kind == Kind::Change || note.at != loss.at));
     search.notes
 }
 
 impl<'a> Search<'a> {
-    fn tool(&mut self, at: &str, tool: &'a Value, response: Versions<'a>) {
+    fn entity(&mut self, name: &'a str, http: &Value) {
+        let (at, Some(load)) = (format!("entity {name}"), http.as_str().or(http["load"].as_str())) else { return };
+        let [Some(before), after] = self.locks.map(|lock| operation(lock, load, None)) else { return };
+        let Some(after) = after else {
+            return self.decide(&at, "the API no longer has the operation that loads it".to_owned());
+        };
+        for (parameter, _) in fields(&http["query"]) {
+            if let [Some(_), None] = [before, after].map(|tool| Place::Named("query", parameter).argument_of(tool)) {
+                self.decide(&format!("{at}.http.query.{parameter}"), format!("the API no longer takes it; {REMEDY}"));
+            }
+        }
+        let response = self.responses(before, after);
+        if let Some(record) = self.follow(&format!("{at}.http.result"), http["result"].as_str(), response) {
+            self.follow(&format!("{at}.http.revision"), http["revision"].as_str(), record);
+            self.pending.push((name, record));
+        }
+    }
+
+    fn tool(&mut self, at: &str, tool: &'a Value) {
+        let operations = self.locks.map(|lock| operation(lock, call(tool)?, tool.get(SOURCE_KEY)));
+        let [Some(before), Some(after)] = operations else { return };
+        let (response, of_result) = (self.responses(before, after), format!("{at}.http.result"));
         for key in ["next", "more", "total"] {
             self.follow(&format!("{at}.http.paging.{key}"), tool["http"]["paging"][key].as_str(), response);
         }
-        let Some(result) = self.follow(at, tool["http"]["result"].as_str(), response) else { return };
-        if let Some(entity) = tool["lists"].as_str().or(tool["lists"]["entity"].as_str()) {
-            let record = self.item(at, result);
-            self.pending.extend(record.map(|record| (entity, record)));
-        }
-        match &tool["output"] {
-            named @ Value::String(_) => self.value(&format!("{at}.output"), named, None, result),
-            output => self.fields(&format!("{at}.output"), output, result),
-        }
+        let Some(result) = self.follow(&of_result, tool["http"]["result"].as_str(), response) else { return };
+        let entity = |key: &str| tool[key].as_str().or(tool[key]["entity"].as_str());
+        let records = match &tool["output"] {
+            named @ Value::String(_) => return self.value(&format!("{at}.output"), named, None, result),
+            output @ Value::Object(_) => return self.fields(&format!("{at}.output"), output, result),
+            _ if entity("lists").is_some() => entity("lists").zip(self.item(&of_result, result)),
+            // After a write, the target is loaded again.
+            _ => entity("creates").or(entity("target").filter(|_| tool["effect"] == "read")).zip(Some(result)),
+        };
+        self.pending.extend(records);
+    }
+
+    fn responses(&self, before: &'a Value, after: &'a Value) -> Versions<'a> {
+        let [old, new] = self.locks;
+        let (old, new) = (Shape::of_output(old, &before["output"]), Shape::of_output(new, &after["output"]));
+        Versions { request: call(after).unwrap_or_default(), old, new }
     }
 
     fn named(&mut self, name: &str, versions: Versions<'a>) {
         if let Some(entity) = self.spec.get("entities", name) {
-            ["id", "fields"].iter().for_each(|key| self.fields(&format!("entity {name}"), &entity[key], versions));
+            let at = format!("entity {name}");
+            self.follow(&format!("{at}.id"), entity.get("id").is_none().then_some("id"), versions);
+            ["id", "fields"].iter().for_each(|key| self.fields(&at, &entity[key], versions));
         } else if let Some(ty) = self.spec.get("types", name) {
             self.value(&format!("type {name}"), ty, ty["from"].as_str(), versions);
         }
@@ -100,26 +124,26 @@ impl<'a> Search<'a> {
 
     fn follow(&mut self, at: &str, path: Option<&str>, holder: Versions<'a>) -> Option<Versions<'a>> {
         let path = path.unwrap_or(".");
-        self.step(at, holder, |shape| shape.at(path), || format!("the API no longer describes `{path}` there"))
+        self.step(at, format_args!("`{path}`"), holder, |shape| shape.at(path))
     }
 
     fn item(&mut self, at: &str, list: Versions<'a>) -> Option<Versions<'a>> {
-        self.step(at, list, Shape::item, || "the API no longer describes a list there".to_owned())
+        self.step(at, "a list", list, Shape::item)
     }
 
     /// What the last import did not describe cannot have been lost.
     fn step(
         &mut self,
         at: &str,
-        (old, new): Versions<'a>,
+        what: impl Display,
+        Versions { request, old, new }: Versions<'a>,
         inner: impl Fn(Shape<'a>) -> Option<Shape<'a>>,
-        loss: impl FnOnce() -> String,
     ) -> Option<Versions<'a>> {
-        let (old, new) = (inner(old).filter(|_| !self.reported.contains(at))?, inner(new));
+        let (old, new) = (inner(old)?, inner(new));
         if new.is_none() {
-            self.decide(at, format!("{}; correct the spec by hand", loss()));
+            self.decide(at, format!("the API no longer has {what} there, in its response to `{request}`; {REMEDY}"));
         }
-        Some((old, new?))
+        Some(Versions { request, old, new: new? })
     }
 
     fn decide(&mut self, at: &str, message: String) {
@@ -127,12 +151,11 @@ impl<'a> Search<'a> {
     }
 }
 
-/// That of the imported tool which makes this request, whatever it calls the placeholders, or else has this `x-source`.
-fn response<'a>(lock: &'a Lock, request: &str, source: Option<&Value>) -> Option<Shape<'a>> {
+/// The imported tool that makes this request, whatever it calls the placeholders, or else has this `x-source`.
+fn operation<'a>(lock: &'a Lock, request: &str, source: Option<&Value>) -> Option<&'a Value> {
     let tools = || lock.section("tools").map(|(_, tool)| tool);
     let by_route = tools().find(|tool| call(tool).is_some_and(|call| route(call).eq(route(request))));
-    let tool = by_route.or_else(|| tools().find(|tool| Some(&tool[SOURCE_KEY]) == source))?;
-    Some(Shape::of_output(lock, &tool["output"]))
+    by_route.or_else(|| tools().find(|tool| Some(&tool[SOURCE_KEY]) == source))
 }
 
 fn route(call: &str) -> impl Iterator<Item = &str> {

@@ -172,6 +172,12 @@ impl Merger<'_> {
         Merged { mine: mine.cloned(), base: base.cloned() }
     }
 
+    /// Takes back the notes after the first `kept`, and gives them as one text.
+    pub fn withdraw(&mut self, kept: usize) -> String {
+        let notes = self.notes.drain(kept..).map(|note| format!("{}: {}", note.at, note.message));
+        notes.collect::<Vec<_>>().join("; ")
+    }
+
     fn mappings(
         &mut self,
         at: &str,

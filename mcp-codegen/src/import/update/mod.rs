@@ -142,12 +142,8 @@ impl Updater<'_> {
         let is_frozen =
             self.frozen.iter().any(|path| self.spec.0.get(path).is_some_and(|it| it[section].get(mine).is_some()));
         if is_frozen && merged.mine != written {
-            let changed =
-                self.merger.notes.split_off(notes).into_iter().map(|note| format!("{} {}", note.at, note.message));
-            let message = format!(
-                "following the API would leave the spec with a fault: {}",
-                changed.collect::<Vec<_>>().join("; ")
-            );
+            let message =
+                format!("following the API would leave the spec with a fault: {}", self.merger.withdraw(notes));
             merged = self.merger.conflict(&at, message, base, written.as_ref(), theirs.as_ref());
         }
         self.new.entries.extend(merged.base.map(|base| (key, base)));
@@ -217,12 +213,17 @@ impl Updater<'_> {
 
     /// A type comes and goes with what uses it.
     fn types(&mut self, theirs: &Value) {
-        let (old, shown) = (self.old, usage::types(&self.spec, theirs, &["output", "preview"]));
+        let (old, shown) = (self.old, usage::types(&self.spec, theirs, &["output", "preview"], []));
         let kept = old.section("types").map(|(name, _)| name).filter(|name| theirs["types"].get(name).is_some());
         for name in kept {
             self.entry("types", [name; 3], if shown.contains(name) { Part::Shown } else { Part::Taken });
         }
-        let used = usage::types(&self.spec, theirs, &["input", "output", "preview", "errors"]);
+        // A type that no tool uses, as after an entity has replaced it, still needs the types that it names.
+        let is_obsolete = |name: &str, ty| {
+            theirs["types"].get(name).is_none() && old.entries.get(&format!("types.{name}")) == Some(ty)
+        };
+        let staying = self.spec.section("types").filter(|(name, ty)| !is_obsolete(name, ty)).map(|(_, ty)| ty);
+        let used = usage::types(&self.spec, theirs, &["input", "output", "preview", "errors"], staying);
         for (name, ty) in fields(&theirs["types"]).filter(|(name, _)| used.contains(*name)) {
             if self.spec.get("types", name).is_none() {
                 self.spec.set("types", name, Some(ty.clone()));

@@ -1,18 +1,29 @@
 //! Where in a request an argument goes. That is what identifies an argument, whatever a person calls it.
 
-use mcp_contract::template;
 use serde_json::Value;
 
 use super::{call, fields};
 use crate::model::{split_call, takes_body};
 
-#[derive(PartialEq)]
 pub enum Place<'a> {
-    /// The number of its placeholder among those of the path.
-    Path(usize),
+    /// How many segments follow its own, and how many placeholders follow it within that. A person may have put a fixed
+    /// value in another segment, or a prefix before them all.
+    Path(usize, usize),
     WholeBody,
     /// A key of the binding, such as `query`, and the upstream's name for the argument.
     Named(&'a str, &'a str),
+}
+
+impl PartialEq for Place<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Path(a, b), Self::Path(c, d)) => (a, b) == (c, d),
+            (Self::WholeBody, Self::WholeBody) => true,
+            (Self::Named("headers", a), Self::Named("headers", b)) => a.eq_ignore_ascii_case(b),
+            (Self::Named(a, b), Self::Named(c, d)) => (a, b) == (c, d),
+            _ => false,
+        }
+    }
 }
 
 impl<'a> Place<'a> {
@@ -26,8 +37,21 @@ impl<'a> Place<'a> {
             let (name, _) = fields(&binding[part]).find(|(_, value)| **value == placeholder)?;
             Some(Self::Named(part, name))
         });
-        let in_path = || template::placeholders(call).position(|name| name == argument).map(Self::Path);
+        let in_path = || {
+            let mut rest = call.trim_end_matches('/').split_once(&placeholder)?.1.split('/');
+            let placeholders = rest.next()?.matches('{').count();
+            Some(Self::Path(rest.count(), placeholders))
+        };
         named.or_else(in_path).unwrap_or(Self::Named(usual_part(tool), argument))
+    }
+
+    pub fn is_in_path(&self) -> bool {
+        matches!(self, Self::Path(..))
+    }
+
+    /// The argument of an imported tool that goes here.
+    pub fn argument_of<'t>(&self, tool: &'t Value) -> Option<&'t String> {
+        fields(&tool["input"]).map(|(name, _)| name).find(|name| Place::of(tool, name) == *self)
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {

@@ -29,7 +29,12 @@ impl Renames {
         else {
             return Self::default();
         };
-        Self::between(before, after, |(old, _), (new, _)| Place::of(base, old) == Place::of(mine, new))
+        // A path whose shape a person has changed has other arguments in its old places.
+        let stays_in_path = |name: &str| [base, mine].iter().all(|tool| Place::of(tool, name).is_in_path());
+        Self::between(before, after, |(old, _), (new, _)| match stays_in_path(old) || stays_in_path(new) {
+            true => old == new,
+            false => Place::of(base, old) == Place::of(mine, new),
+        })
     }
 
     pub fn of_results(base: &JsonObject, mine: &JsonObject) -> Self {
@@ -115,7 +120,7 @@ impl Renames {
         }
     }
 
-    fn name<'a>(&'a self, old: &'a str) -> &'a str {
+    pub fn name<'a>(&'a self, old: &'a str) -> &'a str {
         self.0.get(old).map_or(old, String::as_str)
     }
 

@@ -9,6 +9,7 @@ pub struct Shape<'a> {
     lock: &'a Lock,
     fields: &'a Value,
     item: Option<&'a Value>,
+    branches: &'a [Value],
 }
 
 impl<'a> Shape<'a> {
@@ -16,12 +17,13 @@ impl<'a> Shape<'a> {
     pub fn of_output(lock: &'a Lock, output: &'a Value) -> Self {
         let whole = fields(output).find(|field| source(*field) == ".").map(|(_, field)| field);
         let ty = whole.or(output.is_string().then_some(output));
-        ty.map_or(Self { lock, fields: output, item: None }, |ty| Self::of(lock, ty))
+        ty.map_or(Self { lock, fields: output, item: None, branches: &[] }, |ty| Self::of(lock, ty))
     }
 
     fn of(lock: &'a Lock, ty: &'a Value) -> Self {
         let ty = type_name(ty).and_then(|name| lock.entries.get(&format!("types.{name}"))).unwrap_or(ty);
-        Self { lock, fields: &ty["properties"], item: ty.get("items") }
+        let branches = ty["anyOf"].as_array().map_or(&[][..], Vec::as_slice);
+        Self { lock, fields: &ty["properties"], item: ty.get("items"), branches }
     }
 
     /// Where a path leads, by the rules that the runtime has for a response.
@@ -31,16 +33,22 @@ impl<'a> Shape<'a> {
     }
 
     pub fn item(self) -> Option<Self> {
-        Some(Self::of(self.lock, self.item?))
+        self.choices().find_map(|choice| choice.item).map(|item| Self::of(self.lock, item))
     }
 
     fn field(self, key: &str) -> Option<Self> {
-        fields(self.fields).find(|field| source(*field) == key).map(|(_, field)| Self::of(self.lock, field))
+        let (_, field) = self.choices().flat_map(|choice| fields(choice.fields)).find(|field| source(*field) == key)?;
+        Some(Self::of(self.lock, field))
+    }
+
+    /// A union has whatever one of its branches has.
+    fn choices(self) -> impl Iterator<Item = Self> {
+        [self].into_iter().chain(self.branches.iter().map(move |branch| Self::of(self.lock, branch)))
     }
 
     /// The same wherever one named type is reached, so that a walk through types that name each other ends.
-    pub fn identity(self) -> (*const Value, Option<*const Value>) {
-        (self.fields, self.item.map(std::ptr::from_ref))
+    pub fn identity(self) -> (*const Value, Option<*const Value>, *const Value) {
+        (self.fields, self.item.map(std::ptr::from_ref), self.branches.as_ptr())
     }
 }
 

@@ -17,13 +17,20 @@ impl Merger<'_> {
         let as_imported = renames.reversed().in_tool(mine);
         let fills = Fills { base, mine: &as_imported, upstream };
         let [old, new] = [base, theirs].map(|tool| fills.left_out_of(tool));
-        if let Some(message) = lost_parameter(&fills, theirs).or_else(|| self.obstacle(&old, mine, &new, &renames)) {
-            return self.conflict(at, message, Some(base), Some(mine), Some(theirs));
-        }
-        self.note_fills(at, &fills, theirs);
+        let obstacle = lost_parameter(&fills, theirs)
+            .or_else(|| self.obstacle(&old, mine, &new, &renames))
+            .or_else(|| successor(&old, &as_imported, &new, &renames));
         let notes = self.notes.len();
+        self.note_fills(at, &fills, theirs);
         let merged = self.merge(at, Part::Tool, Some(&old), Some(&as_imported), Some(&new));
         renames.in_notes(&format!("{at}.input"), &mut self.notes[notes..]);
+        if let Some(reason) = obstacle {
+            let message = match self.withdraw(notes) {
+                held if held.is_empty() => reason,
+                held => format!("{reason}. So the whole tool stays as it is, without these changes: {held}"),
+            };
+            return self.conflict(at, message, Some(base), Some(mine), Some(theirs));
+        }
         let renamed = |tool| if tool == as_imported { mine.clone() } else { renames.in_tool(&tool) };
         Merged { mine: merged.mine.map(renamed), base: merged.base.map(|lock| fills.put_back(lock, theirs)) }
     }
@@ -40,7 +47,7 @@ impl Merger<'_> {
         for (name, _) in fills.within(theirs) {
             let (kind, message) = match fills.base["input"].get(name) {
                 None => (Kind::Change, "is no argument, since the spec fills it in"),
-                Some(old) if *old == theirs["input"][name] => continue,
+                Some(old) if !self.edits.has_changed(old, &theirs["input"][name]) => continue,
                 Some(_) => (Kind::Decision, "has changed in the API; check the value that the spec fills in"),
             };
             self.notes.push(Note { kind, at: format!("{at}.input.{name}"), message: message.to_owned() });
@@ -67,11 +74,29 @@ impl Merger<'_> {
 
 /// Most APIs ignore a parameter that they do not know, so a lost tenant or page number would cause no error.
 fn lost_parameter(fills: &Fills<'_>, theirs: &Value) -> Option<String> {
-    let is_kept = |place: &Place<'_>| fields(&theirs["input"]).any(|(name, _)| Place::of(theirs, name) == *place);
     fills.within(fills.base).find_map(|(_, place)| match place {
-        Place::Named(part, name) if !is_kept(&place) => {
+        Place::Named(part, name) if place.argument_of(theirs).is_none() => {
             Some(format!("the spec fills in `{name}` under `{part}`, but the API no longer takes it there"))
         }
         _ => None,
+    })
+}
+
+/// An argument that the API has renamed would come back without the person's bounds or handle, and a value that the
+/// person has fixed in the path would come back as the model's to choose.
+fn successor(base: &Value, mine: &Value, theirs: &Value, renames: &Renames) -> Option<String> {
+    let has = |tool: &Value, name: &str| tool["input"].get(name).is_some();
+    let is_fixed = |name: &str| !has(mine, name) && Place::of(base, name).is_in_path();
+    let is_edited = |name: &str| has(mine, name) && mine["input"][name] != base["input"][name];
+    let names = |tool| fields(tool).map(|(name, _)| name.as_str());
+    let added = names(&theirs["input"]).find(|name| !has(base, name) && !has(mine, name));
+    names(&base["input"]).find_map(|name| {
+        if has(theirs, name) {
+            let has_moved = is_fixed(name) && !Place::of(theirs, name).is_in_path();
+            return has_moved
+                .then(|| format!("the spec fills in `{name}` in the path, but the API now takes it elsewhere"));
+        }
+        let (added, name) = (added.filter(|_| is_fixed(name) || is_edited(name))?, renames.name(name));
+        Some(format!("the API may have renamed `{name}` to `{added}`, which would lack your edits"))
     })
 }

@@ -21,10 +21,15 @@ pub fn within(value: &Value) -> (BTreeSet<&str>, bool) {
     (names, has_fields)
 }
 
-/// Those that these keys of any tool reach, and those of entities. What the spec lacks is looked up in the new import.
-pub fn types(spec: &Spec, imported: &Value, keys: &[&str]) -> BTreeSet<String> {
+/// Those that entities, `others` and these keys of any tool reach. What the spec lacks is looked up in the new import.
+pub fn types<'a>(
+    spec: &'a Spec,
+    imported: &'a Value,
+    keys: &[&str],
+    others: impl IntoIterator<Item = &'a Value>,
+) -> BTreeSet<String> {
     let of_tools = spec.section("tools").flat_map(|(_, tool)| keys.iter().map(|key| &tool[key]));
-    let roots = of_tools.chain(spec.section("entities").map(|(_, entity)| entity));
+    let roots = of_tools.chain(spec.section("entities").map(|(_, entity)| entity)).chain(others);
     reached(roots, |name| spec.get("types", name).or(imported["types"].get(name)))
 }
 
