@@ -12,10 +12,6 @@ pub fn parameter(name: &str, place: &str) -> Value {
     json!({"name": name, "in": place, "schema": {"type": "string"}})
 }
 
-pub fn link(name: &str) -> Value {
-    json!({"$ref": format!("#/components/schemas/{name}")})
-}
-
 pub fn usual() -> Vec<Value> {
     ["q", "org", "after"].map(|name| parameter(name, "query")).into()
 }

@@ -6,6 +6,10 @@ use crate::support::*;
 
 pub const TOOL: &str = "specs/shop/tools/refund_order.yaml";
 
+pub fn link(name: &str) -> Value {
+    json!({"$ref": format!("#/components/schemas/{name}")})
+}
+
 fn document() -> Value {
     let json = |schema: Value| json!({"description": "It.", "content": {"application/json": {"schema": schema}}});
     let body = json!({"properties": {"amount": {"type": "integer", "maximum": 9000}, "reason": {"type": "string"}}});
@@ -175,7 +179,6 @@ fn a_bound_stays_when_the_api_drops_its_own() {
 
 #[test]
 fn a_new_field_in_a_branch_of_a_tagged_union_stays_hidden() {
-    let link = |name: &str| json!({"$ref": format!("#/components/schemas/{name}")});
     let api = |card: Value| {
         let pay = json!({"oneOf": [link("Card"), link("Cash")], "discriminator": {"propertyName": "kind"}});
         let (card, cash) = (json!({"properties": card}), json!({"properties": {"kind": {"type": "string"}}}));
@@ -198,7 +201,6 @@ fn a_new_field_in_a_branch_of_a_tagged_union_stays_hidden() {
 #[test]
 fn an_edited_type_is_not_replaced_by_one_without_the_edits() {
     let (argument, line) = (format!("{BODY}/properties/line"), json!({"properties": {"cents": {"type": "integer"}}}));
-    let link = |name: &str| json!({"$ref": format!("#/components/schemas/{name}")});
     let first = vec![(argument.as_str(), link("Line")), ("/components/schemas/Line", line.clone())];
     let renamed = vec![(argument.as_str(), link("Row")), ("/components/schemas/Row", line)];
     let returned = json!({"200": {"content": {"application/json": {"schema": link("Line")}}}});

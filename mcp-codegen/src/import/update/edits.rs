@@ -47,7 +47,7 @@ impl<'a> Edits<'a> {
 
     /// Whether two imports differ in a type, or in a named type that it reaches.
     pub fn has_changed(&self, old: &Value, new: &Value) -> bool {
-        let before = |name: &str| self.lock.entries.get(&format!("types.{name}"));
+        let before = |name: &str| self.lock.get("types", name);
         old != new || usage::reached([old], before).iter().any(|name| before(name) != self.imported["types"].get(name))
     }
 
@@ -58,7 +58,7 @@ impl<'a> Edits<'a> {
     }
 
     fn types_within(&self, old: &Value) -> impl Iterator<Item = String> {
-        let reached = usage::reached([old], |name| self.lock.entries.get(&format!("types.{name}")));
+        let reached = usage::reached([old], |name| self.lock.get("types", name));
         reached.into_iter().filter(|name| self.types.contains(name.as_str()))
     }
 }

@@ -16,15 +16,22 @@ pub struct Fills<'a> {
     pub upstream: &'a Value,
 }
 
+/// An import's argument that the spec fills in. `part` is a key of the binding, such as `query`.
+pub struct Fill<'a> {
+    pub argument: &'a str,
+    pub part: &'a str,
+    pub sent_as: &'a str,
+}
+
 impl Fills<'_> {
-    /// The arguments of an imported tool whose places the spec fills, each with its place.
-    pub fn within<'t>(&self, imported: &'t Value) -> impl Iterator<Item = (&'t String, Place<'t>)> {
-        let places = fields(&imported["input"]).map(|(name, _)| (name, Place::of(imported, name)));
-        places.filter(|(name, place)| self.sends(place) && !self.takes(name, place))
+    pub fn within<'t>(&self, imported: &'t Value) -> impl Iterator<Item = Fill<'t>> {
+        fields(&imported["input"]).filter_map(|(argument, _)| {
+            let place @ Place::Named(part, sent_as) = Place::of(imported, argument) else { return None };
+            (self.sends(part, sent_as) && !self.takes(argument, &place)).then_some(Fill { argument, part, sent_as })
+        })
     }
 
-    fn sends(&self, place: &Place<'_>) -> bool {
-        let Place::Named(part, name) = *place else { return false };
+    fn sends(&self, part: &str, name: &str) -> bool {
         let (binding, auth) = (&self.mine[binding_key(self.mine)], &self.upstream["auth"]);
         let is_paging = part == usual_part(self.mine)
             && ["cursor", "page", "offset", "size"].iter().any(|key| binding["paging"][key] == name);
@@ -48,12 +55,12 @@ impl Fills<'_> {
     /// An imported tool without those arguments.
     pub fn left_out_of(&self, imported: &Value) -> Value {
         let (mut tool, key) = (imported.clone(), binding_key(imported));
-        for (name, place) in self.within(imported) {
-            remove(&mut tool, "input", name);
-            let (Place::Named(part, sent_as), Some(binding)) = (place, tool.get_mut(key)) else { continue };
+        for Fill { argument, part, sent_as } in self.within(imported) {
+            remove(&mut tool, "input", argument);
+            let Some(binding) = tool.get_mut(key) else { continue };
             remove(binding, part, sent_as);
-            remove(binding, "styles", name);
-            remove(binding, "body_requires", name);
+            remove(binding, "styles", argument);
+            remove(binding, "body_requires", argument);
         }
         tool
     }
@@ -64,10 +71,9 @@ impl Fills<'_> {
             return imported.clone();
         }
         let key = binding_key(imported);
-        for (name, place) in self.within(imported) {
-            lock["input"][name] = imported["input"][name].clone();
-            if let Place::Named(part, sent_as) = place
-                && let Some(template) = imported[key][part].get(sent_as)
+        for Fill { argument, part, sent_as } in self.within(imported) {
+            lock["input"][argument] = imported["input"][argument].clone();
+            if let Some(template) = imported[key][part].get(sent_as)
                 && let Some(binding) = lock[key].as_object_mut()
                 && let Value::Object(named) = binding.entry(part).or_insert(json!({}))
             {

@@ -43,6 +43,10 @@ impl Lock {
         format!("{{\"lock\": 1, \"selection\": {selection}, \"purpose\": {purpose}, \"entries\": {{\n{entries}\n}}}}\n")
     }
 
+    pub(super) fn get(&self, section: &str, name: &str) -> Option<&Value> {
+        self.entries.get(&format!("{section}.{name}"))
+    }
+
     pub(super) fn section<'a>(&'a self, section: &'a str) -> impl Iterator<Item = (&'a str, &'a Value)> {
         self.entries.iter().filter_map(move |(key, entry)| Some((key.strip_prefix(section)?.strip_prefix('.')?, entry)))
     }

@@ -124,7 +124,7 @@ pub fn update(
 impl Updater<'_> {
     /// Brings one entry up to date. Its names in the lock, the spec and the new import can all differ.
     fn entry(&mut self, section: &str, [old, mine, new]: [&str; 3], part: Part) {
-        let (base, key) = (self.old.entries.get(&format!("{section}.{old}")), format!("{section}.{new}"));
+        let (base, key) = (self.old.get(section, old), format!("{section}.{new}"));
         let (written, theirs) = (self.spec.get(section, mine).cloned(), self.new.entries.remove(&key));
         let at = if section == "types" { format!("type {mine}") } else { mine.to_owned() };
         let notes = self.merger.notes.len();
@@ -219,9 +219,7 @@ impl Updater<'_> {
             self.entry("types", [name; 3], if shown.contains(name) { Part::Shown } else { Part::Taken });
         }
         // A type that no tool uses, as after an entity has replaced it, still needs the types that it names.
-        let is_obsolete = |name: &str, ty| {
-            theirs["types"].get(name).is_none() && old.entries.get(&format!("types.{name}")) == Some(ty)
-        };
+        let is_obsolete = |name: &str, ty| theirs["types"].get(name).is_none() && old.get("types", name) == Some(ty);
         let staying = self.spec.section("types").filter(|(name, ty)| !is_obsolete(name, ty)).map(|(_, ty)| ty);
         let used = usage::types(&self.spec, theirs, &["input", "output", "preview", "errors"], staying);
         for (name, ty) in fields(&theirs["types"]).filter(|(name, _)| used.contains(*name)) {

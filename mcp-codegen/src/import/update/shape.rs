@@ -21,7 +21,7 @@ impl<'a> Shape<'a> {
     }
 
     fn of(lock: &'a Lock, ty: &'a Value) -> Self {
-        let ty = type_name(ty).and_then(|name| lock.entries.get(&format!("types.{name}"))).unwrap_or(ty);
+        let ty = type_name(ty).and_then(|name| lock.get("types", name)).unwrap_or(ty);
         let branches = ty["anyOf"].as_array().map_or(&[][..], Vec::as_slice);
         Self { lock, fields: &ty["properties"], item: ty.get("items"), branches }
     }

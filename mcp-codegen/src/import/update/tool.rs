@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{
     fields,
-    fills::Fills,
+    fills::{Fill, Fills},
     merge::{Merged, Merger, Part},
     place::Place,
     renames::Renames,
@@ -44,7 +44,7 @@ impl Merger<'_> {
     }
 
     fn note_fills(&mut self, at: &str, fills: &Fills<'_>, theirs: &Value) {
-        for (name, _) in fills.within(theirs) {
+        for Fill { argument: name, .. } in fills.within(theirs) {
             let (kind, message) = match fills.base["input"].get(name) {
                 None => (Kind::Change, "is no argument, since the spec fills it in"),
                 Some(old) if !self.edits.has_changed(old, &theirs["input"][name]) => continue,
@@ -74,12 +74,9 @@ impl Merger<'_> {
 
 /// Most APIs ignore a parameter that they do not know, so a lost tenant or page number would cause no error.
 fn lost_parameter(fills: &Fills<'_>, theirs: &Value) -> Option<String> {
-    fills.within(fills.base).find_map(|(_, place)| match place {
-        Place::Named(part, name) if place.argument_of(theirs).is_none() => {
-            Some(format!("the spec fills in `{name}` under `{part}`, but the API no longer takes it there"))
-        }
-        _ => None,
-    })
+    let is_lost = |fill: &Fill<'_>| Place::Named(fill.part, fill.sent_as).argument_of(theirs).is_none();
+    let Fill { part, sent_as, .. } = fills.within(fills.base).find(is_lost)?;
+    Some(format!("the spec fills in `{sent_as}` under `{part}`, but the API no longer takes it there"))
 }
 
 /// An argument that the API has renamed would come back without the person's bounds or handle, and a value that the
