@@ -99,7 +99,7 @@ async fn purging_a_million_rows_holds_up_no_write_and_no_operator() {
     let insert = "INSERT INTO mcp_operations (id, name, fingerprint, claim, state, outcome, updated, expires)
         SELECT 'op_' || i, 'op_' || i, 'f' || (i * 79 % 1000003), 'c' || (i * 977 % 1000003), 'done', '{}', i, i FROM n";
     program.fill(1_000_000, insert).await;
-    let (pool, (_server, agent)) = (program.pool().await, program.serve().await);
+    let (pool, (mut server, agent)) = (program.pool().await, program.serve().await);
     let expired = async || {
         let count = sqlx::query_scalar::<_, i64>("SELECT count(*) FROM mcp_operations WHERE expires <= 1000000");
         count.fetch_one(&pool).await.unwrap()
@@ -113,6 +113,8 @@ async fn purging_a_million_rows_holds_up_no_write_and_no_operator() {
     }
     let left = expired().await;
     assert!((1..1_000_000).contains(&left), "{left} rows are left, so no purge was running");
+    // `work_done` counts a child's reads when the child is reaped, which must not happen during the next test.
+    server.kill().await.unwrap();
 }
 
 #[tokio::test]

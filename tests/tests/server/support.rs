@@ -330,8 +330,14 @@ impl Program {
     pub async fn fill(&self, rows: u32, statement: &str) {
         let sql =
             format!("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {rows}) {statement}");
-        let filled = sqlx::raw_sql(sqlx::AssertSqlSafe(sql)).execute(&self.pool().await).await.unwrap();
+        let pool = self.pool().await;
+        let filled = sqlx::raw_sql(sqlx::AssertSqlSafe(sql)).execute(&pool).await.unwrap();
         assert_eq!(filled.rows_affected(), u64::from(rows));
+        // A later connection may read all of SQLite's write-ahead log, which a test would count as the program's work.
+        if self.url.starts_with("sqlite") {
+            let checkpoint = sqlx::query_scalar::<_, i64>("PRAGMA wal_checkpoint(TRUNCATE)").fetch_one(&pool);
+            assert_eq!(checkpoint.await.unwrap(), 0, "the database is busy");
+        }
     }
 
     pub async fn serve(&self) -> (Child, Agent) {
