@@ -155,7 +155,8 @@ impl Import {
         }
         let conflicts = update.notes.iter().filter(|note| note.kind == Kind::Conflict).count();
         let has_drifted = conflicts > 0 || !update.files.is_empty() || update.lock.text() != lock.text();
-        for (path, text) in update.files.iter().filter(|_| !self.check) {
+        let writes = !self.check && !update.is_blocked;
+        for (path, text) in update.files.iter().filter(|_| writes) {
             match text {
                 Some(text) => {
                     disk::write(&folder.join(path), text).map(|()| files.insert(path.clone(), text.clone()))?
@@ -163,17 +164,19 @@ impl Import {
                 None => disk::remove(&folder.join(path)).map(|()| files.remove(path))?,
             };
         }
-        if has_drifted && !self.check {
+        if has_drifted && writes {
             editor::refresh_schema(&folders.specs)?;
             disk::write(&lock_path, &update.lock.text())?;
         }
-        let report =
-            report(self.load(folder, &files), folder, update.files.keys().filter(|_| !self.check), &update.notes)
-                .field("drift", has_drifted);
+        let report = report(self.load(folder, &files), folder, update.files.keys().filter(|_| writes), &update.notes)
+            .field("drift", has_drifted);
         let (fails, shown) = (report.errors() > 0 || conflicts > 0 || has_drifted && self.check, folder.display());
         let summary = match (has_drifted, self.check, conflicts) {
             (false, ..) => format!("{shown} is up to date."),
             (_, true, _) => format!("The source has changed since {shown} was imported. Run this without --check."),
+            _ if update.is_blocked => format!(
+                "Nothing was updated, since {shown} needs what the API no longer has. Correct it, or pass --keep-mine."
+            ),
             (.., 0) => format!("Updated {} in {shown}.", count(update.files.len(), "file")),
             _ => format!(
                 "Updated {shown}, but for {}. Edit the spec to agree, or pass --keep-mine.",

@@ -8,14 +8,19 @@ const TYPES: &str = "specs/shop/types.yaml";
 const DATA: &str = "/components/schemas/Page/properties/data";
 const META: &str = "/components/schemas/Page/properties/meta";
 
-fn assert_named_once(project: &Project, changes: &[(&str, Value)], expected: &str) {
-    assert_mentions(update(project, &["--check"], changes).exits(1).text(), expected);
-    assert_mentions(update(project, &[], changes).exits(0).text(), expected);
+/// Nothing is written, and each update fails, until `--keep-mine` settles it.
+fn assert_blocks(project: &Project, changes: &[(&str, Value)], expected: &str) {
+    let before = files_in(&project.path("specs"));
+    for flags in [&[][..], &[], &["--check"]] {
+        assert_mentions(update(project, flags, changes).exits(1).text(), expected);
+    }
+    assert_eq!(files_in(&project.path("specs")), before);
+    assert_mentions(update(project, &["--keep-mine"], changes).exits(0).text(), expected);
     assert!(!update(project, &["--check"], changes).exits(0).text().contains("no longer"));
 }
 
 #[test]
-fn a_path_into_the_response_is_named_once_when_it_leads_nowhere() {
+fn a_path_into_the_response_blocks_the_update_when_it_leads_nowhere() {
     let (next, login) = (format!("{META}/properties/next"), format!("{OWNER}/properties/login"));
     for (change, expected) in [
         ((DATA, json!(null)), "search.http.result: the API no longer has `data` there, in its response to `GET /find`"),
@@ -26,8 +31,22 @@ fn a_path_into_the_response_is_named_once_when_it_leads_nowhere() {
     ] {
         let project = bound();
         edit(&project, TYPES, &[("      state:", "      clerk: {type: string, from: owner.login}\n      state:")]);
-        assert_named_once(&project, &api(&usual(), &[change]), expected);
+        assert_blocks(&project, &api(&usual(), &[change]), expected);
     }
+}
+
+#[test]
+fn correcting_the_path_lets_the_whole_update_through() {
+    let (login, name) = (format!("{OWNER}/properties/login"), format!("{OWNER}/properties/name"));
+    let added = json!({"post": {"operationId": "addNote", "tags": ["a"], "responses": {}}});
+    let changes =
+        api(&usual(), &[(&login, json!(null)), (&name, json!({"type": "string"})), ("/paths/~1notes", added)]);
+    let project = bound();
+    assert_mentions(update(&project, &[], &changes).exits(1).text(), "Nothing was updated");
+    edit(&project, SEARCH, &[("owner.login", "owner.name")]);
+    update(&project, &[], &changes).exits(0);
+    assert!(project.path("specs/shop/tools/add_note.yaml").exists());
+    update(&project, &["--check"], &changes).exits(0);
 }
 
 #[test]
@@ -35,7 +54,7 @@ fn a_part_that_no_path_reads_may_go() {
     let others = [format!("{META}/properties/other"), format!("{OWNER}/properties/other")];
     let changes = others.each_ref().map(|pointer| (pointer.as_str(), json!(null)));
     let said = update(&bound(), &[], &api(&usual(), &changes)).exits(0).text();
-    assert!(!said.contains("For you to decide"), "{said}");
+    assert!(!said.contains("correct the spec"), "{said}");
 }
 
 #[test]
@@ -46,7 +65,7 @@ fn a_path_leads_into_the_branches_of_a_union() {
         api(&usual(), &[(OWNER, json!({"oneOf": [branch("email"), branch("url")]}))])
     };
     assert!(!update(&project, &[], &either("login")).exits(0).text().contains("no longer"));
-    assert_named_once(&project, &either("name"), "entity Sale.seller: the API no longer has `owner.login`");
+    assert_blocks(&project, &either("name"), "entity Sale.seller: the API no longer has `owner.login`");
 }
 
 #[test]
@@ -82,7 +101,7 @@ tools:
         let project = curated();
         update(&project, &[], &first).exits(0);
         project.write("specs/shop/tools/add.yaml", spec);
-        assert_named_once(&project, &[&first[..], &[change]].concat(), expected);
+        assert_blocks(&project, &[&first[..], &[change]].concat(), expected);
     }
 }
 

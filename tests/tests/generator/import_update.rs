@@ -301,7 +301,7 @@ fn an_entity_is_named_when_the_api_takes_away_what_it_loads() {
         let project = curated();
         project.write("specs/shop/entities.yaml", entity);
         assert!(!update(&project, &[], std::slice::from_ref(&added)).exits(0).text().contains("entity Sale"));
-        let said = update(&project, &[], &changes).text();
+        let said = update(&project, &[], &changes).exits(1).text();
         assert!(said.contains(expected) && !said.contains("Sale.card"), "{said}");
     }
 }

@@ -34,7 +34,7 @@ struct Search<'a> {
     notes: Vec<Note>,
 }
 
-/// `spec` has been merged already, and `merged` is what the merge had to say.
+/// A conflict for each loss. `spec` has been merged already, and `merged` is what the merge had to say.
 pub fn losses(spec: &Spec, old: &Lock, new: &Lock, merged: &[Note]) -> Vec<Note> {
     let mut search = Search { spec, locks: [old, new], pending: Vec::new(), notes: Vec::new() };
     spec.section("entities").for_each(|(name, entity)| search.entity(name, &entity["http"]));
@@ -56,11 +56,11 @@ impl<'a> Search<'a> {
         let (at, Some(load)) = (format!("entity {name}"), http.as_str().or(http["load"].as_str())) else { return };
         let [Some(before), after] = self.locks.map(|lock| operation(lock, load, None)) else { return };
         let Some(after) = after else {
-            return self.decide(&at, "the API no longer has the operation that loads it".to_owned());
+            return self.lose(&at, "the API no longer has the operation that loads it".to_owned());
         };
         for (parameter, _) in fields(&http["query"]) {
             if let [Some(_), None] = [before, after].map(|tool| Place::Named("query", parameter).argument_of(tool)) {
-                self.decide(&format!("{at}.http.query.{parameter}"), format!("the API no longer takes it; {REMEDY}"));
+                self.lose(&format!("{at}.http.query.{parameter}"), format!("the API no longer takes it; {REMEDY}"));
             }
         }
         let response = self.responses(before, after);
@@ -141,13 +141,13 @@ impl<'a> Search<'a> {
     ) -> Option<Versions<'a>> {
         let (old, new) = (inner(old)?, inner(new));
         if new.is_none() {
-            self.decide(at, format!("the API no longer has {what} there, in its response to `{request}`; {REMEDY}"));
+            self.lose(at, format!("the API no longer has {what} there, in its response to `{request}`; {REMEDY}"));
         }
         Some(Versions { request, old, new: new? })
     }
 
-    fn decide(&mut self, at: &str, message: String) {
-        self.notes.push(Note { kind: Kind::Decision, at: at.to_owned(), message });
+    fn lose(&mut self, at: &str, message: String) {
+        self.notes.push(Note { kind: Kind::Conflict, at: at.to_owned(), message });
     }
 }
 

@@ -26,7 +26,10 @@ use self::{
     merge::{Merger, Part},
     spec::Spec,
 };
-use super::{Imported, SOURCE_KEY, Selection, document, notes::Note};
+use super::{
+    Imported, SOURCE_KEY, Selection, document,
+    notes::{Kind, Note},
+};
 use crate::{emit::Files, names};
 
 pub struct Update {
@@ -34,6 +37,8 @@ pub struct Update {
     pub files: BTreeMap<String, Option<String>>,
     pub lock: Lock,
     pub notes: Vec<Note>,
+    /// The spec needs something that the API no longer has. Only the old lock shows that, so nothing may be written.
+    pub is_blocked: bool,
 }
 
 impl Update {
@@ -95,7 +100,9 @@ pub fn update(
     let added = updater.tools(imported);
     updater.types(&imported.spec);
     let Updater { spec, new: lock, merger: Merger { mut notes, .. }, .. } = updater;
-    notes.extend(losses::losses(&spec, old, &new, &notes));
+    let losses = losses::losses(&spec, old, &new, &notes);
+    let is_blocked = !losses.is_empty() && !keeps_mine;
+    notes.extend(losses.into_iter().map(|loss| if keeps_mine { Note { kind: Kind::Decision, ..loss } } else { loss }));
     // Of what the import has to say, only what is about a new tool is news.
     notes.extend(
         imported
@@ -118,7 +125,7 @@ pub fn update(
         Ok((path.clone(), Some(text).filter(|text| !text.trim().is_empty())))
     };
     let changed = spec.0.iter().filter(|(path, after)| before.get(*path) != Some(after));
-    Ok(Update { files: changed.map(text).collect::<Result<_, String>>()?, lock, notes })
+    Ok(Update { files: changed.map(text).collect::<Result<_, String>>()?, lock, notes, is_blocked })
 }
 
 impl Updater<'_> {
