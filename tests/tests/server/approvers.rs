@@ -5,15 +5,18 @@ use std::{
     time::Duration,
 };
 
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::StatusCode;
 use booking::services::access::Role;
 use mcp_runtime::{operator::NewToken, testing::Era};
 use serde_json::{Value, json};
 
-use crate::{support::*, web::*};
+use crate::{
+    receiver::{Receiver, SECRET},
+    support::*,
+    web::*,
+};
 
 const CONSOLE: &str = "https://example.com/console";
-const SECRET: &str = "whsec_MDEyMzQ1Njc4OTAxMjM0NTY3ODkwMTIz";
 
 async fn latest(shop: &Shop) -> String {
     shop.server.operator().pending(None).await.unwrap().pop().unwrap().id
@@ -167,35 +170,6 @@ async fn a_right_that_is_lost_while_the_person_decides_stops_the_confirmation() 
     };
     tokio::join!(agent.confirm(&preview), deciding).0.expect("permission_denied");
     assert!(shop.sent().await.is_empty());
-}
-
-/// Answers with `status`, and keeps each message's id and body.
-#[derive(Clone)]
-struct Receiver {
-    url: String,
-    status: Arc<Mutex<StatusCode>>,
-    messages: Arc<Mutex<Vec<(String, Value)>>>,
-}
-
-impl Receiver {
-    async fn start(status: StatusCode) -> Self {
-        let (listener, url) = listener().await;
-        let receiver = Self { url, status: Arc::new(Mutex::new(status)), messages: Arc::default() };
-        let own = receiver.clone();
-        let take = move |headers: HeaderMap, body: String| async move {
-            let status = *own.status.lock().unwrap();
-            let id = headers["webhook-id"].to_str().unwrap().to_owned();
-            own.messages.lock().unwrap().push((id, serde_json::from_str(&body).unwrap()));
-            status
-        };
-        tokio::spawn(async { axum::serve(listener, axum::Router::new().fallback(take)).await });
-        receiver
-    }
-
-    async fn next(&self) -> (String, Value) {
-        until(async || !self.messages.lock().unwrap().is_empty()).await;
-        self.messages.lock().unwrap().remove(0)
-    }
 }
 
 #[tokio::test]

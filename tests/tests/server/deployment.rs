@@ -66,7 +66,7 @@ impl Deployment {
     async fn start(limits: &str) -> Self {
         let folder = TempDir::new().unwrap();
         let url = own_database().await;
-        let empty = Program { path: BOOKING.into(), url, folder, token: String::new() };
+        let empty = Program { url, folder, token: String::new() };
         let mut replicas = join_all(["a", "b", "c"].map(|name| replica(&empty, name, "0", limits))).await;
         let program = Program::at(empty.url, empty.folder).await;
         replicas.iter_mut().for_each(|(_, site)| site.token = Some(program.token.clone()));

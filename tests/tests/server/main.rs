@@ -45,6 +45,7 @@ mod process;
 mod protocol;
 mod providers;
 mod races;
+mod receiver;
 mod registration;
 mod releases;
 #[cfg(target_os = "linux")]

@@ -276,7 +276,6 @@ impl Bench {
 
 /// The `booking` program, on a database with the demo records.
 pub struct Program {
-    pub path: String,
     pub folder: TempDir,
     pub url: String,
     pub token: String,
@@ -289,17 +288,13 @@ impl Program {
     }
 
     pub async fn at(url: String, folder: TempDir) -> Self {
-        Self::built_as(BOOKING.into(), url, folder).await
-    }
-
-    pub async fn built_as(path: String, url: String, folder: TempDir) -> Self {
-        let mut program = Self { path, folder, url, token: String::new() };
+        let mut program = Self { folder, url, token: String::new() };
         program.token = program.json(&["demo"]).await["acme"].as_str().unwrap().to_owned();
         program
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(&self.path);
+        let mut command = Command::new(BOOKING);
         command.args(arguments).env("DATABASE_URL", &self.url).env("MCP_TOKEN", &self.token);
         command.env("MCP_RATE_LIMITS", NO_RATE_LIMITS).stdin(Stdio::null());
         command
