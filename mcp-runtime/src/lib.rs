@@ -56,6 +56,8 @@ pub mod operator {
 /// For the `mcp-codegen` of the same version, and for this repository's tests. It may change in any release.
 #[doc(hidden)]
 pub mod private {
+    #[cfg(feature = "web-client")]
+    pub use crate::base::web;
     pub use crate::{
         api::{
             Answer, AnyPlan, AnyValue, Body, Frame, Loaded, Loader, Pending, Prepared, Refusal, Signature, ToolHandler,

@@ -25,8 +25,6 @@ pub struct Parcel {
 
 impl Courier {
     pub fn new(url: &str, key: &str) -> Self {
-        #[allow(deprecated, reason = "reqwest's own choice of cryptography takes minutes to build")]
-        rustls::crypto::ring::default_provider().install_default().ok();
         Self { client: Client::new(), url: url.trim_end_matches('/').to_owned(), key: key.to_owned() }
     }
 

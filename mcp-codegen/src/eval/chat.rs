@@ -1,7 +1,12 @@
 //! A model behind an OpenAI-compatible chat API.
 
-use std::time::Duration;
+use std::{
+    io::{self, Read},
+    time::Duration,
+};
 
+use mcp_runtime::private::web;
+use reqwest::Method;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -81,18 +86,13 @@ impl Model {
                 return Err(Stop::OutOfCalls);
             }
             self.usage.calls += 1;
-            let post = live::agent()
-                .post(&url)
-                .config()
-                .timeout_global(Some(self.timeout))
-                .build()
-                .content_type("application/json");
+            let post = live::request(Method::POST, &url, self.timeout).map_err(Stop::Failed)?;
+            let post = post.header("content-type", "application/json").body(request.to_string());
             let post = self.key.iter().fold(post, |post, key| post.header("authorization", format!("Bearer {key}")));
-            let mut response = post
-                .send(request.to_string())
-                .map_err(|error| Stop::Failed(format!("it cannot be reached: {error}")))?;
+            let unreached = |error| Stop::Failed(format!("it cannot be reached: {}", web::reason(error)));
+            let mut response = post.send().map_err(unreached)?;
             let wait = response.headers().get("retry-after").and_then(|seconds| seconds.to_str().ok()?.parse().ok());
-            let text = response.body_mut().with_config().limit(MAX_REPLY_BYTES).read_to_string().unwrap_or_default();
+            let text = io::read_to_string((&mut response).take(MAX_REPLY_BYTES)).unwrap_or_default();
             let mut reply: Value = serde_json::from_str(&text).unwrap_or_default();
             let said = self.key.iter().fold(text, |text, key| text.replace(key, "[secret]"));
             cause = format!("it answered {}: {}", response.status(), live::excerpt(&said));

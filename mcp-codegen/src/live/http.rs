@@ -1,13 +1,16 @@
 //! A server, or a document, at a URL.
 
-use std::io::{BufRead, BufReader, Read};
-
-use serde_json::Value;
-use ureq::{
-    Agent, Body,
-    http::{Method, Request, Response},
-    tls::{RootCerts, TlsConfig},
+use std::{
+    io::{BufRead, BufReader, Read},
+    time::Duration,
 };
+
+use mcp_runtime::private::web;
+use reqwest::{
+    Method, Url,
+    blocking::{ClientBuilder, RequestBuilder, Response},
+};
+use serde_json::Value;
 
 use super::{Channel, Deadline, NEWER, excerpt, is_reply_to, message};
 use crate::{disk, source::MAX_FILE_BYTES};
@@ -18,24 +21,20 @@ pub struct Endpoint {
     /// What the server's answers have added to those.
     session: Vec<(&'static str, String)>,
     deadline: Deadline,
-    agent: Agent,
     /// Whether it has refused a request in a way that no MCP server would.
     pub seems_a_document: bool,
 }
 
-pub fn agent() -> Agent {
-    #[allow(deprecated, reason = "the other provider takes minutes to build")]
-    let provider = rustls::crypto::ring::default_provider();
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(provider.into());
-    // A redirect would take the headers, and the credentials in them, somewhere else.
-    Agent::config_builder().tls_config(tls.build()).max_redirects(0).http_status_as_error(false).build().into()
+/// A request that ends within `timeout`, with its response's body.
+pub fn request(method: Method, url: &str, timeout: Duration) -> Result<RequestBuilder, String> {
+    let url = Url::parse(url).map_err(|error| format!("the URL is not valid: {error}"))?;
+    let client = ClientBuilder::from(web::client_for(&url)).timeout(timeout).build().map_err(web::reason)?;
+    Ok(client.request(method, url).timeout(timeout))
 }
 
 impl Endpoint {
     pub fn new(url: &str, headers: Vec<(String, String)>, deadline: Deadline) -> Self {
-        Self { url: url.to_owned(), headers, session: Vec::new(), deadline, agent: agent(), seems_a_document: false }
+        Self { url: url.to_owned(), headers, session: Vec::new(), deadline, seems_a_document: false }
     }
 
     pub fn document(&self) -> Result<String, String> {
@@ -47,19 +46,19 @@ impl Endpoint {
         disk::decode(bytes)
     }
 
-    fn send(&self, method: Method, more: &[(&str, &str)], body: String) -> Result<Response<Body>, String> {
+    fn send(&self, method: Method, more: &[(&str, &str)], body: String) -> Result<Response, String> {
         let given = self.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         let headers =
             given.chain(self.session.iter().map(|(name, value)| (*name, value.as_str()))).chain(more.iter().copied());
-        let request = headers.fold(Request::builder().method(method).uri(&self.url), |request, (name, value)| {
-            request.header(name, value)
-        });
-        let request = request.body(body).map_err(|error| format!("the URL or a --header is not valid: {error}"))?;
-        let request = self.agent.configure_request(request).timeout_global(Some(self.deadline.left())).build();
-        self.agent.run(request).map_err(|error| self.failed(&error))
+        let request = request(method, &self.url, self.deadline.left())?.body(body);
+        let sent = headers.fold(request, |request, (name, value)| request.header(name, value)).send();
+        sent.map_err(|error| match error.is_builder() {
+            true => format!("the URL or a --header is not valid: {}", web::reason(error)),
+            false => self.failed(&web::reason(error)),
+        })
     }
 
-    fn failed(&self, error: &dyn std::error::Error) -> String {
+    fn failed(&self, error: &dyn std::fmt::Display) -> String {
         if self.deadline.left().as_millis() < 50 {
             self.deadline.missed()
         } else {
@@ -113,7 +112,7 @@ impl Channel for Endpoint {
 }
 
 impl Endpoint {
-    fn event_for(&self, request: &Value, response: Response<Body>) -> Result<Value, String> {
+    fn event_for(&self, request: &Value, response: Response) -> Result<Value, String> {
         let mut data = String::new();
         for line in BufReader::new(reader(response)).lines() {
             let line = line.map_err(|error| self.failed(&error))?;
@@ -137,15 +136,15 @@ impl Drop for Endpoint {
     }
 }
 
-fn reader(response: Response<Body>) -> impl Read {
-    response.into_body().into_reader().take(MAX_FILE_BYTES as u64 + 1)
+fn reader(response: Response) -> impl Read {
+    response.take(MAX_FILE_BYTES as u64 + 1)
 }
 
-fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
+fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
     response.headers().get(name)?.to_str().ok()
 }
 
-fn refusal(response: &Response<Body>) -> String {
+fn refusal(response: &Response) -> String {
     let remedy = match (response.status().as_u16(), header(response, "location")) {
         (401 | 403, _) => " (pass a credential with --header 'Authorization: Bearer …')".to_owned(),
         (300..=399, Some(location)) => format!(" (it has moved to {})", excerpt(location)),

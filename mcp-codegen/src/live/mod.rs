@@ -12,7 +12,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use http::{Endpoint, agent};
+pub use http::{Endpoint, request};
 use mcp_contract::search::SEARCH_TOOLS;
 use serde_json::{Value, json};
 pub use stdio::Process;

@@ -5,6 +5,8 @@ pub mod digest;
 mod keyed_mutex;
 mod places;
 pub mod stderr;
+#[cfg(feature = "web-client")]
+pub mod web;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -12,8 +12,6 @@ mod protocol;
 mod server;
 mod settings;
 pub mod transport;
-#[cfg(any(feature = "oauth", feature = "otel", feature = "webhook"))]
-mod web_client;
 #[cfg_attr(not(feature = "webhook"), path = "no_webhook.rs")]
 mod webhook;
 

@@ -5,14 +5,14 @@ use std::time::Duration;
 use base64::{Engine as _, prelude::BASE64_STANDARD as BASE64};
 use futures_util::future::join_all;
 use hmac::{Hmac, KeyInit, Mac};
+use reqwest::{Client, Url};
 use serde_json::json;
 use sha2::Sha256;
-use ureq::http::Uri;
 
-use super::{operator::shown, settings::WebhookFlags, web_client};
+use super::{operator::shown, settings::WebhookFlags};
 use crate::{
     api::Result,
-    base::{MINUTE, ServerError},
+    base::{MINUTE, ServerError, web},
     engine::Engine,
     store::PendingAction,
 };
@@ -28,23 +28,25 @@ const LONGEST_PAUSE: i64 = 10 * MINUTE;
 const MIN_SECRET_BYTES: usize = 24;
 
 pub(super) struct Webhook {
-    url: Uri,
+    url: Url,
     key: Hmac<Sha256>,
     has_content: bool,
-    agent: ureq::Agent,
+    client: Client,
 }
 
 impl Webhook {
     pub fn new(WebhookFlags { url, secret, has_content }: WebhookFlags) -> Result<Option<Self>, ServerError> {
         let Some(url) = url.filter(|url| !url.is_empty()) else { return Ok(None) };
-        let url = url.trim().parse::<Uri>().ok().filter(|url| matches!(url.scheme_str(), Some("http" | "https")));
+        let url = url.trim().parse::<Url>().ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or_else(|| ServerError("the webhook's URL must begin with https:// or http://".to_owned()))?;
         let secret = secret.and_then(|secret| BASE64.decode(secret.trim().trim_start_matches("whsec_")).ok());
         let key =
             secret.filter(|secret| secret.len() >= MIN_SECRET_BYTES).and_then(|it| Hmac::new_from_slice(&it).ok());
         let reason = "the webhook needs MCP_WEBHOOK_SECRET; make one with: echo whsec_$(openssl rand -base64 32)";
         let key = key.ok_or_else(|| ServerError(reason.to_owned()))?;
-        Ok(Some(Self { url, key, has_content, agent: web_client::agent(TIMEOUT) }))
+        let client = web::client_for(&url).timeout(TIMEOUT).build();
+        let client = client.map_err(|error| ServerError(format!("cannot send the webhook: {}", web::reason(error))))?;
+        Ok(Some(Self { url, key, has_content, client }))
     }
 
     /// Sends the messages that are due, a few side by side.
@@ -56,7 +58,7 @@ impl Webhook {
             }
             let (link, tenant) = (engine.link(&action).await?, action.tenant.clone());
             let action = shown::action(action);
-            match self.post(engine, &action, link).await? {
+            match self.post(engine, &action, link).await {
                 Ok(()) => ledger.end_webhook(&tenant, &action.id).await?,
                 Err(reason) => {
                     tracing::warn!(action = action.id, reason, "the webhook was not taken, and will be sent again")
@@ -73,8 +75,8 @@ impl Webhook {
         }
     }
 
-    /// The inner error says why the receiver did not take it, without its URL.
-    async fn post(&self, engine: &Engine, action: &PendingAction, link: Option<String>) -> Result<Result<(), String>> {
+    /// The error says why the receiver did not take it, without its URL.
+    async fn post(&self, engine: &Engine, action: &PendingAction, link: Option<String>) -> Result<(), String> {
         let PendingAction { id, tenant, person, tool, expires, created, .. } = action;
         let server = &engine.manifest().name;
         let mut data = json!({"server": server, "action": id, "tenant": tenant, "person": person, "tool": tool, "expires": expires, "url": link});
@@ -84,13 +86,10 @@ impl Webhook {
         let body = json!({"type": "approval.requested", "timestamp": created, "data": data}).to_string();
         let (id, now) = (format!("msg_{id}"), engine.clock().now().as_second());
         let signature = self.key.clone().chain_update(format!("{id}.{now}.{body}")).finalize().into_bytes();
-        let request = self.agent.post(&self.url).content_type("application/json");
+        let request = self.client.post(self.url.clone()).header("content-type", "application/json");
         let request = request.header("webhook-id", id).header("webhook-timestamp", now);
         let request = request.header("webhook-signature", format!("v1,{}", BASE64.encode(signature)));
-        Ok(match tokio::task::spawn_blocking(move || request.send(body)).await? {
-            Ok(response) if response.status().is_success() => Ok(()),
-            Ok(response) => Err(format!("http status: {}", response.status().as_u16())),
-            Err(error) => Err(error.to_string()),
-        })
+        let status = request.body(body).send().await.map_err(web::reason)?.status();
+        status.is_success().then_some(()).ok_or_else(|| format!("http status: {}", status.as_u16()))
     }
 }

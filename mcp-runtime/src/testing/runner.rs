@@ -48,10 +48,6 @@ pub struct Suite {
 
 /// The `main` of a test file.
 pub fn run(suite: Suite, fixture: impl AsyncFn(&Kit) -> Result<Fixture> + Send + Sync + 'static) -> ExitCode {
-    // Cargo shares `upstream`'s features of reqwest with the whole build, and with them a fixture's own client needs this.
-    #[cfg(feature = "upstream")]
-    #[allow(deprecated, reason = "the other provider takes minutes to build")]
-    rustls::crypto::ring::default_provider().install_default().ok();
     let (fixture, arguments, summary) = (Arc::new(fixture), Arguments::from_args(), Arc::<Summary>::default());
     let make: Arc<MakeFixture> = Arc::new(move |kit| {
         let fixture = fixture.clone();

@@ -9,15 +9,14 @@ use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
 use super::{
-    http,
     request::joined,
     styles::encode,
-    values::{as_text, fill_text},
+    values::{as_text, fill_text, parse_url},
 };
 use crate::{
     JsonObject,
     api::{Caller, Error, Refusal, Result, UpstreamCredential},
-    base::{digest, lock},
+    base::{digest, lock, web},
 };
 
 const MAX_TOKEN_RESPONSE_BYTES: usize = 1 << 20;
@@ -98,7 +97,7 @@ impl Signer {
 
 impl Issuer {
     fn new(client: &OAuthClient, variables: &JsonObject, exchanges: bool) -> Result<Self, String> {
-        let url = http::parse_url(&client.token_url, variables)?;
+        let url = parse_url(&client.token_url, variables)?;
         let fill = |template: &String| fill_text(template, |name| variables.get(name).cloned());
         let credentials = fill(&client.client_id).zip(variables.get(&client.secret).map(as_text));
         let (id, secret) = credentials.ok_or_else(|| format!("its client's id or {} is not set", client.secret))?;
@@ -110,7 +109,7 @@ impl Issuer {
             ("audience", client.audience.as_ref().and_then(fill)),
         ];
         Ok(Self {
-            client: http::client_builder(&url)?().build().map_err(|error| error.to_string())?,
+            client: web::client_for(&url).build().map_err(web::reason)?,
             authorization: format!("Basic {}", BASE64.encode(format!("{}:{}", encode(&id), encode(&secret)))),
             fields: fields.into_iter().filter_map(|(name, value)| Some((name.to_owned(), encode(&value?)))).collect(),
             tokens: Mutex::default(),
@@ -136,7 +135,7 @@ impl Issuer {
         let request = self.client.post(self.url.clone()).header(header::AUTHORIZATION, &self.authorization);
         let sent = request.header(header::CONTENT_TYPE, FORM_TYPE).body(joined(&fields, "&")).send().await;
         let mut response = sent.map_err(|_| no_credential("its authorization server is out of reach"))?;
-        let body = http::read(&mut response, MAX_TOKEN_RESPONSE_BYTES).await.unwrap_or_default();
+        let body = web::read(&mut response, MAX_TOKEN_RESPONSE_BYTES).await.unwrap_or_default();
         let answer: Value = serde_json::from_slice(&body).unwrap_or_default();
         let Some(token) = answer["access_token"].as_str().filter(|_| response.status().is_success()) else {
             let code = answer["error"].as_str().map(|code| code.chars().take(60).collect::<String>());

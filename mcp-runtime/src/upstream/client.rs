@@ -15,15 +15,18 @@ use tokio::{
 
 use super::{
     auth::Signer,
-    http::{CUT_OFF, client_builder, parse_url, read},
     redaction::Redaction,
     request::{Body, Request, joined},
     styles::encode,
+    values::parse_url,
 };
 use crate::{
     JsonObject,
     api::{Caller, Frame, Result, UpstreamCredential},
-    base::digest,
+    base::{
+        digest,
+        web::{self, Unread},
+    },
 };
 
 const MAX_TRIES: u32 = 3;
@@ -54,6 +57,7 @@ pub struct Response {
     pub url: Url,
     /// Or why it could not be read.
     pub body: Result<Vec<u8>, String>,
+    is_cut_off: bool,
     /// Hides what signed the request. It has been applied to the headers.
     pub redaction: Redaction,
 }
@@ -110,15 +114,14 @@ impl Api {
         if url.query().is_some() || url.fragment().is_some() || !url.username().is_empty() || url.password().is_some() {
             return Err(format!("its URL, {}, must have no query, user or password; use `auth`", upstream.url));
         }
-        let builder = client_builder(&url)?;
         Ok(Self {
             name: name.to_owned(),
             headers: upstream.headers.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect(),
             is_url_secret: template::placeholders(&upstream.url).any(|name| secrets.iter().any(|it| it == name)),
             max_response_bytes: upstream.max_response_bytes,
             signer: upstream.auth.as_ref().map(|auth| Signer::new(auth, variables, from_app)).transpose()?,
-            reading: builder().build().map_err(|error| error.to_string())?,
-            writing: builder().pool_max_idle_per_host(0).build().map_err(|error| error.to_string())?,
+            reading: web::client_for(&url).build().map_err(web::reason)?,
+            writing: web::client_for(&url).pool_max_idle_per_host(0).build().map_err(web::reason)?,
             connections: Semaphore::new(upstream.connections),
             url,
         })
@@ -177,8 +180,7 @@ impl Api {
                 (Ok(response), Some(429 | 500 | 502..=504)) if may_repeat => {
                     Some(retry_after(&response.headers).unwrap_or(backoff))
                 }
-                (Ok(Response { body: Err(reason), .. }), _) if may_repeat && reason == CUT_OFF => Some(backoff),
-                (Err(_), _) if may_repeat => Some(backoff),
+                (Ok(Response { is_cut_off: true, .. }) | Err(_), _) if may_repeat => Some(backoff),
                 _ => None,
             };
             match pause.filter(|pause| tries < MAX_TRIES && *pause < deadline.saturating_duration_since(Instant::now()))
@@ -239,6 +241,7 @@ impl Api {
                 let unread = Response {
                     status: StatusCode::OK,
                     body: Err("the API's result could not be fetched".to_owned()),
+                    is_cut_off: false,
                     ..response
                 };
                 return Ok(next.ok().filter(|next| next.status.is_success()).unwrap_or(unread));
@@ -270,13 +273,17 @@ impl Api {
                 _ if error.is_connect() => Failure::NotSent("no connection could be made"),
                 _ => Failure::Unanswered("it closed the connection without an answer"),
             };
-            tracing::warn!(upstream = self.name, cause = causes(&error.without_url()), "a request failed");
+            tracing::warn!(upstream = self.name, cause = web::reason(error), "a request failed");
             failure
         })?;
-        let body = timeout_at(deadline, read(&mut response, self.max_response_bytes)).await;
-        let body = body.unwrap_or_else(|_| Err("the API's response did not end in time".to_owned()));
+        let body = timeout_at(deadline, web::read(&mut response, self.max_response_bytes)).await;
+        let is_cut_off = matches!(body, Ok(Err(Unread::CutOff)));
+        let body = match body {
+            Ok(body) => body.map_err(|unread| format!("the API's response {unread}")),
+            Err(_) => Err("the API's response did not end in time".to_owned()),
+        };
         let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
-        Ok(Response { status, headers, url: request.url.clone(), body, redaction: Redaction::default() })
+        Ok(Response { status, headers, url: request.url.clone(), body, is_cut_off, redaction: Redaction::default() })
     }
 
     /// For an MCP server: the client, the URL and the headers of each of its requests.
@@ -353,8 +360,4 @@ pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
         let time = jiff::fmt::rfc2822::parse(text).ok()?.timestamp();
         Some(time.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
     })
-}
-
-fn causes(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

@@ -5,7 +5,6 @@ mod client;
 #[cfg(feature = "forward")]
 mod forward;
 mod handler;
-mod http;
 mod outcome;
 mod paging;
 mod projection;

@@ -5,6 +5,7 @@ use mcp_contract::{
     Shape,
     template::{self, Piece},
 };
+use reqwest::Url;
 use serde_json::Value;
 
 use super::Upstreams;
@@ -138,4 +139,15 @@ pub fn as_text(value: &Value) -> String {
         Value::Null => String::new(),
         other => other.to_string(),
     }
+}
+
+/// No message quotes a variable's value.
+pub fn parse_url(template: &str, variables: &JsonObject) -> Result<Url, String> {
+    // A slash at the very end stays, since an MCP server's path is exact.
+    let is_last = |name: &str| template.ends_with(&format!("{{{name}}}"));
+    let trimmed =
+        |name: &str| Some(as_text(variables.get(name)?).trim_end_matches(|it| it == '/' && !is_last(name)).into());
+    let url = fill_text(template, trimmed).and_then(|url| Url::parse(&url).ok());
+    url.filter(|url| matches!(url.scheme(), "http" | "https"))
+        .ok_or_else(|| format!("{template} is not a URL such as https://api.example.com"))
 }

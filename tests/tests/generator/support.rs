@@ -119,7 +119,7 @@ impl Workspace {
 
     pub fn cargo(&self, arguments: &[&str]) -> Run {
         let mut cargo = Command::new(env!("CARGO"));
-        // Cargo sets these for a test, and ring's build script watches them. Passed on, they would make this Cargo build ring
+        // Cargo sets these for a test, and a build script may watch them. Passed on, they would make this Cargo build its crate
         // again, and the next outer one build all that depends on it.
         let is_for_tests = |name: &String| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
         for name in std::env::vars().map(|(name, _)| name).filter(is_for_tests).chain(["OUT_DIR".to_owned()]) {

@@ -26,8 +26,6 @@ pub struct Site {
 }
 
 pub fn client() -> reqwest::ClientBuilder {
-    #[allow(deprecated, reason = "the other provider takes minutes to build")]
-    rustls::crypto::ring::default_provider().install_default().ok();
     reqwest::Client::builder().no_proxy().tls_certs_only([])
 }
 

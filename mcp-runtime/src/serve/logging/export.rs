@@ -1,15 +1,16 @@
 //! Spans and metrics over OTLP, set up by OpenTelemetry's own `OTEL_…` variables.
 
-use std::time::Duration;
+use std::{sync::OnceLock, time::Duration};
 
 use opentelemetry::{global, trace::TracerProvider};
 use opentelemetry_http::{Bytes, HttpClient, HttpError, Request, Response};
 use opentelemetry_otlp::{MetricExporter, SpanExporter, WithHttpConfig};
 use opentelemetry_sdk::{Resource, metrics::SdkMeterProvider, trace::SdkTracerProvider};
+use reqwest::blocking::{Client, ClientBuilder};
 use tracing::Subscriber;
 use tracing_subscriber::{Layer, registry::LookupSpan};
 
-use crate::{base::ServerError, serve::web_client};
+use crate::base::{ServerError, web};
 
 const EXPORT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -26,18 +27,17 @@ impl Export {
         }
         let failed = |error| ServerError(format!("cannot export to OTEL_EXPORTER_OTLP_ENDPOINT: {error}"));
         let name = std::env::var("OTEL_SERVICE_NAME").unwrap_or_else(|_| server.to_owned());
-        let (resource, client) =
-            (Resource::builder().with_service_name(name).build(), Sender(web_client::agent(EXPORT_TIMEOUT)));
+        let resource = Resource::builder().with_service_name(name).build();
         let mut spans = SdkTracerProvider::builder().with_resource(resource.clone());
         if wants_spans {
             spans = spans.with_batch_exporter(
-                SpanExporter::builder().with_http().with_http_client(client.clone()).build().map_err(failed)?,
+                SpanExporter::builder().with_http().with_http_client(Sender::default()).build().map_err(failed)?,
             );
         }
         let mut metrics = SdkMeterProvider::builder().with_resource(resource);
         if wants_metrics {
             metrics = metrics.with_periodic_exporter(
-                MetricExporter::builder().with_http().with_http_client(client).build().map_err(failed)?,
+                MetricExporter::builder().with_http().with_http_client(Sender::default()).build().map_err(failed)?,
             );
         }
         let export = Self(spans.build(), metrics.build());
@@ -58,21 +58,33 @@ impl Drop for Export {
     }
 }
 
-/// OpenTelemetry's own client would turn on a TLS library in the app's `reqwest` too, and keeps quiet about failures.
-#[derive(Clone, Debug)]
-struct Sender(ureq::Agent);
+/// OpenTelemetry's own client keeps quiet about failures. This one is made on its exporter's thread, since a blocking
+/// client cannot be made within an async runtime.
+#[derive(Debug, Default)]
+struct Sender(OnceLock<Result<Client, String>>);
+
+impl Sender {
+    fn send(&self, request: Request<Bytes>) -> Result<Response<Bytes>, String> {
+        let request = reqwest::blocking::Request::try_from(request).map_err(web::reason)?;
+        let make = || ClientBuilder::from(web::client_for(request.url())).timeout(EXPORT_TIMEOUT).build();
+        let client = self.0.get_or_init(|| make().map_err(web::reason)).as_ref()?;
+        let answer = client.execute(request).map_err(web::reason)?;
+        let mut response = Response::new(Bytes::new());
+        (*response.status_mut(), *response.headers_mut()) = (answer.status(), answer.headers().clone());
+        *response.body_mut() = answer.bytes().map_err(web::reason)?;
+        Ok(response)
+    }
+}
 
 #[async_trait::async_trait]
 impl HttpClient for Sender {
     /// It blocks, which is right on the exporters' own threads.
     async fn send_bytes(&self, request: Request<Bytes>) -> Result<Response<Bytes>, HttpError> {
-        let request = self.0.configure_request(request.map(Vec::from)).http_status_as_error(false).build();
         let sent =
-            self.0.run(request).inspect_err(|error| tracing::warn!(%error, "telemetry cannot reach its collector"));
-        let (head, mut body) = sent?.into_parts();
-        if !head.status.is_success() {
-            tracing::warn!(status = head.status.as_u16(), "the collector refused telemetry");
+            self.send(request).inspect_err(|error| tracing::warn!(error, "telemetry cannot reach its collector"))?;
+        if !sent.status().is_success() {
+            tracing::warn!(status = sent.status().as_u16(), "the collector refused telemetry");
         }
-        Ok(Response::from_parts(head, body.read_to_vec()?.into()))
+        Ok(sent)
     }
 }

@@ -38,7 +38,7 @@ pub(crate) fn install(_server: &str, level: LevelFilter, format: LogFormat) -> R
 
 /// Filters at `level`, but keeps some libraries quiet. They quote arguments and credentials at their lower levels.
 pub(crate) fn levels(level: LevelFilter) -> Targets {
-    let quiet = ["rmcp", "sqlx", "hyper", "ureq"].map(|library| (library, level.min(LevelFilter::ERROR)));
+    let quiet = ["rmcp", "sqlx", "hyper", "reqwest"].map(|library| (library, level.min(LevelFilter::ERROR)));
     Targets::new().with_default(level).with_targets(quiet)
 }
 

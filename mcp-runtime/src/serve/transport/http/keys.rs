@@ -1,16 +1,14 @@
 //! An issuer's signing keys, fetched when first needed and again as they rotate.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
+use reqwest::Url;
 use serde_json::Value;
 use tokio::sync::Mutex;
 
 use super::{absolute, access_token::PublicKey, is_loopback};
-use crate::{
-    base::{ServerError, lock},
-    serve::web_client,
-};
+use crate::base::{ServerError, lock, web};
 
 const FRESH: SignedDuration = SignedDuration::from_mins(5);
 /// How long keys are still used while the issuer is out of reach.
@@ -18,10 +16,10 @@ const STALE: SignedDuration = SignedDuration::from_hours(1);
 /// Anyone can send a token with an unknown key, so the issuer is asked no more often than this.
 const PAUSE: SignedDuration = SignedDuration::from_secs(1);
 const FETCH_TIMEOUT: Duration = Duration::from_secs(5);
-const DOCUMENT_BYTES: u64 = 1 << 20;
+const DOCUMENT_BYTES: usize = 1 << 20;
 
 pub(super) struct Keys {
-    source: Arc<Source>,
+    source: Source,
     known: std::sync::Mutex<Option<(Timestamp, Vec<Key>)>>,
     /// When the last fetch ended, and why it failed.
     last_try: Mutex<Option<(Timestamp, Option<String>)>>,
@@ -40,8 +38,12 @@ struct Key {
 impl Keys {
     pub fn new(issuer: &str, jwks_url: Option<String>) -> Result<Self, ServerError> {
         absolute("the issuer", issuer)?;
-        [issuer].into_iter().chain(jwks_url.as_deref()).try_for_each(require_tls).map_err(ServerError)?;
-        let source = Arc::new(Source { issuer: issuer.to_owned(), jwks_url });
+        [issuer]
+            .into_iter()
+            .chain(jwks_url.as_deref())
+            .try_for_each(|url| require_tls(url).map(drop))
+            .map_err(ServerError)?;
+        let source = Source { issuer: issuer.to_owned(), jwks_url };
         Ok(Self { source, known: Default::default(), last_try: Mutex::default() })
     }
 
@@ -65,10 +67,8 @@ impl Keys {
             (Err(_), None) => self.last_try.lock().await,
         };
         if last_try.as_ref().is_none_or(|(ended, _)| now.duration_since(*ended) >= PAUSE) {
-            let (source, began) = (self.source.clone(), std::time::Instant::now());
-            let fetched = tokio::task::spawn_blocking(move || source.fetch()).await;
-            let fetched = fetched.unwrap_or_else(|error| Err(error.to_string()));
-            let stored = fetched.map(|keys| *lock(&self.known) = Some((now, keys)));
+            let began = std::time::Instant::now();
+            let stored = self.source.fetch().await.map(|keys| *lock(&self.known) = Some((now, keys)));
             *last_try = Some((now.checked_add(began.elapsed()).unwrap_or(now), stored.err()));
         }
         match (within(STALE), &*last_try) {
@@ -79,8 +79,11 @@ impl Keys {
 }
 
 impl Source {
-    fn fetch(&self) -> Result<Vec<Key>, String> {
-        let set = get(&self.jwks_url.clone().map_or_else(|| self.discover(), Ok)?)?;
+    async fn fetch(&self) -> Result<Vec<Key>, String> {
+        let set = match &self.jwks_url {
+            Some(url) => get(url).await?,
+            None => get(&self.discover().await?).await?,
+        };
         let keys = set["keys"].as_array().ok_or("the key set has no `keys`")?;
         let read =
             |key: &Value| Some(Key { key: PublicKey::from_jwk(key)?, id: key["kid"].as_str().map(str::to_owned) });
@@ -88,29 +91,32 @@ impl Source {
     }
 
     /// By RFC 8414, or else OpenID Connect.
-    fn discover(&self) -> Result<String, String> {
+    async fn discover(&self) -> Result<String, String> {
         let issuer = self.issuer.trim_end_matches('/');
         let (origin, path) = issuer.split_at(issuer.match_indices('/').nth(2).map_or(issuer.len(), |(at, _)| at));
-        let jwks_url = |place: String| {
-            let metadata = get(&place)?;
+        let jwks_url = async |place: String| {
+            let metadata = get(&place).await?;
             let is_own = metadata["issuer"].as_str().is_some_and(|named| named.trim_end_matches('/') == issuer);
             let url = metadata["jwks_uri"].as_str().filter(|_| is_own).map(str::to_owned);
             url.ok_or_else(|| format!("{place} names another `issuer`, {}, or no `jwks_uri`", metadata["issuer"]))
         };
-        jwks_url(format!("{origin}/.well-known/oauth-authorization-server{path}"))
-            .or_else(|_| jwks_url(format!("{issuer}/.well-known/openid-configuration")))
+        match jwks_url(format!("{origin}/.well-known/oauth-authorization-server{path}")).await {
+            Err(_) => jwks_url(format!("{issuer}/.well-known/openid-configuration")).await,
+            found => found,
+        }
     }
 }
 
-fn get(url: &str) -> Result<Value, String> {
-    require_tls(url)?;
-    let request = web_client::agent(FETCH_TIMEOUT).get(url);
-    let body = request.call().and_then(|mut reply| reply.body_mut().with_config().limit(DOCUMENT_BYTES).read_to_vec());
-    serde_json::from_slice(&body.map_err(|error| format!("{url}: {error}"))?).map_err(|error| format!("{url}: {error}"))
+async fn get(url: &str) -> Result<Value, String> {
+    let (address, failed) = (require_tls(url)?, |error| format!("{url}: {}", web::reason(error)));
+    let request = web::client_for(&address).timeout(FETCH_TIMEOUT).build().map_err(failed)?.get(address);
+    let mut response = request.send().await.and_then(reqwest::Response::error_for_status).map_err(failed)?;
+    let body = web::read(&mut response, DOCUMENT_BYTES).await.map_err(|unread| format!("{url} {unread}"))?;
+    serde_json::from_slice(&body).map_err(|error| format!("{url}: {error}"))
 }
 
 /// Whoever could change the keys on their way could sign any token.
-fn require_tls(url: &str) -> Result<(), String> {
-    let is_safe = |uri: axum::http::Uri| uri.scheme_str() == Some("https") || uri.host().is_some_and(is_loopback);
-    if url.parse().is_ok_and(is_safe) { Ok(()) } else { Err(format!("`{url}` must be https, or on this machine")) }
+fn require_tls(url: &str) -> Result<Url, String> {
+    let is_safe = |url: &Url| url.scheme() == "https" || url.host_str().is_some_and(is_loopback);
+    url.parse().ok().filter(is_safe).ok_or_else(|| format!("`{url}` must be https, or on this machine"))
 }
