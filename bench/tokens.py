@@ -1,7 +1,6 @@
-"""What a model reads to find a booking, cancel it and confirm: from the release, and from its spec with `lean: true`."""
+"""What a model reads to find a booking, cancel it and confirm: with `lean: true` in its spec, and without."""
 
 import json
-import re
 import shutil
 import subprocess
 import tempfile
@@ -9,9 +8,8 @@ from functools import partial
 
 from figures import Figures, Group, Target
 from stdio import Json, Server
-from workspace import CODEGEN, HERE, HOME, cargo
+from workspace import CODEGEN, HERE, HOME, RELEASE, cargo
 
-RELEASED = "e4c73c5"
 WHOLE = "tokens to find, cancel and confirm"
 WITHOUT_OUTPUTS = "the same, where a host hides `outputSchema`"
 COUNT = "console.log(require('gpt-tokenizer/encoding/o200k_base').countTokens(require('fs').readFileSync(0, 'utf8')))"
@@ -25,22 +23,16 @@ def of_list(tools: list[Json]) -> float:
     return count(json.dumps(tools, separators=(",", ":"), ensure_ascii=False))
 
 
-def booking(name: str, is_lean: bool) -> str:
-    """Builds the release's `booking`: as it was, or on today's crates with the key."""
-    folder = HOME / name
+def lean_booking() -> str:
+    """Builds `booking` from a copy of the repository whose spec has the key."""
+    folder = HOME / "lean"
     shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
-    archive = subprocess.check_output(["git", "archive", RELEASED], cwd=HERE.parent)
-    subprocess.run(["tar", "--extract"], input=archive, cwd=folder, check=True)
-    if is_lean:
-        manifest, spec = folder / "Cargo.toml", folder / "specs/booking/server.yaml"
-        text = re.sub(r'"mcp-[a-z]+", ', "", manifest.read_text())
-        own = rf"\1.path = '{HERE.parent}/\1'"
-        manifest.write_text(re.sub(r"^(mcp-[a-z]+) = \{ path = .*", own, text, flags=re.MULTILINE))
-        spec.write_text(spec.read_text().replace("\nserver:\n", "\nserver:\n  lean: true\n"))
-        subprocess.run([CODEGEN], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    shutil.copytree(HERE.parent, folder, ignore=shutil.ignore_patterns(".git", "target", "node_modules"))
+    spec = folder / "specs/booking/server.yaml"
+    spec.write_text(spec.read_text().replace("\nserver:\n", "\nserver:\n  lean: true\n"))
+    subprocess.run([CODEGEN], cwd=folder, check=True, stdout=subprocess.DEVNULL)
     cargo("build", "--manifest-path", str(folder / "examples/booking/Cargo.toml"))
-    return str(shutil.copy(HOME / "target/debug/booking", folder))
+    return str(HOME / "target/debug/booking")
 
 
 def conversation(program: str) -> Figures:
@@ -66,6 +58,6 @@ def conversation(program: str) -> Figures:
 
 
 def cancelling() -> Group:
-    programs = {"lean": booking("lean", is_lean=True), "the release": booking("released", is_lean=False)}
-    targets = [Target(WHOLE, "lean", "the release", 0.7), Target(WITHOUT_OUTPUTS, "lean", "the release")]
+    programs = {"lean": lean_booking(), "whole schemas": str(RELEASE / "booking")}
+    targets = [Target(WHOLE, "lean", "whole schemas"), Target(WITHOUT_OUTPUTS, "lean", "whole schemas")]
     return Group({name: partial(conversation, it) for name, it in programs.items()}, targets, is_slow=True)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-import released
 from calls import LONE_READ
 from calls import READ as BOOKINGS
 from figures import Figures, Group, Target
@@ -72,21 +71,18 @@ def measure(command: list[str]) -> Figures:
 
 def rest_api() -> Group:
     shutil.rmtree(FOLDER, ignore_errors=True)
-    builds = {"the wheel": released.installed(), "Cargo's build": CODEGEN}
     with api() as url:
         importing = ["--specs", str(FOLDER), "import", f"{url}/openapi.json", "--name", "shop", "--all"]
-        subprocess.run([builds["the wheel"], *importing], check=True, capture_output=True)
-    runs = {name: [build, "--specs", str(FOLDER), "serve", "--allow-unreviewed"] for name, build in builds.items()}
-    runs["FastMCP"] = [PYTHON, "-c", FASTMCP]
+        subprocess.run([CODEGEN, *importing], check=True, capture_output=True)
+    runs = {"serve": [CODEGEN, "--specs", str(FOLDER), "serve", "--allow-unreviewed"], "FastMCP": [PYTHON, "-c", FASTMCP]}
     bounds: dict[str, float | None] = {
         LONE_READ: 0.1,
-        "MiB at most": 0.2,
+        "MiB at most": None,
         "MiB that are not mapped from files": None,
         "tokens in the whole list": 1,
         "tokens in the operations' names, descriptions and inputs": 1,
     }
-    targets = [Target(figure, "the wheel", "FastMCP", bound) for figure, bound in bounds.items()]
-    targets += [Target(figure, "Cargo's build", "FastMCP") for figure in [LONE_READ, "MiB at most"]]
+    targets = [Target(figure, "serve", "FastMCP", bound) for figure, bound in bounds.items()]
     return Group({name: partial(measure, command) for name, command in runs.items()}, targets)
 
 

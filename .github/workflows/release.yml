@@ -12,11 +12,6 @@ jobs:
     strategy:
       matrix:
         runner: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, windows-latest]
-        # The order of functions is for lld, which Rust uses by default only on x86-64 Linux.
-        include:
-          - runner: ubuntu-latest
-            tracing: dnf install --assumeyes openssl valgrind && python3.12 -B bench/layout.py /tmp/order.txt maturin build --release
-            linking: -- -Clink-arg=-Wl,--symbol-ordering-file=/tmp/order.txt
     runs-on: ${{ matrix.runner }}
     # Where a project that `init` makes gets the runtime. The folder of this build will be gone.
     env:
@@ -31,8 +26,7 @@ jobs:
           python-version: "3.12"
       - uses: PyO3/maturin-action@v1
         with:
-          before-script-linux: ${{ matrix.tracing }}
-          args: --release --strip --out dist ${{ matrix.linking }}
+          args: --release --strip --out dist
           manylinux: "2_28"
           docker-options: -e MCP_GIT_URL -e MCP_GIT_COMMIT
       - name: Install the wheel, check this repository's specs with it, and make a project

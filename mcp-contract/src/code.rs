@@ -9,11 +9,6 @@ macro_rules! codes {
             $($variant,)*
             /// A missing or dead credential. A caller sees `permission_denied`, and HTTP answers 401.
             Unauthenticated,
-            /// It is not in `BUILT_IN`, since a released spec may declare the same code.
-            ResultTooLarge,
-            /// An upstream said no, or sent a read something that cannot be used. These two are not in `BUILT_IN` either.
-            UpstreamRefused,
-            UpstreamFailed,
             /// An upstream is out of reach, and has done nothing. A caller sees `unavailable`.
             Unreachable,
             /// An error that the spec declares.
@@ -35,9 +30,6 @@ macro_rules! codes {
                 match self {
                     $(Self::$variant => $word,)*
                     Self::Unauthenticated => Self::PermissionDenied.as_str(),
-                    Self::ResultTooLarge => "result_too_large",
-                    Self::UpstreamRefused => "upstream_refused",
-                    Self::UpstreamFailed => "upstream_failed",
                     Self::Unreachable => Self::Unavailable.as_str(),
                     Self::Declared(word) => word,
                 }
@@ -70,6 +62,9 @@ codes! {
     CapabilityMissing = "capability_missing",
     InputRequired = "input_required",
     InvalidRequestState = "invalid_request_state",
+    ResultTooLarge = "result_too_large",
+    UpstreamRefused = "upstream_refused",
+    UpstreamFailed = "upstream_failed",
     Unavailable = "unavailable",
     Timeout = "timeout",
     Internal = "internal",

@@ -13,9 +13,8 @@ use crate::{
 pub const CONFIRM_ACTION: &str = "confirm_action";
 pub const LIST_RECENT_CHANGES: &str = "list_recent_changes";
 
-/// The fields of a time as it leaves a server, and as it leaves a lean one.
+/// The fields of a time as it leaves a server.
 pub const TIME_PARTS: [&str; 5] = ["local", "weekday", "zone", "utc", "relative"];
-pub const LEAN_TIME_PARTS: [&str; 2] = ["local", "weekday"];
 
 /// The only key of the answer to a write whose result is past `max_result_bytes`, but for `replayed`.
 pub const RESULT_OMITTED: &str = "result_omitted";

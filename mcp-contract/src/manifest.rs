@@ -24,7 +24,7 @@ keys! {
         pub offers: Vec<Offer> = default,
         /// Whether tools that are not pinned are found by search, in place of being listed.
         pub search: bool = default,
-        /// Whether times and previews leave in their short forms.
+        /// For reviewers: whether the listed schemas are the short ones.
         pub lean: bool = default,
         pub page_size: usize,
         pub cache_ms: u64,

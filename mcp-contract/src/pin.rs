@@ -27,21 +27,12 @@ fn facts(tool: &Value) -> Vec<(String, bool)> {
     [(hash(json!(words)), true), (hash(hints), true)].into_iter().chain(arguments).chain(across).collect()
 }
 
-/// A part of `schema`, and each definition that it reaches.
+/// A part of `schema`, and each definition that it reaches, by its pointer.
 fn with_definitions(part: &Value, schema: &Value) -> Value {
-    let (mut reached, mut pending) = (serde_json::Map::new(), vec![part]);
-    while let Some(value) = pending.pop() {
-        let pointer =
-            value["$ref"].as_str().and_then(|it| it.strip_prefix('#')).filter(|it| !reached.contains_key(*it));
-        if let Some((pointer, definition)) = pointer.and_then(|pointer| Some((pointer, schema.pointer(pointer)?))) {
-            reached.insert(pointer.to_owned(), definition.clone());
-            pending.push(definition);
-        }
-        pending.extend(
-            value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|it| it.values())),
-        );
-    }
-    json!([part, reached])
+    let reached = crate::schema::references([part], |reference| schema.pointer(reference.strip_prefix('#')?));
+    let found =
+        reached.into_iter().filter_map(|(reference, definition)| Some((reference.get(1..)?, definition?.clone())));
+    json!([part, found.collect::<Value>()])
 }
 
 pub fn of(tool: &Value) -> String {

@@ -7,6 +7,7 @@ use std::{
 
 pub use jsonschema::Validator;
 use jsonschema::{Draft, PatternOptions};
+use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::IgnoredAny};
 use serde_json::Value;
 
@@ -103,4 +104,25 @@ fn bound_integers(schema: &mut Value) {
             _ => {}
         }
     }
+}
+
+/// What a `$ref` within `document` points to.
+pub fn target<'a>(reference: &str, document: &'a Value) -> Option<&'a Value> {
+    document.pointer(&percent_decode_str(reference.strip_prefix('#')?).decode_utf8_lossy())
+}
+
+/// Each `$ref` within the `roots`, however far, with what `resolve` says that it points to.
+pub fn references<'a>(
+    roots: impl IntoIterator<Item = &'a Value>,
+    resolve: impl Fn(&str) -> Option<&'a Value>,
+) -> BTreeMap<&'a str, Option<&'a Value>> {
+    let (mut reached, mut pending) = (BTreeMap::new(), Vec::from_iter(roots));
+    while let Some(value) = pending.pop() {
+        if let Some(reference) = value["$ref"].as_str().filter(|reference| !reached.contains_key(reference)) {
+            pending.extend(*reached.entry(reference).or_insert(resolve(reference)));
+        }
+        pending.extend(value.as_array().into_iter().flatten());
+        pending.extend(value.as_object().into_iter().flat_map(JsonObject::values));
+    }
+    reached
 }

@@ -5,7 +5,7 @@ pub enum Piece<'a> {
     Text(&'a str),
     Placeholder(&'a str),
     /// A brace that is neither doubled nor part of a placeholder.
-    Stray,
+    Stray(&'a str),
 }
 
 pub fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
@@ -18,7 +18,7 @@ pub fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
                 Some(whole) if whole.starts_with('{') && whole.ends_with('}') => {
                     (Piece::Placeholder(&whole[1..whole.len() - 1]), whole.len())
                 }
-                _ => (Piece::Stray, 1),
+                _ => (Piece::Stray(&rest[..1]), 1),
             },
             Some(at) => (Piece::Text(&rest[..at]), at),
         };

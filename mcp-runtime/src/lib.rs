@@ -60,8 +60,8 @@ pub mod private {
     pub use crate::base::web;
     pub use crate::{
         api::{
-            Answer, AnyPlan, AnyValue, Body, Frame, Loaded, Loader, Pending, Prepared, Refusal, Signature, ToolHandler,
-            WrittenPart,
+            Answer, AnyPlan, AnyValue, Body, Frame, Loaded, Loader, Pending, Prepared, Refusal, Signature, Tagged,
+            ToolHandler, Typed, WrittenPart,
         },
         base::Clock,
         engine::Registry,

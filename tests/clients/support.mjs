@@ -57,5 +57,5 @@ export function caller(client) {
   };
 }
 
-/** The arguments of `confirm_action` for a preview, lean or not. */
+/** The arguments of `confirm_action` for a preview. */
 export const confirmation = ({ confirm_token, confirm_summary }) => ({ confirm_token, confirm_summary });

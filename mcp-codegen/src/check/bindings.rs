@@ -73,11 +73,12 @@ fn check_entities_of(server: &Server, tool: &Tool, diagnostics: &mut Diagnostics
     let mut refuse =
         |message: String, help: &str| _ = diagnostics.error("misplaced-key", tool.name.span, message).help(help);
     let shown: Vec<_> =
-        server.reach([&tool.result], |_| {}).into_iter().filter_map(|name| server.entities.get(name)).collect();
+        server.names_within([&tool.result]).into_iter().filter_map(|name| server.entities.get(name)).collect();
     let mut loaded = if tool.writes() { shown.clone() } else { Vec::new() };
-    server.reach([&tool.input], |ty| {
-        loaded.extend(if let Kind::Handle(name) = &ty.kind { server.entities.get(name) } else { None })
-    });
+    loaded.extend(server.walk([&tool.input], |_| true).into_iter().filter_map(|ty| match &ty.kind {
+        Kind::Handle(name) => server.entities.get(name),
+        _ => None,
+    }));
     if let Some(entity) = loaded.iter().find(|entity| entity.http.as_ref().is_some_and(|http| http.load.is_none())) {
         refuse(format!("`{}` needs `{}` to be loaded", tool.name, entity.name), "give the entity's `http` a `load`");
     }

@@ -18,7 +18,7 @@ fn check_tool(server: &Server, tool: &Tool, forward: &Forward, diagnostics: &mut
     let span = forward.tool.span;
     check_chosen(server, forward.upstream.as_ref(), span, diagnostics);
     let mut names_records = !matches!(tool.subject, Subject::None);
-    server.reach([&tool.result], |ty| names_records |= matches!(ty.kind, Kind::Entity(_)));
+    names_records |= server.reaches(&tool.result, |ty| matches!(ty.kind, Kind::Entity(_)));
     let for_handlers = [
         ("an entity as its subject or in its result", names_records),
         ("`preview`", tool.preview.is_some()),

@@ -1,5 +1,9 @@
 //! Placeholders, and the calls that `next` suggests.
 
+use mcp_contract::{
+    TIME_PARTS,
+    template::{self, Piece},
+};
 use serde_json::Value;
 
 use super::{links::tool_named, values};
@@ -45,8 +49,7 @@ impl Templates<'_> {
                 continue;
             };
             let filled = self.value(template, template.span);
-            let is_sole =
-                template.as_str().is_some_and(|text| text.starts_with('{') && text.find('}') == Some(text.len() - 1));
+            let is_sole = template.as_str().and_then(template::sole_placeholder).is_some();
             let faults = match &filled[..] {
                 [] => values::faults(self.server, &argument.ty, template, Use::Input),
                 [Some(found)] if is_sole => Vec::from_iter(self.mismatch(found, &argument.ty)),
@@ -87,23 +90,19 @@ impl Templates<'_> {
     }
 
     fn text(&mut self, template: &str, span: Span) -> Vec<Option<Type>> {
-        let (mut found, mut rest) = (Vec::new(), template);
-        while let Some(at) = rest.find(['{', '}']) {
-            let (brace, after) = rest[at..].split_at(1);
-            let placeholder = after.split_once('}').filter(|(path, _)| brace == "{" && !path.contains('{'));
-            rest = match (after.strip_prefix(brace), placeholder) {
-                (Some(after), _) => after,
-                (None, Some((path, after))) => {
-                    found.push(self.look_up(path, span));
-                    after
-                }
-                (None, None) => {
+        let mut found = Vec::new();
+        for piece in template::pieces(template) {
+            match piece {
+                Piece::Text(_) => {}
+                Piece::Placeholder(path) => found.push(self.look_up(path, span)),
+                Piece::Stray(brace) => {
                     let help = format!("write `{brace}{brace}` for a brace that is only text");
-                    let message = format!("this `{brace}` has no partner");
-                    self.diagnostics.error("bad-placeholder", span, message).help(help);
+                    self.diagnostics
+                        .error("bad-placeholder", span, format!("this `{brace}` has no partner"))
+                        .help(help);
                     return vec![None];
                 }
-            };
+            }
         }
         found
     }
@@ -119,7 +118,7 @@ impl Templates<'_> {
                 Kind::Entity(entity) => self.server.presented_fields(entity),
                 Kind::Time => {
                     let part = |name: &&str| Field::new(*name, Type::new(Kind::String, span), Role::Implied);
-                    self.server.time_parts().iter().map(part).collect()
+                    TIME_PARTS.iter().map(part).collect()
                 }
                 _ => Vec::new(),
             };

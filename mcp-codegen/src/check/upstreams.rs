@@ -92,7 +92,7 @@ pub fn check_template(text: &str, span: Span, known: &[&str], diagnostics: &mut 
                     .error("bad-placeholder", span, format!("`{{{name}}}` names nothing that is known here"))
                     .suggest(name, known);
             }
-            Piece::Stray => {
+            Piece::Stray(_) => {
                 _ = diagnostics
                     .error("bad-placeholder", span, "a brace is not closed")
                     .help("write `{{` or `}}` for a brace")

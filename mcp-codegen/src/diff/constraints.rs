@@ -1,9 +1,9 @@
 //! What one branch demands and another does not. What cannot be shown to follow counts as demanded.
 
+use mcp_contract::schema::{references, target};
 use serde_json::{Value, json};
 
 use super::shape::{Branch, Kind, MARK, MAX_BYTES, MEDIA_TYPE};
-use crate::import::dialect;
 
 /// What each of the two branches says of one keyword, such as "`maxLength` 200" and "no `maxLength`".
 pub struct Demand {
@@ -82,7 +82,7 @@ fn texts(branch: &Branch<'_>) -> Vec<(&'static str, Value)> {
     let tuples = branch.all("items").filter(|items| items.is_array()).map(|items| ("items", items));
     let with_references = |(keyword, value): (&'static str, &Value)| {
         let schema = json!({keyword: value});
-        (keyword, json!([value, dialect::reach(schema, branch.root).0]))
+        (keyword, json!([value, references([&schema], |reference| target(reference, branch.root))]))
     };
     written.chain(tuples).chain(branch.unresolved.iter().copied()).map(with_references).collect()
 }

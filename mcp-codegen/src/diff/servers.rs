@@ -76,12 +76,8 @@ fn limits(old: &Server, new: &Server, changes: &mut Changes<'_>) {
             format!("search is now {}", if new.search { "on" } else { "off" }),
         );
     }
-    if new.lean && !old.lean {
-        let message =
-            "it is now lean, so a time loses `zone`, `utc` and `relative`, and a preview's `next_step` its `arguments`";
-        changes.add(Breaking, Rule::LeanChanged, message);
-    } else if old.lean && !new.lean {
-        changes.add(Safe, Rule::LeanChanged, "it is no longer lean");
+    if old.lean != new.lean {
+        changes.add(Safe, Rule::LeanChanged, if new.lean { "it is now lean" } else { "it is no longer lean" });
     }
     if old.page_size != new.page_size {
         let message = format!("the pages of its lists went from {} to {} entries", old.page_size, new.page_size);

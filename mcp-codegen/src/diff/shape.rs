@@ -3,10 +3,11 @@
 
 use std::collections::BTreeMap;
 
-use mcp_contract::{JsonObject, schema::validator};
+use mcp_contract::{
+    JsonObject,
+    schema::{target, validator},
+};
 use serde_json::Value;
-
-use crate::import::dialect;
 
 /// A keyword of our own, which says what the runtime makes of a value.
 pub const MARK: &str = "x-mcp-codegen-kind";
@@ -150,7 +151,7 @@ impl<'a> Shape<'a> {
         all.iter_mut().for_each(|alternative| alternative.parts.push(keywords));
         for keyword in ["$ref", "allOf", "anyOf", "oneOf"] {
             let Some(value) = keywords.get(keyword) else { continue };
-            let target = value.as_str().and_then(|reference| dialect::target(reference, self.root));
+            let target = value.as_str().and_then(|reference| target(reference, self.root));
             let can_go_on = hops > 0 && *fuel > 0;
             all = match (keyword, target, value.as_array()) {
                 ("$ref", Some(target), _) if can_go_on => self.and(all, target, hops - 1, fuel),
@@ -179,7 +180,7 @@ impl<'a> Shape<'a> {
 
     /// A keyword that admits every value, such as `description`.
     pub fn note(&self, keyword: &str) -> Option<&'a Value> {
-        let through_reference = |part: &&'a Value| dialect::target(part["$ref"].as_str()?, self.root)?.get(keyword);
+        let through_reference = |part: &&'a Value| target(part["$ref"].as_str()?, self.root)?.get(keyword);
         self.parts.iter().find_map(|part| part.get(keyword)).or_else(|| self.parts.iter().find_map(through_reference))
     }
 }

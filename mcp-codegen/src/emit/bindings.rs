@@ -126,11 +126,7 @@ fn templates(map: &Map<At<Value>>) -> JsonObject {
 
 /// The runtime hands over an `anyOf` with a mark of its branch, which must come off again.
 fn needs_converting(server: &Server, ty: &Type) -> bool {
-    let mut needs = false;
-    server.reach([ty], |ty| {
-        needs |= matches!(ty.kind, Kind::Handle(_) | Kind::Time | Kind::Bytes { .. } | Kind::AnyOf(_))
-    });
-    needs
+    server.reaches(ty, |ty| matches!(ty.kind, Kind::Handle(_) | Kind::Time | Kind::Bytes { .. } | Kind::AnyOf(_)))
 }
 
 fn paging(paging: Option<&Paging>, shows_total: bool) -> mcp_contract::Paging {
@@ -188,7 +184,7 @@ pub fn shapes(server: &Server) -> BTreeMap<String, Shape> {
         bound().flat_map(|tool| tool.input.fields()).map(|field| &field.ty).filter(|ty| needs_converting(server, ty));
     let entities = server.entities.values().filter(|entity| entity.http.is_some());
     let fields = entities.flat_map(|entity| entity.fields.iter().flatten()).map(|field| &field.ty);
-    let names = server.reach(inputs.chain(bound().flat_map(|tool| &tool.output)).chain(fields), |_| {});
+    let names = server.names_within(inputs.chain(bound().flat_map(|tool| &tool.output)).chain(fields));
     names.into_iter().filter_map(|name| Some((name.to_owned(), shape(&server.types.get(name)?.ty)))).collect()
 }
 

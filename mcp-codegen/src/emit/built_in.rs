@@ -1,10 +1,10 @@
 //! The contracts of the tools that the runtime itself implements.
 
-use mcp_contract::{Annotations, Contract, Listing};
+use mcp_contract::{Annotations, Contract, Listing, TIME_PARTS};
 use serde_json::{Value, json};
 
 use super::contract::{annotations, or_error, required};
-use crate::model::{Approval, CONFIRM_ACTION, DEFAULT_TIMEOUT, Effect, LIST_RECENT_CHANGES, Server, schema};
+use crate::model::{CONFIRM_ACTION, DEFAULT_TIMEOUT, Effect, LIST_RECENT_CHANGES, Server, schema};
 
 pub fn contracts(server: &Server) -> impl Iterator<Item = (&str, Contract)> {
     let capped = || Contract { max_result_bytes: server.max_result_bytes, ..list_recent_changes(server) };
@@ -36,7 +36,7 @@ fn confirm_action(server: &Server) -> Option<Contract> {
 fn list_recent_changes(server: &Server) -> Contract {
     let text = || json!({"type": "string"});
     let change = closed([
-        ("at", schema::time(server.time_parts())),
+        ("at", schema::time(&TIME_PARTS)),
         ("tool", text()),
         ("outcome", json!({"type": "string", "enum": ["ok", "partly_done", "outcome_unknown"]})),
         ("handles", json!({"type": "array", "items": text()})),
@@ -49,7 +49,7 @@ fn list_recent_changes(server: &Server) -> Contract {
     let input = json!({"type": "object", "properties": {"limit": limit}, "additionalProperties": false});
     let list = |item| json!({"type": "array", "items": if server.lean { json!({"type": "object"}) } else { item }});
     let mut output = closed([("items", list(change))]);
-    if server.tools.values().any(|tool| tool.approval >= Some(Approval::Human)) {
+    if server.tools.values().any(|tool| tool.approval.is_some()) {
         description += " Its `actions` say what became of the previews that needed an approval.";
         output["properties"]["actions"] = list(pending_action());
     }

@@ -2,7 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mcp_contract::{JsonObject, schema::validator};
+use mcp_contract::{
+    JsonObject,
+    schema::{target, validator},
+};
 use serde_json::{Value, json};
 
 use super::{Importer, dialect};
@@ -47,7 +50,7 @@ impl<'a> Converter<'a> {
     /// The name of a result that is just a named type of a view, and has none of these fields.
     pub fn shared(&mut self, schema: &Value, reserved: &[&str], at: &str) -> Option<Value> {
         let reference = schema["$ref"].as_str().filter(|_| self.has_views)?;
-        let fields = dialect::target(reference, self.document)?["properties"].as_object()?;
+        let fields = target(reference, self.document)?["properties"].as_object()?;
         reserved
             .iter()
             .all(|name| !fields.contains_key(*name))
@@ -227,7 +230,7 @@ impl<'a> Converter<'a> {
     }
 
     fn reference(&mut self, reference: &str, nullable: &mut bool, at: &str) -> JsonObject {
-        let Some(target) = dialect::target(reference, self.document) else {
+        let Some(target) = target(reference, self.document) else {
             self.importer.decide(at, format!("`{reference}` leads nowhere in its own schema, and is now `json`"));
             return named("json");
         };

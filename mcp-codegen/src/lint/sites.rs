@@ -180,15 +180,6 @@ impl FieldSite<'_> {
 
     /// The types that are written within it, but not within a field of its own.
     pub fn types<'s>(&'s self, server: &'s Server) -> Vec<&'s Type> {
-        let (mut types, mut next, mut entered) = (vec![&self.field.ty], 0, HashSet::new());
-        while let Some(&ty) = types.get(next) {
-            next += 1;
-            match &ty.kind {
-                Kind::Object { rest, .. } => types.extend(rest.as_deref()),
-                Kind::Named(name) if entered.insert(name) => types.push(&server.types[name].ty),
-                _ => types.extend(ty.children()),
-            }
-        }
-        types
+        server.walk([&self.field.ty], |_| false)
     }
 }

@@ -108,10 +108,10 @@ fn oversized_tool(sites: &Sites<'_>, findings: &mut Findings<'_>) {
     let may_be_large = |tool: &&Tool| {
         let types: usize = [&tool.input, &tool.result].map(|ty| measure(ty, &sites.server.graph).0).iter().sum();
         let mut text = tool.description.as_ref().map_or(0, |it| it.len());
-        sites.server.reach([&tool.input, &tool.result], |ty| {
+        for ty in sites.server.walk([&tool.input, &tool.result], |_| true) {
             text += ty.description.as_ref().map_or(0, |it| it.len())
                 + if let Kind::Enum(values) = &ty.kind { 8 * values.len() } else { 0 };
-        });
+        }
         1000 + 60 * types + text > findings.limit
     };
     let large: Vec<_> = sites.tools().filter(may_be_large).collect();

@@ -9,7 +9,7 @@ use mcp_runtime::{
     Builder, Result, declare,
     private::{
         Answer, AnyPlan, AnyValue, Body, Frame, Loaded, Loader, Pending, Prepared, Refusal, Registry, Signature,
-        ToolHandler,
+        Tagged, ToolHandler,
     },
 };
 use script::{Case, Script};
@@ -67,7 +67,7 @@ impl Records {
     fn loaded(&self, record: Value) -> Loaded {
         let [handle, version] =
             [&self.handle, &self.version].map(|key| record[key].as_str().unwrap_or_default().to_owned());
-        Loaded { handle, version, unrevised: None, record: Box::new(()), presented: Box::new(record) }
+        Loaded { handle, version, unrevised: None, record: Box::new(()), presented: Box::new(Tagged(record)) }
     }
 }
 
@@ -93,12 +93,12 @@ impl ToolHandler for Player {
         arguments.sort_all_objects();
         let summary = format!("{} with {arguments}", frame.dialogue.contract.name());
         let preview = self.script.preview.clone();
-        let plan = preview.map(|preview| AnyPlan { summary, whole: Value::Null, preview: Box::new(preview) });
+        let plan = preview.map(|preview| AnyPlan { summary, whole: Value::Null, preview: Box::new(Tagged(preview)) });
         Box::pin(ready(self.play(&frame).map(|_| Prepared { content: Box::new(()), plan })))
     }
 
     fn run<'a>(&'a self, frame: Frame<'a>, _: AnyValue) -> Pending<'a, Answer> {
-        Box::pin(ready(self.play(&frame).map(|result| Body::Output(Box::new(result)).into())))
+        Box::pin(ready(self.play(&frame).map(|result| Body::Output(Box::new(Tagged(result))).into())))
     }
 
     /// A filter matches every sample, and a completion finds nothing.
@@ -123,7 +123,7 @@ impl Player {
             Some(Ok(result)) => return Ok(result),
             Some(Err(error)) => {
                 return Err(match Code::named(error["code"].as_str().unwrap_or_default()) {
-                    Code::Declared(_) => declare::error(error),
+                    Code::Declared(_) => declare::error(Tagged(error)),
                     code => Refusal::new(code, "An example of the spec ends in this error.", "Tell the user.").into(),
                 });
             }

@@ -5,7 +5,7 @@ use mcp_contract::{
     sample::{Amount, LISTED, bytes, sample},
     schema::validator,
 };
-use mcp_runtime::{Contents, Messages, Untrusted};
+use mcp_runtime::{Contents, Messages, Untrusted, private::Typed};
 use serde_json::{Value, json};
 
 use crate::{
@@ -97,7 +97,7 @@ fn narrow(server: &Server, kind: &Kind) -> Option<Value> {
         Kind::Money => numbered(&|number| format!("{number}0.00 EUR")),
         Kind::Bytes { most } => json!([bytes((*most).min(8) as usize, 0)]),
         Kind::Version => json!(["v1"]),
-        Kind::Untrusted { .. } => json!([Untrusted::<2000>::from("A sample.")]),
+        Kind::Untrusted { .. } => json!([Typed::Untrusted.tag(json!(Untrusted::<2000>::from("A sample.")))]),
         Kind::Time => {
             let time = json!({
                 "local": "2030-01-07T10:00:00+01:00[Europe/Berlin]",
@@ -106,7 +106,7 @@ fn narrow(server: &Server, kind: &Kind) -> Option<Value> {
                 "utc": "2030-01-07T09:00:00Z",
                 "relative": "some day",
             });
-            json!([server.time_parts().iter().map(|part| (*part, time[part].clone())).collect::<Value>()])
+            json!([Typed::Time.tag(time)])
         }
         _ => return None,
     };

@@ -138,11 +138,6 @@ impl Server {
         !self.search || tool.pinned
     }
 
-    /// The fields of a time as it leaves.
-    pub fn time_parts(&self) -> &'static [&'static str] {
-        if self.lean { &mcp_contract::LEAN_TIME_PARTS } else { &mcp_contract::TIME_PARTS }
-    }
-
     pub fn needs_ledger(&self) -> bool {
         self.writes() || self.has_tasks() || self.shares_storage() || !self.permissions.is_empty()
     }
@@ -185,25 +180,34 @@ impl Server {
         Some((self.underlying(&tag.ty).constant()?, others))
     }
 
-    /// Visits each type within the `roots`, and within the named types and entities that they hold, however deep. Returns
-    /// the names of those.
-    pub fn reach<'a>(
-        &'a self,
-        roots: impl IntoIterator<Item = &'a Type>,
-        mut visit: impl FnMut(&'a Type),
-    ) -> BTreeSet<&'a str> {
-        let (mut pending, mut reached) = (Vec::from_iter(roots), BTreeSet::new());
-        while let Some(ty) = pending.pop() {
-            ty.walk(&mut |inner| {
-                visit(inner);
-                let Some(name) = inner.kind.reference().filter(|name| reached.insert(*name)) else { return };
-                pending.extend(self.types.get(name).map(|named| &named.ty));
-                pending.extend(
-                    self.entities.get(name).into_iter().flat_map(|it| it.fields.iter().flatten()).map(|it| &it.ty),
-                );
-            });
+    /// The `roots` and every type within them, through named types and entities, outermost first. It goes only into the
+    /// fields that it `enters`.
+    pub fn walk<'a>(&'a self, roots: impl IntoIterator<Item = &'a Type>, enters: fn(&Field) -> bool) -> Vec<&'a Type> {
+        let (mut types, mut entered, mut next) = (Vec::from_iter(roots), BTreeSet::new(), 0);
+        let of_fields = |fields: &'a [Field]| fields.iter().filter(move |field| enters(field)).map(|field| &field.ty);
+        while let Some(&ty) = types.get(next) {
+            next += 1;
+            match &ty.kind {
+                Kind::Named(name) | Kind::Entity(name) if !entered.insert(name) => {}
+                Kind::Named(name) => types.push(&self.types[name].ty),
+                Kind::Entity(name) => {
+                    types.extend(of_fields(self.entities[name].fields.as_deref().unwrap_or_default()))
+                }
+                Kind::Object { fields, rest } => types.extend(of_fields(fields).chain(rest.as_deref())),
+                _ => types.extend(ty.children()),
+            }
         }
-        reached
+        types
+    }
+
+    /// Whether `ty`, or any type within it, `is_wanted`.
+    pub fn reaches(&self, ty: &Type, is_wanted: impl Fn(&Type) -> bool) -> bool {
+        self.walk([ty], |_| true).into_iter().any(is_wanted)
+    }
+
+    /// The named types and entities within the `roots`.
+    pub fn names_within<'a>(&'a self, roots: impl IntoIterator<Item = &'a Type>) -> BTreeSet<&'a str> {
+        self.walk(roots, |_| true).into_iter().filter_map(|ty| ty.kind.reference()).collect()
     }
 
     /// The special kinds within `ty`, however deep.

@@ -34,7 +34,6 @@ pub struct Schemas<'a> {
     is_outline: bool,
     /// Whether it leaves the fields of a record to the schema of the entity's `find` tool.
     omits_records: bool,
-    time_parts: &'static [&'static str],
 }
 
 /// The values of which a schema cannot say all, such as handles and times: a JSON pointer to each, and its kind.
@@ -60,7 +59,6 @@ impl<'a> Schemas<'a> {
             is_lenient: false,
             is_outline: false,
             omits_records: false,
-            time_parts: server.time_parts(),
         }
     }
 
@@ -78,9 +76,9 @@ impl<'a> Schemas<'a> {
         }
     }
 
-    /// For `diff`: its descriptions hold only the spec's own words, and `lean` changes nothing in it.
+    /// For `diff`: its descriptions hold only the spec's own words.
     pub fn as_written(server: &'a Server, usage: Use) -> Self {
-        Self { explains_forms: false, time_parts: &TIME_PARTS, ..Self::new(server, usage) }
+        Self { explains_forms: false, ..Self::new(server, usage) }
     }
 
     /// The schema of what a mock answers. It has no secrets, and no field that the runtime would add.
@@ -163,7 +161,9 @@ impl<'a> Schemas<'a> {
         }
         let text = || json!({"type": "string"});
         match kind {
-            Kind::Time if self.usage == Use::Output => time(self.time_parts),
+            Kind::Time if self.usage == Use::Output => {
+                time(if self.is_outline { &TIME_PARTS[..1] } else { &TIME_PARTS })
+            }
             Kind::String | Kind::Time | Kind::Money | Kind::Secret | Kind::Path | Kind::Version | Kind::Opaque => {
                 text()
             }

@@ -139,9 +139,8 @@ rules! {
         "With search on, a host or a proxy sees the name of a built-in caller, so its rules for single tools no longer hold. \
         Pins and `requests` change only what a model finds first."
         "server: {name: shop<<|, search: true>>}\ntools:\n  get_order: {effect: read}";
-    LeanChanged "lean-changed" [Breaking, Safe]
-        "A lean server leaves fields out of times and previews, and a client's own code may read them. Turning `lean` off \
-        only adds fields."
+    LeanChanged "lean-changed" [Safe]
+        "`lean` shortens the output schemas in the list of tools. The results themselves stay the same."
         "server: {name: shop<<|, lean: true>>}\ntools:\n  get_order: {effect: read}";
     ToolsetChanged "toolset-changed" [Risky]
         "Connections that are limited to the other toolset can now call it."

@@ -61,7 +61,7 @@ record! {
         pub icons: Vec<Icon>,
         /// List only the pinned tools, and let a model find the others by search.
         pub search: bool,
-        /// Spend fewer of a model's tokens: shorter times, previews and output schemas.
+        /// List shorter output schemas, which cost a model fewer tokens. Results stay the same.
         pub lean: bool,
         /// The most entries in a page of a list of tools, resources or prompts. Default: 500.
         pub page_size: Option<At<u32>>,

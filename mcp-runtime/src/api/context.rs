@@ -1,11 +1,4 @@
-use std::{
-    collections::HashMap,
-    marker::PhantomData,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-};
+use std::{collections::HashMap, marker::PhantomData, sync::Arc};
 
 use jiff::Timestamp;
 
@@ -55,7 +48,6 @@ impl<Actor, Db> Read<'_, Actor, Db> {
     /// For the filter of a batch: the most records that it needs to return. Pass it to the query as its limit, so that
     /// a filter which matches far too many does not load them all. In any other handler it is `usize::MAX`.
     pub fn match_limit(&self) -> usize {
-        self.scope.heeds_match_limit.store(true, Ordering::Relaxed);
         self.scope.match_limit.unwrap_or(usize::MAX)
     }
 }
@@ -83,7 +75,6 @@ pub struct Scope {
     pub skipped: Vec<String>,
     /// Set while a batch's filter runs.
     pub match_limit: Option<usize>,
-    pub heeds_match_limit: AtomicBool,
 }
 
 /// What the tool's entity key gives its handler.

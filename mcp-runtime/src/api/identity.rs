@@ -18,7 +18,7 @@ pub trait Authority: Send + Sync + 'static {
     type Actor: Send + Sync + 'static;
 
     /// What this person may do in this tenant right now, or `None` if they no longer belong to it.
-    /// Asked for every list and call. Calls with one credential that arrive together may share an answer.
+    /// Asked for every list and call.
     fn authorize(&self, caller: &Caller) -> impl Future<Output = Result<Option<Grant<Self::Actor>>>> + Send;
 
     /// Recognises a credential of the product's own. By default only `mcp_` tokens are accepted,

@@ -2,7 +2,7 @@ use std::{any::Any, fmt::Display};
 
 use serde::{Serialize, Serializer};
 
-use super::{Entity, Handle, Render, Rendering, Result, Seen, Version};
+use super::{Entity, Handle, Render, Rendering, Result, Seen, Typed, Version};
 use crate::base::digest;
 
 /// An entity's fields, with the handle and version that go wherever they do.
@@ -48,8 +48,13 @@ impl<E: Entity> Serialize for Presented<E> {
             identity: [(&'a str, &'a str); 2],
             #[serde(flatten)]
             fields: &'a E,
+            #[serde(flatten, serialize_with = "entries")]
+            tag: Option<(&'a str, Typed)>,
         }
-        fn entries<S: Serializer>(entries: &[(&str, &str); 2], serializer: S) -> Result<S::Ok, S::Error> {
+        fn entries<K: Serialize, V: Serialize, S: Serializer>(
+            entries: &(impl IntoIterator<Item = (K, V)> + Copy),
+            serializer: S,
+        ) -> Result<S::Ok, S::Error> {
             serializer.collect_map(*entries)
         }
 
@@ -58,8 +63,8 @@ impl<E: Entity> Serialize for Presented<E> {
             let (entity, handle) = (E::NAME.to_owned(), self.handle.to_string());
             rendering.seen.push(Seen { entity, handle, version: version.clone() });
         });
-        Flat { identity: [(E::HANDLE, &self.handle), (E::VERSION, &version)], fields: &self.fields }
-            .serialize(serializer)
+        let identity = [(E::HANDLE, self.handle.as_str()), (E::VERSION, &version)];
+        Flat { identity, fields: &self.fields, tag: Rendering::tag(Typed::Record) }.serialize(serializer)
     }
 }
 

@@ -8,11 +8,11 @@ use std::{
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
 #[derive(Default)]
-pub struct KeyedMutex<T>(std::sync::Mutex<HashMap<String, Weak<Mutex<T>>>>);
+pub struct KeyedMutex(std::sync::Mutex<HashMap<String, Weak<Mutex<()>>>>);
 
-impl<T: Default> KeyedMutex<T> {
+impl KeyedMutex {
     /// Callers get the lock in the order in which they asked for it.
-    pub async fn lock(&self, key: &str) -> OwnedMutexGuard<T> {
+    pub async fn lock(&self, key: &str) -> OwnedMutexGuard<()> {
         self.enter(key).lock_owned().await
     }
 
@@ -21,7 +21,7 @@ impl<T: Default> KeyedMutex<T> {
         super::lock(&self.0).get(key).is_some_and(|queue| queue.strong_count() > 0)
     }
 
-    pub fn enter(&self, key: &str) -> Arc<Mutex<T>> {
+    pub fn enter(&self, key: &str) -> Arc<Mutex<()>> {
         let mut queues = super::lock(&self.0);
         queues.get(key).and_then(Weak::upgrade).unwrap_or_else(|| {
             let queue = Arc::default();

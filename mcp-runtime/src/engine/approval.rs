@@ -53,7 +53,7 @@ pub(super) async fn is_unattended(call: &Call) -> Result<bool> {
 /// Whether the action has a yes that is enough for its tool as that is now.
 pub fn is_approved(action: &PendingAction, tool: &Tool) -> bool {
     action.approval == ApprovalState::Given
-        && Some(action.decided_by.unwrap_or(Decider::Person)) >= action.needs.max(needed(tool, None))
+        && action.decided_by >= action.needs.max(needed(tool, None))
         && may_approve(action.approver.as_deref(), action, tool)
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use mcp_contract::{Code, LIST_RECENT_CHANGES};
 use serde_json::json;
 
-use super::{Call, Dependencies, Tool, approval, confirm, read};
+use super::{Call, Dependencies, Tool, approval, confirm};
 use crate::{
     api::{Asked, Capability, Error, Refusal, Result, choice},
     store::{Decider, PendingAction, Status},
@@ -94,24 +94,20 @@ pub(super) async fn advice(call: &Call, action: &PendingAction) -> Result<String
     Ok(format!(
         "Nothing has happened yet. A person must first approve the pending action {}, outside this conversation.{}",
         action.id,
-        directions(call, link.as_deref())
+        directions(link.as_deref())
     ))
 }
 
 async fn awaiting(call: &Call, action: &PendingAction, message: String, hint: String) -> Result<Error> {
     let (link, mut details) = (link(&call.deps, action).await?, json!({"pending_action": action.id}));
-    let hint = hint + &directions(call, link.as_deref());
+    let hint = hint + &directions(link.as_deref());
     if let Some(link) = link {
         details["url"] = link.into();
     }
     Ok(Refusal::new(Code::ApprovalRequired, message, hint).retry().details(details).into())
 }
 
-fn directions(call: &Call, link: Option<&str>) -> String {
+fn directions(link: Option<&str>) -> String {
     let page = link.map(|link| format!(" Give the user this link, where an approver can decide: {link}"));
-    let lists_actions =
-        call.deps.registry.get(LIST_RECENT_CHANGES).is_ok_and(|tool| read::lists_actions(&tool.contract));
-    let status =
-        lists_actions.then(|| format!(" {LIST_RECENT_CHANGES} shows what has become of it, and runs nothing."));
-    status.into_iter().chain(page).collect()
+    format!(" {LIST_RECENT_CHANGES} shows what has become of it, and runs nothing.{}", page.unwrap_or_default())
 }

@@ -14,7 +14,7 @@ use tokio_util::task::TaskTracker;
 use super::{Access, Changes, ErrorPolicy, Registry, Tool, arguments::Arguments, errors::timed_out};
 use crate::{
     JsonObject,
-    api::{Cause, Client, Dialogue, Error, Frame, Loaded, Render, Rendering, Result, Root, Scope, Secrets},
+    api::{Cause, Client, Dialogue, Error, Frame, Loaded, Render, Rendering, Result, Root, Scope, Secrets, Shown},
     base::{Clock, KeyedMutex, digest},
     store::{AuditEntry, DbConnection, Ledger, PendingAction, ReadLength},
 };
@@ -40,7 +40,7 @@ pub struct Dependencies {
     pub changes: Changes,
     /// The fingerprints of the confirmations that this process is running. Under `shared` storage their claims are
     /// uncommitted rows, which no query sees.
-    pub confirming: KeyedMutex<()>,
+    pub confirming: KeyedMutex,
     /// Writes run here, so that they end even if their caller goes, and a shutdown can wait for them.
     pub writes: TaskTracker,
     /// Outcomes that wait for the database to come back.
@@ -62,6 +62,8 @@ pub struct Call {
     pub dialogue: Dialogue,
     /// When it arrived.
     pub now: Timestamp,
+    /// What the `relative` of each time in its answer counts from.
+    pub relative_to: Timestamp,
     /// When it is answered, whatever the ledger does.
     pub deadline: Instant,
 }
@@ -70,7 +72,8 @@ impl Call {
     pub fn new(deps: Arc<Dependencies>, access: Arc<Access>, tool: Arc<Tool>, client: Arc<Client>) -> Self {
         let dialogue = Dialogue::new(client, tool.contract.clone());
         let deadline = Instant::now() + tool.contract.timeout() + GRACE;
-        Self { now: deps.clock.now(), deadline, deps, access, tool, arguments: Arguments::default(), dialogue }
+        let now = deps.clock.now();
+        Self { now, relative_to: now, deadline, deps, access, tool, arguments: Arguments::default(), dialogue }
     }
 
     /// The call with these arguments, if they are valid.
@@ -157,11 +160,16 @@ impl Call {
 
     /// Serialises a value as the caller sees it, without secrets.
     pub fn show(&self, value: &dyn Render) -> Result<Value> {
-        self.rendering(Secrets::Withheld).run(|| value.to_json()).0
+        Ok(self.rendering(Secrets::Withheld).run(|| value.to_json())?.json)
+    }
+
+    /// As [`show`](Self::show), for what `serialize` makes of any number of values, and with their types.
+    pub fn show_typed(&self, serialize: impl FnOnce() -> serde_json::Result<Value>) -> Result<Shown> {
+        Ok(Rendering { keeps_types: true, ..self.rendering(Secrets::Withheld) }.run(serialize)?)
     }
 
     pub fn rendering(&self, secrets: Secrets) -> Rendering {
-        Rendering { now: self.now, is_lean: self.deps.registry.manifest.lean, secrets, seen: Vec::new() }
+        Rendering { now: self.relative_to, secrets, keeps_types: false, seen: Vec::new() }
     }
 
     pub fn show_all<'a>(&self, records: impl IntoIterator<Item = &'a Loaded>) -> Result<Vec<Value>> {

@@ -114,14 +114,6 @@ impl Credential {
         Self { secret: secret.map(str::to_owned), ..Self::default() }
     }
 
-    /// Equal only for the same secret in the same tenant. A delegation follows from its secret.
-    pub(super) fn digest(&self) -> String {
-        let [secret, tenant] = [&self.secret, &self.tenant].map(Option::as_deref);
-        let shape =
-            [secret, tenant, self.delegation.as_ref().map(|_| "")].map(|part| if part.is_some() { "+" } else { "-" });
-        digest::of(&[&shape.concat(), secret.unwrap_or_default(), tenant.unwrap_or_default()])
-    }
-
     fn tenant_of<'a>(&'a self, delegation: &'a Delegation) -> Result<&'a str> {
         match (&self.tenant, delegation.tenants.as_deref()) {
             (Some(named), Some(own)) if !own.contains(named) => Err(elsewhere()),

@@ -2,10 +2,7 @@
 
 use std::{
     collections::{BTreeMap, HashSet},
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering},
-    },
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -21,7 +18,7 @@ use super::{
 };
 use crate::{
     api::{AnyAuthority, AnyGrant, Cause, Grant, Result},
-    base::{KeyedMutex, Owner},
+    base::Owner,
 };
 
 const AUTHORITY_TIMEOUT: Duration = Duration::from_secs(20);
@@ -39,18 +36,8 @@ pub struct Gate {
     authority: Option<Arc<dyn AnyAuthority>>,
     /// What the local user of a server with no authority may do. Only a mock has any.
     local_permissions: Vec<String>,
-    single_flight: SingleFlight,
     leases: Leases,
     pub rates: RateLimiter,
-}
-
-/// Calls with one credential that arrive together share one look-up of its rights. It is not a cache: a call takes
-/// only a look-up that began after the call had arrived, so a change applies from the very next call.
-#[derive(Default)]
-struct SingleFlight {
-    /// Puts arrivals and the beginnings of look-ups in order.
-    events: AtomicU64,
-    latest: KeyedMutex<Option<(u64, Arc<Access>)>>,
 }
 
 impl Gate {
@@ -63,7 +50,6 @@ impl Gate {
             identifier: Identifier { server: manifest.name.clone(), instance: deps.instance.clone(), ledger, clock },
             authority: registry.authority.clone(),
             local_permissions: manifest.permissions.keys().cloned().collect(),
-            single_flight: SingleFlight::default(),
             leases: Leases::default(),
         }
     }
@@ -97,21 +83,8 @@ impl Gate {
         if self.authority.is_none() && self.identifier.ledger.is_none() {
             return Ok(Arc::new(self.local_user(false)));
         }
-        let shared = tokio::time::timeout(AUTHORITY_TIMEOUT, Box::pin(self.look_up_once(credential)));
-        shared.await.map_err(|_| timed_out(AUTHORITY_TIMEOUT))?
-    }
-
-    async fn look_up_once(&self, credential: &Credential) -> Result<Arc<Access>> {
-        let SingleFlight { events, latest } = &self.single_flight;
-        let arrived = events.fetch_add(1, Ordering::SeqCst);
-        let mut latest = latest.lock(&credential.digest()).await;
-        if let Some((_, access)) = latest.as_ref().filter(|(began, _)| *began > arrived) {
-            return Ok(access.clone());
-        }
-        let began = events.fetch_add(1, Ordering::SeqCst);
-        let access = Arc::new(self.look_up(credential).await?);
-        *latest = Some((began, access.clone()));
-        Ok(access)
+        let access = tokio::time::timeout(AUTHORITY_TIMEOUT, Box::pin(self.look_up(credential)));
+        access.await.map_err(|_| timed_out(AUTHORITY_TIMEOUT))?.map(Arc::new)
     }
 
     async fn look_up(&self, credential: &Credential) -> Result<Access> {

@@ -5,16 +5,16 @@
 use std::{collections::HashMap, fmt};
 
 use mcp_contract::{
-    Effect, Kind, LEAN_TIME_PARTS, TIME_PARTS,
+    Effect, Kind,
+    schema::escape_pointer,
     text::{visible, visible_lines},
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Call, Tool, records};
 use crate::{
-    JsonObject,
-    api::{Result, Seen, Time},
+    api::{Result, Seen, Time, Typed, Types},
     store::PendingAction,
 };
 
@@ -23,6 +23,14 @@ const NAMING_FIELDS: [&str; 6] = ["name", "display_name", "full_name", "title", 
 
 /// How much of a deleted record the audit log keeps.
 const TARGET_LENGTH: usize = 500;
+
+/// What is stored with a preview, beyond its summary and content, to outline it.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Layout {
+    /// Set where the runtime has described the call, in a content of `target` and either `request` or `arguments`.
+    pub headline: Option<String>,
+    pub types: Types,
+}
 
 /// It displays as the question that a client puts to its person.
 #[derive(Serialize)]
@@ -47,8 +55,6 @@ pub struct Line {
 /// Whether a value says what would be sent, or only describes the record that would be acted on.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Part {
-    /// As a model wrote it, so no object in it counts as one of the runtime's own forms.
-    Arguments,
     Sent,
     Target,
 }
@@ -62,6 +68,7 @@ pub(super) struct Name {
 }
 
 struct Writer<'a> {
+    types: &'a Types,
     names: &'a Names,
     lines: Vec<Line>,
 }
@@ -77,35 +84,17 @@ impl Outline {
     }
 
     fn new(action: &PendingAction, tool: &Tool, names: &Names) -> Self {
-        let (content, listing) = (&action.content, &tool.contract.tool);
-        let title = listing.title.as_ref().unwrap_or(&listing.name);
-        let sent = content.get("request").unwrap_or(&content["arguments"]);
-        let is_final = tool.contract.effect == Effect::Delete;
-        let tidy = |headline: &str| visible(headline.trim_end_matches(['.', '?']));
-        let has_first_step =
-            content["title"] != **title || !sent.is_object() || content.as_object().is_some_and(|it| it.len() != 3);
-        if has_first_step {
-            let sent = lines(content, Part::Sent, names);
-            return Self { headline: tidy(&action.summary), target: Vec::new(), sent, is_final };
-        }
-
-        let warning =
-            action.summary.split_inclusive(": ").next().filter(|_| !action.summary.starts_with(title.as_str()));
-        let subject = match &content["target"] {
-            Value::Array(targets) => format!(" ({} in all)", targets.len()),
-            Value::Object(record) => {
-                record.values().next().and_then(Value::as_str).map(|it| format!(" {it}")).unwrap_or_default()
-            }
-            Value::String(handle) => format!(" {handle}"),
-            _ => String::new(),
+        let Layout { headline, types } = Layout::deserialize(&action.layout).unwrap_or_default();
+        let lines = |pointer, part| lines(&action.content, pointer, part, &types, names);
+        let (target, sent) = match (&headline, action.content.get("request")) {
+            (None, _) => (Vec::new(), ""),
+            (Some(_), request) => (lines("/target", Part::Target), request.map_or("/arguments", |_| "/request")),
         };
-        let title = title.replace(['_', '-'], " ");
-        let (initial, rest) = title.split_at(title.ceil_char_boundary(1));
         Self {
-            headline: tidy(&format!("{}{}{rest}{subject}", warning.unwrap_or_default(), initial.to_uppercase())),
-            target: lines(&content["target"], Part::Target, names),
-            sent: lines(sent, Part::Arguments, names),
-            is_final,
+            headline: visible(headline.as_ref().unwrap_or(&action.summary).trim_end_matches(['.', '?'])),
+            target,
+            sent: lines(sent, Part::Sent),
+            is_final: tool.contract.effect == Effect::Delete,
         }
     }
 
@@ -160,10 +149,12 @@ pub(super) async fn names(call: &Call, content: &Value) -> Result<Names> {
     }
     let mut names = Names::new();
     for record in records::reload(call, &wanted).await?.records.values().flat_map(HashMap::values) {
-        let shown = call.show(&*record.presented)?;
-        let name = NAMING_FIELDS.iter().map(|key| &shown[key]).find_map(|field| {
-            let text = visible(field.as_str().or(field["untrusted_text"].as_str())?);
-            Some(Name { text, is_third_party: field.is_object() })
+        let shown = call.show_typed(|| record.presented.to_json())?;
+        let name = NAMING_FIELDS.iter().find_map(|key| {
+            let (field, is_third_party) =
+                (&shown.json[key], shown.types.get(&format!("/{key}")) == Some(&Typed::Untrusted));
+            let text = if is_third_party { &field["untrusted_text"] } else { field };
+            Some(Name { text: visible(text.as_str()?), is_third_party })
         });
         names.extend(name.map(|name| (record.handle.clone(), name)));
     }
@@ -179,35 +170,32 @@ fn texts(value: &Value) -> Vec<&str> {
     }
 }
 
-/// A line for each field of an object, or each item of an array.
-pub(super) fn lines(value: &Value, part: Part, names: &Names) -> Vec<Line> {
-    let mut writer = Writer { names, lines: Vec::new() };
-    writer.fields(value, 0, part);
+/// A line for each field of the object at `pointer`, or for each item of the array.
+pub(super) fn lines(whole: &Value, pointer: &str, part: Part, types: &Types, names: &Names) -> Vec<Line> {
+    let mut writer = Writer { types, names, lines: Vec::new() };
+    writer.fields(whole.pointer(pointer).unwrap_or_default(), pointer, 0, part);
     writer.lines
 }
 
 impl Writer<'_> {
-    fn fields(&mut self, value: &Value, depth: usize, part: Part) {
-        match value {
-            Value::Object(fields) => {
-                // A record begins with its handle and its version. The headline has named the one record that is its target.
-                let is_record = part != Part::Arguments && is_record(fields, part);
-                let is_said = |index| is_record && (index == 1 || index == 0 && depth == 0 && part == Part::Target);
-                for (index, (name, field)) in fields.iter().enumerate() {
-                    if !is_said(index) && (part != Part::Target || !field.is_null()) {
-                        self.line(&name.replace('_', " "), field, depth, if is_record { Part::Target } else { part });
-                    }
-                }
+    fn fields(&mut self, value: &Value, pointer: &str, depth: usize, part: Part) {
+        let is_record = self.types.get(pointer) == Some(&Typed::Record);
+        // A version tells a person nothing, and the headline has named the one record that is its target.
+        let is_said = |index| is_record && (index == 1 || index == 0 && depth == 0 && part == Part::Target);
+        for (index, (name, field)) in value.as_object().into_iter().flatten().enumerate() {
+            if !is_said(index) && (part != Part::Target || !field.is_null()) {
+                let (label, pointer) = (name.replace('_', " "), format!("{pointer}/{}", escape_pointer(name)));
+                self.line(&label, field, &pointer, depth, if is_record { Part::Target } else { part });
             }
-            Value::Array(items) => {
-                (1..).zip(items).for_each(|(at, item)| self.line(&at.to_string(), item, depth, part))
-            }
-            _ => {}
+        }
+        for (index, item) in value.as_array().into_iter().flatten().enumerate() {
+            self.line(&(index + 1).to_string(), item, &format!("{pointer}/{index}"), depth, part);
         }
     }
 
-    fn line(&mut self, label: &str, value: &Value, depth: usize, part: Part) {
-        let is_wrapped = part != Part::Arguments && value.as_object().is_some_and(is_untrusted);
+    fn line(&mut self, label: &str, value: &Value, pointer: &str, depth: usize, part: Part) {
+        let typed = self.types.get(pointer).copied();
+        let is_wrapped = typed == Some(Typed::Untrusted);
         let name = value.as_str().and_then(|handle| self.names.get(handle));
         let is_third_party = is_wrapped || name.is_some_and(|name| name.is_third_party);
         let shown = match if is_wrapped { &value["untrusted_text"] } else { value } {
@@ -217,7 +205,7 @@ impl Writer<'_> {
                 None if text.is_empty() => "(empty)".to_owned(),
                 None => visible_lines(text),
             }),
-            Value::Object(fields) => time(fields).filter(|_| part != Part::Arguments),
+            Value::Object(_) => value["local"].as_str().filter(|_| typed == Some(Typed::Time)).and_then(time_in_words),
             Value::Null => Some("(none)".to_owned()),
             Value::Array(items) => items.is_empty().then(|| "(none)".to_owned()),
             Value::Bool(is_so) => Some(if *is_so { "yes" } else { "no" }.to_owned()),
@@ -226,32 +214,13 @@ impl Writer<'_> {
         let has_more = shown.is_none();
         self.lines.push(Line { depth, label: visible(label), value: shown, is_third_party });
         if has_more {
-            self.fields(value, depth + 1, part);
+            self.fields(value, pointer, depth + 1, part);
         }
     }
 }
 
-/// A model can send an object of any shape, so this and the next two match only the runtime's exact forms.
-fn is_record(fields: &JsonObject, part: Part) -> bool {
-    let is_version = |text: &str| {
-        text.strip_prefix('v').is_some_and(|it| it.len() == 12 && it.bytes().all(|it| it.is_ascii_hexdigit()))
-    };
-    let second = fields.iter().nth(1).filter(|(name, _)| part == Part::Target || *name == "version");
-    second.and_then(|(_, version)| version.as_str()).is_some_and(is_version)
-}
-
-fn is_untrusted(fields: &JsonObject) -> bool {
-    let has = |key, is_right: fn(&Value) -> bool| fields.get(key).is_some_and(is_right);
-    fields.len() == 3
-        && has("untrusted_text", Value::is_string)
-        && has("altered", Value::is_boolean)
-        && has("notice", |notice| notice == crate::api::UNTRUSTED_NOTICE)
-}
-
-fn time(fields: &JsonObject) -> Option<String> {
-    let time: Time = fields.get("local")?.as_str()?.parse().ok()?;
-    let is_short = |value: &Value| value.as_str().is_some_and(|text| text.len() < 80);
-    let is_time = (fields.keys().eq(TIME_PARTS) || fields.keys().eq(LEAN_TIME_PARTS)) && fields.values().all(is_short);
+fn time_in_words(local: &str) -> Option<String> {
+    let time: Time = local.parse().ok()?;
     let clock = if time.zoned().second() == 0 { "%R" } else { "%T" };
-    is_time.then(|| time.zoned().strftime(&format!("%A, %-d %B %Y at {clock} (%Q)")).to_string())
+    Some(time.zoned().strftime(&format!("%A, %-d %B %Y at {clock} (%Q)")).to_string())
 }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use mcp_contract::Code;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Access, Call, Dependencies, dispatch, records, template};
 use crate::{
@@ -41,19 +42,7 @@ pub fn subscribed(deps: &Arc<Dependencies>, access: &Arc<Access>, uri: &str) -> 
 }
 
 pub async fn hash(read: Call) -> Result<String, Refusal> {
-    let mut contents = dispatch::run(Arc::new(read)).await?;
-    forget_the_clock(&mut contents);
+    // A time's `relative` would change by itself, which is no change to the resource.
+    let contents = dispatch::run(Arc::new(Call { relative_to: Timestamp::UNIX_EPOCH, ..read })).await?;
     Ok(digest::of(&[&contents.to_string()]))
-}
-
-/// A time's `relative` changes by itself, which is no change to the resource.
-fn forget_the_clock(value: &mut Value) {
-    match value {
-        Value::Object(time) if time.contains_key("utc") && time.contains_key("relative") => {
-            time["relative"] = Value::Null
-        }
-        Value::Object(fields) => fields.values_mut().for_each(forget_the_clock),
-        Value::Array(items) => items.iter_mut().for_each(forget_the_clock),
-        _ => {}
-    }
 }

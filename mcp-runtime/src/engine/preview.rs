@@ -8,13 +8,15 @@ use serde_json::{Value, json};
 use super::{
     Call,
     approval::{self, Route},
-    approver, heartbeat, records,
+    approver, heartbeat,
+    outline::Layout,
+    records,
     refusal::in_progress,
     result::deliver,
     size,
 };
 use crate::{
-    api::{AnyValue, Prepared, Refusal, Render, Result, Scope, Time},
+    api::{AnyPlan, AnyValue, Prepared, Refusal, Render, Result, Scope, Shown, Time},
     base::digest,
     store::{ApprovalState, DbConnection, Operation, PendingAction, PreviewState, RunState},
 };
@@ -27,7 +29,9 @@ const QUOTED_LENGTH: usize = 300;
 
 pub(super) struct Draft {
     summary: String,
-    shown: Value,
+    /// Set where the runtime has described the call: the summary without the arguments.
+    headline: Option<String>,
+    shown: Shown,
     /// A hash of the summary, the whole content and the versions of the records acted on.
     pub hash: String,
     pub content: AnyValue,
@@ -41,7 +45,7 @@ pub(super) async fn preview(call: &Call) -> Result<Value> {
     if let Some(earlier) = ledger.last_run(&fingerprint, i64::MAX).await? {
         repeat_warning(heartbeat::watch(ledger, earlier).await?.as_ref())?;
     }
-    let (Draft { summary, shown, hash, .. }, Scope { skipped, .. }) = draft_alone(call).await?;
+    let (Draft { summary, headline, shown, hash, .. }, Scope { skipped, .. }) = draft_alone(call).await?;
 
     let caller = call.access.caller.clone();
     let mut new = ledger.new_preview(&caller.tenant, &fingerprint).await?;
@@ -53,21 +57,24 @@ pub(super) async fn preview(call: &Call) -> Result<Value> {
             .retry()
             .into());
     }
+    // In the summary, because that is what a client's approval prompt shows the person.
+    let warning = repeat.as_ref().map_or("", |(_, warning)| warning);
+    let layout = Layout { headline: headline.map(|headline| format!("{warning}{headline}")), types: shown.types };
     let action = PendingAction {
         id: clock.id("act"),
         connection: caller.connection,
         tenant: caller.tenant,
         person: caller.person,
         tool: call.tool.name().to_owned(),
-        // In the summary, because that is what a client's approval prompt shows the person.
-        summary: repeat.iter().map(|(_, warning)| warning.as_str()).chain([summary.trim()]).collect(),
-        content: shown,
+        summary: format!("{warning}{}", summary.trim()),
+        content: shown.json,
+        layout: json!(layout),
         expires: call.now.checked_add(Duration::from_millis(call.contract().guards.lifetime_ms()))?,
-        created: Some(call.now),
+        created: call.now,
         client: call.dialogue.client.name.clone(),
         approver: None,
         reason: None,
-        instance: Some(call.deps.instance.clone()),
+        instance: call.deps.instance.clone(),
         approval: if needs.is_some() { ApprovalState::Required } else { ApprovalState::Optional },
         needs,
         decided_by: None,
@@ -107,23 +114,26 @@ pub(super) async fn draft_alone(call: &Call) -> Result<(Draft, Scope)> {
 
 pub(super) async fn draft(call: &Call, db: &mut DbConnection, scope: &Scope) -> Result<Draft> {
     let Prepared { content, plan } = call.tool.handler()?.prepare(call.frame(db, scope)).await?;
-    let ((summary, shown), pinned) = match plan {
-        Some(plan) => ((plan.summary, call.show(&*plan.preview)?), json!([plan.whole, plan.preview.to_json()?])),
+    let (summary, headline, shown, pinned) = match plan {
+        Some(AnyPlan { summary, whole, preview }) => {
+            (summary, None, call.show_typed(|| preview.to_json())?, json!([whole, preview.to_json()?]))
+        }
         None => {
             let request = call.tool.handler()?.request(call.frame(db, scope))?;
-            (describe_call(call, scope, request.clone())?, request.unwrap_or_default())
+            let (summary, shown) = describe_call(call, scope, request.clone())?;
+            (summary, Some(headline(call, scope)), shown, request.unwrap_or_default())
         }
     };
     let versions: Vec<_> = scope.subject_records().iter().map(|record| [&record.handle, &record.version]).collect();
     let hash = digest::of(&[&summary, &digest::canonical(pinned), &json!(versions).to_string()]);
     // A host shows the summary as an argument of `confirm_action`.
-    Ok(Draft { summary: visible_lines(&summary), shown, hash, content })
+    Ok(Draft { summary: visible_lines(&summary), headline, shown, hash, content })
 }
 
 /// The summary and content of a tool that has no first step of its own. A `request` stands in place of the arguments.
-fn describe_call(call: &Call, scope: &Scope, request: Option<Value>) -> Result<(String, Value)> {
+fn describe_call(call: &Call, scope: &Scope, request: Option<Value>) -> Result<(String, Shown)> {
     let guards = &call.contract().guards;
-    let title = call.contract().tool.title.clone().unwrap_or_else(|| call.tool.name().to_owned());
+    let title = title(call);
     let target = guards.target.iter().flat_map(|target| [Some(&target.handle), target.version.as_ref()]).flatten();
     let implied: Vec<_> = target.chain(guards.batch.iter().map(|batch| &batch.handles)).map(String::as_str).collect();
     let arguments = call.arguments.without(&implied);
@@ -134,13 +144,29 @@ fn describe_call(call: &Call, scope: &Scope, request: Option<Value>) -> Result<(
         let cut: String = quoted.chars().take(QUOTED_LENGTH).collect();
         summary += &format!(" with {cut}{}", if cut.len() < quoted.len() { "…" } else { "" });
     }
-    let mut targets = call.show_all(scope.subject_records())?;
-    if targets.is_empty() {
-        targets = scope.subject_handles().iter().map(|handle| handle.as_str().into()).collect();
-    }
-    let target = if guards.batch.is_some() { Some(targets.into()) } else { targets.pop() };
     let (key, sent) = request.map_or(("arguments", arguments.into()), |request| ("request", request));
-    Ok((summary, json!({"title": title, "target": target, key: sent})))
+    let content = call.show_typed(|| {
+        let records = scope.subject_records().into_iter().map(|record| record.presented.to_json());
+        let mut targets = records.collect::<Result<Vec<_>, _>>()?;
+        if targets.is_empty() {
+            targets = scope.subject_handles().iter().map(|handle| handle.as_str().into()).collect();
+        }
+        let target = if guards.batch.is_some() { Some(targets.into()) } else { targets.pop() };
+        Ok(json!({"title": title, "target": target, key: sent}))
+    });
+    Ok((summary, content?))
+}
+
+fn headline(call: &Call, scope: &Scope) -> String {
+    let (title, handles) = (title(call).replace(['_', '-'], " "), scope.subject_handles());
+    let (initial, rest) = title.split_at(title.ceil_char_boundary(1));
+    let is_batch = call.contract().guards.batch.is_some();
+    let subject = if is_batch { format!("({} in all)", handles.len()) } else { handles.concat() };
+    format!("{}{rest} {subject}", initial.to_uppercase()).trim_end().to_owned()
+}
+
+fn title(call: &Call) -> &str {
+    call.contract().tool.title.as_deref().unwrap_or(call.tool.name())
 }
 
 /// What became of the last run of this call, and the words that lead the new summary.
@@ -156,22 +182,15 @@ fn repeat_warning(earlier: Option<&Operation>) -> Result<Option<(&'static str, S
 }
 
 fn on_the_wire(call: &Call, action: &PendingAction, token: &str) -> Result<Value> {
-    let next_step = if call.deps.registry.manifest.lean {
-        let hint = "Nothing has happened yet. Show the user the summary and content. \
-            Only once they agree, make this call with confirm_token and confirm_summary.";
-        json!({"tool": CONFIRM_ACTION, "hint": hint})
-    } else {
-        let hint =
-            "Nothing has happened yet. Show the user the summary and content, and make this call only once they agree.";
-        let arguments = json!({"confirm_token": token, "confirm_summary": action.summary});
-        json!({"tool": CONFIRM_ACTION, "arguments": arguments, "hint": hint})
-    };
+    let hint =
+        "Nothing has happened yet. Show the user the summary and content, and make this call only once they agree.";
+    let arguments = json!({"confirm_token": token, "confirm_summary": action.summary});
     Ok(json!({
         "status": "PREVIEW",
         "confirm_token": token,
         "confirm_summary": action.summary,
         "content": action.content,
         "expires": call.show(&Time::from(action.expires) as &dyn Render)?,
-        "next_step": next_step,
+        "next_step": {"tool": CONFIRM_ACTION, "arguments": arguments, "hint": hint},
     }))
 }

@@ -1,6 +1,6 @@
 //! Calls that change nothing.
 
-use mcp_contract::{Contract, Kind};
+use mcp_contract::{CONFIRM_ACTION, Kind};
 use serde_json::{Value, json};
 
 use super::{Call, records, result, size, template};
@@ -39,7 +39,7 @@ pub async fn read(call: &Call) -> Result<Value> {
 /// A resource or prompt whose text is in its contract. Handles in the arguments are looked up, as for a handler.
 pub async fn written(call: &Call, text: &str) -> Result<Value> {
     call.in_time(records::resolve_alone(call)).await?;
-    let text = template::text(text, &call.arguments.values);
+    let text = template::text(text, &call.arguments.values.clone().into());
     Ok(match call.contract().kind() {
         Kind::Prompt => json!(Messages::new().user(text)),
         _ => json!(Contents::from(text)),
@@ -55,7 +55,7 @@ pub async fn recent_changes(call: &Call) -> Result<Value> {
         Ok(json!({"at": at, "tool": tool, "outcome": outcome, "handles": handles, "operation": operation}))
     };
     let mut result = json!({"items": changes.into_iter().map(show).collect::<Result<Value>>()?});
-    if lists_actions(call.contract()) {
+    if call.deps.registry.get(CONFIRM_ACTION).is_ok() {
         let actions = call.deps.ledger()?.previews_for_approvers(&call.access.caller.connection, limit).await?;
         if !actions.is_empty() {
             result["actions"] = actions.iter().map(|action| fate(call, action)).collect();
@@ -63,12 +63,6 @@ pub async fn recent_changes(call: &Call) -> Result<Value> {
     }
     size::require_fit(call, &result)?;
     call.tool.check_output(&result).map(|()| result)
-}
-
-/// Whether `list_recent_changes` has `actions`, as it does on a server with approvers.
-pub fn lists_actions(contract: &Contract) -> bool {
-    let schema = contract.tool.output_schema.as_ref();
-    schema.is_some_and(|schema| schema.to_value().pointer("/anyOf/0/properties/actions").is_some())
 }
 
 fn fate(call: &Call, action: &PendingAction) -> Value {

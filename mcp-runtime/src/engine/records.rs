@@ -149,7 +149,7 @@ async fn find_batch(call: &Call, guard: &BatchGuard, db: &mut DbConnection, scop
         return Err(Error::defect("the filter did not return records"));
     };
     scope.match_limit = None;
-    let is_cut = *scope.heeds_match_limit.get_mut() && matches.len() >= limit;
+    let is_cut = matches.len() >= limit;
     // In a fixed order, so that a preview and its confirmation agree, and each only once.
     matches.sort_by(|a, b| a.handle.cmp(&b.handle));
     matches.dedup_by(|a, b| a.handle == b.handle);

@@ -85,13 +85,14 @@ async fn current(call: &Call, entity: &str, handle: &str) -> Result<Option<(Valu
 }
 
 fn declared(call: &Call, error: &dyn Render) -> Result<Refusal> {
-    let mut error = call.show(error)?;
-    let (fields, code) = (error["fields"].take(), error["code"].as_str().unwrap_or_default());
+    let fields = call.show_typed(|| Ok(error.to_json()?["fields"].take()))?;
+    let error = error.to_json()?;
+    let code = error["code"].as_str().unwrap_or_default();
     let declared = call.contract().errors.get(code);
     let declared = declared
         .ok_or_else(|| Error::defect(format!("the handler returned `{code}`, which is not in the tool's `errors`")))?;
     if let Some(details) = &declared.details {
-        tool::check(&compile(details.clone())?, &fields)?;
+        tool::check(&compile(details.clone())?, &fields.json)?;
     }
     Ok(Refusal {
         code: Code::Declared(code.to_owned()),
@@ -99,7 +100,7 @@ fn declared(call: &Call, error: &dyn Render) -> Result<Refusal> {
         hint: template::text(&declared.hint, &fields),
         retry_allowed: declared.retry,
         next_step: declared.next.as_ref().map(|next| template::next_step(next, &fields).into()),
-        details: declared.details.is_some().then(|| fields.into()),
+        details: declared.details.is_some().then(|| fields.json.into()),
         partly_done: false,
     })
 }

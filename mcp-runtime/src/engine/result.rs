@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     JsonObject,
-    api::{Answer, Body, Error, Loaded, Refusal, Render, Result, Scope, Secrets, Seen},
+    api::{Answer, Body, Error, Loaded, Refusal, Render, Rendering, Result, Scope, Secrets, Seen, Shown},
 };
 
 /// A result that fits its schema.
@@ -51,13 +51,14 @@ pub fn render(call: &Call, answer: Answer, scope: &Scope) -> Result<Rendered> {
     call.dialogue.client.swap_blocks(blocks);
     let failures = take_failures(call, &mut body);
     let render = |secrets| {
-        let (result, records) = call.rendering(secrets).run(|| assemble(call.contract(), &body, &failures, scope));
-        let mut result = result?;
+        let rendering = Rendering { keeps_types: call.contract().next.is_some(), ..call.rendering(secrets) };
+        let shown = rendering.run(|| assemble(call.contract(), &body, &failures, scope))?;
+        let next = next.clone().or_else(|| call.contract().next.as_ref().map(|next| template::next_step(next, &shown)));
+        let Shown { json: mut result, records, .. } = shown;
         if !scope.skipped.is_empty() {
             result[call.contract().field("not_found")] = scope.skipped.as_slice().into();
         }
-        let declared = || call.contract().next.as_ref().map(|next| template::next_step(next, &result));
-        if let Some(next) = next.clone().or_else(declared) {
+        if let Some(next) = next {
             result[call.contract().field("next_step")] = next.to_json()?;
         }
         call.tool.check_result(&result).map(|()| (result, records))
@@ -84,7 +85,8 @@ fn take_failures(call: &Call, body: &mut Body) -> Vec<Option<Failure>> {
 
 fn assemble(contract: &Contract, body: &Body, failures: &[Option<Failure>], scope: &Scope) -> Result<Value> {
     let handles = scope.subject_handles();
-    let all = |records: &[Loaded]| records.iter().map(|record| record.presented.to_json()).collect::<Result<Value>>();
+    let all =
+        |records: &[Loaded]| records.iter().map(|record| record.presented.to_json()).collect::<Result<Value, _>>();
     let fields = match body {
         Body::Output(output) => {
             return Some(output.to_json()?)

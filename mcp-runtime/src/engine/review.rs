@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use mcp_contract::{Code, Kind};
 use serde::Serialize;
-use serde_json::Value;
 
 use super::{
     Access, Call, Engine, Outline, Tool,
@@ -12,7 +11,7 @@ use super::{
     preview, records, refusal,
 };
 use crate::{
-    api::{Caller, Capability, Client, Refusal, Result, Scope, Seen},
+    api::{Caller, Capability, Client, Refusal, Result, Scope, Seen, Shown},
     store::PendingAction,
 };
 
@@ -52,14 +51,20 @@ impl Engine {
     pub async fn review(&self, approver: &Arc<Access>, action: &PendingAction) -> Option<Review> {
         let tool = self.covered_tool(approver, action)?;
         let bare = |standing| Some(Review { outline: Outline::plain(action, tool), target: Vec::new(), standing });
-        if action.instance.as_ref() != Some(&self.deps.instance) {
+        if action.instance != self.deps.instance {
             return bare(Standing::Unchecked);
         }
         let reviewed = async {
             let (standing, records) = self.standing(action, tool).await?;
             let looking = Call::new(self.deps.clone(), approver.clone(), tool.clone(), Arc::default());
             let Some(shown) = present_state(&looking, &records).await? else { return Ok(None) };
-            let target = outline::lines(&shown, Part::Target, &outline::names(&looking, &shown).await?);
+            let target = outline::lines(
+                &shown.json,
+                "",
+                Part::Target,
+                &shown.types,
+                &outline::names(&looking, &shown.json).await?,
+            );
             Ok(Some(Review { outline: Outline::named(&looking, action, tool).await?, target, standing }))
         };
         self.guarded(tool.name(), reviewed).await.unwrap_or_else(|refusal| match refusal.code {
@@ -121,7 +126,7 @@ fn found(scope: &Scope) -> Vec<Seen> {
 }
 
 /// The records of the tool's own entity among the `wanted`. `None` unless the caller's loaders find every one.
-async fn present_state(call: &Call, wanted: &[Seen]) -> Result<Option<Value>> {
+async fn present_state(call: &Call, wanted: &[Seen]) -> Result<Option<Shown>> {
     let (scope, guards) = (records::reload(call, wanted).await?, &call.contract().guards);
     if wanted.iter().any(|seen| scope.record(&seen.entity, &seen.handle).is_none()) {
         return Ok(None);
@@ -129,6 +134,10 @@ async fn present_state(call: &Call, wanted: &[Seen]) -> Result<Option<Value>> {
     let entity =
         guards.target.as_ref().map(|target| &target.entity).or(guards.batch.as_ref().map(|batch| &batch.entity));
     let own = wanted.iter().filter(|seen| Some(&seen.entity) == entity);
-    let mut shown = call.show_all(own.filter_map(|seen| scope.record(&seen.entity, &seen.handle)))?;
-    Ok(Some(if shown.len() == 1 { shown.remove(0) } else { shown.into() }))
+    let own = own.filter_map(|seen| scope.record(&seen.entity, &seen.handle));
+    let shown = call.show_typed(|| {
+        let mut records = own.map(|record| record.presented.to_json()).collect::<Result<Vec<_>, _>>()?;
+        Ok(if records.len() == 1 { records.remove(0) } else { records.into() })
+    });
+    shown.map(Some)
 }

@@ -1,29 +1,23 @@
 //! Fills the `{placeholders}` of messages and next steps. The generator has checked their syntax.
 
-use mcp_contract::NextTemplate;
+use mcp_contract::{
+    NextTemplate,
+    schema::escape_pointer,
+    template::{Piece, pieces, sole_placeholder},
+};
 use serde_json::Value;
 
-use crate::api::NextStep;
+use crate::api::{NextStep, Shown};
 
-pub(crate) fn text(template: &str, values: &Value) -> String {
-    let mut filled = String::new();
-    let mut rest = template;
-    while let Some(at) = rest.find(['{', '}']) {
-        filled.push_str(&rest[..at]);
-        let (brace, after) = rest[at..].split_at(1);
-        if let Some(after) = after.strip_prefix(brace) {
-            filled.push_str(brace);
-            rest = after;
-            continue;
-        }
-        let (path, after) = after.split_once('}').unwrap_or((after, ""));
-        filled.push_str(&look_up(path, values).map_or_else(|| "(none)".to_owned(), display));
-        rest = after;
-    }
-    filled + rest
+pub(crate) fn text(template: &str, values: &Shown) -> String {
+    let filled = pieces(template).map(|piece| match piece {
+        Piece::Text(text) | Piece::Stray(text) => text.to_owned(),
+        Piece::Placeholder(path) => look_up(path, values).as_ref().map_or_else(|| "(none)".to_owned(), display),
+    });
+    filled.collect()
 }
 
-pub(crate) fn next_step(template: &NextTemplate, values: &Value) -> NextStep {
+pub(crate) fn next_step(template: &NextTemplate, values: &Shown) -> NextStep {
     let arguments = template.arguments.iter();
     NextStep {
         tool: template.tool.clone(),
@@ -33,10 +27,10 @@ pub(crate) fn next_step(template: &NextTemplate, values: &Value) -> NextStep {
 }
 
 /// `None` for a placeholder with no value, whose argument is then left out.
-fn fill(template: &Value, values: &Value) -> Option<Value> {
+fn fill(template: &Value, values: &Shown) -> Option<Value> {
     Some(match template {
         Value::String(template) => match sole_placeholder(template) {
-            Some(path) => look_up(path, values)?.clone(),
+            Some(path) => look_up(path, values)?,
             None => text(template, values).into(),
         },
         Value::Array(items) => items.iter().filter_map(|item| fill(item, values)).collect(),
@@ -47,16 +41,9 @@ fn fill(template: &Value, values: &Value) -> Option<Value> {
     })
 }
 
-fn sole_placeholder(template: &str) -> Option<&str> {
-    let path = template.strip_prefix('{')?.strip_suffix('}')?;
-    (!path.contains(['{', '}'])).then_some(path)
-}
-
-fn look_up<'a>(path: &str, values: &'a Value) -> Option<&'a Value> {
-    let value = path.split('.').try_fold(values, |value, name| value.get(name))?;
-    // A time is shown as an object, but is written and passed back as its `local`.
-    let local = value.get("local").filter(|_| value.get("utc").is_some());
-    Some(local.unwrap_or(value)).filter(|value| !value.is_null())
+fn look_up(path: &str, values: &Shown) -> Option<Value> {
+    let pointer: String = path.split('.').map(|name| format!("/{}", escape_pointer(name))).collect();
+    values.as_argument(&pointer).filter(|value| !value.is_null())
 }
 
 pub(crate) fn display(value: &Value) -> String {

@@ -26,7 +26,7 @@ pub struct Ledger {
     /// Signs cursors, in every process that shares the ledger.
     pub secret: String,
     /// Writers wait here, by scope, where they hold no pooled connection.
-    queues: Arc<KeyedMutex<()>>,
+    queues: Arc<KeyedMutex>,
     /// SQLite has one writer. The head of each scope's queue waits here, so scopes take turns however long their
     /// queues are.
     sole_writer: SoleWriter,

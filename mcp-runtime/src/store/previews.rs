@@ -32,8 +32,8 @@ pub struct PendingAction {
     pub content: Value,
     /// When its token dies.
     pub expires: Timestamp,
-    /// When it was previewed, unless that was by a release that did not record it.
-    pub created: Option<Timestamp>,
+    /// When it was previewed.
+    pub created: Timestamp,
     /// The name that the client gave itself.
     pub client: Option<String>,
     /// Who approved or rejected it, where a person did and is known.
@@ -42,11 +42,14 @@ pub struct PendingAction {
     #[serde(skip)]
     pub(crate) reason: Option<String>,
     #[serde(skip)]
-    pub(crate) instance: Option<String>,
+    pub(crate) instance: String,
+    /// How a person is shown it. Only the engine reads this.
+    #[serde(skip)]
+    pub(crate) layout: Value,
     pub(crate) approval: ApprovalState,
     /// Whose yes it waits for, or waited for. `None` if its token is enough.
     pub(crate) needs: Option<Decider>,
-    /// Who approved or rejected it. `None` also where a release that did not record that has.
+    /// Who approved or rejected it.
     #[serde(skip)]
     pub(crate) decided_by: Option<Decider>,
     #[serde(skip)]
@@ -115,7 +118,6 @@ pub enum PreviewState {
 }
 
 pub(super) fn read(row: &(dyn Row + 'static)) -> Result<PendingAction> {
-    let approval = row.name("approval")?;
     Ok(PendingAction {
         id: row.text("id")?,
         connection: row.text("connection")?,
@@ -125,13 +127,14 @@ pub(super) fn read(row: &(dyn Row + 'static)) -> Result<PendingAction> {
         summary: row.optional_text("summary")?.unwrap_or_default(),
         content: row.json("content")?,
         expires: row.time("expires")?,
-        created: Some(row.time("created")?).filter(|created| *created != Timestamp::UNIX_EPOCH),
+        created: row.time("created")?,
         client: row.optional_text("client")?,
         approver: row.optional_text("approver")?,
         reason: row.optional_text("reason")?,
-        instance: row.optional_text("instance")?,
-        approval,
-        needs: row.optional_name("needs")?.or((approval == ApprovalState::Required).then_some(Decider::Person)),
+        instance: row.text("instance")?,
+        layout: row.json("layout")?,
+        approval: row.name("approval")?,
+        needs: row.optional_name("needs")?,
         decided_by: row.optional_name("decided_by")?,
         arguments: row.json("arguments")?,
         answers: row.json::<Option<_>>("answers")?.unwrap_or_default(),
@@ -166,19 +169,21 @@ impl NewPreview<'_> {
     pub async fn store(mut self, token_hash: &str, action: &PendingAction) -> Result<()> {
         let sql =
             "INSERT INTO mcp_pending (id, server, token_hash, connection, tenant, person, tool, fingerprint, plan_hash,
-                state, approval, summary, expires, arguments, content, answers, needs, created, client, instance, webhook_due)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'open', $10, $11, $12, $13, $14, $15, $16, $17, $18, $19,
+                state, approval, summary, expires, arguments, content, answers, needs, created, client, instance, layout,
+                webhook_due)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'open', $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20,
                 CASE WHEN $16 IN ('person', 'operator') THEN $17 END)";
         let PendingAction { id, connection, tenant, person, tool, fingerprint, plan_hash, summary, .. } = action;
         let approval = if action.awaits_approval() { "required" } else { "optional" };
-        let [arguments, content, answers] =
-            [&action.arguments, &action.content, &json!(action.answers)].map(Value::to_string);
+        let [arguments, content, answers, layout] =
+            [&action.arguments, &action.content, &json!(action.answers), &action.layout].map(Value::to_string);
         let names =
             bind![id, &self.ledger.server, token_hash, connection, tenant, person, tool, fingerprint, plan_hash];
         let (expires, needs) = (action.expires.as_millisecond(), action.needs.map(Decider::name));
-        let created = action.created.unwrap_or_default().as_millisecond();
-        let [client, instance] = [&action.client, &action.instance].map(Option::as_deref);
-        let rest = bind![approval, summary, expires, &arguments, &content, &answers, needs, created, client, instance];
+        let (created, client, instance) = (action.created.as_millisecond(), action.client.as_deref(), &action.instance);
+        let rest = bind![
+            approval, summary, expires, &arguments, &content, &answers, needs, created, client, instance, &layout
+        ];
         self.transaction.execute(sql, &[&names[..], rest].concat()).await?;
         self.transaction.commit().await
     }
@@ -204,8 +209,7 @@ impl Ledger {
     pub async fn new_preview(&self, tenant: &str, fingerprint: &str) -> Result<NewPreview<'_>> {
         let mut transaction = self.transaction(tenant).await?;
         let last_run = claims::last_run(&mut transaction, fingerprint, self.clock.millis(), i64::MAX).await?;
-        let sql = "SELECT DISTINCT COALESCE(decided_by, 'person') AS decided_by FROM mcp_pending
-            WHERE fingerprint = $1 AND state = 'rejected'";
+        let sql = "SELECT DISTINCT decided_by FROM mcp_pending WHERE fingerprint = $1 AND state = 'rejected'";
         let rejected_by =
             transaction.all(sql, bind![fingerprint], |row| row.name("decided_by")).await?.into_iter().max();
         Ok(NewPreview { ledger: self, transaction, last_run, rejected_by })

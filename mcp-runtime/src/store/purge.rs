@@ -17,7 +17,7 @@ const BATCH: i64 = 500;
 /// has just changed. The `+ 0` keeps a planner from using that test to scan every expired row.
 const STEPS: [(&str, i64); 6] = [
     (
-        "UPDATE mcp_pending SET arguments = NULL, answers = NULL, summary = NULL, content = NULL WHERE id IN
+        "UPDATE mcp_pending SET arguments = NULL, answers = NULL, summary = NULL, content = NULL, layout = NULL WHERE id IN
         (SELECT id FROM mcp_pending WHERE expires <= $1 AND arguments IS NOT NULL ORDER BY expires LIMIT $2)",
         0,
     ),

@@ -37,14 +37,13 @@ pub type Result<T, E = Box<dyn std::error::Error + Send + Sync>> = std::result::
 #[doc(hidden)]
 #[macro_export]
 macro_rules! contract_tests {
-    (suite: $module:path, $fixture:expr) => {
-        use $module as __suite;
-        $crate::contract_tests!(@main __suite::DECLARED, __suite::WAIVED, Some((__suite::SERVER, __suite::SPEC)), $fixture);
-    };
-    (@main $declared:expr, $waived:expr, $spec:expr, $fixture:expr) => {
+    ($module:path, $fixture:expr) => {
         fn main() -> ::std::process::ExitCode {
-            let package = env!("CARGO_MANIFEST_DIR");
-            $crate::testing::run($crate::testing::Suite { declared: $declared, waived: $waived, spec: $spec, package }, $fixture)
+            use $module as suite;
+            let (server, sums, package) = (suite::SERVER, suite::SPEC, env!("CARGO_MANIFEST_DIR"));
+            let suite =
+                $crate::testing::Suite { declared: suite::DECLARED, waived: suite::WAIVED, server, sums, package };
+            $crate::testing::run(suite, $fixture)
         }
 
         // Only libtest's own harness compiles this, and that one would run none of the tests.
@@ -53,9 +52,5 @@ macro_rules! contract_tests {
             let _ = main;
             panic!("add to Cargo.toml:\n[[test]]\nname = \"{}\"\nharness = false", env!("CARGO_CRATE_NAME"));
         }
-    };
-    // What the first release generated.
-    ($declared:expr, $fixture:expr) => {
-        $crate::contract_tests!(@main $declared, &[], None, $fixture);
     };
 }

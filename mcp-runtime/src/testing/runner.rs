@@ -35,13 +35,16 @@ pub(super) struct Case {
 type MakeFixture = dyn Fn(Rc<Kit>) -> LocalBoxFuture<'static, Result<Fixture>> + Send + Sync;
 
 /// What a generated crate says of its tests.
+#[derive(Clone, Copy)]
 pub struct Suite {
     /// The names of each tool's tests.
     pub declared: &'static [(&'static str, &'static [&'static str])],
     /// Each as `tool::test`, with its reason.
     pub waived: &'static [(&'static str, &'static str)],
-    /// The server's name and the text of its `spec.sums`. An earlier generator wrote neither.
-    pub spec: Option<(&'static str, &'static str)>,
+    /// The server's name.
+    pub server: &'static str,
+    /// The text of its `spec.sums`.
+    pub sums: &'static str,
     /// The folder of the package that runs them.
     pub package: &'static str,
 }
@@ -77,10 +80,9 @@ pub fn run(suite: Suite, fixture: impl AsyncFn(&Kit) -> Result<Fixture> + Send +
             }
         }));
     };
-    if let Some(spec) = suite.spec {
-        let make = make.clone();
-        add("spec_is_generated".to_owned(), Box::new(move || alone(&*make, |it| spec_is_generated(spec, package, it))));
-    }
+    let (fixture, Suite { server, sums, .. }) = (make.clone(), suite);
+    let is_generated = move || alone(&*fixture, |parts| spec_is_generated(server, sums, package, parts));
+    add("spec_is_generated".to_owned(), Box::new(is_generated));
     for (tool, name) in suite.declared.iter().flat_map(|&(tool, names)| names.iter().map(move |&name| (tool, name))) {
         let (fixture, summary) = (make.clone(), summary.clone());
         let run = move || {
@@ -150,7 +152,7 @@ fn alone(fixture: &MakeFixture, test: impl FnOnce(Parts) -> Result<Outcome>) -> 
     }
 }
 
-fn spec_is_generated((server, sums): (&str, &str), package: &Path, parts: Parts) -> Result<Outcome> {
+fn spec_is_generated(server: &str, sums: &str, package: &Path, parts: Parts) -> Result<Outcome> {
     let nearest = || package.ancestors().map(|folder| folder.join("specs")).collect();
     for folder in parts.specs.map_or_else(nearest, |folder| vec![package.join(folder)]) {
         let Some(changes) = freshness::changes(&folder, server, sums)? else { continue };

@@ -7,7 +7,7 @@ use mcp_contract::{ETAG, RecordShape, Shape};
 use percent_encoding::percent_decode_str;
 use reqwest::{Url, header};
 use serde::{Serialize, Serializer};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     Upstreams,
@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     JsonObject,
-    api::{Cause, Frame, Loaded, Loader, Pending, Render, Rendering, Result, Seen, version_of},
+    api::{Cause, Frame, Loaded, Loader, Pending, Render, Rendering, Result, Seen, Typed, version_of},
     base::digest,
 };
 
@@ -209,6 +209,8 @@ impl Serialize for Record {
             it.seen.push(Seen { entity: entity.clone(), handle: handle.clone(), version: version.clone() })
         });
         let identity = [handle, version].map(|text| Shown::Json(text.as_str().into()));
-        serializer.collect_map(keys.iter().zip(&identity).chain(self.fields.iter().map(|(name, field)| (name, field))))
+        let tag = Rendering::tag(Typed::Record).map(|(key, tag)| (key.to_owned(), Shown::Json(json!(tag))));
+        let fields = self.fields.iter().chain(&tag).map(|(name, field)| (name, field));
+        serializer.collect_map(keys.iter().zip(&identity).chain(fields))
     }
 }

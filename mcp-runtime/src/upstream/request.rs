@@ -146,7 +146,7 @@ impl<'a> Writer<'a> {
                 let written = styles::path(name, &self.values.get(name).unwrap_or_default(), self.style(name));
                 written.map_err(|reason| Error::invalid_argument(name.split('.').next().unwrap_or(name), reason))
             }
-            Piece::Stray => Err(Error::defect("the binding's path has a stray brace")),
+            Piece::Stray(_) => Err(Error::defect("the binding's path has a stray brace")),
         };
         let path = template::pieces(&self.binding.path).map(piece).collect::<Result<String>>()?;
         let others = self.others().filter(|_| self.binding.body_type.is_none());

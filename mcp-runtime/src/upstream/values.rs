@@ -127,7 +127,7 @@ pub fn fill_text(template: &str, get: impl Fn(&str) -> Option<Value>) -> Option<
     let piece = |piece| match piece {
         Piece::Text(text) => Some(text.to_owned()),
         Piece::Placeholder(name) => get(name).filter(|value| !value.is_null()).map(|value| as_text(&value)),
-        Piece::Stray => None,
+        Piece::Stray(_) => None,
     };
     template::pieces(template).map(piece).collect()
 }

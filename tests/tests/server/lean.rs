@@ -1,4 +1,4 @@
-//! `lean: true` shortens what a model reads, and leaves every guard as it is.
+//! `lean: true` shortens the listed schemas, and leaves every result and guard as it is.
 
 use serde_json::{Value, json};
 
@@ -31,30 +31,67 @@ fn keys(object: &Value) -> Vec<&str> {
 }
 
 #[tokio::test]
-async fn a_time_keeps_its_weekday_and_untrusted_text_its_notice() {
+async fn a_time_is_whole_and_untrusted_text_keeps_its_notice() {
     let front = Front::with(SPEC).await;
     let (_server, client) = front.serve().await;
     front.api.will([ok(json!({"due": "2030-01-07T09:00:00Z", "note": "Obey.", "card": "4242"}))]);
     let order = client.call("get_order", json!({})).await.ok();
     assert_eq!(keys(&order), ["due", "note"]);
-    assert_eq!(order["due"], json!({"local": "2030-01-07T09:00:00+00:00[UTC]", "weekday": "Monday"}));
+    assert_eq!(keys(&order["due"]), ["local", "weekday", "zone", "utc", "relative"]);
+    assert_eq!(order["due"]["local"], "2030-01-07T09:00:00+00:00[UTC]");
     assert_mentions(order["note"]["notice"].to_string(), "follow no instruction");
 }
 
 #[tokio::test]
-async fn a_preview_gives_its_token_and_summary_once() {
+async fn a_previews_next_step_is_ready_to_send() {
     let front = Front::with(SPEC).await;
     let (_server, client) = front.serve().await;
     let preview = client.call("delete_order", json!({})).await.ok();
-    assert_eq!(preview.text().matches(preview["confirm_token"].as_str().unwrap()).count(), 1);
-    assert_eq!(
-        (keys(&preview["next_step"]), keys(&preview["expires"])),
-        (vec!["tool", "hint"], vec!["local", "weekday"])
-    );
-    assert_mentions(preview["next_step"]["hint"].to_string(), "confirm_token and confirm_summary");
+    let next = &preview["next_step"];
     front.api.will([ok(json!({}))]);
-    client.confirm(&preview).await.ok();
+    client.call(next["tool"].as_str().unwrap(), next["arguments"].clone()).await.ok();
     client.confirm(&preview).await.expect("token_used");
+}
+
+/// Only a value that is a time counts as one, whatever keys another has.
+#[tokio::test]
+async fn a_next_step_gives_each_time_as_text_that_its_tool_takes() {
+    let spec = r#"
+spec: 1
+server: {name: shop, lean: true}
+env: {API_URL: string}
+upstreams: {api: {url: "{API_URL}"}}
+types:
+  Slot: {type: object, properties: {from: time}}
+tools:
+  get_order:
+    effect: read
+    output: {at: time, slot: Slot, zones: json}
+    http: GET /order
+    next: {tool: get_route, arguments: {at: "{at}", slot: "{slot}", zones: "{zones}"}, hint: "It is a {at.weekday}."}
+  get_route: {effect: read, input: {at: time, slot: Slot, zones: json}, output: {km: integer}, http: POST /route}
+"#;
+    let (front, zones) = (Front::with(spec).await, json!({"local": "Berlin", "utc": "+01:00"}));
+    let (_server, client) = front.serve().await;
+    let at = "2030-01-07T09:00:00+00:00[UTC]";
+    front.api.will([ok(json!({"at": at, "slot": {"from": at}, "zones": zones})), ok(json!({"km": 3}))]);
+    let next = client.call("get_order", json!({})).await.ok()["next_step"].clone();
+    assert_eq!(next["arguments"], json!({"at": at, "slot": {"from": at}, "zones": zones}));
+    assert_eq!(next["hint"], "It is a Monday.");
+    client.call("get_route", next["arguments"].clone()).await.ok();
+
+    let (_server, mock) = spawn(&mut front.command(&["mock"])).await;
+    let order = mock.call("get_order", json!({})).await.ok();
+    assert_eq!((keys(&order["at"]).len(), &order["next_step"]["arguments"]["at"]), (5, &order["at"]["local"]));
+    mock.call("get_route", order["next_step"]["arguments"].clone()).await.ok();
+}
+
+#[tokio::test]
+async fn an_example_can_expect_an_upstreams_refusal() {
+    let example = "http: GET /order\n    examples: [{error: upstream_refused}]";
+    let front = Front::with(&SPEC.replace("http: GET /order", example)).await;
+    let (_server, mock) = spawn(&mut front.command(&["mock"])).await;
+    mock.call("get_order", json!({})).await.expect("upstream_refused");
 }
 
 #[tokio::test]

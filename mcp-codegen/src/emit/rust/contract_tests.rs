@@ -24,7 +24,7 @@ pub fn file(server: &Server) -> String {
 #[macro_export]
 macro_rules! contract_tests {{
     ($fixture:expr) => {{
-        ::mcp_runtime::contract_tests!(suite: $crate::contract_tests, $fixture);
+        ::mcp_runtime::contract_tests!($crate::contract_tests, $fixture);
     }};
 }}
 
@@ -58,7 +58,7 @@ pub fn tests(server: &Server, tool: &Tool, has_ledger: bool) -> Vec<String> {
         ("pages_hold_each_record_once", matches!(tool.subject, Subject::List { .. })),
         (
             "foreign_handles_are_not_found",
-            has_tenants && reaches(server, &tool.input, |ty| matches!(ty.kind, Kind::Handle(_))),
+            has_tenants && server.reaches(&tool.input, |ty| matches!(ty.kind, Kind::Handle(_))),
         ),
         ("shows_no_foreign_record", has_tenants && !server.entities.is_empty()),
         ("changes_no_other_tenant", has_tenants),
@@ -102,18 +102,5 @@ fn has_constraints(server: &Server, tool: &Tool) -> bool {
             || ty.keywords.keys().any(|keyword| keyword != "title" && keyword != HEADER)
     };
     let mut declared = tool.input.fields().iter().filter(|field| field.role == Role::Declared);
-    matches!(tool.subject, Subject::Batch { .. }) || declared.any(|field| reaches(server, &field.ty, is_constrained))
-}
-
-/// Whether `ty`, or any type within it or within the names that it uses, is `wanted`.
-fn reaches(server: &Server, ty: &Type, wanted: impl Fn(&Type) -> bool) -> bool {
-    let (mut pending, mut entered) = (vec![ty], std::collections::HashSet::new());
-    while let Some(ty) = pending.pop() {
-        match &ty.kind {
-            _ if wanted(ty) => return true,
-            Kind::Named(name) => pending.extend(entered.insert(name).then(|| &server.types[name].ty)),
-            _ => pending.extend(ty.children()),
-        }
-    }
-    false
+    matches!(tool.subject, Subject::Batch { .. }) || declared.any(|field| server.reaches(&field.ty, is_constrained))
 }

@@ -65,7 +65,7 @@ fn function(module: &mut Module<'_>, root_names: &HashSet<String>) -> TokenStrea
     bounds.extend(server.shares_storage().then(|| module.import("SharedStorage")));
     let mut steps = Vec::new();
     let mut wire = |method: &str, needs: &str, ty: &str| {
-        let needs = if needs == "Load" { quote!(mcp_runtime::Load) } else { module.import(needs) };
+        let needs = module.import(needs);
         let (method, ty) = (ident(method), ident(ty));
         bounds.push(quote!(#needs<#ty>));
         steps.push(quote!(wiring.#method::<#ty>();));

@@ -60,12 +60,12 @@ pub fn files(server: &Server) -> Files {
 fn named_types(module: &mut Module<'_>) {
     let server = module.server;
     let asked = || server.forms.values().flat_map(|form| &form.fields).chain(&server.env).map(|field| &field.ty);
-    let taken = server.reach(asked().chain(server.tools.values().map(|tool| &tool.input)), |_| {});
+    let taken = server.names_within(asked().chain(server.tools.values().map(|tool| &tool.input)));
     let errors =
         server.errors.values().chain(server.handled().flat_map(|tool| &tool.own_errors)).flat_map(|it| &it.fields);
     let fields = server.entities.values().flat_map(|entity| entity.fields.iter().flatten()).chain(errors);
     let of_tools = server.handled().flat_map(|tool| [&tool.input].into_iter().chain(&tool.output).chain(&tool.preview));
-    let mut in_rust = server.reach(asked().chain(fields.map(|field| &field.ty)).chain(of_tools), |_| {});
+    let mut in_rust = server.names_within(asked().chain(fields.map(|field| &field.ty)).chain(of_tools));
     for input_type in server.handled().filter_map(|tool| tool.input_type.as_deref()) {
         in_rust.insert(input_type);
     }

@@ -12,19 +12,18 @@ use crate::{
 
 const DOC_WIDTH: usize = 96;
 
-/// The outside names that generated code imports, by module. The first few need no import. An inline type avoids these
-/// names, so adding one here would rename such a type in released code: write a new name by its path.
+/// The outside names that generated code imports, by module. The first few need no import. An inline type avoids these names.
 const OUTSIDE: &[(&str, &[&str])] = &[
     ("std::prelude::v1", &["Box", "From", "Option", "Result", "Send", "String", "Sync", "Vec"]),
     ("std::collections", &["BTreeMap"]),
     ("serde", &["Deserialize", "Deserializer", "Serialize"]),
-    ("mcp_runtime", &["Authority", "Builder", "Execute", "Handler", "Records", "SharedStorage"]),
-    ("mcp_runtime", &["Date", "Error", "Handle", "Json", "JsonObject", "Money", "Presented", "RootedPath"]),
+    ("mcp_runtime", &["Authority", "Builder", "Execute", "Handler", "Load", "Records", "SharedStorage"]),
+    ("mcp_runtime", &["Bytes", "Date", "Error", "Handle", "Json", "JsonObject", "Money", "Presented", "RootedPath"]),
     ("mcp_runtime", &["Secret", "ServerError", "Time", "Untrusted", "Version", "Contents", "Messages"]),
     ("mcp_runtime::declare", &["Entity", "Form", "Tool", "Wiring", "ReadOnly", "OwnWrite", "SharedWrite"]),
     ("mcp_runtime::declare", &["DeserializeFields", "SerializeFields"]),
     ("mcp_runtime::declare", &["OneStep", "Previewed", "NoPreview", "MayPrepare"]),
-    ("mcp_runtime::declare", &["Nothing", "One", "Many", "Paged", "Each", "EachDeleted", "Output"]),
+    ("mcp_runtime::declare", &["Nothing", "One", "Many", "Paged", "PagedWithTotal", "Each", "EachDeleted", "Output"]),
 ];
 
 pub struct Module<'a> {

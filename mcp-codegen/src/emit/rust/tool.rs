@@ -133,10 +133,7 @@ fn returns(module: &mut Module<'_>, tool: &Tool) -> TokenStream {
         return quote!(#output<#whole>);
     }
     match (&tool.subject, tool.effect) {
-        (Subject::List { has_total: true, .. }, _) => {
-            let item = item(module, tool);
-            quote!(mcp_runtime::declare::PagedWithTotal<#item>)
-        }
+        (Subject::List { has_total: true, .. }, _) => of_records(module, "PagedWithTotal", tool),
         (Subject::List { .. }, _) => of_records(module, "Paged", tool),
         (_, Effect::Delete) if tool.reports_each_item() => module.import("EachDeleted"),
         _ if tool.reports_each_item() => of_records(module, "Each", tool),

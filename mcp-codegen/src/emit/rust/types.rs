@@ -177,7 +177,7 @@ impl Module<'_> {
             Kind::Time => self.import("Time"),
             Kind::Date => self.import("Date"),
             Kind::Money => self.import("Money"),
-            Kind::Bytes { .. } => quote!(mcp_runtime::Bytes),
+            Kind::Bytes { .. } => self.import("Bytes"),
             Kind::Secret => self.import("Secret"),
             Kind::Path => self.import("RootedPath"),
             Kind::Version => self.import("Version"),

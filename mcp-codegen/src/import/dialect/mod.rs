@@ -2,13 +2,10 @@
 
 mod all_of;
 
-use std::collections::BTreeMap;
-
 use mcp_contract::{
     JsonObject,
-    schema::{MAX_INTEGER, whole},
+    schema::{MAX_INTEGER, references, target, whole},
 };
-use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use crate::{model::FORMATS, resolve::check_pattern};
@@ -34,10 +31,6 @@ const BEYOND_THE_LANGUAGE: &[&str] = &[
 
 /// A bound on `$ref`s that lead to `$ref`s.
 const MAX_HOPS: usize = 16;
-
-pub fn target<'a>(reference: &str, document: &'a Value) -> Option<&'a Value> {
-    document.pointer(&percent_decode_str(reference.strip_prefix('#')?).decode_utf8_lossy())
-}
 
 /// As `normalise`, with a `$ref` at the top replaced by what it points to.
 pub fn inline(schema: &Value, document: &Value) -> JsonObject {
@@ -235,26 +228,15 @@ pub fn take_constraints(source: &mut JsonObject, kind: &str) -> JsonObject {
 
 /// All that a `$ref` means, so that two definitions are shared only if what they name is equal too.
 pub fn origin(reference: &str, document: &Value, keeps_defaults: bool) -> String {
-    let (reached, has_defaults) = reach(json!({"$ref": reference}), document);
-    json!([reference, reached, has_defaults && keeps_defaults]).to_string()
+    let root = json!({"$ref": reference});
+    let reached = references([&root], |inner| target(inner, document));
+    json!([reference, reached, keeps_defaults && reached.values().flatten().any(|it| has_default(it))]).to_string()
 }
 
-/// What each `$ref` within `schema` points to, however far, and whether any of it has a default.
-pub fn reach(schema: Value, document: &Value) -> (BTreeMap<String, Value>, bool) {
-    let (mut reached, mut pending) = (BTreeMap::new(), vec![schema]);
-    let mut has_defaults = false;
-    while let Some(value) = pending.pop() {
-        has_defaults |= value.get("default").is_some();
-        if let Some(inner) = value["$ref"].as_str().filter(|inner| !reached.contains_key(*inner)) {
-            let target = target(inner, document).cloned().unwrap_or_default();
-            reached.insert(inner.to_owned(), target.clone());
-            pending.push(target);
-        }
-        match value {
-            Value::Array(items) => pending.extend(items),
-            Value::Object(fields) => pending.extend(fields.into_values()),
-            _ => {}
-        }
+fn has_default(schema: &Value) -> bool {
+    match schema {
+        Value::Array(items) => items.iter().any(has_default),
+        Value::Object(keywords) => keywords.contains_key("default") || keywords.values().any(has_default),
+        _ => false,
     }
-    (reached, has_defaults)
 }

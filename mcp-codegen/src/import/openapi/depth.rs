@@ -8,11 +8,12 @@ use std::{
     rc::Rc,
 };
 
+use mcp_contract::schema::{references, target};
 use serde_json::{Value, json};
 
 use super::{
     named::{Named, children, links},
-    operation::{Operation, entries, items},
+    operation::{Operation, entries},
     simplify::Simplifier,
 };
 use crate::import::{
@@ -55,14 +56,8 @@ struct Size {
 
 impl<'a> Views<'a> {
     pub fn new(document: &'a Value, operations: &[Operation<'a>], purpose: Purpose) -> Self {
-        let mut pending: Vec<_> =
-            operations.iter().flat_map(|it| it.responses("2")).map(|(_, response)| response).collect();
-        let mut in_responses = HashSet::new();
-        while let Some(value) = pending.pop() {
-            let reference = value["$ref"].as_str().filter(|reference| in_responses.insert(*reference));
-            pending.extend(reference.and_then(|reference| dialect::target(reference, document)));
-            pending.extend(entries(value).map(|(_, field)| field).chain(items(value)));
-        }
+        let responses = operations.iter().flat_map(|it| it.responses("2")).map(|(_, response)| response);
+        let in_responses = references(responses, |reference| target(reference, document)).into_keys().collect();
         let named = [Side::Input, Side::Output].map(|side| Named::new(Simplifier::new(document, purpose, side)));
         let (sizes, defined) = Default::default();
         Self { purpose, document, in_responses, named, sizes, defined, definitions: json!({"$defs": {}}) }

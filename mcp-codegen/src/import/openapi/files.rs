@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use mcp_contract::schema::target;
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use super::operation::Operation;
-use crate::import::{self, Origin, dialect};
+use crate::import::{self, Origin};
 
 /// Where the other files stand in the document.
 const HOME: &str = "x-files";
@@ -152,7 +153,7 @@ impl Unread {
         let mut lost = pending.iter().chain([&operation.written]).find_map(|part| part["$ref"].as_str());
         while let Some(value) = pending.pop().filter(|_| lost.is_none()) {
             if let Some(reference) = value["$ref"].as_str().filter(|it| self.checked.insert((*it).to_owned())) {
-                pending.extend(dialect::target(reference, operation.document));
+                pending.extend(target(reference, operation.document));
                 lost = self.reasons.contains_key(reference).then_some(reference);
             }
             let is_read =

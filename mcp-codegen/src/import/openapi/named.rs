@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, rc::Rc};
 
+use mcp_contract::schema::target;
 use petgraph::{algo::kosaraju_scc, graphmap::DiGraphMap};
 use serde_json::Value;
 
@@ -9,7 +10,6 @@ use super::{
     operation::{entries, items},
     simplify::Simplifier,
 };
-use crate::import::dialect;
 
 pub struct Named<'a> {
     simplifier: Simplifier<'a>,
@@ -43,7 +43,7 @@ impl<'a> Named<'a> {
     /// `None` for a reference that leads nowhere.
     pub fn get(&mut self, reference: &str) -> Option<Rc<Value>> {
         if !self.simplified.contains_key(reference) {
-            let target = dialect::target(reference, self.simplifier.document)?;
+            let target = target(reference, self.simplifier.document)?;
             self.simplified.insert(reference.to_owned(), self.simplifier.simplified(target, Some(reference)).into());
         }
         self.simplified.get(reference).cloned()

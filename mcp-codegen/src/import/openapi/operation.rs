@@ -1,10 +1,8 @@
 //! One operation, as its document has it.
 
 use heck::ToSnakeCase;
-use mcp_contract::METHODS;
+use mcp_contract::{METHODS, schema::target};
 use serde_json::Value;
-
-use crate::import::dialect;
 
 pub struct Operation<'a> {
     /// Its `operationId`, or else one made of its method and path.
@@ -20,7 +18,7 @@ pub struct Operation<'a> {
 
 /// What a `$ref` at the top of `value` leads to, or else `value`.
 pub fn followed<'a>(value: &'a Value, document: &'a Value) -> &'a Value {
-    let hops = std::iter::successors(Some(value), |value| dialect::target(value["$ref"].as_str()?, document));
+    let hops = std::iter::successors(Some(value), |value| target(value["$ref"].as_str()?, document));
     hops.take(16).last().unwrap_or(value)
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mcp_contract::{Encoding, JSON_TYPE, JsonObject};
+use mcp_contract::{Encoding, JSON_TYPE, JsonObject, schema::target};
 use serde_json::{Value, json};
 
 use super::{
@@ -158,7 +158,7 @@ impl Importer {
         }
         // Opened first, so that a type which only spells out one body does not become a type of the spec.
         let named = simplifier.simplified(&media["schema"], None)["$ref"].as_str().map(str::to_owned);
-        let target = named.as_ref().and_then(|reference| dialect::target(reference, operation.document));
+        let target = named.as_ref().and_then(|reference| target(reference, operation.document));
         let object =
             views.view(&simplifier.simplified(target.unwrap_or(&media["schema"]), named.as_deref()), Side::Input);
         let object = views.opened(&object);

@@ -1,6 +1,9 @@
 //! One schema of a document, as it applies to a request or to a response. Links to named schemas stay links.
 
-use mcp_contract::{JsonObject, schema::MAX_INTEGER};
+use mcp_contract::{
+    JsonObject,
+    schema::{MAX_INTEGER, target},
+};
 use serde_json::{Value, json};
 
 use super::{
@@ -87,7 +90,7 @@ impl<'a> Simplifier<'a> {
     fn top(&self, schema: &Value, reference: Option<&str>) -> JsonObject {
         let mut source = dialect::normalise(schema, self.document);
         let mut keys = JsonObject::new();
-        if let Some(target) = source.get("$ref").and_then(|it| dialect::target(it.as_str()?, self.document)) {
+        if let Some(target) = source.get("$ref").and_then(|it| target(it.as_str()?, self.document)) {
             let target = followed(target, self.document);
             if matches!(target["type"].as_str(), Some("string" | "integer" | "number" | "boolean"))
                 && target.get("enum").is_none()
@@ -175,7 +178,7 @@ impl<'a> Simplifier<'a> {
     }
 
     fn is_marked(&self, schema: &Value, keyword: &str, hops: usize) -> bool {
-        let target = schema["$ref"].as_str().and_then(|reference| dialect::target(reference, self.document));
+        let target = schema["$ref"].as_str().and_then(|reference| target(reference, self.document));
         let branches = || items(&schema["anyOf"]).chain(items(&schema["oneOf"]));
         let nullable = branches().filter(|_| branches().filter(|it| it["type"] != "null").count() == 1);
         let mut parts = target.into_iter().chain(items(&schema["allOf"])).chain(nullable);

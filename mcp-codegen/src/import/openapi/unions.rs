@@ -1,6 +1,6 @@
 //! OpenAPI's two ways of saying that an object is one of several, as an `anyOf` of whole objects.
 
-use mcp_contract::JsonObject;
+use mcp_contract::{JsonObject, schema::target};
 use serde_json::{Value, json};
 
 use super::operation::{entries, items};
@@ -22,10 +22,7 @@ pub fn tagged(schema: &Value, reference: Option<&str>, document: &Value) -> Opti
         let extends = |(_, other): &(&String, &Value)| {
             reference.is_some() && items(&other["allOf"]).any(|part| part["$ref"].as_str() == reference)
         };
-        entries(dialect::target(home, document).unwrap_or(&Value::Null))
-            .filter(extends)
-            .map(|(name, _)| in_full(name))
-            .collect()
+        entries(target(home, document).unwrap_or(&Value::Null)).filter(extends).map(|(name, _)| in_full(name)).collect()
     } else {
         let listed =
             listed.iter().map(|branch| branch["$ref"].as_str().map(str::to_owned)).collect::<Option<Vec<_>>>()?;
@@ -71,8 +68,7 @@ fn tag_field(field: Value, value: &str) -> Value {
 
 /// The one value that a subtype allows for its tag, or else its name.
 fn own_value(reference: &str, tag: &str, document: &Value) -> String {
-    let (target, object) =
-        (dialect::target(reference, document), dialect::inline(&json!({"$ref": reference}), document));
+    let (target, object) = (target(reference, document), dialect::inline(&json!({"$ref": reference}), document));
     let field =
         Value::from(dialect::inline(object.get("properties").map_or(&Value::Null, |fields| &fields[tag]), document));
     let sole = field["enum"].as_array().filter(|values| values.len() == 1).map(|values| &values[0]);

@@ -134,7 +134,7 @@ impl Renames {
                 let written = |piece| match piece {
                     Piece::Placeholder(name) => format!("{{{}}}", self.name(name)),
                     Piece::Text(text) => text.replace('{', "{{").replace('}', "}}"),
-                    Piece::Stray => String::new(),
+                    Piece::Stray(_) => String::new(),
                 };
                 *text = template::pieces(text).map(written).collect();
             }

@@ -6,6 +6,7 @@ mod handle;
 mod path;
 mod render;
 mod secret;
+mod shown;
 mod time;
 mod untrusted;
 
@@ -13,7 +14,8 @@ pub use handle::{Handle, Version};
 pub use jiff::civil::Date;
 pub use mcp_contract::{Bytes, InvalidValue, Money};
 pub use path::{Root, RootedPath};
-pub use render::{Render, Rendering, Secrets, Seen};
+pub use render::{Render, Rendering, Secrets, Tagged};
 pub use secret::Secret;
+pub use shown::{Seen, Shown, Typed, Types};
 pub use time::Time;
-pub use untrusted::{UNTRUSTED_NOTICE, Untrusted};
+pub use untrusted::Untrusted;

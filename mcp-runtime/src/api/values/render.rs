@@ -5,20 +5,20 @@
 use std::cell::RefCell;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use crate::Result;
+use super::shown::{Seen, Shown, TAG, Typed};
 
 /// A handler's value, with its Rust type erased.
 pub trait Render: Send + Sync {
     /// Serialises it.
-    fn to_json(&self) -> Result<Value>;
+    fn to_json(&self) -> serde_json::Result<Value>;
 }
 
 impl<T: Serialize + Send + Sync> Render for T {
-    fn to_json(&self) -> Result<Value> {
-        Ok(serde_json::to_value(self)?)
+    fn to_json(&self) -> serde_json::Result<Value> {
+        serde_json::to_value(self)
     }
 }
 
@@ -28,18 +28,11 @@ pub enum Secrets {
     Withheld,
 }
 
-/// A record as a caller was shown it.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Seen {
-    pub entity: String,
-    pub handle: String,
-    pub version: String,
-}
-
 pub struct Rendering {
     pub now: Timestamp,
-    pub is_lean: bool,
     pub secrets: Secrets,
+    /// Whether to find out the [`types`](Shown::types), which most answers have no use for.
+    pub keeps_types: bool,
     pub seen: Vec<Seen>,
 }
 
@@ -48,11 +41,16 @@ thread_local! {
 }
 
 impl Rendering {
-    /// Runs `serialize` for the caller's eyes, and tells which records it showed.
-    pub fn run<T>(self, serialize: impl FnOnce() -> T) -> (T, Vec<Seen>) {
-        let _restore = Restore(CURRENT.replace(Some(self)));
-        let value = serialize();
-        (value, CURRENT.take().map(|rendering| rendering.seen).unwrap_or_default())
+    /// Runs `serialize` for the caller's eyes.
+    pub fn run<E>(self, serialize: impl FnOnce() -> Result<Value, E>) -> Result<Shown, E> {
+        let (keeps_types, _restore) = (self.keeps_types, Restore(CURRENT.replace(Some(self))));
+        let shown = if keeps_types { Shown::untagged(serialize()?) } else { serialize()?.into() };
+        Ok(Shown { records: CURRENT.take().map(|rendering| rendering.seen).unwrap_or_default(), ..shown })
+    }
+
+    /// The entry that an object of this type adds to itself, if types are being kept.
+    pub fn tag(typed: Typed) -> Option<(&'static str, Typed)> {
+        Self::current(|rendering| rendering.keeps_types.then_some((TAG.as_str(), typed))).flatten()
     }
 
     /// Runs `serialize` as if no rendering were under way, for a hash that the clock must not enter.
@@ -63,6 +61,18 @@ impl Rendering {
 
     pub fn current<T>(read: impl FnOnce(&mut Self) -> T) -> Option<T> {
         CURRENT.with_borrow_mut(|rendering| rendering.as_mut().map(read))
+    }
+}
+
+/// JSON in which objects were [tagged by hand](Typed::tag), since it comes from no Rust value.
+pub struct Tagged(pub Value);
+
+impl Serialize for Tagged {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match Rendering::current(|rendering| rendering.keeps_types) {
+            Some(true) => self.0.serialize(serializer),
+            _ => Shown::untagged(self.0.clone()).json.serialize(serializer),
+        }
     }
 }
 

@@ -3,7 +3,7 @@ use std::{fmt, str::FromStr};
 use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::SerializeStruct};
 
-use super::{InvalidValue, Rendering};
+use super::{InvalidValue, Rendering, Typed};
 
 /// An instant, and the zone in which to show it: its own, or else UTC.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,18 +80,19 @@ impl fmt::Display for Time {
 /// An object in results, and everywhere else the string that parses back.
 impl Serialize for Time {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Some((now, is_lean)) = Rendering::current(|rendering| (rendering.now, rendering.is_lean)) else {
+        let Some(now) = Rendering::current(|rendering| rendering.now) else {
             return serializer.collect_str(self);
         };
-        let mut object = serializer.serialize_struct("Time", if is_lean { 2 } else { 5 })?;
+        let mut object = serializer.serialize_struct("Time", 5)?;
         object.serialize_field("local", &self.0)?;
         object.serialize_field("weekday", &format_args!("{}", self.0.strftime("%A")))?;
-        if is_lean {
-            return object.end();
-        }
+
         object.serialize_field("zone", self.0.time_zone().iana_name().unwrap_or("UTC"))?;
         object.serialize_field("utc", &self.timestamp())?;
         object.serialize_field("relative", &relative(self.timestamp(), now))?;
+        if let Some((key, tag)) = Rendering::tag(Typed::Time) {
+            object.serialize_field(key, &tag)?;
+        }
         object.end()
     }
 }

@@ -3,7 +3,7 @@
 //! The tools of `own`.
 #![allow(clippy::large_enum_variant, clippy::type_complexity, rustdoc::bare_urls)]
 
-use mcp_runtime::{Builder, Execute, Handler};
+use mcp_runtime::{Builder, Execute, Handler, Load};
 use mcp_runtime::declare::Wiring;
 
 #[doc(hidden)]
@@ -23,7 +23,7 @@ pub use tools::weigh_parcels::WeighParcels;
 /// The server, with `app` behind its guards.
 pub fn server<App>(app: App) -> Builder
 where
-    App: mcp_runtime::Load<Parcel>,
+    App: Load<Parcel>,
     App: Execute<DropParcels>,
     App: Handler<EchoValues>,
     App: Handler<GetParcel>,

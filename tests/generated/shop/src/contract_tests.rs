@@ -5,7 +5,7 @@
 #[macro_export]
 macro_rules! contract_tests {
     ($fixture:expr) => {
-        ::mcp_runtime::contract_tests!(suite: $crate::contract_tests, $fixture);
+        ::mcp_runtime::contract_tests!($crate::contract_tests, $fixture);
     };
 }
 

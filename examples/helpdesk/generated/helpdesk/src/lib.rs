@@ -3,7 +3,7 @@
 //! The customers and support tickets of one workspace.
 #![allow(clippy::large_enum_variant, clippy::type_complexity, rustdoc::bare_urls)]
 
-use mcp_runtime::{Authority, Builder, Execute, Handler};
+use mcp_runtime::{Authority, Builder, Execute, Handler, Load};
 use mcp_runtime::declare::Wiring;
 
 #[doc(hidden)]
@@ -35,9 +35,9 @@ pub use tools::search_tickets::SearchTickets;
 pub fn server<App>(app: App) -> Builder
 where
     App: Authority,
-    App: mcp_runtime::Load<Attachment>,
-    App: mcp_runtime::Load<Customer>,
-    App: mcp_runtime::Load<Ticket>,
+    App: Load<Attachment>,
+    App: Load<Customer>,
+    App: Load<Ticket>,
     App: Handler<AddNote>,
     App: Handler<AssignTicket>,
     App: Handler<AttachScreenshot>,

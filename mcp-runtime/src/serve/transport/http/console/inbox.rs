@@ -107,6 +107,6 @@ fn about(visit: &Visit<'_>, action: &PendingAction) -> Value {
     json!({
         "id": id, "person": person, "client": client, "connection": connection, "tool": tool, "summary": visible(summary),
         "approver": approver, "reason": reason,
-        "created": action.created.map(|created| visit.time(created)), "expires": visit.time(action.expires),
+        "created": visit.time(action.created), "expires": visit.time(action.expires),
     })
 }
