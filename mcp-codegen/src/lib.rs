@@ -12,39 +12,23 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
-#[cfg(feature = "serve")]
-mod bound;
-mod check;
-mod cli;
-mod clients;
-mod diagnostic;
-mod diff;
-mod disk;
-mod editor;
-mod emit;
-#[cfg(feature = "serve")]
-mod eval;
-mod git;
-mod import;
-mod library;
-mod lint;
-#[cfg(feature = "serve")]
-mod live;
-#[cfg(feature = "serve")]
-mod mock;
-mod model;
-mod names;
-mod plan;
-mod project;
-mod resolve;
+// From the lowest layer to the highest.
 mod rules;
-mod scaffold;
-mod source;
-mod spec;
-mod stubs;
-mod text;
-mod tokens;
-mod yaml;
+
+mod compile;
+
+mod emit;
+
+mod import;
+mod review;
+
+mod project;
+
+#[cfg(feature = "serve")]
+mod dev;
+mod library;
+
+mod cli;
 
 use std::fmt;
 

@@ -7,14 +7,14 @@ use std::{
 
 use crate::{
     Failure,
-    diagnostic::Diagnostic,
-    disk,
-    lint::Selection,
-    model::Server,
-    plan::Plan,
-    project::Project,
-    source::{Place, Sources},
-    tokens,
+    compile::{
+        diagnostic::Diagnostic,
+        model::Server,
+        source::{Place, Sources},
+    },
+    emit::tokens,
+    project::{Project, disk, plan::Plan},
+    review::lint::Selection,
 };
 
 /// Writes a crate beneath `out` for each server in the folder `specs`, and removes generated files that no spec gives

@@ -13,10 +13,13 @@ mod store;
 
 mod engine;
 
-mod serve;
+mod admin;
 #[cfg(feature = "upstream")]
 mod upstream;
 
+mod serve;
+
+mod commands;
 pub mod declare;
 
 #[cfg(feature = "testing")]
@@ -41,14 +44,12 @@ pub use store::{Backend, SharedStorage, connect, connect_existing};
 pub mod operator {
     #[cfg(feature = "console")]
     pub use crate::{
-        serve::operator::{IssuedConsoleKey, NewConsoleKey},
+        admin::operator::{IssuedConsoleKey, NewConsoleKey},
         store::ConsoleKey,
     };
     pub use crate::{
-        serve::{
-            cli::Command,
-            operator::{IssuedToken, NewToken, Operator, is_mcp_token},
-        },
+        admin::operator::{IssuedToken, NewToken, Operator, is_mcp_token},
+        commands::Command,
         store::{AuditEntry, Connection, Limits, PendingAction},
     };
 }
@@ -64,9 +65,9 @@ pub mod private {
             ToolHandler, Typed, WrittenPart,
         },
         base::Clock,
-        engine::Registry,
-        serve::cli::{Program, Serve},
-        store::{Claim, Decider, Decision, IfMissing, Ledger, RunState, Settlement},
+        commands::{Program, Serve},
+        engine::{Registry, approval},
+        store::{Claim, Decider, Decision, IfMissing, Ledger, RunState, Settlement, approvals, claims, open, previews},
     };
 }
 

@@ -84,7 +84,7 @@ for (const kind of [clients[0], clients[2]]) {
   for (const transport of ["stdio", "http"]) {
     test(`${kind.name}: a FastMCP server on ${transport}`, async (context) => {
       const { cwd, run, serve } = project(context, kind);
-      let source = ["--", python, here("fastmcp_server.py")];
+      let source = ["--", python, here("python/fastmcp_server.py")];
       if (transport === "http") {
         const free = createServer().listen(0, "127.0.0.1");
         await once(free, "listening");

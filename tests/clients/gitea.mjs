@@ -1,5 +1,5 @@
 // Uses specs/gitea.yaml against a real Gitea, and asks Gitea itself what happened.
-// Usage: tests/gitea/run node gitea.mjs PATH_TO_MCP_CODEGEN
+// Usage: tests/with/gitea node gitea.mjs PATH_TO_MCP_CODEGEN
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { once } from "node:events";

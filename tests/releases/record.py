@@ -1,6 +1,6 @@
 """Has a release's own programs fill ledgers, and dumps them into the folder of that release.
 
-Usage: tests/postgres/run faketime 2090-01-01 python3 tests/releases/record.py COMMIT FOLDER_OF_PROGRAMS
+Usage: tests/with/postgres faketime 2090-01-01 python3 tests/releases/record.py COMMIT FOLDER_OF_PROGRAMS
 The programs are that release's `booking`, and where it has them `mcp-codegen` and `test-upstream`. Their clock is set
 ahead so that nothing in a dump has expired when a test opens it.
 """

@@ -40,7 +40,7 @@ impl List {
             let tools = session.tools(|_| {})?;
             Ok(tools
                 .iter()
-                .flat_map(crate::live::shown::tool)
+                .flat_map(crate::dev::live::shown::tool)
                 .fold(Report::json(serde_json::json!({"tools": tools})), Report::line))
         })
     }
@@ -56,7 +56,7 @@ impl Call {
     pub(super) fn run(self, folders: &Folders) -> Result<Report, Failure> {
         use serde_json::{Value, json};
 
-        use crate::live::shown;
+        use crate::dev::live::shown;
 
         self.target.with(folders, |mut session| {
             let schema = session.input_schema(&self.tool)?;

@@ -7,9 +7,12 @@ use clap::Args;
 use super::{Folders, Report, with_server};
 use crate::{
     Failure,
-    clients::{self, Client, Launch},
-    disk,
-    model::Server,
+    compile::model::Server,
+    emit::{
+        clients,
+        clients::{Client, Launch},
+    },
+    project::disk,
 };
 
 #[derive(Args)]

@@ -50,12 +50,16 @@ impl Eval {
 
         use super::{progress::Progress, target};
         use crate::{
-            disk, emit,
-            eval::{
-                self, cases,
-                chat::{Model, Stop},
-                score::Score,
+            dev::{
+                eval,
+                eval::{
+                    cases,
+                    chat::{Model, Stop},
+                    score::Score,
+                },
             },
+            emit,
+            project::disk,
         };
 
         super::with_server(folders, self.name.as_deref(), |server| {

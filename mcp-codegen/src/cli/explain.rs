@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use crate::{
-    Failure, lint,
-    model::Level,
+    Failure,
+    compile::{model::Level, text},
+    review::lint,
     rules::{changes, faults},
-    text,
 };
 
 /// As JSON, and as Markdown.

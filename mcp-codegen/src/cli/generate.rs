@@ -3,7 +3,11 @@
 use std::time::Duration;
 
 use super::{Folders, Report, progress::Progress};
-use crate::{Failure, Outcome, disk, editor, text::count};
+use crate::{
+    Failure, Outcome,
+    compile::text::count,
+    project::{disk, editor},
+};
 
 /// A longer list of files says no more than their number.
 const FILES_LISTED: usize = 12;

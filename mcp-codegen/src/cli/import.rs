@@ -7,16 +7,18 @@ use serde_json::Value;
 
 use super::{Folders, Report};
 use crate::{
-    Failure, disk, editor,
+    Failure,
+    compile::{text, text::count},
     emit::Files,
+    import,
     import::{
-        self, Imported, Options, Origin, Purpose, Selection,
-        notes::{self, Kind, Note},
-        update::{self, LOCK_FILE, Lock},
+        Imported, Options, Origin, Purpose, Selection, notes,
+        notes::{Kind, Note},
+        update,
+        update::{LOCK_FILE, Lock},
     },
-    lint,
-    project::{Project, SpecFile},
-    text::{self, count},
+    project::{Project, SpecFile, disk, editor},
+    review::lint,
 };
 
 const NOTES_FILE: &str = "import-notes.txt";
@@ -230,7 +232,10 @@ impl Import {
 
     #[cfg(feature = "serve")]
     fn connect(&self, source: &str) -> Result<Result<Value, String>, Failure> {
-        use crate::live::{self, Channel, Deadline, Endpoint, Process};
+        use crate::dev::{
+            live,
+            live::{Channel, Deadline, Endpoint, Process},
+        };
 
         let deadline = Deadline::after(std::time::Duration::from_secs(self.timeout.into()));
         let progress = super::progress::Progress::default();

@@ -7,12 +7,16 @@ use clap::Args;
 use super::{Folders, Report, config::program, import::server_name};
 use crate::{
     Failure,
-    clients::{self, Client, Launch},
-    disk, editor,
-    emit::{self, Files},
-    names,
-    project::{Project, SpecFile},
-    scaffold::{self, Layout, Origin},
+    compile::{names, spec},
+    emit,
+    emit::{
+        Files, clients,
+        clients::{Client, Launch},
+    },
+    project::{
+        Project, SpecFile, disk, editor, scaffold,
+        scaffold::{Layout, Origin},
+    },
 };
 
 /// Cargo, or the project's own code and folders, have these names.
@@ -54,7 +58,7 @@ impl Init {
 
         let mut files = Files::new();
         if is_starter {
-            let (path, text) = (format!("{specs}/{name}.yaml"), editor::with_modeline("", &scaffold::spec(name)));
+            let (path, text) = (format!("{specs}/{name}.yaml"), spec::with_modeline("", &scaffold::spec(name)));
             files.insert(path.clone(), text.clone());
             existing.push(SpecFile { server: name.clone(), path, text: Ok(text) });
         }
@@ -82,7 +86,7 @@ impl Init {
         let optional = [
             (format!("{within}README.md"), scaffold::readme(server, &configuration)),
             (scaffold::WORKFLOW.to_owned(), scaffold::workflow(&origin, &layout)),
-            (format!("{specs}/{}", editor::SCHEMA_FILE), editor::schema()),
+            (format!("{specs}/{}", spec::SCHEMA_FILE), editor::schema()),
             (".gitignore".to_owned(), "/target\n".to_owned()),
         ];
         files.extend(optional.into_iter().filter(|(path, _)| !root.join(path).exists()));

@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::{Folders, Report};
-use crate::{Failure, text::count};
+use crate::{Failure, compile::text::count};
 
 #[derive(Args)]
 pub struct Lint {

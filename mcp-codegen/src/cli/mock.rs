@@ -20,7 +20,7 @@ impl Mock {
         super::with_server(folders, self.name.as_deref(), |server| {
             let scratch = tempfile::tempdir()
                 .map_err(|error| Failure(format!("cannot make a folder for the ledger: {error}")))?;
-            let builder = crate::mock::server(server).ledger(scratch.path().join("ledger.sqlite3")).root(".");
+            let builder = crate::dev::mock::server(server).ledger(scratch.path().join("ledger.sqlite3")).root(".");
             self.serve.main(builder).map(|()| Report::default()).map_err(super::not_served)
         })
     }

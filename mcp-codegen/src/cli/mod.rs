@@ -6,15 +6,12 @@ mod diff;
 mod eval;
 mod explain;
 mod generate;
-mod github;
 mod import;
 mod init;
 mod lint;
-mod markdown;
 mod mock;
 mod progress;
 mod report;
-mod sarif;
 mod serve;
 mod stubs;
 mod target;
@@ -24,7 +21,11 @@ use std::{path::PathBuf, process::ExitCode};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use report::{Format, Report};
 
-use crate::{Failure, disk, editor, model::Server, project::Project, spec, text};
+use crate::{
+    Failure,
+    compile::{model::Server, spec, text},
+    project::{Project, disk, editor},
+};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -3,7 +3,10 @@
 use clap::Args;
 
 use super::{Folders, Report};
-use crate::{Failure, model::Server, text};
+use crate::{
+    Failure,
+    compile::{model::Server, text},
+};
 
 #[derive(Args)]
 pub struct Serve {
@@ -32,7 +35,7 @@ impl Serve {
             if let Some(reason) = refusal(server).filter(|_| self.program.is_serve() && !self.allow_unreviewed) {
                 return Err(Failure(reason));
             }
-            builder = Some(crate::bound::server(server)?);
+            builder = Some(crate::dev::bound::server(server)?);
             Ok(Report::default())
         })?;
         let Some(builder) = builder else { return Ok(faults) };

@@ -7,11 +7,13 @@ use serde_json::json;
 
 use super::{Folders, Report, choose_server};
 use crate::{
-    Failure, disk, emit,
-    model::Server,
-    project::Project,
-    stubs::{self, Written},
-    text::{count, quoted},
+    Failure,
+    compile::{
+        model::{Server, root_types},
+        text::{count, quoted},
+    },
+    emit,
+    project::{Project, disk, stubs, stubs::Written},
 };
 
 #[derive(Args)]
@@ -46,7 +48,7 @@ impl Stubs {
             all.add(&syntax);
             files.push((path, text.contains("\r\n"), file));
         }
-        let inputs: Vec<_> = server.handled().flat_map(emit::root_types).collect();
+        let inputs: Vec<_> = server.handled().flat_map(root_types).collect();
         let own =
             |file: &Written| inputs.iter().filter_map(|input| file.handlers.get(input)).cloned().collect::<Vec<_>>();
         let chosen = match self.into {
@@ -74,7 +76,7 @@ impl Stubs {
             }
         });
         // One package may serve several specs.
-        let known: Vec<_> = project.servers.iter().flat_map(Server::handled).flat_map(emit::root_types).collect();
+        let known: Vec<_> = project.servers.iter().flat_map(Server::handled).flat_map(root_types).collect();
         let functions = files.iter().flat_map(|(path, _, file)| file.functions.iter().map(move |it| (path, it)));
         let orphans: BTreeSet<_> = functions.filter(|(_, (input, _))| !known.contains(input)).collect();
         let as_json =

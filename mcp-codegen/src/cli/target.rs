@@ -32,8 +32,11 @@ mod connecting {
     use crate::{
         Failure,
         cli::{Folders, Report, with_server},
-        live::{self, Channel, Deadline, Endpoint, Process, Session},
-        model::Server,
+        compile::model::Server,
+        dev::{
+            live,
+            live::{Channel, Deadline, Endpoint, Process, Session},
+        },
     };
 
     impl Target {

@@ -6,7 +6,7 @@ use mcp_contract::{Binding, JsonObject, PagingBy, Place, RecordShape, Shape, Sou
 use serde_json::Value;
 
 use super::{text, texts};
-use crate::{
+use crate::compile::{
     model::{
         Auth, Entity, Field, Forward, Http, Kind, OAuthClient, Paging, Server, Subject, Tool, Type, USUAL_CUT,
         Upstream, split_call,
@@ -58,10 +58,10 @@ fn auth(auth: &Auth) -> mcp_contract::Auth {
 
 pub fn binding(server: &Server, tool: &Tool, http: &Http) -> Binding {
     let (upstream, (method, path)) = (server.upstream(http.upstream.as_ref()), split_call(&http.call));
-    let names = |map: &Map<crate::model::Name>| {
+    let names = |map: &Map<crate::compile::model::Name>| {
         map.0.iter().map(|(key, name)| (key.value.clone(), name.value.clone())).collect()
     };
-    let style = |(name, it): &(At<String>, crate::spec::Style)| {
+    let style = |(name, it): &(At<String>, crate::compile::spec::Style)| {
         (name.value.clone(), Style { style: it.style, explode: it.explode, slashes: it.slashes })
     };
     let of_upstream = upstream.and_then(|(_, upstream)| text(&upstream.idempotency_header));

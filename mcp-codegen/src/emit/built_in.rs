@@ -4,7 +4,7 @@ use mcp_contract::{Annotations, Contract, Listing, TIME_PARTS};
 use serde_json::{Value, json};
 
 use super::contract::{annotations, or_error, required};
-use crate::model::{CONFIRM_ACTION, DEFAULT_TIMEOUT, Effect, LIST_RECENT_CHANGES, Server, schema};
+use crate::compile::model::{CONFIRM_ACTION, DEFAULT_TIMEOUT, Effect, LIST_RECENT_CHANGES, Server, schema};
 
 pub fn contracts(server: &Server) -> impl Iterator<Item = (&str, Contract)> {
     let capped = || Contract { max_result_bytes: server.max_result_bytes, ..list_recent_changes(server) };

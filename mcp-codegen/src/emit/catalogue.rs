@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Contracts, contract};
-use crate::{
-    model::{Effect, Field, Kind, Name, Part, Server, Tool, Type},
-    text::{self, markdown},
+use super::{
+    Contracts, contract,
     tokens::{Cost, TOKENIZER},
+};
+use crate::compile::{
+    model::{Effect, Field, Kind, Name, Part, Server, Tool, Type},
+    text,
+    text::markdown,
 };
 
 pub fn render(server: &Server, contracts: &Contracts<'_>) -> String {

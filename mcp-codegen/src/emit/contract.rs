@@ -7,9 +7,9 @@ use mcp_contract::{
 use serde_json::{Value, json};
 
 use super::{NOTICE, bindings, parts, present, text, texts};
-use crate::model::{
-    Approval, CONFIRM_ACTION, Effect, Error, Kind, Next, Server, Subject, Tool, Type, USUAL_CUT,
-    schema::{self, Marks, Schemas, Use, object},
+use crate::compile::model::{
+    Approval, CONFIRM_ACTION, Effect, Error, Kind, Next, Server, Subject, Tool, Type, USUAL_CUT, schema,
+    schema::{Marks, Schemas, Use, object},
 };
 
 pub fn of_tool(server: &Server, tool: &Tool) -> Contract {
@@ -230,7 +230,7 @@ fn next_step(server: &Server, next: &Next) -> NextTemplate {
     let required = server.tools[&*next.tool].input.fields().iter().filter(|field| field.is_required());
     let missing: Vec<_> =
         required.map(|field| field.name.as_str()).filter(|&name| !arguments.contains_key(name)).collect();
-    let add = format!("Add {}.", crate::text::quoted(&missing).replace('{', "{{").replace('}', "}}"));
+    let add = format!("Add {}.", crate::compile::text::quoted(&missing).replace('{', "{{").replace('}', "}}"));
     let hint: Vec<_> =
         next.hint.iter().map(|hint| hint.as_str()).chain((!missing.is_empty()).then_some(&*add)).collect();
     NextTemplate { tool: next.tool.value.clone(), arguments, hint: (!hint.is_empty()).then(|| hint.join(" ")) }

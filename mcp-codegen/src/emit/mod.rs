@@ -3,10 +3,12 @@
 mod bindings;
 mod built_in;
 mod catalogue;
+pub mod clients;
 mod contract;
 mod manifest;
 mod parts;
 mod rust;
+pub mod tokens;
 
 use std::collections::BTreeMap;
 
@@ -14,10 +16,9 @@ pub use built_in::contracts as built_in_tools;
 pub use contract::{description, lean_error, of_tool as contract, steps};
 pub use manifest::{id_parts, manifest};
 use mcp_contract::Contract;
-pub use rust::{ENV, SHARED_ERRORS, contract_tests, root_types, suffixed};
 use serde_json::{Value, json};
 
-use crate::{
+use crate::compile::{
     model::{Name, Server, Tool, schema::object},
     source::Sources,
 };

@@ -4,11 +4,8 @@ use mcp_contract::{Contract, Form, Listing, Offer, PartListing, PromptArgument};
 use serde_json::Value;
 
 use super::{text, texts};
-use crate::{
-    model::{
-        Feature, Field, Kind, Name, Part, Server, Tool, Type,
-        schema::{self, Use},
-    },
+use crate::compile::{
+    model::{Feature, Field, Kind, Name, Part, Server, Tool, Type, schema, schema::Use},
     names,
 };
 

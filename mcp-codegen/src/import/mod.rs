@@ -21,10 +21,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    editor,
+    compile::{model::USUAL_RESULT_BYTES, names::Numbering, spec},
     emit::{Files, present},
-    model::USUAL_RESULT_BYTES,
-    names::Numbering,
 };
 
 /// On a tool, the id of the operation that it was made from. By it an update finds a tool that has been renamed.
@@ -156,7 +154,7 @@ fn home(section: &str, name: &str) -> String {
 
 /// `path` is from the server's folder.
 fn new_file(path: &str, document: &Value) -> String {
-    editor::with_modeline(&format!("/{path}"), &writer::document(document))
+    spec::with_modeline(&format!("/{path}"), &writer::document(document))
 }
 
 /// The lints whose findings an API's own shape decides, so that a spec which calls it can seldom mend them.
@@ -237,7 +235,7 @@ impl Importer {
     /// Reports the keys of `source` that are left over.
     fn note_dropped(&mut self, at: &str, source: &JsonObject) {
         if !source.is_empty() {
-            self.note(at, format!("not carried over: {}", crate::text::quoted(source.keys())));
+            self.note(at, format!("not carried over: {}", crate::compile::text::quoted(source.keys())));
         }
     }
 

@@ -4,8 +4,8 @@ use mcp_contract::JsonObject;
 use serde_json::{Value, json};
 
 use crate::{
+    compile::model::{Approval, CONFIRM_ACTION, LIST_RECENT_CHANGES},
     emit,
-    model::{Approval, CONFIRM_ACTION, LIST_RECENT_CHANGES},
 };
 
 const ADDED_TO_RESULTS: &[&str] =

@@ -9,7 +9,7 @@ use mcp_contract::{
 use serde_json::{Value, json};
 
 use super::{Importer, dialect};
-use crate::{
+use crate::compile::{
     names,
     resolve::{MAX_DEPTH, check_raw_schema},
 };

@@ -9,7 +9,7 @@ use super::{
     Importer,
     schema::{Converter, Side},
 };
-use crate::{
+use crate::compile::{
     model::{CONFIRM_ACTION, LIST_RECENT_CHANGES},
     names,
 };

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::text::is_hidden;
+use crate::compile::text::is_hidden;
 
 const WIDTH: usize = 120;
 

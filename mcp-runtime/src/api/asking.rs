@@ -1,37 +1,11 @@
 //! Questions to the client. None of them waits: an open one is an error, which `?` takes out of the
 //! handler and its transaction. The runtime then asks, and runs the handler again with the answer.
 
-use mcp_contract::{Code, Feature};
+use mcp_contract::Feature;
 use serde_json::{Value, json};
 
-use super::{Capability, Context, Error, Form, Notice, Read, Refusal, Result};
+use super::{Asked, Capability, Context, Form, Notice, Read, Result};
 use crate::base::digest;
-
-/// What a person did with a form.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Asked<F> {
-    /// They filled it in, and it fits its schema.
-    Accepted(F),
-    /// They said no, or their host did for them.
-    Declined,
-    /// They closed it without a choice.
-    Cancelled,
-}
-
-impl<F> Asked<F> {
-    /// The form; or else `rejected` or `cancelled`.
-    pub fn accepted(self) -> Result<F> {
-        match self {
-            Self::Accepted(form) => Ok(form),
-            Self::Declined => {
-                let hint =
-                    "Do not try again unless the user asks. Some hosts decline every form when nobody attends them.";
-                Err(Refusal::new(Code::Rejected, "The client declined the form, so nothing was done.", hint).into())
-            }
-            Self::Cancelled => Err(Error::cancelled()),
-        }
-    }
-}
 
 impl<Mode, Actor, Db> Context<'_, Mode, Actor, Db> {
     /// The person's answer to a form in the tool's `asks`. Use `?` on it.

@@ -10,7 +10,7 @@ use std::sync::{
 use mcp_contract::{Code, Contract, Feature, sample};
 use serde_json::{Value, json};
 
-use super::{Asked, Capability, Client, Error, Refusal, Result};
+use super::{Capability, Client, Error, Refusal, Result};
 use crate::{
     JsonObject,
     base::{digest, find_nul, lock},
@@ -22,6 +22,32 @@ const MAX_ROUNDS: u32 = 10;
 /// The field of the form in which a person approves an action.
 pub const APPROVE: &str = "approve";
 pub const APPROVE_TITLE: &str = "Approve this action";
+
+/// What a person did with a form.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Asked<F> {
+    /// They filled it in, and it fits its schema.
+    Accepted(F),
+    /// They said no, or their host did for them.
+    Declined,
+    /// They closed it without a choice.
+    Cancelled,
+}
+
+impl<F> Asked<F> {
+    /// The form; or else `rejected` or `cancelled`.
+    pub fn accepted(self) -> Result<F> {
+        match self {
+            Self::Accepted(form) => Ok(form),
+            Self::Declined => {
+                let hint =
+                    "Do not try again unless the user asks. Some hosts decline every form when nobody attends them.";
+                Err(Refusal::new(Code::Rejected, "The client declined the form, so nothing was done.", hint).into())
+            }
+            Self::Cancelled => Err(Error::cancelled()),
+        }
+    }
+}
 
 pub struct Dialogue {
     pub client: Arc<Client>,

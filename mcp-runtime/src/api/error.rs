@@ -2,6 +2,7 @@
 
 use std::{any::type_name, error::Error as StdError, fmt, panic::Location};
 
+use futures_util::future::BoxFuture;
 use mcp_contract::Code;
 use serde_json::json;
 
@@ -10,6 +11,9 @@ use crate::base::ServerError;
 
 /// What handlers return.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[doc(hidden)]
+pub type Pending<'a, T> = BoxFuture<'a, Result<T>>;
 
 /// Why a handler did not do its work.
 ///
@@ -56,7 +60,7 @@ pub(crate) struct Unexpected {
 impl Error {
     /// `invalid_arguments`, for a rule that the schema cannot state.
     pub fn invalid_argument(name: impl Into<String>, reason: impl Into<String>) -> Self {
-        Fault::refuse(vec![Fault::new(name, reason)])
+        Fault::refuse(vec![Fault::new(name, reason)]).into()
     }
 
     /// `not_found`, which points to the entity's `find` tool.

@@ -10,10 +10,9 @@ use jiff::Timestamp;
 use mcp_contract::{Contract, Effect, Kind, Storage};
 use serde_json::Value;
 
-use super::{Block, Caller, Dialogue, Loaded, NextStep, Render, Result, Scope};
+use super::{Block, Caller, Dialogue, Loaded, Mode, NextStep, Pending, Render, Result, Scope};
 use crate::{JsonObject, base::ServerError};
 
-pub type Pending<'a, T> = BoxFuture<'a, Result<T>>;
 pub type AnyValue = Box<dyn Any + Send + Sync>;
 
 /// The key under which an `anyOf` argument carries the index of the branch that it fits.
@@ -93,13 +92,6 @@ pub enum Steps {
     None,
     One,
     Two,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Mode {
-    Read,
-    OwnWrite,
-    SharedWrite,
 }
 
 /// What a handler is given beside its input.

@@ -16,7 +16,6 @@ mod reply;
 mod tool;
 mod values;
 
-pub use asking::*;
 pub use client::*;
 pub use content::*;
 pub use context::*;

@@ -6,7 +6,7 @@ use mcp_contract::Code;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Error, NextStep};
+use crate::JsonObject;
 
 const MAX_FAULTS: usize = 100;
 
@@ -44,6 +44,15 @@ impl Refusal {
     }
 }
 
+/// A call to suggest. It is left out for a caller who may not use that tool.
+#[derive(Clone, Debug, Serialize)]
+pub struct NextStep {
+    pub(crate) tool: String,
+    pub(crate) arguments: JsonObject,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) hint: Option<String>,
+}
+
 /// What is wrong with one argument.
 #[derive(Serialize)]
 pub struct Fault {
@@ -60,7 +69,7 @@ impl Fault {
         Self { path: path.into(), message: message.into(), allowed: None, nearest: None }
     }
 
-    pub fn refuse(mut faults: Vec<Self>) -> Error {
+    pub fn refuse(mut faults: Vec<Self>) -> Refusal {
         let unlisted = faults.len().saturating_sub(MAX_FAULTS);
         faults.truncate(MAX_FAULTS);
         let mut listed: Vec<_> =
@@ -68,6 +77,5 @@ impl Fault {
         listed.extend((unlisted > 0).then(|| format!("And {unlisted} more.")));
         Refusal::new(Code::InvalidArguments, listed.join(" "), "Correct these arguments and call again.")
             .details(json!({"faults": faults}))
-            .into()
     }
 }

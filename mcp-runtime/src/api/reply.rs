@@ -1,7 +1,4 @@
-use serde::Serialize;
-
-use super::{Block, Result, Tool};
-use crate::JsonObject;
+use super::{Block, NextStep, Result, Tool};
 
 /// A result with more to say. A handler that has no more returns the result alone.
 pub struct Reply<T> {
@@ -34,15 +31,6 @@ impl<T> From<T> for Reply<T> {
     fn from(value: T) -> Self {
         Self::new(value)
     }
-}
-
-/// A call to suggest. It is left out for a caller who may not use that tool.
-#[derive(Clone, Debug, Serialize)]
-pub struct NextStep {
-    pub(crate) tool: String,
-    pub(crate) arguments: JsonObject,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) hint: Option<String>,
 }
 
 impl NextStep {

@@ -2,8 +2,6 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::Mode;
-
 /// A tool, resource or prompt, named by its input type.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the input of a tool",
@@ -56,6 +54,14 @@ pub trait Identified: Entity {
 pub trait Form: DeserializeOwned {
     /// The name in contracts and on the wire.
     const KEY: &'static str;
+}
+
+#[doc(hidden)]
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Read,
+    OwnWrite,
+    SharedWrite,
 }
 
 /// Which context a handler gets.

@@ -2,6 +2,8 @@
 
 mod clock;
 pub mod digest;
+#[cfg(feature = "http")]
+pub mod hosts;
 mod keyed_mutex;
 mod places;
 pub mod stderr;

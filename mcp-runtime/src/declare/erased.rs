@@ -1,19 +1,22 @@
 //! Turns a service's typed handlers into [`ToolHandler`]s. Each tool adds only one or two small functions, and the
 //! guards are compiled once for all of them.
 
-use std::{any::Any, future::ready, marker::PhantomData, sync::Arc};
+use std::{future::ready, marker::PhantomData, sync::Arc};
+
+use serde::Serialize;
 
 use super::{
     Entity, Given, GivenTo, OneStepTool, ReturnOf, Returns, Setup, ToolOf, TwoStepTool, own,
-    shapes::{Record, erase_all, out_of_step},
-    traits::{Execute, Handler, Load, Records, Stored},
+    own::Record,
+    shapes::{erase_all, out_of_step},
+    steps::{AnyApp, Content, SendsNothing},
+    traits::{Execute, Handler, Load, Prepare, Records, Stored},
 };
 use crate::api::{
-    Answer, AnyValue, Confirmed, Context, Error, Frame, Handle, Loaded, Loader, Pending, Prepared, Presented, Reply,
-    Result, Signature, ToolHandler,
+    Answer, AnyPlan, AnyValue, Confirmed, Context, Error, Frame, Handle, Loaded, Loader, Pending, Plan, Prepared,
+    Presented, Render, Reply, Result, ShownAs, Signature, ToolHandler, Unprepared,
 };
 
-pub type AnyApp = dyn Any + Send + Sync;
 pub type RunFn = for<'a> fn(&'a AnyApp, Frame<'a>, AnyValue) -> Pending<'a, Answer>;
 pub type PrepareFn = for<'a> fn(&'a AnyApp, Frame<'a>) -> Pending<'a, Prepared>;
 
@@ -128,6 +131,28 @@ impl<A: Load<E>, E: Stored<Server: Setup<A>>> Loader for TypedLoader<A, E> {
             let ids: Vec<_> = handles.into_iter().filter_map(|handle| Handle::<E>::from(handle).id()).collect();
             let records = if ids.is_empty() { Vec::new() } else { self.0.load(context(frame)?, &ids).await? };
             erase_all::<A, Record<E>>(&self.0, records)
+        })
+    }
+}
+
+impl<A, T: ToolOf<A, Steps: SendsNothing<T>>> Content<A, T> for Unprepared {
+    fn prepare<'a>(_: &'a AnyApp, _: Frame<'a>) -> Pending<'a, Prepared> {
+        Box::pin(async { Ok(Prepared { content: Box::new(Unprepared), plan: None }) })
+    }
+}
+
+impl<A, T, C> Content<A, T> for C
+where
+    T: ToolOf<A, Steps: TwoStepTool<T>>,
+    A: Prepare<T> + Execute<T, Content = C>,
+    C: Serialize + ShownAs<<T::Steps as TwoStepTool<T>>::Preview> + Send + Sync + 'static,
+{
+    fn prepare<'a>(app: &'a AnyApp, frame: Frame<'a>) -> Pending<'a, Prepared> {
+        Box::pin(async move {
+            let (app, given, input) = parts::<A, T>(app, &frame)?;
+            let Plan { summary, content } = app.prepare(context(frame)?, &given, &input).await?;
+            let plan = AnyPlan { summary, whole: content.to_json()?, preview: Box::new(content.shown_as()) };
+            Ok(Prepared { content: Box::new(content), plan: Some(plan) })
         })
     }
 }

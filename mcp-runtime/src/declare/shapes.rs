@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{
     Entity, Setup,
-    own::{FromOwn, Shown},
+    own::{Converted, FromOwn, Record, Shown},
     traits::{Records, Stored},
 };
 use crate::api::{
@@ -53,9 +53,6 @@ impl<A: Records<E>, E: Entity<Server: Setup<A>>> Item<A> for Presented<E> {
         loaded(app.present(&record)?, record)
     }
 }
-
-/// Stands for the product's record of an entity with `rust`.
-pub struct Record<E>(PhantomData<E>);
 
 impl<A, E: Stored> Item<A> for Record<E> {
     type Record = E::Record;
@@ -110,9 +107,6 @@ pub enum EachDeleted {}
 
 /// Returns the declared output.
 pub struct Output<T>(PhantomData<T>);
-
-/// Returns the product's type that the declared output stands for.
-pub struct Converted<Own, Wire>(PhantomData<(Own, Wire)>);
 
 impl<A> Given<A> for Nothing {
     const TAKES: Takes = Takes::Nothing;

@@ -1,15 +1,12 @@
 //! Whether a tool takes one step or two, and what its first step yields.
 
-use std::marker::PhantomData;
+use std::{any::Any, marker::PhantomData};
 
 use serde::Serialize;
 
-use super::{
-    ToolOf,
-    erased::{self, AnyApp},
-    traits::{Execute, Prepare},
-};
-use crate::api::{AnyPlan, Frame, NoPreview, Pending, Plan, Prepared, Render, ShownAs, Unprepared};
+use crate::api::{Frame, NoPreview, Pending, Prepared};
+
+pub type AnyApp = dyn Any + Send + Sync;
 
 /// A read or a silent write.
 pub enum OneStep {}
@@ -63,26 +60,4 @@ impl<T> SendsNothing<T> for MayPrepare {}
 pub trait Content<A, T>: Send + Sync + Sized + 'static {
     #[doc(hidden)]
     fn prepare<'a>(app: &'a AnyApp, frame: Frame<'a>) -> Pending<'a, Prepared>;
-}
-
-impl<A, T: ToolOf<A, Steps: SendsNothing<T>>> Content<A, T> for Unprepared {
-    fn prepare<'a>(_: &'a AnyApp, _: Frame<'a>) -> Pending<'a, Prepared> {
-        Box::pin(async { Ok(Prepared { content: Box::new(Unprepared), plan: None }) })
-    }
-}
-
-impl<A, T, C> Content<A, T> for C
-where
-    T: ToolOf<A, Steps: TwoStepTool<T>>,
-    A: Prepare<T> + Execute<T, Content = C>,
-    C: Serialize + ShownAs<<T::Steps as TwoStepTool<T>>::Preview> + Send + Sync + 'static,
-{
-    fn prepare<'a>(app: &'a AnyApp, frame: Frame<'a>) -> Pending<'a, Prepared> {
-        Box::pin(async move {
-            let (app, given, input) = erased::parts::<A, T>(app, &frame)?;
-            let Plan { summary, content } = app.prepare(erased::context(frame)?, &given, &input).await?;
-            let plan = AnyPlan { summary, whole: content.to_json()?, preview: Box::new(content.shown_as()) };
-            Ok(Prepared { content: Box::new(content), plan: Some(plan) })
-        })
-    }
 }

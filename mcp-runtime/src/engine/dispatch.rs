@@ -5,7 +5,13 @@ use std::sync::Arc;
 use mcp_contract::Effect;
 use serde_json::Value;
 
-use super::{Call, Runner, confirm, preview, read, refusal, replay, search, size};
+use super::{
+    Call, Runner,
+    call::{refusal, size},
+    confirm::{preview, redeem},
+    read, search,
+    write::replay,
+};
 use crate::api::Refusal;
 
 pub async fn run(call: Arc<Call>) -> Result<Value, Refusal> {
@@ -13,7 +19,7 @@ pub async fn run(call: Arc<Call>) -> Result<Value, Refusal> {
     let outcome = call.deps.errors.contain(async {
         // Boxed, or every read would pay for moving the largest of these futures.
         match (&call.tool.runner, &call.contract().text) {
-            (Runner::ConfirmAction, _) => Box::pin(confirm::confirm(&call)).await,
+            (Runner::ConfirmAction, _) => Box::pin(redeem::confirm(&call)).await,
             (Runner::ListRecentChanges, _) => Box::pin(call.by_deadline(read::recent_changes(&call))).await,
             (Runner::SearchTools, _) => Box::pin(call.by_deadline(search::search(&call))).await,
             (Runner::Caller, _) => Err(search::misuse(&call)),

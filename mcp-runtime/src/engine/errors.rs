@@ -58,6 +58,11 @@ impl ErrorPolicy {
         })
     }
 
+    /// Runs code of the app's outside any call. `subject` is what the log names.
+    pub async fn guarded<T>(&self, subject: &str, work: impl Future<Output = Result<T>>) -> Result<T, Refusal> {
+        self.contain(work).await.map_err(|error| self.refusal(subject, error))
+    }
+
     /// Asks the product what one of its own errors means.
     pub fn explain(&self, error: Error) -> Error {
         let Cause::Unexpected(unexpected) = &*error.cause else { return error };

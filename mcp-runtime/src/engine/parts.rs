@@ -6,7 +6,11 @@ use jiff::Timestamp;
 use mcp_contract::Code;
 use serde_json::json;
 
-use super::{Access, Call, Dependencies, dispatch, records, template};
+use super::{
+    Access, Call, Dependencies,
+    call::{records, template},
+    dispatch,
+};
 use crate::{
     api::{Body, Error, Refusal, Result},
     base::{digest, find_nul},

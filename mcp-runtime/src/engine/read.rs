@@ -3,9 +3,13 @@
 use mcp_contract::{CONFIRM_ACTION, Kind};
 use serde_json::{Value, json};
 
-use super::{Call, records, result, size, template};
+use super::{
+    Call,
+    call::{records, result, size, template},
+};
 use crate::{
     api::{Contents, Messages, Result, Subject, Time},
+    store,
     store::{AuditEntry, DbConnection, PendingAction, Status},
 };
 
@@ -49,14 +53,15 @@ pub async fn written(call: &Call, text: &str) -> Result<Value> {
 /// `list_recent_changes`: what this connection changed, from the audit log.
 pub async fn recent_changes(call: &Call) -> Result<Value> {
     let limit = call.arguments.get("limit").and_then(Value::as_i64).unwrap_or_default();
-    let changes = call.deps.ledger()?.changes(&call.access.caller.connection, limit).await?;
+    let changes = store::audit::changes(call.deps.ledger()?, &call.access.caller.connection, limit).await?;
     let show = |AuditEntry { at, tool, outcome, handles, operation, .. }| {
         let at = call.show(&Time::from(at))?;
         Ok(json!({"at": at, "tool": tool, "outcome": outcome, "handles": handles, "operation": operation}))
     };
     let mut result = json!({"items": changes.into_iter().map(show).collect::<Result<Value>>()?});
     if call.deps.registry.get(CONFIRM_ACTION).is_ok() {
-        let actions = call.deps.ledger()?.previews_for_approvers(&call.access.caller.connection, limit).await?;
+        let actions =
+            store::previews::for_approvers(call.deps.ledger()?, &call.access.caller.connection, limit).await?;
         if !actions.is_empty() {
             result["actions"] = actions.iter().map(|action| fate(call, action)).collect();
         }

@@ -8,10 +8,11 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 use tracing::Instrument;
 
-use super::{Access, Call, Dependencies, Runner, confirm, dispatch, recording};
+use super::{Access, Call, Dependencies, Runner, confirm::redeem, dispatch, write::recording};
 use crate::{
     api::{Capability, Error, Refusal, Result},
     base::Places,
+    store,
     store::{Task, TaskState},
 };
 
@@ -29,7 +30,7 @@ pub async fn begin_if_long(call: &Arc<Call>, places: &Places) -> Result<Option<T
         Runner::Handler(_) if !call.tool.is_two_step() && (contract.task || contract.effect != Effect::Read) => {
             call.dialogue.ask_all().map(|()| call.tool.clone())?
         }
-        Runner::ConfirmAction if takes_tasks => call.deps.errors.contain(confirm::redeemable(call)).await?.tool,
+        Runner::ConfirmAction if takes_tasks => call.deps.errors.contain(redeem::redeemable(call)).await?.tool,
         _ => return Ok(None),
     };
     if !(tool.contract.task && takes_tasks) {
@@ -43,7 +44,7 @@ async fn begin(call: Arc<Call>, tool: &str, places: &Places) -> Result<Task> {
     let place = places.try_take(&call.access.lease.owner, 1);
     let place =
         place.ok_or_else(|| Error::unavailable("This connection runs as many tasks as the server takes now."))?;
-    let task = call.deps.ledger()?.add_task(&call.access.caller.connection, tool, call.now).await?;
+    let task = store::tasks::add(call.deps.ledger()?, &call.access.caller.connection, tool, call.now).await?;
     let (id, writes, is_read) = (task.id.clone(), call.deps.writes.clone(), call.contract().effect == Effect::Read);
     let running = async move {
         if let Err(error) = run(&call, &id, is_read).await {
@@ -64,7 +65,8 @@ async fn run(call: &Arc<Call>, id: &str, is_read: bool) -> Result<()> {
         if let Ok(answer) = tokio::time::timeout(HEARTBEAT, &mut work).await {
             break answer?;
         }
-        let is_stopped = ledger.task_heartbeat(id, client.status().as_deref()).await.is_ok_and(|is_wanted| !is_wanted);
+        let is_stopped =
+            store::tasks::heartbeat(ledger, id, client.status().as_deref()).await.is_ok_and(|is_wanted| !is_wanted);
         if is_stopped || call.access.lease.require_alive().is_err() {
             client.cancel();
         }
@@ -81,7 +83,7 @@ async fn run(call: &Arc<Call>, id: &str, is_read: bool) -> Result<()> {
     let finished = Arc::new((ledger.clone(), id.to_owned(), outcome));
     let finish = move || {
         let finished = finished.clone();
-        async move { finished.0.finish_task(&finished.1, state, &finished.2).await }
+        async move { store::tasks::finish(&finished.0, &finished.1, state, &finished.2).await }
     };
     recording::record(&call.deps, finish).await;
     Ok(())
@@ -95,20 +97,20 @@ pub async fn get(deps: &Dependencies, access: &Access, id: &str) -> Result<Task>
         return Ok(task);
     }
     sleep(SILENCE).await;
-    deps.ledger()?.abandon_task(&task).await?;
+    store::tasks::abandon(deps.ledger()?, &task).await?;
     owned(deps, access, id).await
 }
 
 pub async fn cancel(deps: &Dependencies, access: &Access, id: &str) -> Result<()> {
     owned(deps, access, id).await?;
-    Ok(deps.ledger()?.cancel_task(id).await?)
+    Ok(store::tasks::cancel(deps.ledger()?, id).await?)
 }
 
 /// Another connection's task looks like one that does not exist.
 async fn owned(deps: &Dependencies, access: &Access, id: &str) -> Result<Task> {
     let unknown =
         || Refusal::new(Code::NotFound, "This connection has no such task.", "A task is kept for a day after it ends.");
-    let task = deps.ledger()?.task(&id.replace('\0', ""), &access.caller.connection).await?;
+    let task = store::tasks::find(deps.ledger()?, &id.replace('\0', ""), &access.caller.connection).await?;
     let task = task.filter(|task| task.id == id).ok_or_else(unknown)?;
     access.require_allowed(deps.registry.find(Kind::Tool, &task.tool).ok_or_else(unknown)?).map(|()| task)
 }

@@ -5,17 +5,13 @@ use std::{collections::BTreeMap, error::Error as StdError, num::NonZeroU32, path
 use jiff::Timestamp;
 use mcp_contract::{Bucket, Kind, Manifest};
 
-use super::{
-    Capacity, Server, env, instance, logging,
-    protocol::{Host, Schemas},
-    settings::{self, Settings},
-    webhook::Webhook,
-};
+use super::{Capacity, Server, env, instance, logging, schemas::Schemas, server::Host, settings, settings::Settings};
 use crate::{
+    admin::webhook::Webhook,
     api::{Error, Root, Supplies},
     base::{Clock, ServerError},
     engine::{self, Engine, ErrorPolicy, Explainer, Registry, Runner, Tool},
-    store::{self, IfMissing, Ledger},
+    store::{self, IfMissing},
 };
 
 /// The variables that only the command `serve` can honour, since they set up the process.
@@ -23,7 +19,7 @@ const OF_THE_PROCESS: [&str; 3] = ["MCP_HTTP", "MCP_LOG", "MCP_LOG_FORMAT"];
 
 /// What a server is opened for.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Purpose {
+pub(crate) enum Purpose {
     Serving,
     /// Making a token, which may come before the first start.
     Issuing,
@@ -46,7 +42,7 @@ pub struct Builder {
     pub(crate) variables: BTreeMap<String, String>,
     supplies: Supplies,
     #[cfg(feature = "http")]
-    pub(super) is_anonymous: bool,
+    pub(crate) is_anonymous: bool,
 }
 
 impl Builder {
@@ -65,7 +61,7 @@ impl Builder {
     }
 
     /// Whether every tool is an HTTP request or is built in, so that no hand-written handler runs.
-    pub(super) fn has_only_bindings(&self) -> bool {
+    pub(crate) fn has_only_bindings(&self) -> bool {
         let is_bound = |tool: &Arc<Tool>| tool.contract.http.is_some() || !matches!(tool.runner, Runner::Handler(_));
         self.registry.as_ref().is_ok_and(|registry| registry.all(Kind::Tool).all(is_bound))
     }
@@ -236,11 +232,11 @@ impl Builder {
     }
 
     /// The builder, with `flags` in place of its own settings.
-    pub(super) fn overridden(self, flags: Settings) -> Self {
+    pub(crate) fn overridden(self, flags: Settings) -> Self {
         Self { settings: flags.or(self.settings), ..self }
     }
 
-    pub(super) async fn open(self, purpose: Purpose) -> Result<Server, ServerError> {
+    pub(crate) async fn open(self, purpose: Purpose) -> Result<Server, ServerError> {
         let Self { registry, explainers, clock, settings, variables, supplies, .. } = self;
         let (registry, place) = (registry?, settings.place.ledger.as_deref());
         let open = |folder: &PathBuf| {
@@ -266,7 +262,7 @@ impl Builder {
             (None, _) => manifest.ledger.then(|| store::database_at(place, &manifest.name, if_missing)).transpose()?,
         };
         let ledger = match database {
-            Some(database) => Some(Ledger::open(database, &manifest.name, clock.clone(), if_missing).await?),
+            Some(database) => Some(store::open(database, &manifest.name, clock.clone(), if_missing).await?),
             None => None,
         };
         let instance = match (settings.instance.filter(|name| !name.trim().is_empty()), &ledger) {
@@ -299,7 +295,7 @@ impl Builder {
         Ok(Server::new(Engine::new(registry, settings), capacity, host, webhook))
     }
 
-    pub(super) fn manifest(&self) -> Result<&Manifest, ServerError> {
+    pub(crate) fn manifest(&self) -> Result<&Manifest, ServerError> {
         self.registry.as_ref().map(|registry| &registry.manifest).map_err(Clone::clone)
     }
 }

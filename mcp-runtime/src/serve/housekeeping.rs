@@ -5,11 +5,11 @@ use std::{
     time::Duration,
 };
 
+use futures_util::{FutureExt, future::OptionFuture};
 use tokio::time::sleep;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::server::Running;
-use crate::base::lock;
+use crate::{admin::webhook::Webhook, base::lock, engine::Engine};
 
 const PURGE_INTERVAL: Duration = Duration::from_secs(60);
 const REFUSALS_INTERVAL: Duration = Duration::from_secs(5);
@@ -19,26 +19,45 @@ const WEBHOOK_INTERVAL: Duration = Duration::from_secs(1);
 pub(super) const LEASE_INTERVAL: Duration = Duration::from_secs(1);
 
 /// It stops when the last clone is dropped.
-pub(super) type Housekeeping = Arc<AbortOnDropHandle<()>>;
+pub type Housekeeping = Arc<AbortOnDropHandle<()>>;
 
 /// Lets all the transports of one server share one [`Housekeeping`].
-#[derive(Default)]
-pub(super) struct Housekeeper(Mutex<Weak<AbortOnDropHandle<()>>>);
+pub(super) struct Housekeeper {
+    chores: Arc<Chores>,
+    running: Mutex<Weak<AbortOnDropHandle<()>>>,
+}
+
+struct Chores {
+    engine: Arc<Engine>,
+    webhook: Option<Webhook>,
+    /// How long a connection may be quiet before the product is asked about it.
+    quiet: Duration,
+}
 
 impl Housekeeper {
-    pub fn start(&self, server: &Arc<Running>) -> Housekeeping {
-        let mut running = lock(&self.0);
-        let housekeeping = running
-            .upgrade()
-            .unwrap_or_else(|| Arc::new(AbortOnDropHandle::new(tokio::spawn(keep_house(server.clone())))));
+    pub fn new(engine: Arc<Engine>, webhook: Option<Webhook>, quiet: Duration) -> Self {
+        Self { chores: Arc::new(Chores { engine, webhook, quiet }), running: Mutex::default() }
+    }
+
+    pub fn start(&self) -> Housekeeping {
+        let mut running = lock(&self.running);
+        let start = || Arc::new(AbortOnDropHandle::new(tokio::spawn(keep_house(self.chores.clone()))));
+        let housekeeping = running.upgrade().unwrap_or_else(start);
         *running = Arc::downgrade(&housekeeping);
         housekeeping
+    }
+
+    /// Saves the counts of refusals, and sends the webhook for a last preview.
+    pub async fn finish(&self) {
+        let Chores { engine, webhook, .. } = &*self.chores;
+        let sent = OptionFuture::from(webhook.as_ref().map(|webhook| webhook.send_due(engine)));
+        _ = tokio::join!(engine.gate.refusals.save(), sent);
     }
 }
 
 /// Loops side by side, so that a long purge or a slow `authorize` does not delay a revocation.
-async fn keep_house(server: Arc<Running>) {
-    let (engine, quiet) = (&server.engine, Duration::from_secs(server.capacity.watch_seconds));
+async fn keep_house(chores: Arc<Chores>) {
+    let (engine, quiet) = (&chores.engine, chores.quiet);
     let purging = async {
         loop {
             if let Err(error) = engine.purge().await {
@@ -51,25 +70,25 @@ async fn keep_house(server: Arc<Running>) {
         loop {
             sleep(LEASE_INTERVAL).await;
             // Calls report a database that is down.
-            engine.end_stopped_leases().await.ok();
+            engine.gate.end_stopped_leases().await.ok();
         }
     };
     let lapsing = async {
         loop {
             sleep(quiet).await;
-            engine.end_lapsed_leases(quiet).await;
+            engine.deps.errors.guarded("", engine.gate.end_lapsed_leases(quiet).map(Ok)).await.ok();
         }
     };
     // These two lose nothing if the database is down, and calls report that.
     let counting = async {
         loop {
             sleep(REFUSALS_INTERVAL).await;
-            engine.save_refusals().await.ok();
+            engine.gate.refusals.save().await.ok();
         }
     };
     let telling = async {
-        while server.webhook.is_some() {
-            server.send_webhooks().await.ok();
+        while let Some(webhook) = &chores.webhook {
+            webhook.send_due(engine).await.ok();
             sleep(WEBHOOK_INTERVAL).await;
         }
     };

@@ -6,6 +6,7 @@ use mcp_contract::Manifest;
 
 use crate::{
     base::{ServerError, digest},
+    store,
     store::Ledger,
 };
 
@@ -19,5 +20,5 @@ pub async fn unnamed(ledger: &Ledger, manifest: &Manifest, root: Option<&Path>) 
     // The ledger's secret keeps the name from giving away a short secret in `env`.
     let parts: Vec<_> = [&ledger.secret].into_iter().chain(&values).map(String::as_str).collect();
     let name = &digest::of(&parts)[..16];
-    Ok(if ledger.is_first_instance(name).await? { String::new() } else { name.to_owned() })
+    Ok(if store::instances::is_first(ledger, name).await? { String::new() } else { name.to_owned() })
 }

@@ -1,22 +1,19 @@
-//! Puts the engine before clients and operators: rmcp, stdio, HTTP and the command line.
+//! Puts the engine before clients: rmcp, stdio and HTTP.
 
-mod builder;
+pub mod builder;
 mod capacity;
-pub mod cli;
-mod env;
+pub mod env;
 mod housekeeping;
 mod instance;
 pub mod logging;
-pub mod operator;
 mod protocol;
+mod schemas;
 mod server;
-mod settings;
+pub mod settings;
 pub mod transport;
-#[cfg_attr(not(feature = "webhook"), path = "no_webhook.rs")]
-mod webhook;
 
 pub use builder::Builder;
 pub use capacity::Capacity;
 pub use env::load_env;
-pub use protocol::Schemas;
+pub use schemas::Schemas;
 pub use server::Server;

@@ -7,12 +7,10 @@ use tokio_util::sync::CancellationToken;
 use super::{
     Capacity,
     housekeeping::{Housekeeper, Housekeeping},
-    operator::Operator,
-    protocol::Host,
-    webhook::Webhook,
+    schemas::Schemas,
 };
 use crate::{
-    api::Result,
+    admin::{operator::Operator, webhook::Webhook},
     base::{Owner, Places, ServerError},
     engine::Engine,
 };
@@ -32,14 +30,22 @@ const LAST_REPLIES: Duration = Duration::from_millis(100);
 /// How long a shutdown waits for calls, and then for `own` writes that are past their time-out.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(120);
 
+/// What is assumed of every client's host.
+#[derive(Clone, Copy)]
+pub struct Host {
+    pub schemas: Schemas,
+    /// Whether content beside `structuredContent` would be lost. A result with blocks is then sent without it, and its JSON
+    /// is in the first block as always.
+    pub drops_blocks: bool,
+}
+
 /// A started server. Clones share everything.
 #[derive(Clone)]
 pub struct Server(pub(crate) Arc<Running>);
 
 pub(crate) struct Running {
-    pub engine: Engine,
-    pub(super) capacity: Capacity,
-    /// What is assumed of every client's host.
+    pub engine: Arc<Engine>,
+    pub capacity: Capacity,
     pub(super) host: Host,
     /// The places for calls over HTTP.
     pub(super) calls: Places,
@@ -47,7 +53,6 @@ pub(crate) struct Running {
     pub(super) waiting: Places,
     /// The places for the work of finding out what has changed.
     pub(super) looks: Places,
-    pub(super) webhook: Option<Webhook>,
     housekeeper: Housekeeper,
     /// No new call is taken.
     pub(super) stopping: CancellationToken,
@@ -58,16 +63,15 @@ pub(crate) struct Running {
 impl Server {
     pub(super) fn new(engine: Engine, capacity: Capacity, host: Host, webhook: Option<Webhook>) -> Self {
         let [calls, waiting, looks] = [capacity.calls as usize, capacity.waiting, LOOKS].map(Places::new);
-        let (housekeeper, stopping, stopped) = Default::default();
+        let (engine, (stopping, stopped)) = (Arc::new(engine), Default::default());
         Self(Arc::new(Running {
+            housekeeper: Housekeeper::new(engine.clone(), webhook, Duration::from_secs(capacity.watch_seconds)),
             engine,
             capacity,
             host,
             calls,
             waiting,
             looks,
-            webhook,
-            housekeeper,
             stopping,
             stopped,
         }))
@@ -87,7 +91,7 @@ impl Server {
     /// Tells this process's clients, of one tenant or of all, at once if their lists or the resources
     /// that they subscribe to have changed. Without it they hear within `watch_seconds`.
     pub fn announce_change(&self, tenant: Option<&str>) {
-        self.0.engine.changes().announce(tenant);
+        self.0.engine.deps.changes.announce(tenant);
     }
 
     /// This process's calls by tool and outcome, with their durations, in Prometheus's text format.
@@ -102,29 +106,21 @@ impl Server {
 }
 
 impl Running {
-    pub(super) fn begin_serving(self: &Arc<Self>) -> Result<Housekeeping, ServerError> {
-        if self.engine.lacks_root() {
+    pub fn begin_serving(&self) -> Result<Housekeeping, ServerError> {
+        if self.engine.deps.registry.manifest.root && self.engine.deps.root.is_none() {
             let reason = "this server takes `path` arguments, so it needs a root: pass --root or set MCP_ROOT";
             return Err(ServerError(reason.to_owned()));
         }
-        Ok(self.housekeeper.start(self))
+        Ok(self.housekeeper.start())
     }
 
     pub(super) async fn finish_writes(&self) {
-        if tokio::time::timeout(SHUTDOWN_GRACE, self.engine.writes().wait()).await.is_err() {
+        if tokio::time::timeout(SHUTDOWN_GRACE, self.engine.deps.writes.wait()).await.is_err() {
             tracing::warn!("stopping with writes unfinished; their outcome stays unknown");
         }
-        if tokio::time::timeout(LAST_RECORDS, self.engine.unrecorded().wait()).await.is_err() {
+        if tokio::time::timeout(LAST_RECORDS, self.engine.deps.unrecorded.wait()).await.is_err() {
             tracing::warn!("stopping with outcomes that the database has not taken; they stay unknown");
         }
-        let last_chores = async { tokio::join!(self.engine.save_refusals(), self.send_webhooks()) };
-        tokio::time::timeout(LAST_CHORES, last_chores).await.ok();
-    }
-
-    pub(super) async fn send_webhooks(&self) -> Result<()> {
-        match &self.webhook {
-            Some(webhook) => webhook.send_due(&self.engine).await,
-            None => Ok(()),
-        }
+        tokio::time::timeout(LAST_CHORES, self.housekeeper.finish()).await.ok();
     }
 }

@@ -5,8 +5,8 @@ use std::{num::NonZeroU32, path::PathBuf};
 use clap::{Args, Command, FromArgMatches, ValueEnum, builder::FalseyValueParser};
 use mcp_contract::Bucket;
 
-use super::{Capacity, protocol::Schemas};
-use crate::base::ServerError;
+use super::{Capacity, schemas::Schemas};
+use crate::{admin::webhook::WebhookFlags, base::ServerError};
 
 #[derive(Debug, Default, Args)]
 pub struct LedgerPlace {
@@ -51,38 +51,6 @@ pub struct Settings {
     pub console_url: Option<String>,
     #[command(flatten)]
     pub webhook: WebhookFlags,
-}
-
-/// Neither the secret nor the URL, which may hold one too, is ever printed.
-#[derive(Default, Args)]
-pub struct WebhookFlags {
-    /// Tell this URL of each action that awaits approval
-    #[arg(
-        long = "webhook-url",
-        id = "webhook_url",
-        env = "MCP_WEBHOOK_URL",
-        value_name = "URL",
-        hide_env_values = true
-    )]
-    pub url: Option<String>,
-    /// What signs the webhook: `whsec_` and the base64 of 24 or more random bytes
-    #[arg(
-        long = "webhook-secret",
-        id = "webhook_secret",
-        env = "MCP_WEBHOOK_SECRET",
-        value_name = "SECRET",
-        hide_env_values = true
-    )]
-    pub secret: Option<String>,
-    /// Put the action's summary and content into the webhook
-    #[arg(long = "webhook-content", env = "MCP_WEBHOOK_CONTENT", value_parser = FalseyValueParser::new())]
-    pub has_content: bool,
-}
-
-impl std::fmt::Debug for WebhookFlags {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str("WebhookFlags(..)")
-    }
 }
 
 impl Settings {

@@ -83,88 +83,81 @@ pub(super) fn read(row: &(dyn Row + 'static)) -> Result<AuditEntry> {
     })
 }
 
-impl Ledger {
-    /// Commits `transaction` together with the row that records it. A second commit under the same `id` replaces that
-    /// row's outcome and handles.
-    pub(super) async fn commit_audited(
-        &self,
-        mut transaction: DbConnection,
-        id: &str,
-        entry: &AuditEntry,
-    ) -> Result<()> {
-        let sql = "INSERT INTO mcp_audit (id, server, at, channel, tool, outcome, handles, connection, tenant, person, client,
-                operation, reason, approval, actor, approver, action_tool, summary, target)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
-            ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, handles = excluded.handles";
-        let AuditEntry { at, channel, tool, outcome, connection, tenant, person, client, operation, reason, .. } =
-            entry;
-        let handles = json!(entry.handles).to_string();
-        let mut values = bind![id, &self.server, at.as_millisecond(), channel, tool, outcome, &handles].to_vec();
-        let AuditEntry { approval, actor, approver, action_tool, summary, target, .. } = entry;
-        let optional = [
-            connection,
-            tenant,
-            person,
-            client,
-            operation,
-            reason,
-            approval,
-            actor,
-            approver,
-            action_tool,
-            summary,
-            target,
-        ];
-        values.extend(optional.map(|text| Bind::Text(text.as_deref())));
-        transaction.execute(sql, &values).await?;
-        transaction.commit().await
-    }
+/// Commits `transaction` together with the row that records it. A second commit under the same `id` replaces that
+/// row's outcome and handles.
+pub(super) async fn commit(ledger: &Ledger, mut transaction: DbConnection, id: &str, entry: &AuditEntry) -> Result<()> {
+    let sql =
+        "INSERT INTO mcp_audit (id, server, at, channel, tool, outcome, handles, connection, tenant, person, client,
+            operation, reason, approval, actor, approver, action_tool, summary, target)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
+        ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, handles = excluded.handles";
+    let AuditEntry { at, channel, tool, outcome, connection, tenant, person, client, operation, reason, .. } = entry;
+    let handles = json!(entry.handles).to_string();
+    let mut values = bind![id, &ledger.server, at.as_millisecond(), channel, tool, outcome, &handles].to_vec();
+    let AuditEntry { approval, actor, approver, action_tool, summary, target, .. } = entry;
+    let optional = [
+        connection,
+        tenant,
+        person,
+        client,
+        operation,
+        reason,
+        approval,
+        actor,
+        approver,
+        action_tool,
+        summary,
+        target,
+    ];
+    values.extend(optional.map(|text| Bind::Text(text.as_deref())));
+    transaction.execute(sql, &values).await?;
+    transaction.commit().await
+}
 
-    /// One statement of an operator's, with its audit row.
-    pub(super) async fn write_audited(&self, sql: &'static str, values: &[Bind<'_>], entry: &AuditEntry) -> Result<()> {
-        let mut transaction = self.transaction(NO_TENANT).await?;
-        transaction.execute(sql, values).await?;
-        self.commit_audited(transaction, &self.clock.operation_id(), entry).await
-    }
+/// One statement of an operator's, with its audit row.
+pub(super) async fn write(ledger: &Ledger, sql: &'static str, values: &[Bind<'_>], entry: &AuditEntry) -> Result<()> {
+    let mut transaction = ledger.transaction(NO_TENANT).await?;
+    transaction.execute(sql, values).await?;
+    commit(ledger, transaction, &ledger.clock.operation_id(), entry).await
+}
 
-    /// Adds each count of refusals to the row with its id.
-    pub async fn add_refusals(&self, counts: &[(String, AuditEntry)]) -> Result<()> {
-        let sql = "INSERT INTO mcp_audit AS old (id, server, at, channel, tool, outcome, handles, connection, tenant, person, refusals)
-            VALUES ($1, $2, $3, 'guard', $4, $5, '[]', $6, $7, $8, $9)
-            ON CONFLICT (id) DO UPDATE SET at = excluded.at, refusals = old.refusals + excluded.refusals";
-        let mut transaction = self.transaction(" refusals").await?;
-        for (id, AuditEntry { at, tool, outcome, connection, tenant, person, refusals, .. }) in counts {
-            let [connection, tenant, person] = [connection, tenant, person].map(Option::as_deref);
-            let (at, count) = (at.as_millisecond(), refusals.unwrap_or_default());
-            transaction
-                .execute(sql, bind![id, &self.server, at, tool, outcome, connection, tenant, person, count])
-                .await?;
-        }
-        transaction.commit().await
+/// Adds each count of refusals to the row with its id.
+pub async fn add_refusals(ledger: &Ledger, counts: &[(String, AuditEntry)]) -> Result<()> {
+    let sql = "INSERT INTO mcp_audit AS old (id, server, at, channel, tool, outcome, handles, connection, tenant, person, refusals)
+        VALUES ($1, $2, $3, 'guard', $4, $5, '[]', $6, $7, $8, $9)
+        ON CONFLICT (id) DO UPDATE SET at = excluded.at, refusals = old.refusals + excluded.refusals";
+    let mut transaction = ledger.transaction(" refusals").await?;
+    for (id, AuditEntry { at, tool, outcome, connection, tenant, person, refusals, .. }) in counts {
+        let [connection, tenant, person] = [connection, tenant, person].map(Option::as_deref);
+        let (at, count) = (at.as_millisecond(), refusals.unwrap_or_default());
+        transaction
+            .execute(sql, bind![id, &ledger.server, at, tool, outcome, connection, tenant, person, count])
+            .await?;
     }
+    transaction.commit().await
+}
 
-    /// The tenant of a connection that is a token's, or that the log knows.
-    pub async fn tenant_of(&self, connection: &str) -> Result<Option<String>> {
-        let sql = "SELECT tenant FROM mcp_connections WHERE id = $1 AND server = $2
-            UNION ALL SELECT tenant FROM mcp_audit WHERE connection = $1 AND server || '' = $2 LIMIT 1";
-        self.first(sql, bind![connection, &self.server], |row| row.text("tenant")).await
-    }
+/// The tenant of a connection that is a token's, or that the log knows.
+pub async fn tenant_of(ledger: &Ledger, connection: &str) -> Result<Option<String>> {
+    let sql = "SELECT tenant FROM mcp_connections WHERE id = $1 AND server = $2
+        UNION ALL SELECT tenant FROM mcp_audit WHERE connection = $1 AND server || '' = $2 LIMIT 1";
+    ledger.first(sql, bind![connection, &ledger.server], |row| row.text("tenant")).await
+}
 
-    /// The tools with which a connection changed something, or may have, after the run `id`.
-    pub async fn tools_since(&self, connection: &str, id: &str) -> Result<Vec<String>> {
-        let sql = "SELECT DISTINCT tool FROM mcp_audit WHERE connection = $1 AND channel = 'mcp'
-            AND outcome IN ('ok', 'partly_done', 'outcome_unknown')
-            AND sequence > (SELECT sequence FROM mcp_audit WHERE id = $2)";
-        self.all(sql, bind![connection, id], |row| row.text("tool")).await
-    }
+/// The tools with which a connection changed something, or may have, after the run `id`.
+pub async fn tools_since(ledger: &Ledger, connection: &str, id: &str) -> Result<Vec<String>> {
+    let sql = "SELECT DISTINCT tool FROM mcp_audit WHERE connection = $1 AND channel = 'mcp'
+        AND outcome IN ('ok', 'partly_done', 'outcome_unknown')
+        AND sequence > (SELECT sequence FROM mcp_audit WHERE id = $2)";
+    ledger.all(sql, bind![connection, id], |row| row.text("tool")).await
+}
 
-    /// What a connection changed or may have changed, newest first.
-    pub async fn changes(&self, connection: &str, limit: i64) -> Result<Vec<AuditEntry>> {
-        let sql = select!(
-            audit,
-            "FROM mcp_audit a WHERE connection = $1 AND channel = 'mcp'
-            AND outcome IN ('ok', 'partly_done', 'outcome_unknown') ORDER BY sequence DESC LIMIT $2"
-        );
-        self.all(sql, bind![connection, limit], read).await
-    }
+/// What a connection changed or may have changed, newest first.
+pub async fn changes(ledger: &Ledger, connection: &str, limit: i64) -> Result<Vec<AuditEntry>> {
+    let sql = select!(
+        audit,
+        "FROM mcp_audit a WHERE connection = $1 AND channel = 'mcp'
+        AND outcome IN ('ok', 'partly_done', 'outcome_unknown') ORDER BY sequence DESC LIMIT $2"
+    );
+    ledger.all(sql, bind![connection, limit], read).await
 }

@@ -93,42 +93,29 @@ impl AuditFilter {
     }
 }
 
-impl Ledger {
-    /// The entries that follow `after`, newest first.
-    pub async fn audit_log(
-        &self,
-        filter: &AuditFilter,
-        after: Option<Position>,
-        limit: i64,
-    ) -> Result<Vec<(Position, AuditEntry)>> {
-        let AuditFilter { tenant, person, connection, tool, outcome, record, .. } = filter;
-        let [tenant, person, connection, tool, outcome, record] =
-            [tenant, person, connection, tool, outcome, record].map(Option::as_deref);
-        let since = filter.since.map_or(i64::MIN, Timestamp::as_millisecond);
-        let until = filter.until.map_or(i64::MAX, Timestamp::as_millisecond);
-        // A tenant's log is in the order of time, and the whole server's in the order of writing.
-        let Position { at, sequence } = match tenant {
-            Some(_) => after.unwrap_or(Position { at: until, sequence: 0 }),
-            None => Position { at: until - 1, sequence: after.map_or(i64::MAX, |after| after.sequence) },
-        };
-        let left_out = if filter.with_refusals { "" } else { "guard" };
-        let values = bind![
-            &self.server,
-            tenant,
-            person,
-            connection,
-            tool,
-            outcome,
-            record,
-            left_out,
-            since,
-            at,
-            sequence,
-            limit
-        ];
-        self.all(filter.statement(), values, |row| {
+/// The entries that follow `after`, newest first.
+pub async fn page(
+    ledger: &Ledger,
+    filter: &AuditFilter,
+    after: Option<Position>,
+    limit: i64,
+) -> Result<Vec<(Position, AuditEntry)>> {
+    let AuditFilter { tenant, person, connection, tool, outcome, record, .. } = filter;
+    let [tenant, person, connection, tool, outcome, record] =
+        [tenant, person, connection, tool, outcome, record].map(Option::as_deref);
+    let since = filter.since.map_or(i64::MIN, Timestamp::as_millisecond);
+    let until = filter.until.map_or(i64::MAX, Timestamp::as_millisecond);
+    // A tenant's log is in the order of time, and the whole server's in the order of writing.
+    let Position { at, sequence } = match tenant {
+        Some(_) => after.unwrap_or(Position { at: until, sequence: 0 }),
+        None => Position { at: until - 1, sequence: after.map_or(i64::MAX, |after| after.sequence) },
+    };
+    let left_out = if filter.with_refusals { "" } else { "guard" };
+    let values =
+        bind![&ledger.server, tenant, person, connection, tool, outcome, record, left_out, since, at, sequence, limit];
+    ledger
+        .all(filter.statement(), values, |row| {
             Ok((Position { at: row.integer("at")?, sequence: row.integer("sequence")? }, read(row)?))
         })
         .await
-    }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    audit::AuditEntry,
+    audit::{self, AuditEntry},
     db::{DbConnection, Result, Row, bind, failure, select},
     ledger::Ledger,
 };
@@ -89,84 +89,80 @@ fn read(row: &(dyn Row + 'static)) -> Result<Operation> {
     })
 }
 
-impl Ledger {
-    /// Takes the tenant's write lock, and then the claim. `None` if another run holds the claim, or if the preview is
-    /// no longer open. `longest` is how long the caller may keep the transaction open.
-    pub async fn claim<'a>(&'a self, claim: &'a Claim, longest: Duration) -> Result<Option<Claimed<'a>>> {
-        let mut transaction = self.transaction_for(&claim.tenant, longest).await?;
-        let (db, key, now) = (&mut transaction, claim.key.as_deref(), self.clock.millis());
-        if claim.preview.is_some() {
-            // A new preview of the same call may run once the last run has ended.
-            let sql = "UPDATE mcp_operations SET claim = NULL WHERE claim = $1 AND state IN ('done', 'unknown')";
-            db.execute(sql, bind![key]).await?;
-        }
-        if let Some(replaced) = &claim.replaces {
-            db.execute("UPDATE mcp_operations SET claim = NULL WHERE id = $1 AND claim = $2", bind![replaced, key])
-                .await?;
-        }
-        let insert = "INSERT INTO mcp_operations (id, name, fingerprint, claim, state, updated, expires)
-            VALUES ($1, $2, $3, $4, 'running', $5, $6) ON CONFLICT DO NOTHING";
-        let values = bind![&claim.id, &claim.name, &claim.fingerprint, key, now, now + DAY];
-        let expire = "DELETE FROM mcp_operations WHERE claim = $1 AND expires <= $2";
-        let is_free = db.execute(insert, values).await? == 1
-            || (db.execute(expire, bind![key, now]).await? == 1 && db.execute(insert, values).await? == 1);
-        Ok((is_free && use_up_previews(db, claim, now).await?).then_some(Claimed { ledger: self, claim, transaction }))
+/// Takes the tenant's write lock, and then the claim. `None` if another run holds the claim, or if the preview is
+/// no longer open. `longest` is how long the caller may keep the transaction open.
+pub async fn take<'a>(ledger: &'a Ledger, claim: &'a Claim, longest: Duration) -> Result<Option<Claimed<'a>>> {
+    let mut transaction = ledger.transaction_for(&claim.tenant, longest).await?;
+    let (db, key, now) = (&mut transaction, claim.key.as_deref(), ledger.clock.millis());
+    if claim.preview.is_some() {
+        // A new preview of the same call may run once the last run has ended.
+        let sql = "UPDATE mcp_operations SET claim = NULL WHERE claim = $1 AND state IN ('done', 'unknown')";
+        db.execute(sql, bind![key]).await?;
     }
+    if let Some(replaced) = &claim.replaces {
+        db.execute("UPDATE mcp_operations SET claim = NULL WHERE id = $1 AND claim = $2", bind![replaced, key]).await?;
+    }
+    let insert = "INSERT INTO mcp_operations (id, name, fingerprint, claim, state, updated, expires)
+        VALUES ($1, $2, $3, $4, 'running', $5, $6) ON CONFLICT DO NOTHING";
+    let values = bind![&claim.id, &claim.name, &claim.fingerprint, key, now, now + DAY];
+    let expire = "DELETE FROM mcp_operations WHERE claim = $1 AND expires <= $2";
+    let is_free = db.execute(insert, values).await? == 1
+        || (db.execute(expire, bind![key, now]).await? == 1 && db.execute(insert, values).await? == 1);
+    Ok((is_free && use_up_previews(db, claim, now).await?).then_some(Claimed { ledger, claim, transaction }))
+}
 
-    /// Records how a write ended whose claim was committed by [`Claimed::start`].
-    pub async fn settle(&self, claim: &Claim, settlement: Settlement, entry: &AuditEntry) -> Result<()> {
-        let transaction = self.transaction(&claim.tenant).await?;
-        Claimed { ledger: self, claim, transaction }.settle(settlement, entry).await
-    }
+/// Records how a write ended whose claim was committed by [`Claimed::start`].
+pub async fn settle(ledger: &Ledger, claim: &Claim, settlement: Settlement, entry: &AuditEntry) -> Result<()> {
+    let transaction = ledger.transaction(&claim.tenant).await?;
+    Claimed { ledger, claim, transaction }.settle(settlement, entry).await
+}
 
-    /// Frees a claim whose handler never began, in case [`Claimed::start`] committed it after all.
-    pub async fn withdraw(&self, claim: &Claim, entry: &AuditEntry) -> Result<()> {
-        let mut transaction = self.transaction(&claim.tenant).await?;
-        match transaction.first("SELECT id FROM mcp_operations WHERE id = $1", bind![&claim.id], |_| Ok(())).await? {
-            Some(()) => Claimed { ledger: self, claim, transaction }.settle(Settlement::Released, entry).await,
-            None => Ok(()),
-        }
+/// Frees a claim whose handler never began, in case [`Claimed::start`] committed it after all.
+pub async fn withdraw(ledger: &Ledger, claim: &Claim, entry: &AuditEntry) -> Result<()> {
+    let mut transaction = ledger.transaction(&claim.tenant).await?;
+    match transaction.first("SELECT id FROM mcp_operations WHERE id = $1", bind![&claim.id], |_| Ok(())).await? {
+        Some(()) => Claimed { ledger, claim, transaction }.settle(Settlement::Released, entry).await,
+        None => Ok(()),
     }
+}
 
-    /// Shows that the run's process is alive, and keeps its claim from expiring.
-    pub async fn heartbeat(&self, id: &str) -> Result<()> {
-        let sql =
-            "UPDATE mcp_operations SET heartbeats = heartbeats + 1, expires = $2 WHERE id = $1 AND state <> 'done'";
-        self.write(id, sql, bind![id, self.clock.millis() + DAY]).await.map(drop)
-    }
+/// Shows that the run's process is alive, and keeps its claim from expiring.
+pub async fn heartbeat(ledger: &Ledger, id: &str) -> Result<()> {
+    let sql = "UPDATE mcp_operations SET heartbeats = heartbeats + 1, expires = $2 WHERE id = $1 AND state <> 'done'";
+    ledger.write(id, sql, bind![id, ledger.clock.millis() + DAY]).await.map(drop)
+}
 
-    pub async fn mark_overdue(&self, claim: &Claim) -> Result<()> {
-        let sql = "UPDATE mcp_operations SET state = 'overdue' WHERE id = $1 AND state = 'running'";
-        self.write(&claim.tenant, sql, bind![&claim.id]).await.map(drop)
-    }
+pub async fn mark_overdue(ledger: &Ledger, claim: &Claim) -> Result<()> {
+    let sql = "UPDATE mcp_operations SET state = 'overdue' WHERE id = $1 AND state = 'running'";
+    ledger.write(&claim.tenant, sql, bind![&claim.id]).await.map(drop)
+}
 
-    /// Gives up on a run whose process has gone silent, unless it has sent a heartbeat since `silent` was read.
-    pub async fn abandon(&self, silent: &Operation) -> Result<()> {
-        let sql = "UPDATE mcp_operations SET state = 'unknown'
-            WHERE id = $1 AND heartbeats = $2 AND state IN ('running', 'overdue')";
-        self.write(&silent.id, sql, bind![&silent.id, silent.heartbeats]).await.map(drop)
-    }
+/// Gives up on a run whose process has gone silent, unless it has sent a heartbeat since `silent` was read.
+pub async fn abandon(ledger: &Ledger, silent: &Operation) -> Result<()> {
+    let sql = "UPDATE mcp_operations SET state = 'unknown'
+        WHERE id = $1 AND heartbeats = $2 AND state IN ('running', 'overdue')";
+    ledger.write(&silent.id, sql, bind![&silent.id, silent.heartbeats]).await.map(drop)
+}
 
-    pub async fn operation(&self, id: &str) -> Result<Option<Operation>> {
-        self.first(select!(operations, "FROM mcp_operations WHERE id = $1"), bind![id], read).await
-    }
+pub async fn operation(ledger: &Ledger, id: &str) -> Result<Option<Operation>> {
+    ledger.first(select!(operations, "FROM mcp_operations WHERE id = $1"), bind![id], read).await
+}
 
-    /// The run that holds the claim with this key.
-    pub async fn holder(&self, key: &str) -> Result<Option<Operation>> {
-        let sql = select!(operations, "FROM mcp_operations WHERE claim = $1 AND expires > $2");
-        self.first(sql, bind![key, self.clock.millis()], read).await
-    }
+/// The run that holds the claim with this key.
+pub async fn holder(ledger: &Ledger, key: &str) -> Result<Option<Operation>> {
+    let sql = select!(operations, "FROM mcp_operations WHERE claim = $1 AND expires > $2");
+    ledger.first(sql, bind![key, ledger.clock.millis()], read).await
+}
 
-    /// The latest run of a call, leaving out those that were done more than `window` milliseconds ago.
-    pub async fn last_run(&self, fingerprint: &str, window: i64) -> Result<Option<Operation>> {
-        last_run(&mut self.connection().await?, fingerprint, self.clock.millis(), window).await
-    }
+/// The latest run of a call, leaving out those that were done more than `window` milliseconds ago.
+pub async fn last_run(ledger: &Ledger, fingerprint: &str, window: i64) -> Result<Option<Operation>> {
+    last_run_in(&mut ledger.connection().await?, fingerprint, ledger.clock.millis(), window).await
 }
 
 impl Claimed<'_> {
     /// For `own` storage: commits the claim before the handler runs.
     pub async fn start(self, entry: &AuditEntry) -> Result<()> {
-        self.ledger.commit_audited(self.transaction, &self.claim.id, entry).await
+        audit::commit(self.ledger, self.transaction, &self.claim.id, entry).await
     }
 
     /// Commits the outcome and its audit row, together with whatever else the transaction holds.
@@ -201,7 +197,7 @@ impl Claimed<'_> {
                 db.execute("DELETE FROM mcp_operations WHERE id = $1", bind![id]).await?;
             }
         }
-        self.ledger.commit_audited(self.transaction, id, entry).await
+        audit::commit(self.ledger, self.transaction, id, entry).await
     }
 }
 
@@ -217,7 +213,7 @@ async fn use_up_previews(db: &mut DbConnection, claim: &Claim, now: i64) -> Resu
     db.execute(others, bind![&claim.fingerprint, &claim.id]).await.map(|_| true)
 }
 
-pub(super) async fn last_run(db: &mut DbConnection, call: &str, now: i64, window: i64) -> Result<Option<Operation>> {
+pub(super) async fn last_run_in(db: &mut DbConnection, call: &str, now: i64, window: i64) -> Result<Option<Operation>> {
     let sql = select!(
         operations,
         "FROM mcp_operations

@@ -1,12 +1,9 @@
-//! Connections and transactions. Each of the other files adds the operations on one table.
+//! Connections and transactions. The statements on each table are in a module of their own.
 
 use std::{sync::Arc, time::Duration};
 
-use super::{
-    db::{Bind, Database, DbConnection, PATIENCE, ReadRow, Result, bind, failure},
-    sole_writer::SoleWriter,
-};
-use crate::base::{Clock, KeyedMutex, Owner, Places, ServerError};
+use super::db::{Bind, Database, DbConnection, PATIENCE, ReadRow, Result, bind, failure, sole_writer::SoleWriter};
+use crate::base::{Clock, KeyedMutex, Owner, Places};
 
 /// The scope of transactions that belong to no tenant.
 pub(super) const NO_TENANT: &str = "";
@@ -36,13 +33,6 @@ pub struct Ledger {
     long_readers: Places,
 }
 
-/// What to do with a database that holds no ledger.
-#[derive(Clone, Copy, PartialEq)]
-pub enum IfMissing {
-    Create,
-    Refuse,
-}
-
 /// How long a read may keep its connection.
 #[derive(Clone, Copy, PartialEq)]
 pub enum ReadLength {
@@ -51,21 +41,16 @@ pub enum ReadLength {
 }
 
 impl Ledger {
-    /// Brings the database up to this release's schema. Several servers can share one, each under its own name.
-    pub async fn open(
-        database: Arc<dyn Database>,
-        server: &str,
-        clock: Clock,
-        if_missing: IfMissing,
-    ) -> Result<Self, ServerError> {
+    /// Its schema may be out of date, and its secret is not yet the stored one.
+    pub(super) fn unmigrated(database: Arc<dyn Database>, server: &str, clock: Clock) -> Self {
         let [readers, long_readers] = [3, 2].map(|quarters| Places::new((database.size() * quarters / 4).max(1)));
         let ((queues, sole_writer), server, secret) = (Default::default(), server.to_owned(), clock.secret());
-        let new = Self { database, server, secret, clock, queues, sole_writer, readers, long_readers };
-        if if_missing == IfMissing::Refuse && !new.exists().await? {
-            let reason = "no server has ever used this database; check its path or URL, or start the server once";
-            return Err(ServerError(reason.to_owned()));
-        }
-        Ok(Self { secret: new.migrate().await?, ..new })
+        Self { database, server, secret, clock, queues, sole_writer, readers, long_readers }
+    }
+
+    /// Whether servers on several machines can use it.
+    pub fn serves_replicas(&self) -> bool {
+        self.database.dialect().is_remote
     }
 
     /// For single queries, outside a transaction.
@@ -114,7 +99,7 @@ impl Ledger {
     pub async fn probe(&self) -> Result<()> {
         match self.database.dialect().is_remote {
             true => self.write(" probe", "UPDATE mcp_ledger SET version = version WHERE 1 = 0", &[]).await.map(drop),
-            false => self.is_switched_off(NO_TENANT).await.map(drop),
+            false => self.first("SELECT version FROM mcp_ledger", &[], |_| Ok(())).await.map(drop),
         }
     }
 

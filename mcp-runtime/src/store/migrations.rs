@@ -1,13 +1,12 @@
 //! Brings a ledger up to this release's schema.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use super::{
-    db::{DbConnection, Result, bind},
-    dialect::SQLITE,
+    db::{Database, DbConnection, IfMissing, Result, bind, dialect::SQLITE},
     ledger::{Ledger, NO_TENANT},
 };
-use crate::base::ServerError;
+use crate::base::{Clock, ServerError};
 
 /// Append only: a released migration is never edited.
 const MIGRATIONS: &[Migration] = &[
@@ -31,41 +30,48 @@ struct Migration {
 /// Indexing a large audit log takes far longer than any other statement.
 const LONGEST: Duration = Duration::from_secs(60 * 60);
 
-impl Ledger {
-    /// Returns the ledger's secret.
-    pub(super) async fn migrate(&self) -> Result<String, ServerError> {
+/// Brings the database up to this release's schema. Several servers can share one, each under its own name.
+pub async fn open(
+    database: Arc<dyn Database>,
+    server: &str,
+    clock: Clock,
+    if_missing: IfMissing,
+) -> Result<Ledger, ServerError> {
+    let mut ledger = Ledger::unmigrated(database, server, clock);
+    let found = state(&ledger, &mut ledger.connection().await?).await?;
+    ledger.secret = match found {
         // A ledger that is up to date opens without the write lock.
-        if let Some((version, secret)) = self.state(&mut self.connection().await?).await?
-            && missing(version)?.is_empty()
-        {
-            return Ok(secret);
+        Some((version, secret)) if missing(version)?.is_empty() => secret,
+        None if if_missing == IfMissing::Refuse => {
+            let reason = "no server has ever used this database; check its path or URL, or start the server once";
+            return Err(ServerError(reason.to_owned()));
         }
-        let mut transaction = self.transaction_for(NO_TENANT, LONGEST).await?;
-        let (version, secret) = self.state(&mut transaction).await?.unwrap_or((0, self.secret.clone()));
-        let dialect = self.database.dialect();
-        for migration in missing(version)? {
-            let own = if dialect.is_remote { migration.postgres } else { migration.sqlite };
-            transaction.script(migration.common.replace(SQLITE.serial_key, dialect.serial_key) + own).await?;
-        }
-        transaction.execute("DELETE FROM mcp_ledger", &[]).await?;
-        transaction.execute("INSERT INTO mcp_ledger VALUES ($1, $2)", bind![MIGRATIONS.len() as i64, &secret]).await?;
-        Ok(transaction.commit().await.map(|()| secret)?)
-    }
+        _ => migrate(&ledger).await?,
+    };
+    Ok(ledger)
+}
 
-    /// Whether a server has ever opened this database.
-    pub(super) async fn exists(&self) -> Result<bool> {
-        Ok(self.state(&mut self.connection().await?).await?.is_some())
+/// Returns the ledger's secret.
+async fn migrate(ledger: &Ledger) -> Result<String, ServerError> {
+    let mut transaction = ledger.transaction_for(NO_TENANT, LONGEST).await?;
+    let (version, secret) = state(ledger, &mut transaction).await?.unwrap_or((0, ledger.secret.clone()));
+    let dialect = ledger.database.dialect();
+    for migration in missing(version)? {
+        let own = if dialect.is_remote { migration.postgres } else { migration.sqlite };
+        transaction.script(migration.common.replace(SQLITE.serial_key, dialect.serial_key) + own).await?;
     }
+    transaction.execute("DELETE FROM mcp_ledger", &[]).await?;
+    transaction.execute("INSERT INTO mcp_ledger VALUES ($1, $2)", bind![MIGRATIONS.len() as i64, &secret]).await?;
+    Ok(transaction.commit().await.map(|()| secret)?)
+}
 
-    async fn state(&self, db: &mut DbConnection) -> Result<Option<(i64, String)>> {
-        if db.first(self.database.dialect().find_ledger, &[], |_| Ok(())).await?.is_none() {
-            return Ok(None);
-        }
-        db.first("SELECT version, secret FROM mcp_ledger", &[], |row| {
-            Ok((row.integer("version")?, row.text("secret")?))
-        })
+/// The schema's version and the secret. `None` if no server has ever opened this database.
+async fn state(ledger: &Ledger, db: &mut DbConnection) -> Result<Option<(i64, String)>> {
+    if db.first(ledger.database.dialect().find_ledger, &[], |_| Ok(())).await?.is_none() {
+        return Ok(None);
+    }
+    db.first("SELECT version, secret FROM mcp_ledger", &[], |row| Ok((row.integer("version")?, row.text("secret")?)))
         .await
-    }
 }
 
 fn missing(version: i64) -> Result<&'static [Migration], ServerError> {

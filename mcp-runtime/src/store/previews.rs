@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    approvals::Decider,
     claims::{self, Claim, Operation},
     db::{DbConnection, Result, Row, bind, select},
     ledger::Ledger,
@@ -117,6 +116,23 @@ pub enum PreviewState {
     Rejected,
 }
 
+/// Who can decide on an action, from the least trusted to the most. Each may stand in for those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decider {
+    /// The calling client, which may have asked a person or may have answered by itself.
+    Client,
+    /// Someone who made an explicit choice in the calling client's form.
+    Person,
+    Operator,
+}
+
+impl Decider {
+    pub(super) fn name(self) -> &'static str {
+        ["client", "person", "operator"][self as usize]
+    }
+}
+
 pub(super) fn read(row: &(dyn Row + 'static)) -> Result<PendingAction> {
     Ok(PendingAction {
         id: row.text("id")?,
@@ -205,55 +221,53 @@ impl Claim {
     }
 }
 
-impl Ledger {
-    pub async fn new_preview(&self, tenant: &str, fingerprint: &str) -> Result<NewPreview<'_>> {
-        let mut transaction = self.transaction(tenant).await?;
-        let last_run = claims::last_run(&mut transaction, fingerprint, self.clock.millis(), i64::MAX).await?;
-        let sql = "SELECT DISTINCT decided_by FROM mcp_pending WHERE fingerprint = $1 AND state = 'rejected'";
-        let rejected_by =
-            transaction.all(sql, bind![fingerprint], |row| row.name("decided_by")).await?.into_iter().max();
-        Ok(NewPreview { ledger: self, transaction, last_run, rejected_by })
-    }
+pub async fn begin<'a>(ledger: &'a Ledger, tenant: &str, fingerprint: &str) -> Result<NewPreview<'a>> {
+    let mut transaction = ledger.transaction(tenant).await?;
+    let last_run = claims::last_run_in(&mut transaction, fingerprint, ledger.clock.millis(), i64::MAX).await?;
+    let sql = "SELECT DISTINCT decided_by FROM mcp_pending WHERE fingerprint = $1 AND state = 'rejected'";
+    let rejected_by = transaction.all(sql, bind![fingerprint], |row| row.name("decided_by")).await?.into_iter().max();
+    Ok(NewPreview { ledger, transaction, last_run, rejected_by })
+}
 
-    pub async fn preview_by_token(&self, token_hash: &str, connection: &str) -> Result<Option<PendingAction>> {
-        let sql = select!(pending, "FROM mcp_pending WHERE token_hash = $1 AND connection = $2");
-        self.first(sql, bind![token_hash, connection], read).await
-    }
+pub async fn by_token(ledger: &Ledger, token_hash: &str, connection: &str) -> Result<Option<PendingAction>> {
+    let sql = select!(pending, "FROM mcp_pending WHERE token_hash = $1 AND connection = $2");
+    ledger.first(sql, bind![token_hash, connection], read).await
+}
 
-    pub async fn preview_by_id(&self, id: &str) -> Result<Option<PendingAction>> {
-        self.first(select!(pending, "FROM mcp_pending WHERE id = $1 AND server = $2"), bind![id, &self.server], read)
-            .await
-    }
+pub async fn by_id(ledger: &Ledger, id: &str) -> Result<Option<PendingAction>> {
+    ledger
+        .first(select!(pending, "FROM mcp_pending WHERE id = $1 AND server = $2"), bind![id, &ledger.server], read)
+        .await
+}
 
-    /// The previews that can still be confirmed: the server's, or a tenant's, or those whose id begins with `prefix`.
-    pub async fn open_previews(&self, tenant: Option<&str>, prefix: Option<&str>) -> Result<Vec<PendingAction>> {
-        let sql = select!(
-            pending,
-            "FROM mcp_pending WHERE server = $1 AND state = 'open' AND expires > $2
-            AND ($3 IS NULL OR tenant = $3) AND ($4 IS NULL OR substr(id, 1, length($4)) = $4)
-            ORDER BY created, expires, id"
-        );
-        self.all(sql, bind![&self.server, self.clock.millis(), tenant, prefix], read).await
-    }
+/// The previews that can still be confirmed: the server's, or a tenant's, or those whose id begins with `prefix`.
+pub async fn open(ledger: &Ledger, tenant: Option<&str>, prefix: Option<&str>) -> Result<Vec<PendingAction>> {
+    let sql = select!(
+        pending,
+        "FROM mcp_pending WHERE server = $1 AND state = 'open' AND expires > $2
+        AND ($3 IS NULL OR tenant = $3) AND ($4 IS NULL OR substr(id, 1, length($4)) = $4)
+        ORDER BY created, expires, id"
+    );
+    ledger.all(sql, bind![&ledger.server, ledger.clock.millis(), tenant, prefix], read).await
+}
 
-    /// A connection's latest previews that wait for an approver or did, newest first.
-    pub async fn previews_for_approvers(&self, connection: &str, limit: i64) -> Result<Vec<PendingAction>> {
-        let sql = select!(
-            pending,
-            "FROM mcp_pending WHERE connection = $1 AND needs IS NOT NULL AND needs <> 'client'
-            ORDER BY created DESC, id DESC LIMIT $2"
-        );
-        self.all(sql, bind![connection, limit], read).await
-    }
+/// A connection's latest previews that wait for an approver or did, newest first.
+pub async fn for_approvers(ledger: &Ledger, connection: &str, limit: i64) -> Result<Vec<PendingAction>> {
+    let sql = select!(
+        pending,
+        "FROM mcp_pending WHERE connection = $1 AND needs IS NOT NULL AND needs <> 'client'
+        ORDER BY created DESC, id DESC LIMIT $2"
+    );
+    ledger.all(sql, bind![connection, limit], read).await
+}
 
-    pub async fn is_taken_by(&self, action: &PendingAction, operation: &str) -> Result<bool> {
-        let sql = "SELECT id FROM mcp_pending WHERE id = $1 AND operation = $2";
-        Ok(self.first(sql, bind![&action.id, operation], |_| Ok(())).await?.is_some())
-    }
+pub async fn is_taken_by(ledger: &Ledger, action: &PendingAction, operation: &str) -> Result<bool> {
+    let sql = "SELECT id FROM mcp_pending WHERE id = $1 AND operation = $2";
+    Ok(ledger.first(sql, bind![&action.id, operation], |_| Ok(())).await?.is_some())
+}
 
-    /// Kills a preview's token. False if it was no longer open.
-    pub async fn void(&self, action: &PendingAction) -> Result<bool> {
-        let sql = "UPDATE mcp_pending SET state = 'void' WHERE id = $1 AND state = 'open'";
-        Ok(self.write(&action.tenant, sql, bind![&action.id]).await? == 1)
-    }
+/// Kills a preview's token. False if it was no longer open.
+pub async fn void(ledger: &Ledger, action: &PendingAction) -> Result<bool> {
+    let sql = "UPDATE mcp_pending SET state = 'void' WHERE id = $1 AND state = 'open'";
+    Ok(ledger.write(&action.tenant, sql, bind![&action.id]).await? == 1)
 }

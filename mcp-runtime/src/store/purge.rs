@@ -48,38 +48,36 @@ const STEPS: [(&str, i64); 6] = [
     ),
 ];
 
-impl Ledger {
-    /// After each batch it rests for as long as the batch took, so that writers in other processes get the lock too.
-    pub async fn purge(&self) -> Result<()> {
-        let now = self.clock.millis();
-        for (sql, kept_for) in STEPS {
-            let mut began = Instant::now();
-            while self.write(" purge", sql, bind![now - kept_for, BATCH]).await? == BATCH as u64 {
-                tokio::time::sleep(began.elapsed()).await;
-                began = Instant::now();
-            }
-        }
-        Ok(())
-    }
-
-    /// Removes this server's audit entries that are more than `days` old. It looks only at the oldest rows, and takes
-    /// the write lock only if one of those must go.
-    pub async fn purge_audit(&self, days: u32) -> Result<()> {
-        // As in a search of the log, the `CASE` keeps the planner on the primary key.
-        let oldest = "SELECT sequence, at FROM mcp_audit
-            WHERE sequence > $2 AND CASE WHEN server = $1 THEN 1 ELSE 0 END <> 0 ORDER BY sequence LIMIT $3";
-        let delete = "DELETE FROM mcp_audit WHERE sequence BETWEEN $1 AND $2 AND server || '' = $3 AND at + 0 < $4";
-        let (cutoff, mut after) = (self.clock.millis() - i64::from(days) * DAY, 0);
-        loop {
-            let began = Instant::now();
-            let values = bind![&self.server, after, BATCH];
-            let rows = self.all(oldest, values, |row| Ok((row.integer("sequence")?, row.integer("at")?)));
-            let old: Vec<_> =
-                rows.await?.into_iter().filter(|(_, at)| *at < cutoff).map(|(sequence, _)| sequence).collect();
-            let Some((&first, &last)) = old.first().zip(old.last()) else { return Ok(()) };
-            self.write(" purge", delete, bind![first, last, &self.server, cutoff]).await?;
-            after = last;
+/// After each batch it rests for as long as the batch took, so that writers in other processes get the lock too.
+pub async fn expired(ledger: &Ledger) -> Result<()> {
+    let now = ledger.clock.millis();
+    for (sql, kept_for) in STEPS {
+        let mut began = Instant::now();
+        while ledger.write(" purge", sql, bind![now - kept_for, BATCH]).await? == BATCH as u64 {
             tokio::time::sleep(began.elapsed()).await;
+            began = Instant::now();
         }
+    }
+    Ok(())
+}
+
+/// Removes this server's audit entries that are more than `days` old. It looks only at the oldest rows, and takes
+/// the write lock only if one of those must go.
+pub async fn audit(ledger: &Ledger, days: u32) -> Result<()> {
+    // As in a search of the log, the `CASE` keeps the planner on the primary key.
+    let oldest = "SELECT sequence, at FROM mcp_audit
+        WHERE sequence > $2 AND CASE WHEN server = $1 THEN 1 ELSE 0 END <> 0 ORDER BY sequence LIMIT $3";
+    let delete = "DELETE FROM mcp_audit WHERE sequence BETWEEN $1 AND $2 AND server || '' = $3 AND at + 0 < $4";
+    let (cutoff, mut after) = (ledger.clock.millis() - i64::from(days) * DAY, 0);
+    loop {
+        let began = Instant::now();
+        let values = bind![&ledger.server, after, BATCH];
+        let rows = ledger.all(oldest, values, |row| Ok((row.integer("sequence")?, row.integer("at")?)));
+        let old: Vec<_> =
+            rows.await?.into_iter().filter(|(_, at)| *at < cutoff).map(|(sequence, _)| sequence).collect();
+        let Some((&first, &last)) = old.first().zip(old.last()) else { return Ok(()) };
+        ledger.write(" purge", delete, bind![first, last, &ledger.server, cutoff]).await?;
+        after = last;
+        tokio::time::sleep(began.elapsed()).await;
     }
 }

@@ -48,47 +48,44 @@ fn read(row: &(dyn Row + 'static)) -> Result<Task> {
     })
 }
 
-impl Ledger {
-    pub async fn add_task(&self, connection: &str, tool: &str, created: Timestamp) -> Result<Task> {
-        let (id, heard, now) = (self.clock.id("task"), Timestamp::now().as_millisecond(), created.as_millisecond());
-        let sql = "INSERT INTO mcp_tasks (id, connection, tool, state, heard, created, updated, expires)
-            VALUES ($1, $2, $3, 'working', $4, $5, $5, $6)";
-        self.write(&id, sql, bind![&id, connection, tool, heard, now, now + DAY]).await?;
-        let (tool, state, expires) = (tool.to_owned(), TaskState::Working, now + DAY);
-        Ok(Task { id, tool, state, status: None, outcome: Value::Null, heard, created, updated: created, expires })
-    }
+pub async fn add(ledger: &Ledger, connection: &str, tool: &str, created: Timestamp) -> Result<Task> {
+    let (id, heard, now) = (ledger.clock.id("task"), Timestamp::now().as_millisecond(), created.as_millisecond());
+    let sql = "INSERT INTO mcp_tasks (id, connection, tool, state, heard, created, updated, expires)
+        VALUES ($1, $2, $3, 'working', $4, $5, $5, $6)";
+    ledger.write(&id, sql, bind![&id, connection, tool, heard, now, now + DAY]).await?;
+    let (tool, state, expires) = (tool.to_owned(), TaskState::Working, now + DAY);
+    Ok(Task { id, tool, state, status: None, outcome: Value::Null, heard, created, updated: created, expires })
+}
 
-    pub async fn task(&self, id: &str, connection: &str) -> Result<Option<Task>> {
-        let sql = select!(tasks, "FROM mcp_tasks WHERE id = $1 AND connection = $2 AND expires > $3");
-        self.first(sql, bind![id, connection, self.clock.millis()], read).await
-    }
+pub async fn find(ledger: &Ledger, id: &str, connection: &str) -> Result<Option<Task>> {
+    let sql = select!(tasks, "FROM mcp_tasks WHERE id = $1 AND connection = $2 AND expires > $3");
+    ledger.first(sql, bind![id, connection, ledger.clock.millis()], read).await
+}
 
-    /// Returns whether the task should go on: false once it has been cancelled or abandoned.
-    pub async fn task_heartbeat(&self, id: &str, status: Option<&str>) -> Result<bool> {
-        let sql = "UPDATE mcp_tasks SET heard = $2, status = $3, updated = $4, expires = $5
-            WHERE id = $1 AND state = 'working' RETURNING stop";
-        let mut transaction = self.transaction(id).await?;
-        let (heard, now) = (Timestamp::now().as_millisecond(), self.clock.millis());
-        let stop = transaction.first(sql, bind![id, heard, status, now, now + DAY], |row| row.integer("stop")).await?;
-        transaction.commit().await.map(|()| stop == Some(0))
-    }
+/// Returns whether the task should go on: false once it has been cancelled or abandoned.
+pub async fn heartbeat(ledger: &Ledger, id: &str, status: Option<&str>) -> Result<bool> {
+    let sql = "UPDATE mcp_tasks SET heard = $2, status = $3, updated = $4, expires = $5
+        WHERE id = $1 AND state = 'working' RETURNING stop";
+    let mut transaction = ledger.transaction(id).await?;
+    let (heard, now) = (Timestamp::now().as_millisecond(), ledger.clock.millis());
+    let stop = transaction.first(sql, bind![id, heard, status, now, now + DAY], |row| row.integer("stop")).await?;
+    transaction.commit().await.map(|()| stop == Some(0))
+}
 
-    pub async fn cancel_task(&self, id: &str) -> Result<()> {
-        self.write(id, "UPDATE mcp_tasks SET stop = 1 WHERE id = $1", bind![id]).await.map(drop)
-    }
+pub async fn cancel(ledger: &Ledger, id: &str) -> Result<()> {
+    ledger.write(id, "UPDATE mcp_tasks SET stop = 1 WHERE id = $1", bind![id]).await.map(drop)
+}
 
-    /// A task that has ended stays as it is, since a client may have seen that end.
-    pub async fn finish_task(&self, id: &str, state: TaskState, outcome: &Value) -> Result<()> {
-        let sql = "UPDATE mcp_tasks SET state = $2, status = NULL, outcome = $3, updated = $4, expires = $5
-            WHERE id = $1 AND state = 'working'";
-        let (state, outcome, now) = (json!(state), outcome.to_string(), self.clock.millis());
-        self.write(id, sql, bind![id, state.as_str(), &outcome, now, now + DAY]).await.map(drop)
-    }
+/// A task that has ended stays as it is, since a client may have seen that end.
+pub async fn finish(ledger: &Ledger, id: &str, state: TaskState, outcome: &Value) -> Result<()> {
+    let sql = "UPDATE mcp_tasks SET state = $2, status = NULL, outcome = $3, updated = $4, expires = $5
+        WHERE id = $1 AND state = 'working'";
+    let (state, outcome, now) = (json!(state), outcome.to_string(), ledger.clock.millis());
+    ledger.write(id, sql, bind![id, state.as_str(), &outcome, now, now + DAY]).await.map(drop)
+}
 
-    /// Marks a task as failed, unless it has sent a heartbeat since `silent` was read.
-    pub async fn abandon_task(&self, silent: &Task) -> Result<()> {
-        let sql =
-            "UPDATE mcp_tasks SET state = 'failed', updated = $3 WHERE id = $1 AND heard = $2 AND state = 'working'";
-        self.write(&silent.id, sql, bind![&silent.id, silent.heard, self.clock.millis()]).await.map(drop)
-    }
+/// Marks a task as failed, unless it has sent a heartbeat since `silent` was read.
+pub async fn abandon(ledger: &Ledger, silent: &Task) -> Result<()> {
+    let sql = "UPDATE mcp_tasks SET state = 'failed', updated = $3 WHERE id = $1 AND heard = $2 AND state = 'working'";
+    ledger.write(&silent.id, sql, bind![&silent.id, silent.heard, ledger.clock.millis()]).await.map(drop)
 }

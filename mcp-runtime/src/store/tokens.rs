@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{
-    audit::AuditEntry,
+    audit::{self, AuditEntry},
     db::{Result, Row, bind, select},
     ledger::Ledger,
 };
@@ -87,73 +87,71 @@ pub(super) fn read(row: &(dyn Row + 'static)) -> Result<Connection> {
     })
 }
 
-impl Ledger {
-    pub async fn add_token(&self, token_hash: &str, connection: &Connection, entry: &AuditEntry) -> Result<()> {
-        let sql = "INSERT INTO mcp_connections (id, server, token_hash, tenant, person, permissions, created, label, toolsets, effects, search)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)";
-        let Connection { id, tenant, person, label, created, limits, .. } = connection;
-        let (permissions, [toolsets, effects]) = (&json!(connection.permissions).to_string(), limits.columns());
-        let (at, [label, toolsets, effects]) =
-            (created.as_millisecond(), [label, &toolsets, &effects].map(Option::as_deref));
-        let values = bind![
-            id,
-            &self.server,
-            token_hash,
-            tenant,
-            person,
-            permissions,
-            at,
-            label,
-            toolsets,
-            effects,
-            i64::from(limits.search)
-        ];
-        self.write_audited(sql, values, entry).await
-    }
+pub async fn add(ledger: &Ledger, token_hash: &str, connection: &Connection, entry: &AuditEntry) -> Result<()> {
+    let sql = "INSERT INTO mcp_connections (id, server, token_hash, tenant, person, permissions, created, label, toolsets, effects, search)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)";
+    let Connection { id, tenant, person, label, created, limits, .. } = connection;
+    let (permissions, [toolsets, effects]) = (&json!(connection.permissions).to_string(), limits.columns());
+    let (at, [label, toolsets, effects]) =
+        (created.as_millisecond(), [label, &toolsets, &effects].map(Option::as_deref));
+    let values = bind![
+        id,
+        &ledger.server,
+        token_hash,
+        tenant,
+        person,
+        permissions,
+        at,
+        label,
+        toolsets,
+        effects,
+        i64::from(limits.search)
+    ];
+    audit::write(ledger, sql, values, entry).await
+}
 
-    /// The connection of a token that is not revoked, and whether the server is switched off for it. Every call needs
-    /// both, so they come in one query.
-    pub async fn connection_by_token(&self, token_hash: &str) -> Result<Option<(Connection, bool)>> {
-        let sql = select!(
-            connections,
-            ", (SELECT COUNT(*) FROM mcp_switches s WHERE s.server = $2 AND s.tenant IN ('', c.tenant)) AS switches
-            FROM mcp_connections c WHERE c.token_hash = $1 AND c.server = $2 AND c.revoked = 0"
-        );
-        self.first(sql, bind![token_hash, &self.server], |row| Ok((read(row)?, row.integer("switches")? > 0))).await
-    }
+/// The connection of a token that is not revoked, and whether the server is switched off for it. Every call needs
+/// both, so they come in one query.
+pub async fn by_hash(ledger: &Ledger, token_hash: &str) -> Result<Option<(Connection, bool)>> {
+    let sql = select!(
+        connections,
+        ", (SELECT COUNT(*) FROM mcp_switches s WHERE s.server = $2 AND s.tenant IN ('', c.tenant)) AS switches
+        FROM mcp_connections c WHERE c.token_hash = $1 AND c.server = $2 AND c.revoked = 0"
+    );
+    ledger.first(sql, bind![token_hash, &ledger.server], |row| Ok((read(row)?, row.integer("switches")? > 0))).await
+}
 
-    pub async fn connection_by_id(&self, id: &str) -> Result<Option<Connection>> {
-        self.first(
+pub async fn by_id(ledger: &Ledger, id: &str) -> Result<Option<Connection>> {
+    ledger
+        .first(
             select!(connections, "FROM mcp_connections WHERE id = $1 AND server = $2"),
-            bind![id, &self.server],
+            bind![id, &ledger.server],
             read,
         )
         .await
-    }
+}
 
-    pub async fn connections(&self, tenant: Option<&str>) -> Result<Vec<Connection>> {
-        let sql = select!(
-            connections,
-            "FROM mcp_connections WHERE server = $1 AND ($2 IS NULL OR tenant = $2) ORDER BY created, id"
-        );
-        self.all(sql, bind![&self.server, tenant], read).await
-    }
+pub async fn all(ledger: &Ledger, tenant: Option<&str>) -> Result<Vec<Connection>> {
+    let sql = select!(
+        connections,
+        "FROM mcp_connections WHERE server = $1 AND ($2 IS NULL OR tenant = $2) ORDER BY created, id"
+    );
+    ledger.all(sql, bind![&ledger.server, tenant], read).await
+}
 
-    pub async fn set_limits(&self, id: &str, limits: &Limits, entry: &AuditEntry) -> Result<()> {
-        let (sql, [toolsets, effects]) =
-            ("UPDATE mcp_connections SET toolsets = $2, effects = $3, search = $4 WHERE id = $1", limits.columns());
-        self.write_audited(sql, bind![id, toolsets.as_deref(), effects.as_deref(), i64::from(limits.search)], entry)
-            .await
-    }
+pub async fn set_limits(ledger: &Ledger, id: &str, limits: &Limits, entry: &AuditEntry) -> Result<()> {
+    let (sql, [toolsets, effects]) =
+        ("UPDATE mcp_connections SET toolsets = $2, effects = $3, search = $4 WHERE id = $1", limits.columns());
+    audit::write(ledger, sql, bind![id, toolsets.as_deref(), effects.as_deref(), i64::from(limits.search)], entry).await
+}
 
-    pub async fn revoke(&self, id: &str, entry: &AuditEntry) -> Result<()> {
-        let sql = "UPDATE mcp_connections SET revoked = $2 WHERE id = $1";
-        self.write_audited(sql, bind![id, self.clock.millis().max(1)], entry).await
-    }
+pub async fn revoke(ledger: &Ledger, id: &str, entry: &AuditEntry) -> Result<()> {
+    let sql = "UPDATE mcp_connections SET revoked = $2 WHERE id = $1";
+    audit::write(ledger, sql, bind![id, ledger.clock.millis().max(1)], entry).await
+}
 
-    /// The connections that were revoked in the last ten minutes, which allows for another machine's clock.
-    pub async fn recently_revoked(&self) -> Result<Vec<String>> {
-        let sql = "SELECT id FROM mcp_connections WHERE server = $1 AND revoked > $2";
-        self.all(sql, bind![&self.server, (self.clock.millis() - 10 * MINUTE).max(0)], |row| row.text("id")).await
-    }
+/// The connections that were revoked in the last ten minutes, which allows for another machine's clock.
+pub async fn recently_revoked(ledger: &Ledger) -> Result<Vec<String>> {
+    let sql = "SELECT id FROM mcp_connections WHERE server = $1 AND revoked > $2";
+    ledger.all(sql, bind![&ledger.server, (ledger.clock.millis() - 10 * MINUTE).max(0)], |row| row.text("id")).await
 }

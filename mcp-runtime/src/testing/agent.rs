@@ -9,14 +9,16 @@ use mcp_contract::{
 use serde_json::{Value, json};
 
 use super::{
-    Answer, Client,
+    Answer, Client, Era, Profile,
     fixture::Tenant,
     parts,
+    profile::{answering, profile},
     verdict::{Stop, Verdict, require_outcome},
     world::World,
 };
 use crate::{
     Effect,
+    admin::operator::NewToken,
     engine::{Credential, Tool},
 };
 
@@ -245,4 +247,45 @@ pub(super) fn sound(answer: Answer) -> Verdict<Answer> {
     }
     let likely = if is_denied { NOT_GRANTED } else { NO_SOUND_CALL };
     require_outcome(&answer, "ok").map_err(|stop| stop.because(likely)).map(|()| answer)
+}
+
+impl World {
+    pub async fn agent(&self) -> Verdict<Agent<'_>> {
+        self.connect(0, Era::Stateless, |token| token).await
+    }
+
+    /// In the second tenant, and the other era.
+    pub async fn stranger(&self) -> Verdict<Agent<'_>> {
+        self.connect(1, Era::Session, |token| token).await
+    }
+
+    /// A connection that can use any tool, since it answers every question.
+    pub async fn neighbour(&self, tenant: usize) -> Verdict<Agent<'_>> {
+        self.connect_as(tenant, answering(Era::Stateless, json!({"action": "accept"})), |token| token).await
+    }
+
+    pub async fn connect(
+        &self,
+        tenant: usize,
+        era: Era,
+        narrow: impl FnOnce(NewToken) -> NewToken,
+    ) -> Verdict<Agent<'_>> {
+        self.connect_as(tenant, profile(era, self.contract()), narrow).await
+    }
+
+    pub async fn connect_as(
+        &self,
+        tenant: usize,
+        profile: Profile,
+        narrow: impl FnOnce(NewToken) -> NewToken,
+    ) -> Verdict<Agent<'_>> {
+        let tenant = self.tenant(tenant)?;
+        let new = self.registry().authority.as_ref().map(|_| narrow(NewToken::new(&tenant.name, &tenant.person)));
+        let token = match new {
+            Some(new) => Some(self.server.operator().create_token(new).await?.token),
+            None => None,
+        };
+        let client = Client::connect(&self.server, token.as_deref(), profile).await?;
+        Ok(Agent::new(self, tenant, client, Credential::new(token.as_deref())))
+    }
 }

@@ -44,12 +44,6 @@ impl Kit {
         self.folder().join("root")
     }
 
-    /// The URL of a [new database](super::sql::new_database), on SQLite or PostgreSQL.
-    #[cfg(feature = "sqlite")]
-    pub async fn database_url(&self) -> Result<String> {
-        super::sql::new_database(self.folder()).await
-    }
-
     /// What the server's clock shows: 09:00 UTC on 6 January 2025.
     pub fn now(&self) -> Timestamp {
         self.clock.now()

@@ -2,7 +2,6 @@
 
 use std::{path::Path, process::ExitCode, rc::Rc, sync::Arc};
 
-use futures_util::future::LocalBoxFuture;
 use libtest_mimic::{Arguments, Completion, Trial};
 use mcp_contract::text::visible;
 
@@ -14,6 +13,7 @@ use super::{
     log::Log,
     summary::{self, Summary},
     verdict::{Stop, not_set_up},
+    world::{Case, MakeFixture},
 };
 
 /// With this set, a test of tenants that the fixture cannot support fails, where it would be ignored.
@@ -21,18 +21,6 @@ const REQUIRE_TENANT_TESTS: &str = "MCP_REQUIRE_TENANT_TESTS";
 
 /// A longer request or reply would bury the rest of a failure.
 const SHOWN_LENGTH: usize = 3000;
-
-/// One test.
-pub(super) struct Case {
-    pub tool: &'static str,
-    /// The number in the test's name, from 0.
-    pub example: usize,
-    pub log: Log,
-    pub fixture: Arc<MakeFixture>,
-    summary: Arc<Summary>,
-}
-
-type MakeFixture = dyn Fn(Rc<Kit>) -> LocalBoxFuture<'static, Result<Fixture>> + Send + Sync;
 
 /// What a generated crate says of its tests.
 #[derive(Clone, Copy)]
@@ -136,11 +124,6 @@ impl Case {
                 cause: is_obstacle.then(|| exchange.map_or(finding, |answer| summary::cause_of(&answer, &log))),
             },
         })
-    }
-
-    /// Says this once, after all the tests.
-    pub fn note(&self, note: &'static str) {
-        self.summary.note(note);
     }
 }
 

@@ -7,7 +7,7 @@ use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
 use sqlx::{Any, AssertSqlSafe, Column, Pool, Row, Sqlite};
 
-use super::{Result, holdings};
+use super::{Kit, Result, holdings};
 use crate::{base::digest, store::Backend};
 
 /// The URL of a new, empty database: a SQLite file in `folder`, or where `MCP_TEST_POSTGRES` holds a
@@ -214,3 +214,10 @@ macro_rules! inspect {
 inspect!(Sqlite, Any);
 #[cfg(feature = "postgres")]
 inspect!(sqlx::Postgres);
+
+impl Kit {
+    /// The URL of a [new database](new_database), on SQLite or PostgreSQL.
+    pub async fn database_url(&self) -> Result<String> {
+        new_database(self.folder()).await
+    }
+}

@@ -1,22 +1,21 @@
-//! A started fixture.
+//! One test, and its started fixture.
 
 use std::{rc::Rc, sync::Arc};
 
+use futures_util::future::LocalBoxFuture;
 use mcp_contract::{Contract, sample::SAMPLE_FILE};
 use serde_json::{Value, json};
 
 use super::{
-    Client, Era, Fixture, Kit, Profile,
-    agent::Agent,
+    Fixture, Kit, Result,
     fixture::{Hook, Parts, Tenant},
-    profile::{answering, profile},
-    runner::Case,
+    log::Log,
+    summary::Summary,
     verdict::{Stop, Verdict},
 };
 use crate::{
     Bucket, Builder, Server,
-    engine::{Credential, Registry, Tool},
-    serve::operator::NewToken,
+    engine::{Registry, Tool},
 };
 
 pub(super) struct World {
@@ -26,7 +25,24 @@ pub(super) struct World {
     pub kit: Rc<Kit>,
 }
 
+/// One test.
+pub(super) struct Case {
+    pub tool: &'static str,
+    /// The number in the test's name, from 0.
+    pub example: usize,
+    pub log: Log,
+    pub fixture: Arc<MakeFixture>,
+    pub summary: Arc<Summary>,
+}
+
+pub(super) type MakeFixture = dyn Fn(Rc<Kit>) -> LocalBoxFuture<'static, Result<Fixture>> + Send + Sync;
+
 impl Case {
+    /// Says this once, after all the tests.
+    pub fn note(&self, note: &'static str) {
+        self.summary.note(note);
+    }
+
     pub async fn world(&self) -> Verdict<World> {
         self.world_with(Builder::log_error_messages).await
     }
@@ -51,10 +67,10 @@ impl Case {
         }
         let live = keep_off_live_upstreams(&mut server);
         let server = server.start().await?;
-        if server.0.engine.registry().authority.is_none() && parts.tenants.is_empty() {
+        if server.0.engine.deps.registry.authority.is_none() && parts.tenants.is_empty() {
             parts.tenants.push(Tenant::default());
         }
-        let tool = server.0.engine.registry().get(self.tool)?.clone();
+        let tool = server.0.engine.deps.registry.get(self.tool)?.clone();
         if let Some(variable) = live.filter(|_| tool.contract.http.is_some() || tool.contract.forward.is_some()) {
             return Err(Stop::lacks(format_args!(
                 "`.env(\"{variable}\", …)` on its builder, naming an API that tests may write to"
@@ -91,51 +107,12 @@ impl World {
     }
 
     pub fn registry(&self) -> &Registry {
-        self.server.0.engine.registry()
+        &self.server.0.engine.deps.registry
     }
 
     pub fn tenant(&self, index: usize) -> Verdict<&Tenant> {
         let name = if index == 0 { "`tenant`" } else { "second `tenant`" };
         self.parts.tenants.get(index).ok_or_else(|| Stop::lacks(name))
-    }
-
-    pub async fn agent(&self) -> Verdict<Agent<'_>> {
-        self.connect(0, Era::Stateless, |token| token).await
-    }
-
-    /// In the second tenant, and the other era.
-    pub async fn stranger(&self) -> Verdict<Agent<'_>> {
-        self.connect(1, Era::Session, |token| token).await
-    }
-
-    /// A connection that can use any tool, since it answers every question.
-    pub async fn neighbour(&self, tenant: usize) -> Verdict<Agent<'_>> {
-        self.connect_as(tenant, answering(Era::Stateless, json!({"action": "accept"})), |token| token).await
-    }
-
-    pub async fn connect(
-        &self,
-        tenant: usize,
-        era: Era,
-        narrow: impl FnOnce(NewToken) -> NewToken,
-    ) -> Verdict<Agent<'_>> {
-        self.connect_as(tenant, profile(era, self.contract()), narrow).await
-    }
-
-    pub async fn connect_as(
-        &self,
-        tenant: usize,
-        profile: Profile,
-        narrow: impl FnOnce(NewToken) -> NewToken,
-    ) -> Verdict<Agent<'_>> {
-        let tenant = self.tenant(tenant)?;
-        let new = self.registry().authority.as_ref().map(|_| narrow(NewToken::new(&tenant.name, &tenant.person)));
-        let token = match new {
-            Some(new) => Some(self.server.operator().create_token(new).await?.token),
-            None => None,
-        };
-        let client = Client::connect(&self.server, token.as_deref(), profile).await?;
-        Ok(Agent::new(self, tenant, client, Credential::new(token.as_deref())))
     }
 
     pub async fn state(&self) -> Verdict<Value> {

@@ -1,17 +1,9 @@
 //! Tools that an HTTP API or another MCP server serves. Each is one more kind of handler, so the guards cannot tell it from Rust code.
 
-mod auth;
-mod client;
 #[cfg(feature = "forward")]
 mod forward;
-mod handler;
-mod outcome;
-mod paging;
+mod http;
 mod projection;
-mod records;
-mod redaction;
-mod request;
-mod styles;
 mod values;
 
 use std::{
@@ -19,7 +11,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use client::Api;
+use http::client::Api;
 use mcp_contract::{Code, Contract, RecordShape, Shape, Upstream};
 
 use crate::{
@@ -63,7 +55,7 @@ impl Registry {
             connected: OnceLock::new(),
         });
         for (entity, _) in upstreams.records.iter().filter(|(_, record)| record.load.is_some()) {
-            let loader = records::HttpLoader { upstreams: upstreams.clone(), entity: entity.clone() };
+            let loader = http::HttpLoader { upstreams: upstreams.clone(), entity: entity.clone() };
             self.loaders.insert(entity.clone(), Box::new(loader));
         }
         self.upstreams = Some(upstreams.clone());
@@ -71,7 +63,7 @@ impl Registry {
             let handler: Arc<dyn ToolHandler> = match contract.forward {
                 #[cfg(feature = "forward")]
                 Some(_) => Arc::new(forward::ForwardHandler::new(upstreams.clone(), &contract)?),
-                _ => Arc::new(handler::HttpHandler::new(upstreams.clone(), &contract)?),
+                _ => Arc::new(http::HttpHandler::new(upstreams.clone(), &contract)?),
             };
             self.register(contract, handler)
         })

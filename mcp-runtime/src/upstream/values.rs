@@ -5,6 +5,7 @@ use mcp_contract::{
     Shape,
     template::{self, Piece},
 };
+use percent_encoding::percent_decode_str;
 use reqwest::Url;
 use serde_json::Value;
 
@@ -33,13 +34,13 @@ pub struct Values<'a> {
 }
 
 impl Upstreams {
-    pub(super) fn values<'a>(&'a self, caller: &'a Caller, arguments: JsonObject) -> Result<Values<'a>> {
+    pub fn values<'a>(&'a self, caller: &'a Caller, arguments: JsonObject) -> Result<Values<'a>> {
         let variables = &self.connected()?.variables;
         Ok(Values { reader: Reader::Upstream, arguments, caller, variables, secrets: &self.secrets })
     }
 
     /// `input` has the arguments that an upstream wants in another form.
-    pub(super) fn values_of_call<'a, 's>(
+    pub fn values_of_call<'a, 's>(
         &'a self,
         input: impl IntoIterator<Item = (&'s String, &'s Shape)>,
         frame: &Frame<'a>,
@@ -150,4 +151,40 @@ pub fn parse_url(template: &str, variables: &JsonObject) -> Result<Url, String> 
     let url = fill_text(template, trimmed).and_then(|url| Url::parse(&url).ok());
     url.filter(|url| matches!(url.scheme(), "http" | "https"))
         .ok_or_else(|| format!("{template} is not a URL such as https://api.example.com"))
+}
+
+/// A path is `.`, a key, or keys and indexes joined by dots. The index -1 is a list's last item.
+pub fn at<'v>(value: &'v Value, path: &str) -> Option<&'v Value> {
+    let step = |value: &'v Value, step: &str| match value {
+        Value::Array(items) if step == "-1" => items.last(),
+        Value::Array(items) => items.get(step.parse::<usize>().ok()?),
+        _ => value.get(step),
+    };
+    if path == "." { Some(value) } else { value.get(path).or_else(|| path.split('.').try_fold(value, step)) }
+}
+
+impl Upstreams {
+    /// The parts of the id that a handle spells, by name.
+    pub fn id_of(&self, entity: &str, handle: &str) -> Option<JsonObject> {
+        let shape = self.records.get(entity)?;
+        if shape.id.is_empty() {
+            return Some(JsonObject::from_iter([("id".to_owned(), handle.into())]));
+        }
+        let text = handle.strip_prefix(&shape.prefix)?;
+        let texts: Vec<_> = match shape.id.len() {
+            1 => vec![text.into()],
+            _ => text.split(':').map(|part| percent_decode_str(part).decode_utf8().ok()).collect::<Option<_>>()?,
+        };
+        let part = |((name, shape), text): ((&String, &Shape), &str)| match is_integer(shape) {
+            // One record must not have several handles, such as `7` and `+07`.
+            true => Some((name.clone(), text.parse::<i64>().ok().filter(|it| it.to_string() == text)?.into())),
+            false => Some((name.clone(), text.into())),
+        };
+        (texts.len() == shape.id.len())
+            .then(|| shape.id.iter().zip(texts.iter().map(AsRef::as_ref)).map(part).collect())?
+    }
+}
+
+pub fn is_integer(shape: &Shape) -> bool {
+    matches!(shape, Shape::Integer) || matches!(shape, Shape::From(_, inner) if is_integer(inner))
 }

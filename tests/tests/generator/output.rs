@@ -29,7 +29,9 @@ fn the_editor_schema_is_current_and_takes_every_sound_spec() {
     let schema = jsonschema::validator_for(&printed.json()).unwrap();
     for (path, text) in ["specs", "tests/specs"].iter().flat_map(|folder| files_in(&repository().join(folder))) {
         if path.ends_with(".yaml") {
-            schema.validate(&crate::saved_files::as_json(&text)).unwrap_or_else(|error| panic!("{path}: {error}"));
+            schema
+                .validate(&crate::specs::saved_files::as_json(&text))
+                .unwrap_or_else(|error| panic!("{path}: {error}"));
         }
     }
     assert!(!schema.is_valid(&serde_json::json!({"tools": {"ping": {"effect": "write"}}})));

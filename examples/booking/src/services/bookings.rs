@@ -3,7 +3,7 @@ use sqlx::{Row, any::AnyRow};
 
 use super::{
     Actor, Db, Result, ServiceError, customers,
-    messages::{Mail, Refund, Scheduling},
+    notices::{Mail, Refund, Scheduling},
     outbox,
     pricing::Price,
     technicians,

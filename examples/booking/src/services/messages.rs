@@ -1,31 +1,14 @@
 //! Writes the emails that customers get. Sending is a step of its own, so any of them can be shown first.
 
 use jiff::{Timestamp, ZonedDateTime};
-use serde::Serialize;
 
-use super::{Actor, Db, Result, ServiceError, bookings::Booking, customers, pricing::Price};
-
-#[derive(Serialize)]
-pub struct Mail {
-    pub name: String,
-    pub address: String,
-    pub subject: String,
-    pub body: String,
-}
-
-/// A booking's new time, with the email that announces it.
-#[derive(Serialize)]
-pub struct Scheduling {
-    pub starts: ZonedDateTime,
-    pub mail: Mail,
-}
-
-/// What is paid back, with the email that announces it.
-#[derive(Serialize)]
-pub struct Refund {
-    pub minor_units: i64,
-    pub mail: Mail,
-}
+use super::{
+    Actor, Db, Result, ServiceError,
+    bookings::Booking,
+    customers,
+    notices::{Mail, Refund, Scheduling},
+    pricing::Price,
+};
 
 pub async fn scheduling(
     db: &mut Db,

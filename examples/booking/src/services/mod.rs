@@ -5,6 +5,7 @@ pub mod bookings;
 pub mod customers;
 pub mod demo;
 pub mod messages;
+pub mod notices;
 pub mod outbox;
 pub mod pager;
 pub mod pricing;

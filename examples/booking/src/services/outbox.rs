@@ -4,7 +4,7 @@
 use serde::Serialize;
 use sqlx::{Row, any::AnyRow};
 
-use super::{Actor, Db, Result, messages::Mail};
+use super::{Actor, Db, Result, notices::Mail};
 
 #[derive(Serialize)]
 pub struct Message {

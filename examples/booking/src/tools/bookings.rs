@@ -9,7 +9,8 @@ use mcp_runtime::{Confirmed, Listing, Page, Plan, Result, mcp_tool};
 use super::{App, Read, Write, records::money};
 use crate::services::{
     bookings::{self, Booking, Draft, Edit, Search},
-    messages::{self, Mail, Refund, Scheduling},
+    messages,
+    notices::{Mail, Refund, Scheduling},
     pricing,
 };
 

@@ -7,7 +7,7 @@ use super::{App, Read};
 use crate::services::{
     bookings::{self, Booking, Status},
     customers::{self, Customer},
-    messages::{Mail, Refund, Scheduling},
+    notices::{Mail, Refund, Scheduling},
     pager::Call,
     pricing::Price,
     technicians::{self, Technician},

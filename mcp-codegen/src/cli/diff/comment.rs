@@ -2,11 +2,11 @@
 
 use super::review::{self, Review, Section};
 use crate::{
-    cli::{
+    cli::report::{
+        Finding,
         markdown::{COMMENT_BYTES, code, inert},
-        report::Finding,
     },
-    text::count,
+    compile::text::count,
 };
 
 /// Each section has at least its share, in hundredths, of the room. So many changes of one kind hide none of another.

@@ -11,7 +11,12 @@ use review::Review;
 use version::Version;
 
 use super::{Folders, Report};
-use crate::{Failure, diff, disk, git, project::Project, tokens};
+use crate::{
+    Failure,
+    emit::tokens,
+    project::{Project, disk, git},
+    review::diff,
+};
 
 #[derive(Args)]
 pub struct Diff {

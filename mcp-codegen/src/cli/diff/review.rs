@@ -4,10 +4,8 @@ use serde_json::{Value, json};
 
 use crate::{
     cli::report::{Finding, Level, Report},
-    diff::{Bump, Change, Comparison},
-    model::Severity,
-    source::Sources,
-    text::count,
+    compile::{model::Severity, source::Sources, text::count},
+    review::diff::{Bump, Change, Comparison},
 };
 
 pub struct Review<'a> {

@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use crate::{
     Failure,
     cli::import::beside,
-    diff::Surface,
-    disk,
-    import::{self, Options, Purpose, Selection},
-    project::{Project, SpecFile},
+    import,
+    import::{Options, Purpose, Selection},
+    project::{Project, SpecFile, disk},
+    review::diff::Surface,
 };
 
 pub enum Version {

@@ -5,12 +5,9 @@ use std::collections::HashSet;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::{
-    module::{Module, doc_lines, ident},
-    tool::{root_types, suffixed},
-};
-use crate::{
-    model::{CONFIRM_ACTION, LIST_RECENT_CHANGES, Server},
+use super::module::{Module, doc_lines, ident};
+use crate::compile::{
+    model::{CONFIRM_ACTION, LIST_RECENT_CHANGES, Server, root_types, suffixed},
     names,
 };
 

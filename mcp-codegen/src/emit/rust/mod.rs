@@ -10,22 +10,14 @@ mod unions;
 
 use std::collections::HashSet;
 
-pub use contract_tests::tests as contract_tests;
 use module::Module;
 use quote::quote;
-pub use tool::{root_types, suffixed};
 
 use super::Files;
-use crate::{
-    model::{Entity, Server},
+use crate::compile::{
+    model::{ENV, Entity, SHARED_ERRORS, Server, root_types},
     names,
 };
-
-/// The enum of the top-level `errors`.
-pub const SHARED_ERRORS: &str = "ToolError";
-
-/// The struct of the spec's `env`.
-pub const ENV: &str = "Env";
 
 pub fn files(server: &Server) -> Files {
     let declared =

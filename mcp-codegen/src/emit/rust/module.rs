@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
-use crate::{
+use crate::compile::{
     model::{KNOWN_CRATES, Server, Type},
     names, text,
 };

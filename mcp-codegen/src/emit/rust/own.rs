@@ -10,7 +10,7 @@ use super::{
     module::{Module, ident},
     types::Site,
 };
-use crate::{
+use crate::compile::{
     model::{Entity, Field, Kind, Role, Type},
     names,
 };

@@ -5,9 +5,11 @@ use quote::quote;
 
 use super::module::{Module, doc, ident};
 use crate::{
+    compile::{
+        model::{Entity, Error, Field, Kind, Role, Type},
+        names,
+    },
     emit::contract,
-    model::{Entity, Error, Field, Kind, Role, Type},
-    names,
 };
 
 pub const SERDE: [&str; 2] = ["Serialize", "Deserialize"];

@@ -6,7 +6,7 @@ use super::{
     module::{Module, doc, ident},
     types::{self, SERDE, Site, variant_heads},
 };
-use crate::{
+use crate::compile::{
     model::{Kind, Type},
     names,
 };

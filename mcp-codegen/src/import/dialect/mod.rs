@@ -8,7 +8,7 @@ use mcp_contract::{
 };
 use serde_json::{Value, json};
 
-use crate::{model::FORMATS, resolve::check_pattern};
+use crate::compile::{model::FORMATS, resolve::check_pattern};
 
 /// These say nothing of a value.
 const INERT: &[&str] =

@@ -4,7 +4,7 @@ use mcp_contract::{FORM_TYPE, JSON_TYPE, JsonObject, MULTIPART_TYPE};
 use serde_json::Value;
 
 use super::operation::Operation;
-use crate::{emit::present, model::takes_body};
+use crate::{compile::model::takes_body, emit::present};
 
 pub const WHOLE_BODY: &str = "whole body";
 

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use heck::ToSnakeCase;
 
 use super::operation::{Operation, entries, followed};
-use crate::names;
+use crate::compile::names;
 
 /// What the document's other operations show a path to be.
 #[derive(Clone, Copy, PartialEq)]

@@ -15,12 +15,14 @@ use super::{
     upstream::CredentialParameter,
 };
 use crate::{
-    check::{is_own_header, is_token},
+    compile::{
+        check::{is_own_header, is_token},
+        names,
+    },
     import::{
         Importer, Purpose, dialect,
         schema::{NOTES, SPEC_KEYS, Side},
     },
-    names,
 };
 
 /// All that a header can carry.

@@ -11,12 +11,12 @@ use super::{
     request::concrete,
 };
 use crate::{
+    compile::model::takes_body,
     emit::present,
     import::{
         Importer, Purpose, dialect,
         schema::{SPEC_KEYS, Side},
     },
-    model::takes_body,
 };
 
 /// Status, code and hint. The built-in codes cannot be declared, so these differ from them.

@@ -6,7 +6,7 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 
 use super::operation::Operation;
-use crate::text;
+use crate::compile::text;
 
 const IDS_LISTED: usize = 12;
 

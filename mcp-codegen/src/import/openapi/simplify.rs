@@ -11,12 +11,11 @@ use super::{
     prose, unions,
 };
 use crate::{
+    compile::{model::FORMATS, resolve::check_pattern},
     import::{
         Purpose, dialect,
         schema::{NOTES, SPEC_KEYS, Side},
     },
-    model::FORMATS,
-    resolve::check_pattern,
 };
 
 /// An `allOf` that names its own holder would unfold without end.

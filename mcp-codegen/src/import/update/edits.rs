@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{Lock, Spec, fields, place::Place, shape::type_name, usage};
+use super::{Lock, Spec, described::type_name, fields, place::Place, usage};
 
 pub struct Edits<'a> {
     lock: &'a Lock,

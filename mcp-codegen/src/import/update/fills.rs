@@ -7,7 +7,7 @@ use super::{
     fields,
     place::{Place, binding_key, usual_part},
 };
-use crate::model::are_alike;
+use crate::compile::model::are_alike;
 
 pub struct Fills<'a> {
     /// The tool in the last import, and in the spec with the import's names. Both are null for a new tool.

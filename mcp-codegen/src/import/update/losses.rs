@@ -7,9 +7,10 @@ use mcp_contract::template::{self, Piece};
 use serde_json::Value;
 
 use super::{
-    Lock, Spec, call, fields,
+    Lock, Spec, call,
+    described::{Described, source, type_name},
+    fields,
     place::Place,
-    shape::{Shape, source, type_name},
 };
 use crate::import::{
     SOURCE_KEY,
@@ -22,8 +23,8 @@ const REMEDY: &str = "correct the spec by hand";
 #[derive(Clone, Copy)]
 struct Versions<'a> {
     request: &'a str,
-    old: Shape<'a>,
-    new: Shape<'a>,
+    old: Described<'a>,
+    new: Described<'a>,
 }
 
 struct Search<'a> {
@@ -91,7 +92,7 @@ impl<'a> Search<'a> {
 
     fn responses(&self, before: &'a Value, after: &'a Value) -> Versions<'a> {
         let [old, new] = self.locks;
-        let (old, new) = (Shape::of_output(old, &before["output"]), Shape::of_output(new, &after["output"]));
+        let (old, new) = (Described::of_output(old, &before["output"]), Described::of_output(new, &after["output"]));
         Versions { request: call(after).unwrap_or_default(), old, new }
     }
 
@@ -128,7 +129,7 @@ impl<'a> Search<'a> {
     }
 
     fn item(&mut self, at: &str, list: Versions<'a>) -> Option<Versions<'a>> {
-        self.step(at, "a list", list, Shape::item)
+        self.step(at, "a list", list, Described::item)
     }
 
     /// What the last import did not describe cannot have been lost.
@@ -137,7 +138,7 @@ impl<'a> Search<'a> {
         at: &str,
         what: impl Display,
         Versions { request, old, new }: Versions<'a>,
-        inner: impl Fn(Shape<'a>) -> Option<Shape<'a>>,
+        inner: impl Fn(Described<'a>) -> Option<Described<'a>>,
     ) -> Option<Versions<'a>> {
         let (old, new) = (inner(old)?, inner(new));
         if new.is_none() {

@@ -3,6 +3,7 @@
 //! The lock holds what the last import gave. What differs between that and the new import is the API's change, and what
 //! differs between that and the spec is the person's.
 
+mod described;
 mod edits;
 mod fills;
 mod lock;
@@ -11,7 +12,6 @@ mod merge;
 mod place;
 mod renames;
 mod rewrite;
-mod shape;
 mod spec;
 mod tool;
 mod usage;
@@ -30,7 +30,7 @@ use super::{
     Imported, SOURCE_KEY, Selection, document,
     notes::{Kind, Note},
 };
-use crate::{emit::Files, names};
+use crate::{compile::names, emit::Files};
 
 pub struct Update {
     /// The new text of each file that changes. `None` is for one that has nothing left in it.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{call, fields};
-use crate::model::{split_call, takes_body};
+use crate::compile::model::{split_call, takes_body};
 
 pub enum Place<'a> {
     /// How many segments follow its own, and how many placeholders follow it within that. A person may have put a fixed

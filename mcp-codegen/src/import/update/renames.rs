@@ -10,8 +10,8 @@ use mcp_contract::{
 use serde_json::{Value, json};
 
 use super::{
+    described::source,
     place::{Place, binding_key, usual_part},
-    shape::source,
 };
 use crate::import::{notes::Note, schema::shortest};
 

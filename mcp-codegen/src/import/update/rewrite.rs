@@ -14,7 +14,7 @@ pub fn rewritten(text: &str, old: &Value, new: &Value) -> Option<String> {
     let rewritten = format!("{mark}{}{end}", lines.join(end));
     // A file of which only comments are left would be refused as empty, and it is not ours to delete.
     match new.as_object()?.is_empty() {
-        true if lines.iter().all(|line| line.trim().is_empty() || crate::editor::is_modeline(line)) => {
+        true if lines.iter().all(|line| line.trim().is_empty() || crate::compile::spec::is_modeline(line)) => {
             Some(String::new())
         }
         true => Some(format!("{rewritten}tools: {{}}{end}")),

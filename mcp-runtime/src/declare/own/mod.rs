@@ -5,26 +5,23 @@ mod containers;
 mod scalars;
 mod via;
 
-use std::fmt::Display;
+use std::{fmt::Display, marker::PhantomData};
 
-use percent_encoding::percent_decode_str;
-use serde::Serialize;
-pub use via::{Shown, Via, take_refusal};
 // A spec may name these crates without listing them.
 #[cfg(feature = "chrono")]
 pub use chrono;
 pub use jiff;
+use percent_encoding::percent_decode_str;
 #[cfg(feature = "rust_decimal")]
 pub use rust_decimal;
+use serde::Serialize;
 #[cfg(feature = "time")]
 pub use time;
 #[cfg(feature = "uuid")]
 pub use uuid;
+pub use via::{Shown, Via, take_refusal};
 
-pub use super::{
-    shapes::{Converted, Record},
-    traits::Stored,
-};
+pub use super::traits::Stored;
 use crate::api::{Cause, Error};
 pub use crate::api::{Identified, Presented, Result};
 
@@ -47,6 +44,12 @@ pub trait FromOwn<Own>: Sized {
 pub trait IntoOwn<Own> {
     fn into_own(self) -> Result<Own>;
 }
+
+/// Stands for the product's record of an entity with `rust`.
+pub struct Record<E>(PhantomData<E>);
+
+/// Returns the product's type that the declared output stands for.
+pub struct Converted<Own, Wire>(PhantomData<(Own, Wire)>);
 
 /// A value on its way to the caller.
 pub fn show<Own, Wire: FromOwn<Own>>(own: &Own) -> Result<Wire> {

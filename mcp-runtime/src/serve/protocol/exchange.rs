@@ -169,7 +169,7 @@ impl Protocol {
                 () = tokio::time::sleep_until(deadline) => Err(unanswered()),
                 () = context.ct.cancelled() => Err(unanswered()),
                 () = self.leaving.cancelled() => Err(unanswered()),
-                error = lease.ended() => Err(self.server.engine.refusal("", error)),
+                error = lease.ended() => Err(self.server.engine.deps.errors.refusal("", error)),
             };
             if response.is_err() {
                 sent.cancel(None).await.ok();
@@ -186,7 +186,7 @@ impl Protocol {
             return Ok(lease);
         }
         let full = Error::unavailable("This connection has as many waiting requests as the server takes now.");
-        Err(self.server.engine.refusal("", full))
+        Err(self.server.engine.deps.errors.refusal("", full))
     }
 }
 

@@ -4,8 +4,11 @@ use clap::ValueEnum;
 use mcp_contract::Kind;
 use rmcp::{ErrorData, model};
 
-use super::{Answer, Context, Protocol, Schemas, header, lists};
-use crate::engine::{Runner, Tool};
+use super::{Answer, Context, Protocol, header, lists};
+use crate::{
+    engine::{Runner, Tool},
+    serve::Schemas,
+};
 
 /// The client names of hosts that show their model only `structuredContent` whenever a result has it.
 const BLOCK_DROPPERS: [&str; 2] = ["codex", "claude-code"];
@@ -13,21 +16,17 @@ const BLOCK_DROPPERS: [&str; 2] = ["codex", "claude-code"];
 /// The client names of hosts that never ask for the second page of a list.
 const FIRST_PAGE_READERS: [&str; 1] = ["gemini-cli"];
 
-#[derive(Clone, Copy)]
-pub struct Host {
-    pub schemas: Schemas,
-    /// Whether content beside `structuredContent` would be lost. A result with blocks is then sent without it, and its JSON
-    /// is in the first block as always.
-    pub drops_blocks: bool,
-}
-
 impl Protocol {
     pub(super) fn drops_blocks(&self, context: &Context) -> bool {
         self.server.host.drops_blocks || is_among(&BLOCK_DROPPERS, context)
     }
 
     pub(super) fn page_size(&self, context: &Context) -> usize {
-        if is_among(&FIRST_PAGE_READERS, context) { usize::MAX } else { self.server.engine.manifest().page_size }
+        if is_among(&FIRST_PAGE_READERS, context) {
+            usize::MAX
+        } else {
+            self.server.engine.deps.registry.manifest.page_size
+        }
     }
 
     /// The entries of `tools/list` for the host that asks.
@@ -49,7 +48,7 @@ impl Protocol {
         let has_blocks = |tool: &Tool| !tool.contract.blocks.is_empty();
         match tool.runner {
             Runner::ConfirmAction => {
-                self.server.engine.registry().all(Kind::Tool).any(|it| it.is_two_step() && has_blocks(it))
+                self.server.engine.deps.registry.all(Kind::Tool).any(|it| it.is_two_step() && has_blocks(it))
             }
             _ => has_blocks(tool),
         }

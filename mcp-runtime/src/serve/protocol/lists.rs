@@ -18,12 +18,12 @@ type Page = (Vec<Arc<Tool>>, Option<String>);
 impl Protocol {
     /// A list changes only when a connection's rights do.
     pub(super) fn lists_can_change(&self) -> bool {
-        self.server.engine.registry().authority.is_some()
+        self.server.engine.deps.registry.authority.is_some()
     }
 
     pub(super) fn capabilities(&self) -> ServerCapabilities {
         let (mut all, changes) = (ServerCapabilities::default(), self.lists_can_change().then_some(true));
-        for offer in &self.server.engine.manifest().offers {
+        for offer in &self.server.engine.deps.registry.manifest.offers {
             match offer {
                 Offer::Tools => all.tools.get_or_insert_default().list_changed = changes,
                 Offer::Prompts => all.prompts.get_or_insert_default().list_changed = changes,
@@ -53,7 +53,7 @@ impl Protocol {
         let mut listed = engine.not_withheld(&requester, listed).await.map_err(results::error)?;
         let cursor = request.and_then(|request| request.cursor).unwrap_or_default();
         if !cursor.is_empty()
-            && engine.registry().find(kind, &cursor).is_none()
+            && engine.deps.registry.find(kind, &cursor).is_none()
             && !mcp_contract::search::NAMES.contains(&cursor.as_str())
         {
             return Err(ErrorData::invalid_params("This cursor is not from this list. Begin again without one.", None));
@@ -69,7 +69,9 @@ impl Protocol {
     pub(super) fn entries<List: DeserializeOwned>(&self, key: &str, (parts, next): Page) -> Answer<List> {
         let entries: Vec<_> =
             parts.iter().map(|part| part.contract.resource.as_ref().or(part.contract.prompt.as_ref())).collect();
-        results::typed(json!({key: entries, "nextCursor": next, "ttlMs": self.server.engine.manifest().cache_ms}))
+        results::typed(
+            json!({key: entries, "nextCursor": next, "ttlMs": self.server.engine.deps.registry.manifest.cache_ms}),
+        )
     }
 }
 

@@ -6,7 +6,6 @@ mod exchange;
 mod hosts;
 mod lists;
 mod results;
-mod schemas;
 mod watch;
 
 use std::sync::{
@@ -16,23 +15,21 @@ use std::sync::{
 
 #[cfg(feature = "http")]
 pub(super) use exchange::NoStream;
-pub(super) use hosts::Host;
 use mcp_contract::{Code, Kind, Offer};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::*,
     service::{RequestContext, SubscriptionContext},
 };
-pub use schemas::Schemas;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 use watch::{SessionWatch, Topic};
 
-use super::{operator::UNKNOWN_TOOL, server::Running};
+use super::server::Running;
 use crate::{
     api::Refusal,
     base::lock,
-    engine::{self, Requester},
+    engine::{self, Requester, UNKNOWN_TOOL},
 };
 
 type Context = RequestContext<RoleServer>;
@@ -69,7 +66,7 @@ impl Protocol {
     }
 
     fn offers(&self, offer: Offer) -> bool {
-        self.server.engine.manifest().offers.contains(&offer)
+        self.server.engine.deps.registry.manifest.offers.contains(&offer)
     }
 
     fn require<Method: ConstString>(&self, offer: Offer) -> Answer<()> {
@@ -85,16 +82,16 @@ impl Protocol {
     ) -> Option<(Arc<engine::Tool>, crate::JsonObject)> {
         let (engine, requester) = (&self.server.engine, self.requester(context).ok()?);
         if let Some(tool) = engine.search_tool(&requester, name).await {
-            return Some(engine.registry().unwrapped(tool, arguments));
+            return Some(engine.deps.registry.unwrapped(tool, arguments));
         }
         let access = engine.access(&requester).await.ok();
-        engine.count_refusal(access.as_ref().map(|access| &access.caller), UNKNOWN_TOOL, &Code::NotFound);
+        engine.gate.refusals.count(access.as_ref().map(|access| &access.caller), UNKNOWN_TOOL, &Code::NotFound);
         None
     }
 
     fn named(&self, kind: Kind, name: &str) -> Answer<Arc<engine::Tool>> {
         let unknown = || ErrorData::invalid_params(format!("Unknown {kind}: {}", exchange::tidy(name)), None);
-        self.server.engine.registry().find(kind, name).cloned().ok_or_else(unknown)
+        self.server.engine.deps.registry.find(kind, name).cloned().ok_or_else(unknown)
     }
 }
 
@@ -123,7 +120,7 @@ fn is_stateless(context: &Context) -> bool {
 
 impl ServerHandler for Protocol {
     fn get_info(&self) -> ServerConfig {
-        let manifest = &self.server.engine.manifest();
+        let manifest = &self.server.engine.deps.registry.manifest;
         let mut info = ServerConfig::new(self.capabilities());
         info.server_info = Implementation::new(&manifest.name, &manifest.version);
         info.server_info.title = manifest.title.clone();
@@ -137,7 +134,7 @@ impl ServerHandler for Protocol {
         self.require::<ListToolsRequestMethod>(Offer::Tools)?;
         let (tools, next_cursor) = self.page(Kind::Tool, |_| true, page, &context).await?;
         let mut list = ListToolsResult::with_all_items(self.advertised(&tools, &context)?);
-        (list.next_cursor, list.ttl_ms) = (next_cursor, Some(self.server.engine.manifest().cache_ms));
+        (list.next_cursor, list.ttl_ms) = (next_cursor, Some(self.server.engine.deps.registry.manifest.cache_ms));
         Ok(list)
     }
 
@@ -166,7 +163,7 @@ impl ServerHandler for Protocol {
 
     /// For rmcp, which holds `Mcp-Param-…` headers to the arguments.
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        Some(lists::tool(&self.server.engine.registry().find(Kind::Tool, name)?.contract.tool))
+        Some(lists::tool(&self.server.engine.deps.registry.find(Kind::Tool, name)?.contract.tool))
     }
 
     async fn call_tool(&self, call: CallToolRequestParams, context: Context) -> Answer<CallToolResponse> {
@@ -195,7 +192,7 @@ impl ServerHandler for Protocol {
         self.require::<ReadResourceRequestMethod>(Offer::Resources)?;
         let refuse = |refusal| results::resource_error(refusal, &read.uri);
         let unknown = || refuse(Refusal::new(Code::NotFound, "There is no such resource.", "See resources/list."));
-        let found = self.server.engine.registry().resource(&read.uri);
+        let found = self.server.engine.deps.registry.resource(&read.uri);
         let ((resource, variables), resumption) =
             (found.ok_or_else(unknown)?, (read.input_responses, read.request_state));
         let (outcome, _) = Box::pin(self.exchange(resource.clone(), variables, resumption, &context)).await?;
@@ -204,7 +201,7 @@ impl ServerHandler for Protocol {
 
     async fn complete(&self, request: CompleteRequestParams, context: Context) -> Answer<CompleteResult> {
         self.require::<CompleteRequestMethod>(Offer::Completions)?;
-        let mut resources = self.server.engine.registry().all(Kind::Resource);
+        let mut resources = self.server.engine.deps.registry.all(Kind::Resource);
         let part = match &request.r#ref {
             Reference::Prompt(prompt) => Some(self.named(Kind::Prompt, &prompt.name)?),
             Reference::Resource(template) => resources.find(|resource| resource.uri() == template.uri).cloned(),
@@ -243,8 +240,8 @@ impl ServerHandler for Protocol {
     }
 
     fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
-        self.changes_seen.store(self.server.engine.changes().so_far(), Ordering::Relaxed);
-        let is_watchable = |uri: &String| matches!(self.server.engine.registry().resource(uri), Some((it, _)) if it.contract.subscribe);
+        self.changes_seen.store(self.server.engine.deps.changes.so_far(), Ordering::Relaxed);
+        let is_watchable = |uri: &String| matches!(self.server.engine.deps.registry.resource(uri), Some((it, _)) if it.contract.subscribe);
         let mut accepted = requested.clone();
         if let Some(uris) = &mut accepted.resource_subscriptions {
             *uris = std::mem::take(uris).into_iter().filter(is_watchable).take(watch::MAX_RESOURCES).collect();

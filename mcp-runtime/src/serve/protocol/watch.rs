@@ -71,7 +71,7 @@ impl Protocol {
         let begin = || {
             let (watch, peer, mut running) =
                 (Arc::new(self.watch_for(requester)), context.peer.clone(), JoinSet::new());
-            let (watching, mut changes) = (watch.clone(), self.server.engine.changes().subscribe());
+            let (watching, mut changes) = (watch.clone(), self.server.engine.deps.changes.subscribe());
             running.spawn(async move {
                 loop {
                     for topic in watching.next(&mut changes).await.0 {
@@ -87,7 +87,7 @@ impl Protocol {
     /// Ends with the client, the server or the credential.
     pub(super) async fn stream_changes(&self, subscription: SubscriptionContext) -> Answer<()> {
         let (context, accepted) = (subscription.request_context(), subscription.accepted());
-        let (requester, mut changes) = (self.requester(context)?, self.server.engine.changes().subscribe());
+        let (requester, mut changes) = (self.requester(context)?, self.server.engine.deps.changes.subscribe());
         let lease = self.wait_aside(&requester, context).await.map_err(results::error)?;
         self.server.engine.count(&requester).await.map_err(results::error)?;
         let lists = [
@@ -103,7 +103,7 @@ impl Protocol {
         let streaming = async {
             let (mut changed, mut is_admitted) = watch.look().await;
             // rmcp has acknowledged already, so a change since then may be one that the client missed.
-            if self.changes_seen.load(Ordering::Relaxed) == self.server.engine.changes().so_far() {
+            if self.changes_seen.load(Ordering::Relaxed) == self.server.engine.deps.changes.so_far() {
                 changed.clear();
             }
             loop {
@@ -178,7 +178,7 @@ impl Watch {
             let state = match &access {
                 Ok(access) => {
                     if matches!(topic, Topic::Resource(_)) {
-                        self.server.engine.pace(access).await;
+                        self.server.engine.gate.rates.pace(&access.caller.connection).await;
                     }
                     let _place = self.server.looks.take(&owner, 1).await;
                     self.state(&topic, access).await.map_or_else(|refusal| lasting(&refusal), Some)
@@ -207,7 +207,7 @@ impl Watch {
         match topic {
             Topic::Resource(uri) => self.server.engine.resource_hash(access, uri).await,
             Topic::List(kind) => {
-                let listed = access.listed(self.server.engine.registry(), *kind);
+                let listed = access.listed(&self.server.engine.deps.registry, *kind);
                 Ok(digest::of(&listed.iter().map(|part| part.name()).collect::<Vec<_>>()))
             }
         }

@@ -18,7 +18,7 @@ impl Server {
     /// On Unix, whatever else the process prints from here on goes to stderr.
     pub async fn serve_stdio(&self) -> Result<(), ServerError> {
         let token = token_from_env();
-        if self.0.engine.registry().authority.is_some() && token.is_none() {
+        if self.0.engine.deps.registry.authority.is_some() && token.is_none() {
             return Err(ServerError("this server needs a token in MCP_TOKEN; `token create` makes one".to_owned()));
         }
         let (input, output) =

@@ -13,9 +13,10 @@ use crate::{
     testing::{
         Answer, Era,
         agent::{Agent, sound},
-        bounds::{self, Probe},
-        runner::Case,
+        bounds,
+        bounds::Probe,
         verdict::{Stop, Verdict, require, require_outcome},
+        world::Case,
     },
 };
 

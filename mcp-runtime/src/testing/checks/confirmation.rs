@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{RUNTIME, checks, require_refused};
 use crate::{
     api::APPROVE,
-    testing::{Era, agent::sound, profile::answering, runner::Case, verdict::Verdict},
+    testing::{Era, agent::sound, profile::answering, verdict::Verdict, world::Case},
 };
 
 checks! {

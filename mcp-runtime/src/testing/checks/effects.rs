@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::{checks, require_unchanged, strings};
 use crate::testing::{
     agent::sound,
-    runner::Case,
     verdict::{Stop, Verdict, require},
+    world::Case,
 };
 
 checks! {

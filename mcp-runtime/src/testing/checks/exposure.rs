@@ -3,8 +3,8 @@
 use super::{checks, strings};
 use crate::testing::{
     fixture::{BAIT, CANARY},
-    runner::Case,
     verdict::{Stop, Verdict, require},
+    world::Case,
 };
 
 checks! {

@@ -5,8 +5,8 @@ use crate::testing::{
     Era,
     agent::{Agent, sound},
     parts,
-    runner::Case,
     verdict::{Verdict, require, require_outcome},
+    world::Case,
 };
 
 checks! {

@@ -13,9 +13,8 @@ use serde_json::Value;
 
 use super::{
     Answer,
-    runner::Case,
     verdict::{Stop, Verdict, require_outcome},
-    world::World,
+    world::{Case, World},
 };
 
 pub(super) struct Check {

@@ -16,9 +16,8 @@ use crate::{
         fixture::Tenant,
         holdings,
         observed::Observed,
-        runner::Case,
         verdict::{Stop, Verdict, require},
-        world::World,
+        world::{Case, World},
     },
 };
 

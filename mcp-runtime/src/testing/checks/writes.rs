@@ -6,8 +6,8 @@ use serde_json::Value;
 use super::{RUNTIME, checks, require_refused, require_unchanged};
 use crate::testing::{
     agent::{Agent, sound},
-    runner::Case,
     verdict::{Stop, Verdict, require, require_outcome},
+    world::Case,
 };
 
 checks! {

@@ -8,7 +8,7 @@ use super::{call::Failure, sessions::unreachable};
 use crate::{
     JsonObject,
     api::{Answer, Block, Body, Error, Refusal, Render, Rendering, Result, Untrusted},
-    upstream::{Upstreams, outcome::SAID_LENGTH, projection::Projector},
+    upstream::{Upstreams, http::outcome::SAID_LENGTH, projection::Projector},
 };
 
 pub fn withheld(tool: &str) -> Error {

@@ -10,8 +10,9 @@ helpdesk_tools::contract_tests!(fixture);
 async fn fixture(kit: &Kit) -> Result<Fixture> {
     let helpdesk = Helpdesk::open(&kit.folder().join("helpdesk.db")).await?;
     let pool = helpdesk.pool.clone();
-    let db =
-        sql::Driver::sqlite(async move |sql: &str| sqlx::query_scalar(sql).fetch_all(&pool).await);
+    let db = sql::Driver::sqlite(async move |sql: &str| {
+        sqlx::query_scalar(sqlx::AssertSqlSafe(sql)).fetch_all(&pool).await
+    });
 
     let mut fixture = Fixture::new(helpdesk::mcp::server(helpdesk.clone()))
         .state(sql::tables(&db))

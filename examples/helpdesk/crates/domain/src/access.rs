@@ -25,7 +25,7 @@ pub struct ApiKey {
 
 impl Desk {
     /// A query whose `$1` is this workspace.
-    pub(crate) fn query<'a>(&'a self, sql: &'a str) -> Query<'a, Sqlite, SqliteArguments<'a>> {
+    pub(crate) fn query(&self, sql: &'static str) -> Query<'_, Sqlite, SqliteArguments> {
         query(sql).bind(&self.workspace)
     }
 }

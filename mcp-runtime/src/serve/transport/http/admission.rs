@@ -2,59 +2,23 @@
 
 use std::sync::Arc;
 
-use axum::http::{HeaderMap, HeaderName, StatusCode, header, request::Parts, uri::Authority};
+use axum::http::{HeaderMap, HeaderName, StatusCode, header, request::Parts};
 use mcp_contract::Code;
 
 #[cfg(feature = "oauth")]
 use super::oauth::ResourceServer;
-use super::{Http, absolute, is_loopback, reply::Reply};
+use super::{Endpoint, Http, reply::Reply};
 use crate::{
     api::Refusal,
-    base::{ServerError, digest},
-    engine::{Access, Credential, Engine, Registry, TOKEN_PREFIX},
-    serve::operator::ANY_REQUEST,
+    base::{
+        ServerError, digest,
+        hosts::{Hosts, absolute, sole},
+    },
+    engine::{ANY_REQUEST, Access, Credential, Engine, Registry, TOKEN_PREFIX},
 };
 
 const TENANT_HEADER: &str = "mcp-tenant";
 const SWITCHED_OFF_SECONDS: u32 = 60;
-
-/// Which of the server's URLs a request came to.
-#[derive(Clone, Copy)]
-pub(super) struct Endpoint<'a> {
-    /// The tenant in its path.
-    pub tenant: Option<&'a str>,
-    /// What follows the server's own path, as the client wrote it.
-    #[cfg(feature = "oauth")]
-    pub suffix: &'a str,
-}
-
-/// The names that the `Host` header may have, beside those of loopback. A web page can point its own name at this machine.
-pub(super) struct Hosts(Vec<String>);
-
-impl Hosts {
-    pub fn new(http: &Http) -> Result<Self, ServerError> {
-        let public = http.url.as_deref().map(|url| absolute("the public URL", url)).transpose()?;
-        let named = http.hosts.iter().map(|host| {
-            let name = host.parse::<Authority>().map(|host| host.host().to_owned());
-            name.map_err(|_| ServerError(format!("`{host}` is not a host's name, such as api.example.com")))
-        });
-        Ok(Self(named.collect::<Result<_, _>>()?).and(public.as_ref().and_then(|url| url.host())))
-    }
-
-    pub fn and(mut self, host: Option<&str>) -> Self {
-        self.0.extend(host.map(str::to_owned));
-        self
-    }
-
-    /// Returns the request's host, with its port.
-    pub fn check<'a>(&self, request: &'a Parts) -> Result<&'a str, Reply> {
-        let host = sole(&request.headers, header::HOST.as_str())?.or(request.uri.authority().map(Authority::as_str));
-        let is_allowed = |name: &str| is_loopback(name) || self.0.iter().any(|host| host.eq_ignore_ascii_case(name));
-        let reason = "This Host is not allowed; see --public-url and --allow-host.";
-        let host = host.filter(|host| host.parse::<Authority>().is_ok_and(|host| is_allowed(host.host())));
-        host.ok_or_else(|| Reply::refuse(StatusCode::FORBIDDEN, reason))
-    }
-}
 
 pub(super) struct Admission {
     hosts: Hosts,
@@ -94,10 +58,8 @@ impl Admission {
                 return refuse(&format!("the origin `{origin}` has a path; leave it out"));
             }
         }
-        #[cfg(feature = "oauth")]
-        let public = http.url.as_deref().map(|url| absolute("the public URL", url)).transpose()?;
         Ok(Self {
-            hosts: Hosts::new(http)?,
+            hosts: http.allowed_hosts()?,
             origins: http.origins.clone(),
             token,
             credential_header: http.credential_header.clone(),
@@ -105,14 +67,15 @@ impl Admission {
             oauth: http
                 .oauth
                 .clone()
-                .map(|oauth| ResourceServer::new(&registry.manifest, oauth, public))
+                .map(|oauth| ResourceServer::new(&registry.manifest, oauth, http.public()?))
                 .transpose()?,
         })
     }
 
     /// Checks `Host`, and also `Origin`, since a web page can simply send to this machine.
     pub fn check_provenance(&self, request: &Parts) -> Result<(), Reply> {
-        let host = Some(self.hosts.check(request)?);
+        let reason = "This Host is not allowed; see --public-url and --allow-host.";
+        let host = Some(self.hosts.allowed(request)?.ok_or_else(|| Reply::refuse(StatusCode::FORBIDDEN, reason))?);
         let is_own = |origin: &str| origin.split_once("://").map(|(_, authority)| authority) == host;
         match sole(&request.headers, header::ORIGIN.as_str())? {
             Some(origin) if !is_own(origin) && !self.origins.iter().any(|allowed| allowed == origin) => {
@@ -135,25 +98,25 @@ impl Admission {
             return Err(Reply::refuse(StatusCode::BAD_REQUEST, "Name one tenant, in the path or in Mcp-Tenant."));
         }
         if self.token.is_some() && self.token != secret.map(|secret| digest::of(&[secret])) {
-            engine.count_refusal(None, ANY_REQUEST, &Code::Unauthenticated);
+            engine.gate.refusals.count(None, ANY_REQUEST, &Code::Unauthenticated);
             return Err(self.unauthorized("This server needs its token.", secret, endpoint));
         }
         let credential = Credential { tenant: tenant.or(named).map(str::to_owned), ..Credential::new(secret) };
         #[cfg(feature = "oauth")]
         let credential = match self.oauth.as_ref().zip(secret) {
             Some((oauth, secret)) => {
-                Credential { delegation: oauth.verify(secret, engine.clock().now(), endpoint).await?, ..credential }
+                Credential { delegation: oauth.verify(secret, engine.deps.clock.now(), endpoint).await?, ..credential }
             }
             None => credential,
         };
         let access = engine.authenticate(&credential).await.map_err(|refusal| {
             #[cfg(feature = "oauth")]
             self.oauth.iter().for_each(|oauth| oauth.log_refusal(&credential, &refusal));
-            engine.count_refusal(None, ANY_REQUEST, &refusal.code);
+            engine.gate.refusals.count(None, ANY_REQUEST, &refusal.code);
             self.refuse(&refusal, secret, endpoint)
         })?;
         access.require_switched_on().map_err(|error| {
-            engine.count_refusal(Some(&access.caller), ANY_REQUEST, &Code::Unavailable);
+            engine.gate.refusals.count(Some(&access.caller), ANY_REQUEST, &Code::Unavailable);
             Reply::unavailable(&error.to_string(), SWITCHED_OFF_SECONDS)
         })?;
         Ok((Arc::new(credential), access))
@@ -194,14 +157,5 @@ impl Admission {
             .iter()
             .fold(challenge, |challenge, oauth| format!("{challenge}, {}", oauth.challenge(_endpoint)));
         Reply::refuse(StatusCode::UNAUTHORIZED, reason).header(header::WWW_AUTHENTICATE, challenge)
-    }
-}
-
-/// Refuses a header that is sent twice, since a proxy and this server might each believe a different one.
-pub(super) fn sole<'a>(headers: &'a HeaderMap, name: &str) -> Result<Option<&'a str>, Reply> {
-    let mut values = headers.get_all(name).iter().map(|value| str::from_utf8(value.as_bytes()));
-    match (values.next().transpose(), values.next()) {
-        (Ok(value), None) => Ok(value),
-        _ => Err(Reply::refuse(StatusCode::BAD_REQUEST, &format!("Send `{name}` once, as text."))),
     }
 }

@@ -86,7 +86,7 @@ impl Http {
 }
 
 impl HttpFlags {
-    pub(in crate::serve) fn read(self, is_anonymous: bool) -> Result<Http, ServerError> {
+    pub(crate) fn read(self, is_anonymous: bool) -> Result<Http, ServerError> {
         let http = Http { has_read_variables: true, ..Http::new() };
         let mut http = self.public_url.into_iter().fold(http, Http::public_url);
         http = self.allow_host.iter().map(|host| host.trim()).fold(http, Http::allow_host);

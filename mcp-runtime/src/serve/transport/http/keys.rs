@@ -7,8 +7,12 @@ use reqwest::Url;
 use serde_json::Value;
 use tokio::sync::Mutex;
 
-use super::{absolute, access_token::PublicKey, is_loopback};
-use crate::base::{ServerError, lock, web};
+use super::access_token::PublicKey;
+use crate::base::{
+    ServerError,
+    hosts::{absolute, is_loopback},
+    lock, web,
+};
 
 const FRESH: SignedDuration = SignedDuration::from_mins(5);
 /// How long keys are still used while the issuer is out of reach.

@@ -38,7 +38,7 @@ impl Server {
         if let Ok(address) = listener.local_addr() {
             #[cfg(feature = "console")]
             if has_console && address.ip().is_loopback() {
-                self.0.engine.console_url().get_or_init(|| format!("http://{address}/console"));
+                self.0.engine.deps.console_url.get_or_init(|| format!("http://{address}/console"));
             }
             say(&format!("Serving http://{address}{}", service.path()));
         }
@@ -46,7 +46,7 @@ impl Server {
         Ok(())
     }
 
-    pub(super) async fn answer_on<S>(&self, listener: TcpListener, service: S)
+    pub(crate) async fn answer_on<S>(&self, listener: TcpListener, service: S)
     where
         S: Service<Request<Incoming>, Response = Response, Error = Infallible, Future: Send> + Clone + Send + 'static,
     {

@@ -4,9 +4,7 @@
 mod access_token;
 mod admission;
 mod connections;
-#[cfg(feature = "console")]
-mod console;
-pub(in crate::serve) mod flags;
+pub(crate) mod flags;
 mod intake;
 #[cfg(feature = "oauth")]
 mod keys;
@@ -18,15 +16,26 @@ mod reply;
 mod service;
 mod sessions;
 
-#[cfg(feature = "console")]
-pub use console::{Console, ConsoleUser};
 #[cfg(feature = "oauth")]
 pub use oauth::OAuth;
 pub use service::HttpService;
+#[cfg(feature = "console")]
+pub use {crate::admin::console::Console, crate::admin::console::ConsoleUser};
 
-use axum::http::Uri;
+use crate::base::{
+    ServerError,
+    hosts::{Hosts, absolute},
+};
 
-use crate::base::ServerError;
+/// Which of the server's URLs a request came to.
+#[derive(Clone, Copy)]
+struct Endpoint<'a> {
+    /// The tenant in its path.
+    tenant: Option<&'a str>,
+    /// What follows the server's own path, as the client wrote it.
+    #[cfg(feature = "oauth")]
+    suffix: &'a str,
+}
 
 /// How a server is reached over HTTP.
 #[derive(Clone, Default)]
@@ -110,14 +119,13 @@ impl Http {
     }
 }
 
-/// An `http` or `https` URL with a host, and nothing after its path.
-fn absolute(what: &str, url: &str) -> Result<Uri, ServerError> {
-    let is_sound = |uri: &Uri| matches!(uri.scheme_str(), Some("http" | "https")) && uri.query().is_none();
-    let parsed = url.parse().ok().filter(|uri| is_sound(uri) && !url.contains(['"', '\\', '#', '@']));
-    parsed.ok_or_else(|| ServerError(format!("{what} `{url}` is not a URL such as https://example.com")))
-}
+impl Http {
+    fn public(&self) -> Result<Option<axum::http::Uri>, ServerError> {
+        self.url.as_deref().map(|url| absolute("the public URL", url)).transpose()
+    }
 
-fn is_loopback(host: &str) -> bool {
-    let address = host.trim_matches(['[', ']']).parse::<std::net::IpAddr>();
-    host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
+    fn allowed_hosts(&self) -> Result<Hosts, ServerError> {
+        let public = self.public()?;
+        Ok(Hosts::new(&self.hosts)?.and(public.as_ref()))
+    }
 }

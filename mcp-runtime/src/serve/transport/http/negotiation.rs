@@ -64,7 +64,7 @@ impl Accept {
     pub async fn reply(self, handled: impl Future<Output = Response> + Send + 'static) -> Response {
         let mut handled = Box::pin(handled);
         let Ok(response) = timeout(KEEP_ALIVE, &mut handled).await else {
-            return self.stream(handled.map(messages).flatten_stream().boxed(), Shape::One);
+            return self.stream(handled.map(messages).flatten_stream().boxed(), Framing::One);
         };
         let is_taken = matches!(
             (self, is_stream(&response)),
@@ -74,20 +74,20 @@ impl Accept {
             return response;
         }
         let session = response.headers().get("mcp-session-id").cloned();
-        let mut reply = self.gather(messages(response), Shape::One).await;
+        let mut reply = self.gather(messages(response), Framing::One).await;
         reply.headers_mut().extend(session.map(|id| (header::HeaderName::from_static("mcp-session-id"), id)));
         reply
     }
 
     /// Answers with plain JSON if the client takes that, and if all the messages are replies that come soon.
-    pub async fn gather(self, mut messages: Messages, shape: Shape) -> Response {
+    pub async fn gather(self, mut messages: Messages, framing: Framing) -> Response {
         let (mut gathered, deadline) = (Vec::new(), Instant::now() + KEEP_ALIVE);
         while self != Self::Events
             && let Ok(message) = timeout_at(deadline, messages.next()).await
         {
             match message {
                 None if gathered.is_empty() => return StatusCode::ACCEPTED.into_response(),
-                None => return ([(header::CONTENT_TYPE, JSON)], shape.join(gathered)).into_response(),
+                None => return ([(header::CONTENT_TYPE, JSON)], framing.join(gathered)).into_response(),
                 Some(reply) if is_reply(&reply) => gathered.push(reply),
                 Some(_) if self == Self::Json => {}
                 Some(other) => {
@@ -96,15 +96,15 @@ impl Accept {
                 }
             }
         }
-        self.stream(stream::iter(gathered).chain(messages).boxed(), shape)
+        self.stream(stream::iter(gathered).chain(messages).boxed(), framing)
     }
 
     /// Fills each long silence with something that means nothing: a comment among events, or white space before JSON.
-    fn stream(self, messages: Messages, shape: Shape) -> Response {
+    fn stream(self, messages: Messages, framing: Framing) -> Response {
         let (kind, filler, chunks) = match self {
             Self::Json => {
                 let replies = messages.filter(|message| ready(is_reply(message))).collect();
-                (JSON, "\n", replies.map(move |replies| shape.join(replies)).into_stream().boxed())
+                (JSON, "\n", replies.map(move |replies| framing.join(replies)).into_stream().boxed())
             }
             _ => (EVENTS, ":\n\n", messages.map(|message| format!("data: {message}\n\n")).boxed()),
         };
@@ -119,12 +119,12 @@ impl Accept {
 
 /// Whether the request was one message or a batch.
 #[derive(Clone, Copy)]
-pub(super) enum Shape {
+pub(super) enum Framing {
     One,
     Batch,
 }
 
-impl Shape {
+impl Framing {
     fn join(self, replies: Vec<String>) -> String {
         match self {
             Self::One => replies.concat(),

@@ -10,14 +10,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
+    Endpoint,
     access_token::{AccessToken, texts},
-    admission::Endpoint,
     keys::Keys,
     reply::Reply,
 };
 use crate::{
     api::Refusal,
-    base::{ServerError, digest},
+    base::{ServerError, digest, hosts::absolute},
     engine::{Access, Credential, Delegation, Registry, TOKEN_PREFIX},
 };
 
@@ -119,10 +119,7 @@ impl ResourceServer {
         if let Some(odd) = oauth.scopes.keys().chain([&oauth.scope_prefix]).find(|scope| !is_plain(scope)) {
             return refuse(format!("`{odd}` cannot name a scope"));
         }
-        oauth
-            .authorization_server
-            .iter()
-            .try_for_each(|url| super::absolute("the authorization server", url).map(drop))?;
+        oauth.authorization_server.iter().try_for_each(|url| absolute("the authorization server", url).map(drop))?;
         oauth.audiences.retain(|audience| !audience.is_empty());
         if oauth.scopes.is_empty() {
             oauth.scopes =

@@ -9,6 +9,8 @@ use http_body_util::BodyExt;
 use rmcp::{ErrorData, model::ServerJsonRpcMessage};
 use serde::Serialize;
 
+use crate::base::hosts::Ambiguous;
+
 /// Boxed, since it is the error of most functions here.
 pub(super) struct Reply(Box<Response>);
 
@@ -49,4 +51,10 @@ pub(super) fn holding(response: Response, guard: impl Send + 'static) -> Respons
         error
     };
     response.map(|body| Body::new(body.map_err(keep)))
+}
+
+impl From<Ambiguous> for Reply {
+    fn from(Ambiguous(name): Ambiguous) -> Self {
+        Self::refuse(StatusCode::BAD_REQUEST, &format!("Send `{name}` once, as text."))
+    }
 }

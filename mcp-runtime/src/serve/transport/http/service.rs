@@ -25,14 +25,14 @@ use rmcp::{
 use tokio::time::timeout;
 use tower::{Layer, Service, ServiceExt};
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
-
 #[cfg(feature = "console")]
-use super::console::Site;
+use {crate::admin::console::Reach, crate::admin::console::Site};
+
 use super::{
-    Http, absolute,
-    admission::{Admission, Endpoint},
+    Endpoint, Http,
+    admission::Admission,
     intake::{Arrived, Intake, is_initialize},
-    negotiation::{self, Accept, Shape},
+    negotiation::{self, Accept, Framing},
     reply::{Reply, holding},
     sessions::Sessions,
 };
@@ -87,17 +87,24 @@ impl Server {
             .with_cancellation_token(server.stopped.clone());
         let protocol =
             move |server: Arc<Running>| move || Ok(Protocol::new(server.clone(), None, server.stopping.clone()));
-        let public = http.url.as_deref().map(|url| absolute("the public URL", url)).transpose()?;
         Ok(HttpService(Arc::new(Routes {
-            path: public.map_or("/mcp".to_owned(), |url| url.path().trim_end_matches('/').to_owned()),
+            path: http.public()?.map_or("/mcp".to_owned(), |url| url.path().trim_end_matches('/').to_owned()),
             metrics: http.metrics,
-            admission: Admission::new(server.engine.registry(), &http)?,
+            admission: Admission::new(&server.engine.deps.registry, &http)?,
             cors: (!http.origins.is_empty()).then(|| cors(&http.origins)),
             #[cfg(feature = "console")]
             console: http
                 .console
                 .clone()
-                .map(|console| Site::new(server.clone(), console, &http).map(Arc::new))
+                .map(|console| {
+                    let (engine, patience) = (server.engine.clone(), server.capacity.client_timeout());
+                    let reach = Reach {
+                        public: http.public()?,
+                        hosts: http.allowed_hosts()?,
+                        credential_header: http.credential_header.clone(),
+                    };
+                    Site::new(engine, console, reach, patience).map(Arc::new)
+                })
                 .transpose()?,
             rmcp: StreamableHttpService::new(protocol(server.clone()), sessions.manager.clone(), config),
             _housekeeping: server.begin_serving()?,
@@ -214,7 +221,7 @@ impl Routes {
 
     async fn readiness(&self) -> Result<Response, Reply> {
         self.require_running()?;
-        let Ok(ledger) = self.server.engine.ledger() else { return Ok("ready\n".into_response()) };
+        let Ok(ledger) = self.server.engine.deps.ledger() else { return Ok("ready\n".into_response()) };
         match timeout(READINESS_TIMEOUT, ledger.probe()).await {
             Ok(Ok(())) => Ok("ready\n".into_response()),
             _ => Err(Reply::unavailable("The database is out of reach.", 5)),
@@ -243,7 +250,7 @@ impl Routes {
         each().try_for_each(|member| is_initialize(member).map(drop))?;
         #[cfg(feature = "oauth")]
         if let Some((oauth, token)) = self.admission.oauth.as_ref().zip(credential.delegation.as_ref()) {
-            let registry = self.server.engine.registry();
+            let registry = &self.server.engine.deps.registry;
             each()
                 .chain([&body[..]])
                 .try_for_each(|sent| oauth.require_scope(registry, token, &access, sent, endpoint))?;
@@ -315,6 +322,6 @@ impl Routes {
                 stream::iter(serde_json::to_string(&message::refuse(&json, error))).boxed()
             }
         };
-        accept.gather(stream::iter(members).then(run).flatten().boxed(), Shape::Batch).await
+        accept.gather(stream::iter(members).then(run).flatten().boxed(), Framing::Batch).await
     }
 }

@@ -9,9 +9,9 @@ use std::{
 use axum::http::{HeaderMap, StatusCode};
 use rmcp::transport::streamable_http_server::session::{SessionId, SessionManager, local::LocalSessionManager};
 
-use super::{admission::sole, reply::Reply};
+use super::reply::Reply;
 use crate::{
-    base::{Held, Places, ServerError, lock},
+    base::{Held, Places, ServerError, hosts::sole, lock},
     engine::{Access, Lease},
     serve::housekeeping::LEASE_INTERVAL,
 };

@@ -1,0 +1,11 @@
+//! From the text of a spec to its model, in stages: `yaml`, `spec`, then `resolve` and `check`. Nothing here does I/O.
+
+pub mod check;
+pub mod diagnostic;
+pub mod model;
+pub mod names;
+pub mod resolve;
+pub mod source;
+pub mod spec;
+pub mod text;
+pub mod yaml;

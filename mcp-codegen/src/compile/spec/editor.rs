@@ -1,0 +1,92 @@
+//! The JSON Schema of a spec file, for completion and hover in an editor.
+
+use std::borrow::Cow;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, json_schema};
+use serde_json::Value;
+
+use super::{Choice, Error, Errors, Field, Fields, File, Map, Prose, Rest, Timeout, Wait};
+use crate::compile::source::At;
+
+pub fn editor_schema() -> Value {
+    let mut schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<File>();
+    schema.insert("title".to_owned(), "An mcp-codegen spec".into());
+    schema.into()
+}
+
+/// Each key comes with its description, its schema and whether it is required.
+pub fn record_schema(keys: &[(&str, &str, Schema, bool)], short_form: &[&str]) -> Schema {
+    let describe = |(key, about, schema, _): &(&str, &str, Schema, bool)| {
+        ((*key).to_owned(), serde_json::json!({"description": about.trim(), "allOf": [schema]}))
+    };
+    let mapping = json_schema!({
+        "type": "object",
+        "properties": keys.iter().map(describe).collect::<serde_json::Map<_, _>>(),
+        "patternProperties": {"^x-": {}},
+        "required": keys.iter().filter(|key| key.3).map(|key| key.0).collect::<Vec<_>>(),
+        "additionalProperties": false,
+    });
+    match keys.iter().find(|key| short_form.contains(&key.0)) {
+        Some((_, _, short, _)) => json_schema!({"anyOf": [short, mapping]}),
+        None => mapping,
+    }
+}
+
+/// Gives a wrapper the editor schema of what it wraps.
+macro_rules! described_as {
+    ($([$($parameter:ident)?] $wrapper:ty => $inner:ty;)*) => {$(
+        impl<$($parameter: JsonSchema)?> JsonSchema for $wrapper {
+            fn schema_name() -> Cow<'static, str> {
+                <$inner>::schema_name()
+            }
+
+            fn inline_schema() -> bool {
+                true
+            }
+
+            fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+                generator.subschema_for::<$inner>()
+            }
+        }
+    )*};
+}
+
+described_as! {
+    [T] At<T> => T;
+    [T] Map<T> => std::collections::BTreeMap<String, T>;
+    [] Prose => String;
+    [] Choice => Value;
+    [] Rest => Either<bool, Field>;
+    [] Fields => Either<String, Map<Field>>;
+    [] Errors => Either<Vec<Either<String, Map<Error>>>, Map<Option<Error>>>;
+    [] Timeout => Either<String, f64>;
+    [] Wait => String;
+}
+
+struct Either<A, B>(std::marker::PhantomData<(A, B)>);
+
+impl<A: JsonSchema, B: JsonSchema> JsonSchema for Either<A, B> {
+    fn schema_name() -> Cow<'static, str> {
+        format!("{}Or{}", A::schema_name(), B::schema_name()).into()
+    }
+
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({"anyOf": [generator.subschema_for::<A>(), generator.subschema_for::<B>()]})
+    }
+}
+
+pub const SCHEMA_FILE: &str = "spec.schema.json";
+const MODELINE: &str = "# yaml-language-server: $schema=";
+
+/// `path` is the spec file's, from the folder of specs.
+pub fn with_modeline(path: &str, text: &str) -> String {
+    format!("{MODELINE}{}{SCHEMA_FILE}\n{text}", "../".repeat(path.matches('/').count()))
+}
+
+pub fn is_modeline(line: &str) -> bool {
+    line.starts_with(MODELINE)
+}

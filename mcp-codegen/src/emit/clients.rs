@@ -1,0 +1,192 @@
+//! How to tell a client, or the MCP registry, of a server. No secret's value is ever written.
+
+use clap::ValueEnum;
+use serde_json::{Value, json};
+
+use super::present;
+use crate::compile::model::{Kind, Name, Server};
+
+const REGISTRY_SCHEMA: &str = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json";
+const REGISTRY_TEXT: usize = 100;
+const TOKEN: &str = "MCP_TOKEN";
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Client {
+    /// For claude_desktop_config.json
+    ClaudeDesktop,
+    /// For .mcp.json
+    ClaudeCode,
+    /// For .vscode/mcp.json
+    Vscode,
+    /// For .cursor/mcp.json
+    Cursor,
+    /// For .codex/config.toml
+    Codex,
+    /// For .gemini/settings.json
+    Gemini,
+    /// The MCP registry's server.json
+    Registry,
+}
+
+pub enum Launch<'a> {
+    /// A program and its arguments.
+    Command(&'a str, &'a [&'a str]),
+    /// With the token in the `Authorization` header.
+    Url(&'a str),
+    /// With no such header, which would turn some clients' OAuth flow off.
+    OAuth(&'a str),
+}
+
+struct Variable {
+    name: String,
+    description: String,
+    is_secret: bool,
+    is_required: bool,
+}
+
+fn variables(server: &Server) -> Vec<Variable> {
+    let declared = server.env.iter().map(|field| Variable {
+        name: field.name.value.clone(),
+        description: field.ty.description.as_ref().unwrap_or(&field.name).value.clone(),
+        is_secret: matches!(field.ty.kind, Kind::Secret),
+        is_required: field.is_required(),
+    });
+    let root = server.needs_root().then(|| own("MCP_ROOT", "The folder that the server may reach."));
+    declared.chain((!server.permissions.is_empty()).then(token)).chain(root).collect()
+}
+
+fn token() -> Variable {
+    own(TOKEN, "Your token for this server.")
+}
+
+fn own(name: &str, description: &str) -> Variable {
+    Variable { name: name.to_owned(), description: description.to_owned(), is_secret: name == TOKEN, is_required: true }
+}
+
+pub fn configuration(server: &Server, client: Client, launch: Launch<'_>) -> Result<Value, String> {
+    let reference = |name: &str| match client {
+        Client::ClaudeCode | Client::Gemini => format!("${{{name}}}"),
+        Client::Cursor => format!("${{env:{name}}}"),
+        Client::Vscode => format!("${{input:{}-{name}}}", server.name),
+        Client::ClaudeDesktop | Client::Codex | Client::Registry => format!("<{name}>"),
+    };
+    let (entry, needed) = match launch {
+        _ if client == Client::Registry => return registry(server, launch),
+        _ if client == Client::Codex => return Ok(codex(server, launch)),
+        Launch::Url(_) | Launch::OAuth(_) if client == Client::ClaudeDesktop => {
+            return Err(
+                "Claude Desktop's file takes only commands; add the URL in its settings, as a connector".to_owned()
+            );
+        }
+        Launch::Url(url) => {
+            let headers = json!({"Authorization": format!("Bearer {}", reference(TOKEN))});
+            (json!({"type": "http", "url": url, "headers": headers}), vec![token()])
+        }
+        Launch::OAuth(url) => (json!({"type": "http", "url": url}), Vec::new()),
+        Launch::Command(command, arguments) => {
+            let needed: Vec<_> = variables(server).into_iter().filter(|variable| variable.is_required).collect();
+            let env = needed.iter().map(|variable| (variable.name.as_str(), reference(&variable.name))).collect();
+            let kind = ("type", json!((client != Client::ClaudeDesktop).then_some("stdio")));
+            (present([kind, ("command", command.into()), ("args", json!(arguments)), ("env", env)]), needed)
+        }
+    };
+    let servers = json!({server.name.as_str(): entry});
+    let input = |variable: &Variable| {
+        let id = format!("{}-{}", server.name, variable.name);
+        json!({"type": "promptString", "id": id, "description": variable.description, "password": variable.is_secret})
+    };
+    Ok(match client {
+        Client::Vscode => present([("inputs", needed.iter().map(input).collect()), ("servers", servers)]),
+        _ => json!({"mcpServers": servers}),
+    })
+}
+
+/// Codex passes on only the variables that are named, and takes their values from its own environment.
+fn codex(server: &Server, launch: Launch<'_>) -> Value {
+    let entry = match launch {
+        Launch::Url(url) => json!({"url": url, "bearer_token_env_var": TOKEN}),
+        Launch::OAuth(url) => json!({"url": url}),
+        Launch::Command(command, arguments) => {
+            let names = variables(server).into_iter().map(|variable| variable.name).collect();
+            present([("command", command.into()), ("args", json!(arguments)), ("env_vars", names)])
+        }
+    };
+    json!({"mcp_servers": {server.name.as_str(): entry}})
+}
+
+/// A configuration as its client's file holds it.
+pub fn file(client: Client, configuration: &Value) -> String {
+    let Some((name, entry)) =
+        configuration["mcp_servers"].as_object().and_then(|all| all.iter().next()).filter(|_| client == Client::Codex)
+    else {
+        return format!("{configuration:#}\n");
+    };
+    let line = |(key, value): (&String, &Value)| {
+        let list = || value.as_array().into_iter().flatten().filter_map(Value::as_str).collect::<toml_edit::Value>();
+        format!("{key} = {}\n", value.as_str().map_or_else(list, Into::into))
+    };
+    format!("[mcp_servers.{name}]\n{}", entry.as_object().into_iter().flatten().map(line).collect::<String>())
+}
+
+/// What the registry looks for in each package, as proof that its publisher owns it.
+pub fn proofs_of_ownership(server: &Server) -> Vec<String> {
+    let Some(entry) = &server.registry else { return Vec::new() };
+    let in_crate = entry.package.iter().map(|package| {
+        format!("Put this line in the README of the crate `{package}`, as visible text: mcp-name: {}", entry.name)
+    });
+    let in_image = entry.image.iter().map(|image| {
+        format!(
+            "Put this line in the Dockerfile of `{image}`: LABEL io.modelcontextprotocol.server.name=\"{}\"",
+            entry.name
+        )
+    });
+    in_crate.chain(in_image).collect()
+}
+
+fn registry(server: &Server, launch: Launch<'_>) -> Result<Value, String> {
+    let entry = server.registry.as_ref().ok_or("under `server`, add `registry: io.github.USER/NAME`")?;
+    let is_made_of = |part: &str, signs: &str| {
+        !part.is_empty() && part.chars().all(|it| it.is_ascii_alphanumeric() || signs.contains(it))
+    };
+    if !entry.name.split_once('/').is_some_and(|(space, name)| is_made_of(space, ".-") && is_made_of(name, ".-_")) {
+        return Err(format!("the registry takes a name such as `io.github.USER/NAME`, and not `{}`", entry.name));
+    }
+    let is_short = |text: &Name| (1..=REGISTRY_TEXT).contains(&text.chars().count());
+    if !server.description.as_ref().is_some_and(is_short) || !server.title.as_ref().is_none_or(is_short) {
+        return Err(format!(
+            "the registry needs a `description`, and takes {REGISTRY_TEXT} characters of it and of `title`"
+        ));
+    }
+    let input = |it: &Variable| json!({"name": it.name, "description": it.description, "isRequired": it.is_required, "isSecret": it.is_secret});
+    let package = |kind: &str, identifier: &String, version: Option<&String>| {
+        present([
+            ("registryType", kind.into()),
+            ("identifier", identifier.as_str().into()),
+            ("version", json!(version)),
+            ("transport", json!({"type": "stdio"})),
+            ("packageArguments", json!([{"type": "positional", "value": "serve"}])),
+            ("environmentVariables", variables(server).iter().map(input).collect()),
+        ])
+    };
+    let crates = entry.package.iter().map(|name| package("cargo", name, Some(&server.version)));
+    let packages: Vec<_> = crates.chain(entry.image.iter().map(|image| package("oci", image, None))).collect();
+    if packages.is_empty() && server.url.is_none() {
+        return Err("say how to get the server: add a `url`, or under `registry` a `crate` or an `image`".to_owned());
+    }
+    let header = json!({"name": "Authorization", "description": "`Bearer` and your token, unless you sign in.", "isSecret": true});
+    let headers: Value = (!matches!(launch, Launch::OAuth(_))).then_some(header).into_iter().collect();
+    let remote = |url: &Name| {
+        present([("type", "streamable-http".into()), ("url", url.as_str().into()), ("headers", headers.clone())])
+    };
+    let icons = server.icons.iter().filter(|icon| icon.src.starts_with("https:"));
+    Ok(present([
+        ("$schema", REGISTRY_SCHEMA.into()),
+        ("name", entry.name.as_str().into()),
+        ("title", json!(server.title.as_deref())),
+        ("description", json!(server.description.as_deref())),
+        ("version", server.version.as_str().into()),
+        ("icons", json!(icons.collect::<Vec<_>>())),
+        ("packages", packages.into()),
+        ("remotes", server.url.iter().map(remote).collect()),
+    ]))
+}

@@ -1,0 +1,89 @@
+//! Takes a request to its page. Only a POST changes anything, and each passes the same checks first.
+
+use std::sync::Arc;
+
+use axum::{
+    body::Body,
+    http::{Method, StatusCode, Uri, header, request::Parts},
+    response::{IntoResponse, Response},
+};
+use serde_json::Value;
+
+use super::{
+    activity, connections, export, forms,
+    forms::Fields,
+    inbox, page,
+    page::{Page, Stop},
+    session,
+    site::Site,
+    switch,
+    visit::Visit,
+};
+
+impl Site {
+    pub async fn answer(self: Arc<Self>, uri: Uri, request: Parts, body: Body) -> Response {
+        let answered = self.route(&uri, &request, body).await;
+        page::protected(answered.unwrap_or_else(|stop| self.show_stop(stop, Value::Null)))
+    }
+
+    async fn route(self: &Arc<Self>, uri: &Uri, request: &Parts, body: Body) -> Page {
+        if !matches!(self.hosts.allowed(request), Ok(Some(_))) {
+            return Err(Stop::forbidden("This host name is not allowed. Name it with --console-url or --allow-host."));
+        }
+        let page = self.page_at(uri).ok_or_else(Stop::not_found)?;
+        let steps: Vec<_> = page.split('/').filter(|step| !step.is_empty()).collect();
+        let fields = match request.method {
+            Method::GET | Method::HEAD => Fields::parse(uri.query().unwrap_or_default().as_bytes())?,
+            Method::POST => forms::read(request, body, self.origin.as_deref(), self.patience).await?,
+            _ => {
+                return Err(Stop::new(
+                    StatusCode::METHOD_NOT_ALLOWED,
+                    "Not allowed",
+                    "The console takes GET and POST.",
+                ));
+            }
+        };
+        let is_post = request.method == Method::POST;
+        match (is_post, &steps[..]) {
+            (false, ["style.css"]) => {
+                return Ok(([(header::CONTENT_TYPE, "text/css")], include_str!("templates/style.css")).into_response());
+            }
+            (false, ["sign-in"]) => return session::sign_in_form(self, &fields),
+            (true, ["sign-in"]) => return session::sign_in(self, &fields).await,
+            _ => {}
+        }
+        let Some(visit) = session::begin(self, request, fields).await? else {
+            return session::ask_to_sign_in(self, uri, is_post);
+        };
+        let shown = if is_post { change(&visit, &steps).await } else { show(&visit, &steps).await };
+        Ok(shown.unwrap_or_else(|stop| self.show_stop(stop, visit.user())))
+    }
+}
+
+async fn show(visit: &Visit<'_>, steps: &[&str]) -> Page {
+    match steps {
+        [] => inbox::list(visit).await,
+        ["actions", id] => inbox::action(visit, id).await,
+        ["activity"] => activity::list(visit).await,
+        ["activity.csv"] => export::csv(visit),
+        ["connections"] => connections::list(visit.as_admin()?).await,
+        ["connections", id] => connections::one(visit.as_admin()?, id).await,
+        ["switch"] => switch::state(visit.as_admin()?).await,
+        _ => Err(Stop::not_found()),
+    }
+}
+
+async fn change(visit: &Visit<'_>, steps: &[&str]) -> Page {
+    visit.require_token()?;
+    match steps {
+        ["actions", id, "approve"] => inbox::approve(visit, id).await,
+        ["actions", id, "reject"] => inbox::reject(visit, id).await,
+        ["connections"] => connections::create(visit.as_admin()?).await,
+        ["connections", id, "limit"] => connections::limit(visit.as_admin()?, id).await,
+        ["connections", id, "revoke"] => connections::revoke(visit.as_admin()?, id).await,
+        ["switch", "off"] => switch::turn_off(visit.as_admin()?).await,
+        ["switch", "on"] => switch::turn_on(visit.as_admin()?).await,
+        ["sign-out"] => session::sign_out(visit).await,
+        _ => Err(Stop::not_found()),
+    }
+}

@@ -1,0 +1,118 @@
+//! Who is at the console: someone with a session that a console key began, or with one of the app's own.
+
+use std::sync::Arc;
+
+use axum::{
+    http::{HeaderMap, StatusCode, Uri, header, request::Parts},
+    response::{IntoResponse, Redirect},
+};
+use serde_json::{Value, json};
+
+use super::{
+    ConsoleUser, Site, forms,
+    forms::Fields,
+    page::{Page, Stop},
+    visit::Visit,
+};
+use crate::{
+    api::Caller,
+    base::{MINUTE, digest},
+    store,
+};
+
+const SESSION_LIFETIME: i64 = 12 * 60 * MINUTE;
+
+/// `None` if nobody is signed in.
+pub async fn begin<'a>(site: &'a Arc<Site>, request: &Parts, fields: Fields) -> Result<Option<Visit<'a>>, Stop> {
+    let cookie = cookie(&request.headers, &cookie_name(site));
+    let key = match cookie {
+        Some(cookie) => store::console::session(&site.ledger, &digest::of(&[cookie])).await?,
+        None => None,
+    };
+    let cookie = cookie.filter(|_| key.is_some()).map(str::to_owned);
+    let user = match key {
+        Some(key) => Some(ConsoleUser { tenant: key.tenant, person: key.person, admin: key.admin }),
+        None => of_the_app(site, request).await?,
+    };
+    let Some(ConsoleUser { tenant, person, admin }) = user else { return Ok(None) };
+    // An empty tenant would name the whole server to the kill switch, and an empty person would sign nothing.
+    let is_named = !tenant.is_empty() && !person.trim().is_empty();
+    let access = site.engine.access_of(Caller::new("console", tenant, person)).await?.filter(|_| is_named);
+    let access = access.ok_or_else(|| Stop::forbidden("You have no access to this tenant."))?;
+    Ok(Some(Visit { site, access, is_admin: admin, cookie, fields }))
+}
+
+async fn of_the_app(site: &Site, request: &Parts) -> Result<Option<ConsoleUser>, Stop> {
+    let Some(hook) = &site.console.session else { return Ok(None) };
+    // Taking these headers off would not do, since the app's middleware may have read them already.
+    let is_bearer = |value: &[u8]| value.trim_ascii().get(..6).is_some_and(|it| it.eq_ignore_ascii_case(b"bearer"));
+    if request.headers.get_all(header::AUTHORIZATION).iter().any(|value| is_bearer(value.as_bytes()))
+        || site.credential_header.as_ref().is_some_and(|name| request.headers.contains_key(name))
+    {
+        return Ok(None);
+    }
+    Ok(site.engine.deps.errors.guarded("console", async { hook(request.clone()).await }).await?)
+}
+
+/// Browsers share cookies among the ports of a host, so each server and ledger has a name of its own.
+fn cookie_name(site: &Site) -> String {
+    format!("mcp_console_{}", &digest::of(&[&site.ledger.secret, &site.engine.deps.registry.manifest.name])[..8])
+}
+
+fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    let pairs = headers.get_all(header::COOKIE).iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
+    pairs
+        .filter_map(|pair| str::from_utf8(pair).ok())
+        .find_map(|pair| pair.trim().strip_prefix(name)?.strip_prefix('='))
+}
+
+/// `Lax`, so that a link in a chat opens its action.
+fn with_cookie(site: &Site, value: &str, seconds: i64, page: &str) -> Page {
+    let secure = if site.origin.as_ref().is_some_and(|origin| origin.starts_with("https")) { "; Secure" } else { "" };
+    let cookie =
+        format!("{}={value}; Path={}; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}", cookie_name(site), site.path);
+    Ok(([(header::SET_COOKIE, cookie)], Redirect::to(&format!("{}{page}", site.path))).into_response())
+}
+
+pub fn ask_to_sign_in(site: &Site, uri: &Uri, is_post: bool) -> Page {
+    if is_post {
+        return Err(Stop::forbidden("You are not signed in, so nothing was done."));
+    }
+    let url = match &site.console.sign_in_url {
+        Some(url) => url.replace("{page}", &form_urlencoded::byte_serialize(uri.path().as_bytes()).collect::<String>()),
+        None => format!("{}/sign-in?{}", site.path, forms::query([("next", site.page_at(uri).unwrap_or_default())])),
+    };
+    Ok(Redirect::to(&url).into_response())
+}
+
+/// A link may fill the key in, but only the button signs in.
+pub fn sign_in_form(site: &Site, fields: &Fields) -> Page {
+    let page = json!({"key": fields.get("key"), "next": next_page(fields), "has_failed": false});
+    Ok(site.render(StatusCode::OK, "sign_in.html", Value::Null, page))
+}
+
+pub async fn sign_in(site: &Site, fields: &Fields) -> Page {
+    let Some(key) = store::console::key(&site.ledger, &digest::of(&[fields.get("key").unwrap_or_default()])).await?
+    else {
+        let page = json!({"key": null, "next": next_page(fields), "has_failed": true});
+        return Ok(site.render(StatusCode::FORBIDDEN, "sign_in.html", Value::Null, page));
+    };
+    let cookie = site.engine.deps.clock.secret();
+    store::console::begin_session(&site.ledger, &digest::of(&[&cookie]), &key, SESSION_LIFETIME).await?;
+    with_cookie(site, &cookie, SESSION_LIFETIME / 1000, next_page(fields))
+}
+
+pub async fn sign_out(visit: &Visit<'_>) -> Page {
+    if let Some(cookie) = &visit.cookie {
+        store::console::end_session(&visit.site.ledger, &digest::of(&[cookie])).await?;
+    }
+    with_cookie(visit.site, "", 0, "/sign-in")
+}
+
+/// Only ever a page of the console.
+fn next_page(fields: &Fields) -> &str {
+    let is_plain = |page: &&str| {
+        page.starts_with('/') && page.bytes().all(|it| it.is_ascii_alphanumeric() || b"/_-".contains(&it))
+    };
+    fields.get("next").filter(is_plain).unwrap_or_default()
+}

@@ -1,0 +1,116 @@
+//! One request of a person who is signed in, and the proof that its form came from one of the console's own pages.
+
+use std::sync::Arc;
+
+use axum::{
+    http::StatusCode,
+    response::{IntoResponse, Redirect},
+};
+use jiff::{Timestamp, tz::TimeZone};
+use serde_json::{Value, json};
+
+use super::{
+    forms::Fields,
+    page::{Page, Stop},
+    site::Site,
+};
+use crate::{
+    admin::operator::Operator,
+    base::{DAY, digest::Seal},
+    engine::Access,
+};
+
+/// The field of every form that holds its token.
+const TOKEN_FIELD: &str = "form_token";
+
+/// One request of a person who is signed in, and whom the app lets into the tenant now.
+pub struct Visit<'a> {
+    pub site: &'a Arc<Site>,
+    pub access: Arc<Access>,
+    pub is_admin: bool,
+    /// `None` in a session of the app's.
+    pub cookie: Option<String>,
+    pub fields: Fields,
+}
+
+/// A visit by someone who may run the tenant's kill switch and tokens.
+#[derive(Clone, Copy)]
+pub struct Admin<'a>(pub &'a Visit<'a>);
+
+impl<'a> Visit<'a> {
+    pub fn tenant(&self) -> &str {
+        &self.access.caller.tenant
+    }
+
+    pub fn person(&self) -> &str {
+        &self.access.caller.person
+    }
+
+    /// Acts under the person's name, and for the reason in their form.
+    pub fn operator(&self) -> Operator<'_> {
+        let operator = Operator::new(&self.site.engine, "console").named(self.person());
+        operator.because(self.fields.get("reason").unwrap_or_default())
+    }
+
+    pub fn as_admin(&'a self) -> Result<Admin<'a>, Stop> {
+        let refusal = || Stop::forbidden("Connections and the kill switch are for admins. Ask one, or the operator.");
+        self.is_admin.then_some(Admin(self)).ok_or_else(refusal)
+    }
+
+    /// What every page shows of the person.
+    pub fn user(&self) -> Value {
+        json!({
+            "person": self.person(),
+            "tenant": self.tenant(),
+            "is_admin": self.is_admin,
+            "can_sign_out": self.cookie.is_some(),
+            "form_token": self.token(),
+        })
+    }
+
+    pub fn show(&self, template: &str, page: Value) -> Page {
+        Ok(self.site.render(StatusCode::OK, template, self.user(), page))
+    }
+
+    /// After a change, so that loading the page again does not repeat it.
+    pub fn go_to(&self, page: &str) -> Page {
+        Ok(Redirect::to(&format!("{}{page}", self.site.path)).into_response())
+    }
+
+    /// A time in the server's zone, and how far it is from now.
+    pub fn time(&self, time: Timestamp) -> Value {
+        let seconds = time.as_second() - self.site.engine.deps.clock.now().as_second();
+        let minutes = (seconds.abs() + 30) / 60;
+        let (count, unit) = match minutes {
+            0..120 => (minutes, "minute"),
+            120..2880 => ((minutes + 30) / 60, "hour"),
+            _ => ((minutes + 720) / 1440, "day"),
+        };
+        let span = match count {
+            0 => "under a minute".to_owned(),
+            _ => format!("{count} {unit}{}", if count == 1 { "" } else { "s" }),
+        };
+        let relative = if seconds > 0 { format!("in {span}") } else { format!("{span} ago") };
+        let text = time.to_zoned_datetime(TimeZone::system()).strftime("%a %-d %b %Y, %R %Z").to_string();
+        json!({"exact": time, "text": text, "relative": relative})
+    }
+
+    /// A token for the forms of one page. It is good for a day, and only for the same person in the same session.
+    fn token(&self) -> String {
+        self.seal().close(&(self.site.engine.deps.clock.millis() + DAY).to_be_bytes())
+    }
+
+    pub fn require_token(&self) -> Result<(), Stop> {
+        let opened = self.fields.get(TOKEN_FIELD).and_then(|token| self.seal().open(token));
+        let expires = opened.and_then(|bytes| Some(i64::from_be_bytes(bytes.try_into().ok()?)));
+        match expires.is_some_and(|expires| expires > self.site.engine.deps.clock.millis()) {
+            true => Ok(()),
+            false => Err(Stop::forbidden("This form is too old, or is not the console's. Load its page again.")),
+        }
+    }
+
+    fn seal(&self) -> Seal {
+        let session = self.cookie.as_deref().unwrap_or_default();
+        Seal::new(&["form", &self.site.ledger.secret, self.tenant(), self.person(), session])
+    }
+}

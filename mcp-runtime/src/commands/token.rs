@@ -1,0 +1,112 @@
+//! `token`.
+
+use clap::{Args, Subcommand};
+
+use super::{
+    Tenant,
+    output::{Format, local_time, print},
+};
+use crate::{
+    Effect,
+    admin::operator::{NewToken, Operator},
+    base::{ServerError, stderr::say},
+    serve::builder::Purpose,
+    store::{Connection, Limits},
+};
+
+#[derive(Debug, Subcommand)]
+pub enum Token {
+    /// Print a new token, which is never shown again
+    Create {
+        /// The one tenant that it reaches
+        #[arg(long)]
+        tenant: String,
+        /// Whose it is
+        #[arg(long)]
+        person: String,
+        /// What it is for
+        #[arg(long)]
+        label: Option<String>,
+        /// Only these permissions [default: all that the person has]
+        #[arg(long, value_delimiter = ',')]
+        permissions: Option<Vec<String>>,
+        #[command(flatten)]
+        limits: LimitFlags,
+    },
+    /// Print the connections
+    List {
+        #[command(flatten)]
+        only: Tenant,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Replace a connection's toolsets and effect classes
+    Limit {
+        /// The connection's id
+        connection: String,
+        #[command(flatten)]
+        limits: LimitFlags,
+    },
+    /// Whether a connection's client is asked to approve actions; turn it off for one that nobody attends
+    Asking {
+        #[arg(value_parser = ["on", "off"])]
+        state: String,
+        /// The connection's id, as `token list` or `audit` shows it
+        connection: String,
+    },
+    /// Kill a token for good
+    Revoke {
+        /// The connection's id, or the token
+        connection: String,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct LimitFlags {
+    /// Only these toolsets; a tool that names none is in `default` [default: all]
+    #[arg(long, value_delimiter = ',')]
+    toolsets: Option<Vec<String>>,
+    /// Only these effect classes [default: all]
+    #[arg(long, value_delimiter = ',')]
+    effects: Option<Vec<Effect>>,
+    /// List only pinned tools, and let it find the others by search
+    #[arg(long)]
+    search: bool,
+}
+
+impl Token {
+    pub(super) fn purpose(&self) -> Purpose {
+        if matches!(self, Self::Create { .. }) { Purpose::Issuing } else { Purpose::Operating }
+    }
+
+    pub(super) async fn run(self, operator: Operator<'_>) -> Result<(), ServerError> {
+        let limited =
+            |flags: LimitFlags| Limits { toolsets: flags.toolsets, effects: flags.effects, search: flags.search };
+        match self {
+            Self::Create { tenant, person, label, permissions, limits } => {
+                let new = NewToken { tenant, person, label, permissions, limits: limited(limits) };
+                let issued = operator.create_token(new).await?;
+                let Connection { id, permissions, .. } = &issued.connection;
+                say(&format!(
+                    "Made the connection {id}, with the permissions {permissions:?}. Its token is shown only now:"
+                ));
+                print(&issued.token)
+            }
+            Self::List { only, format } => {
+                let headings = ["CONNECTION", "TENANT", "PERSON", "MADE", "LABEL", "PERMISSIONS"];
+                let table = (headings, "There are no connections. `token create` makes one.");
+                format.print(&operator.connections(only.tenant.as_deref()).await?, table, row)
+            }
+            Self::Limit { connection, limits } => operator.limit(&connection, limited(limits)).await,
+            Self::Asking { state, connection } if state == "off" => operator.stop_asking(&connection).await,
+            Self::Asking { connection, .. } => operator.resume_asking(&connection).await,
+            Self::Revoke { connection } => operator.revoke(&connection).await,
+        }
+    }
+}
+
+fn row(connection: &Connection) -> [String; 6] {
+    let Connection { id, tenant, person, label, permissions, created, revoked, .. } = connection;
+    let rights = if *revoked { "revoked".to_owned() } else { Vec::from_iter(permissions.iter().cloned()).join(", ") };
+    [id.clone(), tenant.clone(), person.clone(), local_time(*created), label.clone().unwrap_or_default(), rights]
+}

@@ -1,0 +1,165 @@
+//! One call that has passed the gate, and what its guards may reach.
+
+pub mod draft;
+pub mod records;
+pub mod refusal;
+pub mod result;
+pub mod resumption;
+pub mod size;
+pub mod template;
+
+use std::{sync::Arc, time::Duration};
+
+use jiff::Timestamp;
+use mcp_contract::{Contract, Effect, Storage};
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::{Access, Dependencies, Tool, errors::timed_out, tools::arguments::Arguments};
+use crate::{
+    JsonObject,
+    api::{Cause, Client, Dialogue, Frame, Loaded, Render, Rendering, Result, Scope, Secrets, Shown},
+    base::digest,
+    store::{AuditEntry, DbConnection, PendingAction, ReadLength},
+};
+
+/// How much longer than its tool's time-out a call may wait for the ledger.
+pub const GRACE: Duration = Duration::from_secs(3);
+
+pub struct Call {
+    pub deps: Arc<Dependencies>,
+    pub access: Arc<Access>,
+    pub tool: Arc<Tool>,
+    pub arguments: Arguments,
+    pub dialogue: Dialogue,
+    /// When it arrived.
+    pub now: Timestamp,
+    /// What the `relative` of each time in its answer counts from.
+    pub relative_to: Timestamp,
+    /// When it is answered, whatever the ledger does.
+    pub deadline: Instant,
+}
+
+impl Call {
+    pub fn new(deps: Arc<Dependencies>, access: Arc<Access>, tool: Arc<Tool>, client: Arc<Client>) -> Self {
+        let dialogue = Dialogue::new(client, tool.contract.clone());
+        let deadline = Instant::now() + tool.contract.timeout() + GRACE;
+        let now = deps.clock.now();
+        Self { now, relative_to: now, deadline, deps, access, tool, arguments: Arguments::default(), dialogue }
+    }
+
+    /// The call with these arguments, if they are valid.
+    pub fn checking(self, sent: JsonObject) -> Result<Self> {
+        let (manifest, root) = (&self.deps.registry.manifest, self.deps.root.as_deref());
+        Ok(Self { arguments: self.tool.checker()?.check(sent, self.contract(), manifest, root)?, ..self })
+    }
+
+    /// The call with the arguments and the answers that were previewed.
+    pub fn repeating(self, action: &PendingAction) -> Result<Self> {
+        let mut call = self.checking(serde_json::from_value(action.arguments.clone())?)?;
+        call.dialogue.answers = action.answers.clone();
+        Ok(call)
+    }
+
+    pub fn contract(&self) -> &Contract {
+        &self.tool.contract
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.contract().storage == Some(Storage::Shared)
+    }
+
+    pub fn may_use(&self, tool: &str) -> bool {
+        let registry = &self.deps.registry;
+        match registry.get(tool) {
+            Ok(tool) => self.access.require_allowed(tool).is_ok(),
+            Err(_) => mcp_contract::search::NAMES.contains(&tool) && self.access.searches(registry),
+        }
+    }
+
+    pub fn frame<'a>(&'a self, db: &'a mut DbConnection, scope: &'a Scope) -> Frame<'a> {
+        let (dialogue, arguments) = (&self.dialogue, self.arguments.for_handler());
+        let (actor, caller, access_token) =
+            (&*self.access.actor, &self.access.caller, self.access.access_token.as_deref());
+        let (db, now, deadline) = (db.db(), self.now, self.deadline - GRACE);
+        Frame { actor, db, now, deadline, caller, access_token, scope, dialogue, arguments }
+    }
+
+    /// The transaction that reads, loaders and first steps run in, if the app shares its database.
+    pub async fn snapshot(&self) -> Result<DbConnection> {
+        let is_long = self.contract().task && self.contract().effect == Effect::Read;
+        let length = if is_long { ReadLength::Task } else { ReadLength::Call };
+        match self.deps.registry.database {
+            Some(_) => Ok(self.deps.ledger()?.snapshot(&self.access.lease.owner, length).await?),
+            None => Ok(DbConnection::default()),
+        }
+    }
+
+    /// Stops `work` at the tool's time-out, so use it only for work that can be dropped with no effect.
+    pub async fn in_time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let limit = self.contract().timeout();
+        tokio::time::timeout(limit, self.deps.errors.contain(work)).await.unwrap_or_else(|_| Err(timed_out(limit)))
+    }
+
+    /// Stops `work` at the deadline. To the ledger that is the same as a crash, so a retry is safe.
+    pub async fn by_deadline<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let late = |_| Err(Cause::Database("it did not answer in time".to_owned()).into());
+        tokio::time::timeout_at(self.deadline, work).await.unwrap_or_else(late)
+    }
+
+    /// Hashes `parts` together with the instance, so that no other instance arrives at the same key.
+    pub fn digest(&self, parts: &[&str]) -> String {
+        match self.deps.instance.as_str() {
+            "" => digest::of(parts),
+            instance => digest::of(&[parts, &[instance]].concat()),
+        }
+    }
+
+    /// A hash that is the same for the same connection, tool and arguments, in whatever order a batch names its records.
+    pub fn fingerprint(&self) -> String {
+        let guards = &self.contract().guards;
+        let mut arguments = self.arguments.without(guards.replay.as_ref().map(|replay| replay.key.as_str()).as_slice());
+        if let Some(Value::Array(handles)) = guards.batch.as_ref().and_then(|batch| arguments.get_mut(&batch.handles)) {
+            handles.sort_by(|a, b| a.as_str().cmp(&b.as_str()));
+        }
+        // The answers to a silent write's forms count as arguments. Those to a first step's forms show in its plan.
+        let mut forms: Vec<_> = guards.replay.iter().flat_map(|_| self.contract().asks.keys()).collect();
+        forms.sort();
+        let answer = |key| self.dialogue.answers.get(key).map(|answer| json!([answer["action"], answer["content"]]));
+        let values = [arguments.into(), forms.into_iter().map(answer).collect()].map(digest::canonical);
+        self.digest(&[&self.access.caller.connection, self.tool.name(), &values[0], &values[1]])
+    }
+
+    /// Serialises a value as the caller sees it, without secrets.
+    pub fn show(&self, value: &dyn Render) -> Result<Value> {
+        Ok(self.rendering(Secrets::Withheld).run(|| value.to_json())?.json)
+    }
+
+    /// As [`show`](Self::show), for what `serialize` makes of any number of values, and with their types.
+    pub fn show_typed(&self, serialize: impl FnOnce() -> serde_json::Result<Value>) -> Result<Shown> {
+        Ok(Rendering { keeps_types: true, ..self.rendering(Secrets::Withheld) }.run(serialize)?)
+    }
+
+    pub fn rendering(&self, secrets: Secrets) -> Rendering {
+        Rendering { now: self.relative_to, secrets, keeps_types: false, seen: Vec::new() }
+    }
+
+    pub fn show_all<'a>(&self, records: impl IntoIterator<Item = &'a Loaded>) -> Result<Vec<Value>> {
+        records.into_iter().map(|record| self.show(&*record.presented)).collect()
+    }
+
+    pub fn audit_entry(&self, outcome: &str) -> AuditEntry {
+        let caller = self.access.caller.clone();
+        AuditEntry {
+            at: self.now,
+            channel: "mcp".to_owned(),
+            connection: Some(caller.connection),
+            tenant: Some(caller.tenant),
+            person: Some(caller.person),
+            client: self.dialogue.client.name.clone(),
+            tool: self.tool.name().to_owned(),
+            outcome: outcome.to_owned(),
+            ..AuditEntry::default()
+        }
+    }
+}

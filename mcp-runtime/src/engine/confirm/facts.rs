@@ -1,0 +1,41 @@
+//! Gathers what [`judge`](super::approval::judge) needs to know of a tool, an action and a client.
+
+use super::approval::Facts;
+use crate::{
+    api::{Capability, Result},
+    engine::{Call, Tool},
+    store,
+    store::{ApprovalState, PendingAction},
+};
+
+pub fn of_tool(tool: &Tool) -> Facts {
+    Facts { contract: tool.contract.guards.confirm, ..Facts::default() }
+}
+
+pub fn of_action(action: &PendingAction, tool: &Tool) -> Facts {
+    Facts {
+        waits_for: action.needs,
+        approved_by: action.decided_by.filter(|_| action.approval == ApprovalState::Given),
+        is_self_approved: !may_approve(action.approver.as_deref(), action, tool),
+        ..of_tool(tool)
+    }
+}
+
+pub async fn with_client(facts: Facts, call: &Call) -> Result<Facts> {
+    let (deps, connection) = (&call.deps, &call.access.caller.connection);
+    let is_unattended = deps.is_unattended || store::approvals::is_unattended(deps.ledger()?, connection).await?;
+    Ok(Facts { can_ask: call.dialogue.client.offers(Capability::Elicitation), is_unattended, ..facts })
+}
+
+/// Whether the action has a yes that is enough for its tool as that is now.
+#[cfg(feature = "console")]
+pub fn is_approved(action: &PendingAction, tool: &Tool) -> bool {
+    use super::approval::{Route, judge};
+    matches!(judge(of_action(action, tool)).route, Route::Given(_))
+}
+
+/// Where a tool needs a second person, an approver without a name could be the first.
+pub fn may_approve(approver: Option<&str>, action: &PendingAction, tool: &Tool) -> bool {
+    let fold = |name: &str| name.trim().to_lowercase();
+    !tool.contract.guards.second_person || approver.is_some_and(|approver| fold(approver) != fold(&action.person))
+}

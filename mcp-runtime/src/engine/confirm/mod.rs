@@ -1,0 +1,11 @@
+//! Two-step tools: a preview, the yes that it needs, and the confirmation that runs it.
+
+pub mod approval;
+pub mod approver;
+pub mod facts;
+pub mod outline;
+pub mod preview;
+mod question;
+pub mod redeem;
+#[cfg(feature = "console")]
+pub mod review;

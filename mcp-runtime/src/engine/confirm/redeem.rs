@@ -1,0 +1,189 @@
+//! `confirm_action`: the only way that a two-step tool executes.
+
+use std::{sync::Arc, time::Duration};
+
+use mcp_contract::{Code, Effect, Kind};
+use serde_json::{Value, json};
+
+use super::{
+    approval::{Route, Verdict, judge},
+    approver, facts, preview, question,
+};
+use crate::{
+    api::{Cause, Error, Refusal, Result},
+    engine::{
+        Call, Outline, Tool,
+        call::{
+            refusal,
+            refusal::{in_progress, outcome_unknown},
+            result::deliver,
+            size,
+        },
+        write::{
+            attempt::{Attempt, Confirmation, MAX_ATTEMPTS, Write},
+            heartbeat,
+        },
+    },
+    store,
+    store::{Claim, Decider, Decision, PendingAction, PreviewState, RunState, Status},
+};
+
+/// How long a confirmation waits for the person who has just opened the console. Hosts give up on a call after a minute.
+const PATIENCE: Duration = Duration::from_secs(30);
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
+
+/// A pending action that nothing in the ledger or the caller's rights stands against.
+pub struct Redeemable {
+    action: PendingAction,
+    pub tool: Arc<Tool>,
+    /// `None` if it runs on its token.
+    approved_by: Option<Decider>,
+}
+
+pub async fn confirm(confirmation: &Call) -> Result<Value> {
+    let deps = &confirmation.deps;
+    for _ in 0..MAX_ATTEMPTS {
+        let Redeemable { action, tool, approved_by } = redeemable(confirmation).await?;
+        let call = Arc::new(call_of(confirmation, tool).repeating(&action)?);
+        let confirmed = Some(Confirmation {
+            plan_hash: action.plan_hash.clone(),
+            approval: approved_by.map_or("not_asked", |by| Decision::Approve(by).approval()),
+            // A choice that was made in this very call is not yet in `action`.
+            approver: action
+                .approver
+                .clone()
+                .or_else(|| (approved_by == Some(Decider::Person)).then(|| action.person.clone())),
+            summary: action.summary.clone(),
+            target: deleted_record(&call, &action).await?,
+        });
+
+        let claim = Claim::confirming(deps.clock.operation_id(), &action);
+        let running = deps.confirming.enter(&action.fingerprint);
+        let write = Write { call: call.clone(), claim, confirmed };
+        let attempt = call.by_deadline(write.attempt()).await?;
+        drop(running);
+
+        let error = match attempt {
+            Attempt::Ran(Ok(result)) => {
+                return Ok(json!({"tool": call.tool.name(), "result": size::fit_write(&call, deliver(&call, result))}));
+            }
+            Attempt::Ran(Err(error)) => error,
+            Attempt::Stopped(error) => redeemable(confirmation).await.map(|_| error)?,
+            Attempt::Beaten => continue,
+        };
+        // Both of these arise before the handler. A first step that now asks something else has changed too.
+        if !matches!(*error.cause, Cause::Changed) && !call.dialogue.has_questions() {
+            return Err(refusal::explain(&call, error).await.into());
+        }
+        if store::previews::void(deps.ledger()?, &action).await? {
+            return Err(match preview::preview(&call).await {
+                Ok(preview) => changed(preview),
+                Err(_) if call.dialogue.has_questions() => expired(call.tool.name()),
+                Err(error) => refusal::explain(&call, error).await.into(),
+            });
+        }
+    }
+    Err(in_progress())
+}
+
+/// Once a record is gone, its handle says nothing to whoever reads the log.
+async fn deleted_record(call: &Call, action: &PendingAction) -> Result<Option<String>> {
+    if call.contract().effect != Effect::Delete {
+        return Ok(None);
+    }
+    Ok(Outline::named(call, action, &call.tool).await?.target_in_short())
+}
+
+pub async fn redeemable(confirmation: &Call) -> Result<Redeemable> {
+    let (deps, access) = (&confirmation.deps, &confirmation.access);
+    let action = preview::presented(confirmation).await?.ok_or_else(|| {
+        let hint = "Pass the confirm_token of a preview exactly as it came.";
+        Refusal::new(Code::InvalidToken, "This connection was never given that confirm token.", hint)
+    })?;
+    let tool = deps.registry.find(Kind::Tool, &action.tool).ok_or_else(|| expired(&action.tool))?.clone();
+    access.require_allowed(&tool)?;
+    match &action.state {
+        PreviewState::Taken(operation) => return Err(used(&call_of(confirmation, tool), &action, operation).await?),
+        PreviewState::Rejected => return Err(question::rejected(&action, action.decided_by)),
+        PreviewState::Open
+            if deps.clock.now() < action.expires && !action.arguments.is_null() && tool.is_two_step() => {}
+        PreviewState::Open | PreviewState::Void => return Err(expired(&action.tool)),
+    }
+    if confirmation.arguments.text("confirm_summary") != Some(&action.summary) {
+        let hint = "Pass the preview's confirm_summary word for word. The token is still good.";
+        return Err(Refusal::new(Code::SummaryMismatch, "This is not the summary that was previewed.", hint).into());
+    }
+    let approved_by = require_yes(confirmation, &action, &tool).await?;
+    Ok(Redeemable { action, tool, approved_by })
+}
+
+async fn require_yes(confirmation: &Call, action: &PendingAction, tool: &Tool) -> Result<Option<Decider>> {
+    let facts = facts::with_client(facts::of_action(action, tool), confirmation).await?;
+    let Verdict { needs, route } = judge(facts);
+    match route {
+        Route::Given(by) => Ok(Some(by)),
+        Route::Unasked => Ok(None),
+        Route::Question(needs) => question::answer(confirmation, action, tool, needs).await.map(Some),
+        Route::Approver => {
+            let has_someone_to_invite = facts.approved_by.is_none() && !facts.is_unattended;
+            if has_someone_to_invite {
+                approver::invite(confirmation, action, tool).await?;
+            }
+            Err(approver::required(confirmation, action, tool, needs).await?)
+        }
+    }
+}
+
+/// A call of the previewed tool by the same caller, with no arguments yet.
+fn call_of(confirmation: &Call, tool: Arc<Tool>) -> Call {
+    Call::new(confirmation.deps.clone(), confirmation.access.clone(), tool, confirmation.dialogue.client.clone())
+}
+
+/// Says what became of the `operation` that used up the action.
+async fn used(previewed: &Call, action: &PendingAction, operation: &str) -> Result<Error> {
+    let ledger = previewed.deps.ledger()?;
+    let first = match store::claims::operation(ledger, operation).await? {
+        Some(first) if first.state == RunState::Running => heartbeat::watch(ledger, first).await?,
+        first => first,
+    };
+    let Some(first) = first else {
+        // Either its record was purged, or it was refused a moment ago and has given the token back.
+        let is_taken = store::previews::is_taken_by(ledger, action, operation).await?;
+        return Ok(if is_taken { outcome_unknown(previewed, operation, &Value::Null).into() } else { in_progress() });
+    };
+    let (message, hint) = ("This action has already been carried out.", "It is done. Tell the user its outcome.");
+    Ok(match first.state {
+        RunState::Done => {
+            let result = size::fit_write(previewed, deliver(previewed, first.outcome));
+            let details = json!({"tool": action.tool, "result": result});
+            Refusal::new(Code::TokenUsed, message, hint).details(details).into()
+        }
+        RunState::Running => in_progress(),
+        RunState::Overdue | RunState::Unknown => outcome_unknown(previewed, &first.name, &first.outcome).into(),
+    })
+}
+
+fn expired(tool: &str) -> Error {
+    let hint = format!("If it is still wanted, call {tool} again for a new preview.");
+    Refusal::new(Code::TokenExpired, "This preview has expired or was replaced. Nothing was done.", hint).into()
+}
+
+fn changed(preview: Value) -> Error {
+    let message = "Something has changed since the preview, so nothing was done and its token is dead.";
+    let hint = "Show the user the new preview in `details`, and confirm that one only once they agree.";
+    Refusal::new(Code::ChangedSincePreview, message, hint).details(json!({"preview": preview})).into()
+}
+
+/// Gives the person a short while to decide, so that the same call can go on.
+pub async fn wait_for_decision(confirmation: &Call) -> Result<()> {
+    let is_waiting = |action: PendingAction| action.status(confirmation.deps.clock.now()) == Status::AwaitingApproval;
+    let polling = async {
+        while !confirmation.dialogue.client.is_cancelled()
+            && preview::presented(confirmation).await?.is_some_and(is_waiting)
+        {
+            tokio::time::sleep(POLL_INTERVAL).await;
+        }
+        Ok(())
+    };
+    tokio::time::timeout(PATIENCE, confirmation.access.lease.bound(polling)).await.unwrap_or(Ok(()))
+}

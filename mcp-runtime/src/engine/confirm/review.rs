@@ -1,0 +1,143 @@
+//! A pending action as an approver sees it: what was previewed, beside the records as they are now.
+
+use std::sync::Arc;
+
+use mcp_contract::{Code, Kind};
+use serde::Serialize;
+
+use super::{
+    outline,
+    outline::{Line, Part},
+};
+use crate::{
+    api::{Caller, Capability, Client, Result, Scope, Seen, Shown},
+    engine::{
+        Access, Call, Dependencies, Gate, Outline, Tool,
+        call::{draft::draft_alone, records, refusal},
+    },
+    store::PendingAction,
+};
+
+#[derive(Serialize)]
+pub struct Review {
+    pub outline: Outline,
+    /// The records that it acts on, as they are now and as the approver may see them.
+    pub target: Vec<Line>,
+    pub standing: Standing,
+}
+
+#[derive(PartialEq, Serialize)]
+#[serde(tag = "is", content = "why", rename_all = "snake_case")]
+pub enum Standing {
+    /// A confirmation would now do what was previewed.
+    Current,
+    Changed(String),
+    /// Only the server that confirms it can tell, as when this process is another instance, with other data.
+    Unchecked,
+    /// The check failed, which says nothing of the action. It must be neither approved nor ended.
+    Failed(String),
+}
+
+/// The tool of an action that is in the person's tenant, and that their permissions cover.
+pub fn covered_tool<'a>(deps: &'a Dependencies, person: &Access, action: &PendingAction) -> Option<&'a Arc<Tool>> {
+    let tool = deps.registry.find(Kind::Tool, &action.tool)?;
+    (action.tenant == person.caller.tenant && person.require_allowed(tool).is_ok()).then_some(tool)
+}
+
+/// Runs the first step again, as a confirmation would. `None` if the approver may not see the action or its records.
+pub async fn review(
+    deps: &Arc<Dependencies>,
+    gate: &Gate,
+    approver: &Arc<Access>,
+    action: &PendingAction,
+) -> Option<Review> {
+    let tool = covered_tool(deps, approver, action)?;
+    let bare = |standing| Some(Review { outline: Outline::plain(action, tool), target: Vec::new(), standing });
+    if action.instance != deps.instance {
+        return bare(Standing::Unchecked);
+    }
+    let reviewed = async {
+        let (standing, records) = standing(deps, gate, action, tool).await?;
+        let looking = Call::new(deps.clone(), approver.clone(), tool.clone(), Arc::default());
+        let Some(shown) = present_state(&looking, &records).await? else { return Ok(None) };
+        let target =
+            outline::lines(&shown.json, "", Part::Target, &shown.types, &outline::names(&looking, &shown.json).await?);
+        Ok(Some(Review { outline: Outline::named(&looking, action, tool).await?, target, standing }))
+    };
+    deps.errors.guarded(tool.name(), reviewed).await.unwrap_or_else(|refusal| match refusal.code {
+        // A loader needs the caller's own credential, which only a confirmation brings.
+        Code::Unauthenticated => bare(Standing::Unchecked),
+        _ => bare(Standing::Failed(refusal.message)),
+    })
+}
+
+/// Also returns the records that the action is about, of those that the person who asked can find now.
+async fn standing(
+    deps: &Arc<Dependencies>,
+    gate: &Gate,
+    action: &PendingAction,
+    tool: &Arc<Tool>,
+) -> Result<(Standing, Vec<Seen>)> {
+    let changed = |why: &str| Standing::Changed(why.to_owned());
+    let requester = gate.access_of(Caller::new(&action.connection, &action.tenant, &action.person)).await?;
+    let Some(requester) = requester.filter(|requester| requester.require_allowed(tool).is_ok()) else {
+        return Ok((changed("The person who asked may no longer do this."), Vec::new()));
+    };
+    let mut outcome = (Standing::Current, Vec::new());
+    // A first step may depend on whether its client can be asked, and a preview does not record that.
+    for capabilities in [vec![], vec![Capability::Elicitation]] {
+        let client = Arc::new(Client { capabilities, ..Client::default() });
+        let Ok(call) = Call::new(deps.clone(), requester.clone(), tool.clone(), client).repeating(action) else {
+            return Ok((changed("The tool no longer takes these arguments."), Vec::new()));
+        };
+        outcome = match draft_alone(&call).await {
+            Ok((draft, scope)) if draft.hash == action.plan_hash => return Ok((Standing::Current, found(&scope))),
+            Ok((_, scope)) => {
+                (changed("A record was edited, or what would be sent is no longer the same."), found(&scope))
+            }
+            Err(error) => {
+                let refusal = refusal::describe(&call, error);
+                if refusal.retry_allowed
+                    || matches!(refusal.code, Code::Internal | Code::Timeout | Code::Unauthenticated)
+                {
+                    return Err(refusal.into());
+                }
+                let named = call.arguments.handles.iter().map(|(entity, handle)| unversioned(entity, handle));
+                (changed(&refusal.message), found(&records::reload(&call, &named.collect::<Vec<_>>()).await?))
+            }
+        };
+        if tool.contract.asks.is_empty() {
+            break;
+        }
+    }
+    Ok(outcome)
+}
+
+fn unversioned(entity: &str, handle: &str) -> Seen {
+    Seen { entity: entity.to_owned(), handle: handle.to_owned(), version: String::new() }
+}
+
+fn found(scope: &Scope) -> Vec<Seen> {
+    let all =
+        scope.records.iter().flat_map(|(entity, records)| records.keys().map(|handle| unversioned(entity, handle)));
+    let mut all: Vec<_> = all.collect();
+    all.sort_by(|a, b| a.handle.cmp(&b.handle));
+    all
+}
+
+/// The records of the tool's own entity among the `wanted`. `None` unless the caller's loaders find every one.
+async fn present_state(call: &Call, wanted: &[Seen]) -> Result<Option<Shown>> {
+    let (scope, guards) = (records::reload(call, wanted).await?, &call.contract().guards);
+    if wanted.iter().any(|seen| scope.record(&seen.entity, &seen.handle).is_none()) {
+        return Ok(None);
+    }
+    let entity =
+        guards.target.as_ref().map(|target| &target.entity).or(guards.batch.as_ref().map(|batch| &batch.entity));
+    let own = wanted.iter().filter(|seen| Some(&seen.entity) == entity);
+    let own = own.filter_map(|seen| scope.record(&seen.entity, &seen.handle));
+    let shown = call.show_typed(|| {
+        let mut records = own.map(|record| record.presented.to_json()).collect::<Result<Vec<_>, _>>()?;
+        Ok(if records.len() == 1 { records.remove(0) } else { records.into() })
+    });
+    shown.map(Some)
+}

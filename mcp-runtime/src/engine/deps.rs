@@ -1,0 +1,44 @@
+//! What the guards of every call share.
+
+use std::sync::{Arc, OnceLock};
+
+use tokio_util::task::TaskTracker;
+
+use super::{Changes, ErrorPolicy, Registry};
+use crate::{
+    api::{Error, Result, Root},
+    base::{Clock, KeyedMutex},
+    store::Ledger,
+};
+
+/// All that an admitted call can reach. It holds no credential, limit or transport.
+pub struct Dependencies {
+    pub registry: Registry,
+    pub ledger: Option<Ledger>,
+    pub clock: Clock,
+    pub errors: ErrorPolicy,
+    pub root: Option<Arc<Root>>,
+    /// Signs cursors and request states. Without a ledger it lasts as long as the process.
+    pub secret: String,
+    /// Sets this server apart from others of the same name that share its ledger but not its data. It may be empty.
+    pub instance: String,
+    /// No client of this process is asked to approve an action.
+    pub is_unattended: bool,
+    /// The console that this process serves, or was told of.
+    pub console_url: OnceLock<String>,
+    pub changes: Changes,
+    /// The fingerprints of the confirmations that this process is running. Under `shared` storage their claims are
+    /// uncommitted rows, which no query sees.
+    pub confirming: KeyedMutex,
+    /// Writes run here, so that they end even if their caller goes, and a shutdown can wait for them.
+    pub writes: TaskTracker,
+    /// Outcomes that wait for the database to come back.
+    pub unrecorded: TaskTracker,
+}
+
+impl Dependencies {
+    pub fn ledger(&self) -> Result<&Ledger> {
+        let absent = || Error::defect("this server only reads, for one local user, so it keeps no ledger");
+        self.ledger.as_ref().ok_or_else(absent)
+    }
+}

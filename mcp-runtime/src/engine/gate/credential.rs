@@ -1,0 +1,154 @@
+//! From what a client presented to who it is.
+
+use std::collections::BTreeSet;
+
+use mcp_contract::Code;
+use serde_json::json;
+
+use crate::{
+    api::{AnyAuthority, Caller, Error, Refusal, Result},
+    base::{Clock, digest},
+    store,
+    store::{Ledger, Limits},
+};
+
+pub const TOKEN_PREFIX: &str = "mcp_";
+
+/// The tenant and the person of a server without `permissions`.
+pub const LOCAL: &str = "local";
+
+/// The tenant of an OAuth token that names none, on a server that has no app to ask.
+const DEFAULT_TENANT: &str = "default";
+
+/// What a client presented, if anything.
+#[derive(Clone, Default)]
+pub struct Credential {
+    pub secret: Option<String>,
+    /// The tenant that the request names, which the credential must then be good for.
+    pub tenant: Option<String>,
+    /// Set where the secret is an access token that has been verified.
+    pub delegation: Option<Delegation>,
+}
+
+/// What an OAuth access token says.
+#[derive(Clone)]
+pub struct Delegation {
+    pub connection: String,
+    pub person: String,
+    /// `None` if the token names no tenant. The product then decides whether the person belongs to the one asked for.
+    pub tenants: Option<Vec<String>>,
+    pub permissions: BTreeSet<String>,
+    /// In seconds since the epoch.
+    pub expires: i64,
+}
+
+pub struct Identity {
+    pub caller: Caller,
+    /// The most that the credential may do.
+    pub ceiling: Option<BTreeSet<String>>,
+    pub limits: Limits,
+    pub switched_off: bool,
+}
+
+/// Looks credentials and the kill switch up in the ledger.
+pub struct Identifier {
+    pub server: String,
+    pub instance: String,
+    pub ledger: Option<Ledger>,
+    pub clock: Clock,
+}
+
+impl Identifier {
+    pub async fn identify(&self, credential: &Credential, authority: &dyn AnyAuthority) -> Result<Identity> {
+        let unknown = || invalid("The credential is not valid for this server, or has been revoked.");
+        let secret = credential.secret.as_deref().ok_or_else(|| invalid("This server needs a credential."))?;
+        let identity = match &credential.delegation {
+            Some(delegation) if delegation.expires <= self.clock.now().as_second() => return Err(unknown()),
+            Some(delegation) => {
+                let tenant = match delegation.tenants {
+                    // Nobody could check a tenant that only the request names.
+                    None if !authority.knows_members() => DEFAULT_TENANT,
+                    _ => credential.tenant_of(delegation)?,
+                };
+                let caller = Caller::new(&delegation.connection, tenant, &delegation.person);
+                self.external(caller, Some(delegation.permissions.clone())).await?
+            }
+            None if secret.starts_with(TOKEN_PREFIX) => {
+                let found =
+                    store::tokens::by_hash(self.ledger.as_ref().ok_or_else(unknown)?, &digest::of(&[secret])).await?;
+                let (found, switched_off) = found.ok_or_else(unknown)?;
+                let caller = Caller::new(found.id, found.tenant, found.person);
+                Identity { caller, ceiling: Some(found.permissions), limits: found.limits, switched_off }
+            }
+            None => {
+                let caller = authority.caller(secret, credential.tenant.as_deref()).await?.ok_or_else(unknown)?;
+                self.external(caller, None).await?
+            }
+        };
+        if credential.tenant.as_ref().is_some_and(|named| *named != identity.caller.tenant) {
+            return Err(elsewhere());
+        }
+        Ok(identity)
+    }
+
+    /// A connection id from outside may serve several tenants, or look like one of the ledger's own. So it gets a suffix.
+    async fn external(&self, caller: Caller, ceiling: Option<BTreeSet<String>>) -> Result<Identity> {
+        let connection = format!("{}@{}", caller.connection, &digest::of(&[&self.server, &caller.tenant])[..16]);
+        let switched_off = self.is_switched_off(&caller.tenant).await?;
+        Ok(Identity { caller: Caller { connection, ..caller }, ceiling, limits: Limits::default(), switched_off })
+    }
+
+    pub fn local_user(&self, switched_off: bool) -> Identity {
+        let separator = if self.instance.is_empty() { "" } else { ":" };
+        let caller = Caller::new(format!("local:{}{separator}{}", self.server, self.instance), LOCAL, LOCAL);
+        Identity { caller, ceiling: None, limits: Limits::default(), switched_off }
+    }
+
+    pub async fn is_switched_off(&self, tenant: &str) -> Result<bool> {
+        let Some(ledger) = &self.ledger else { return Ok(false) };
+        Ok(store::switches::is_off(ledger, tenant).await?)
+    }
+}
+
+impl Credential {
+    pub fn new(secret: Option<&str>) -> Self {
+        Self { secret: secret.map(str::to_owned), ..Self::default() }
+    }
+
+    fn tenant_of<'a>(&'a self, delegation: &'a Delegation) -> Result<&'a str> {
+        match (&self.tenant, delegation.tenants.as_deref()) {
+            (Some(named), Some(own)) if !own.contains(named) => Err(elsewhere()),
+            (Some(tenant), _) | (None, Some([tenant])) => Ok(tenant),
+            (None, _) => {
+                let hint = "Tell the user: they need to add it to the server's URL, or send it as `Mcp-Tenant`.";
+                let refusal =
+                    Refusal::new(Code::PermissionDenied, "This credential does not say which tenant is meant.", hint);
+                Err(refusal.details(json!({"reason": "tenant"})).into())
+            }
+        }
+    }
+
+    /// The error for a person whom the product does not know in the tenant.
+    pub fn without_grant(&self) -> Error {
+        match self.delegation {
+            Some(_) => elsewhere(),
+            None => invalid("The person behind this credential no longer has access."),
+        }
+    }
+}
+
+pub fn invalid(reason: &str) -> Error {
+    let hint = "Tell the user: they need to connect again with a new token.";
+    Refusal::new(Code::Unauthenticated, reason, hint).details(json!({"reason": "credential"})).into()
+}
+
+fn elsewhere() -> Error {
+    let refusal =
+        Refusal::new(Code::PermissionDenied, "This credential is not good for that tenant.", "Tell the user.");
+    refusal.details(json!({"reason": "tenant"})).into()
+}
+
+pub fn switched_off() -> Error {
+    let hint = "Tell the user. Calls work again once it is switched back on.";
+    Refusal::new(Code::Unavailable, "An operator has switched access to this server off.", hint).retry().into()
+}

@@ -1,0 +1,182 @@
+//! Authenticates, authorises and counts every request, before anything of it is validated or run.
+
+use crate::store;
+mod access;
+mod credential;
+mod grants;
+mod leases;
+mod rate;
+mod refusal_counts;
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+pub use access::Access;
+#[cfg(feature = "oauth")]
+pub use credential::Delegation;
+pub use credential::{Credential, LOCAL, TOKEN_PREFIX};
+use credential::{Identifier, Identity};
+use grants::CheckedGrants;
+pub use leases::Lease;
+use leases::{Ending, Leases};
+use mcp_contract::{Bucket, Code, Effect};
+use rate::RateLimiter;
+use refusal_counts::RefusalCounts;
+pub use refusal_counts::{ANY_REQUEST, UNKNOWN_TOOL};
+
+use super::{Dependencies, Tool, errors::timed_out, telemetry};
+use crate::{
+    api::{AnyAuthority, AnyGrant, Cause, Grant, Result},
+    base::Owner,
+};
+
+const AUTHORITY_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// Whoever sent one request.
+#[derive(Clone)]
+pub struct Requester {
+    pub credential: Arc<Credential>,
+    /// Set if the transport has already authenticated this very request.
+    pub access: Option<Arc<Access>>,
+}
+
+pub struct Gate {
+    identifier: Identifier,
+    authority: Option<Arc<dyn AnyAuthority>>,
+    /// What the local user of a server with no authority may do. Only a mock has any.
+    local_permissions: Vec<String>,
+    leases: Leases,
+    pub rates: RateLimiter,
+    pub refusals: RefusalCounts,
+}
+
+impl Gate {
+    pub fn new(deps: &Arc<Dependencies>, limits: BTreeMap<Bucket, u32>) -> Self {
+        let (registry, ledger, clock) = (&deps.registry, deps.ledger.clone(), deps.clock.clone());
+        let manifest = &registry.manifest;
+        let limits = manifest.rate_limits.clone().into_iter().chain(limits).collect();
+        let declared = manifest.permissions.keys().cloned().collect();
+        Self {
+            rates: RateLimiter::new(limits, ledger.clone(), clock.clone()),
+            identifier: Identifier { server: manifest.name.clone(), instance: deps.instance.clone(), ledger, clock },
+            refusals: RefusalCounts::new(deps.clone()),
+            authority: registry
+                .authority
+                .clone()
+                .map(|authority| Arc::new(CheckedGrants::new(authority, declared)) as _),
+            local_permissions: manifest.permissions.keys().cloned().collect(),
+            leases: Leases::default(),
+        }
+    }
+
+    pub async fn admit(&self, requester: &Requester, tool: Option<&Tool>) -> Result<Arc<Access>> {
+        let access = self.access(requester).await?;
+        self.authorize(&access, tool).await.map(|()| access)
+    }
+
+    /// A request that names no tool counts as a read.
+    pub async fn authorize(&self, access: &Access, tool: Option<&Tool>) -> Result<()> {
+        telemetry::note_caller(&access.caller);
+        access.require_switched_on()?;
+        tool.into_iter().try_for_each(|tool| access.require_allowed(tool))?;
+        let bucket = match tool {
+            Some(tool) if tool.is_two_step() => Bucket::Previews,
+            Some(tool) if tool.contract.effect != Effect::Read => Bucket::Writes,
+            _ => Bucket::Reads,
+        };
+        self.rates.count(&access.caller.connection, bucket).await
+    }
+
+    pub async fn access(&self, requester: &Requester) -> Result<Arc<Access>> {
+        match &requester.access {
+            Some(access) => Ok(access.clone()),
+            None => self.authenticate(&requester.credential).await,
+        }
+    }
+
+    pub async fn authenticate(&self, credential: &Credential) -> Result<Arc<Access>> {
+        if self.authority.is_none() && self.identifier.ledger.is_none() {
+            return Ok(Arc::new(self.local_user(false)));
+        }
+        let access = tokio::time::timeout(AUTHORITY_TIMEOUT, Box::pin(self.look_up(credential)));
+        access.await.map_err(|_| timed_out(AUTHORITY_TIMEOUT))?.map(Arc::new)
+    }
+
+    async fn look_up(&self, credential: &Credential) -> Result<Access> {
+        let Some(authority) = &self.authority else {
+            return Ok(self.local_user(self.identifier.is_switched_off(LOCAL).await?));
+        };
+        let identity = self.identifier.identify(credential, &**authority).await?;
+        let grant = authority.grant(&identity.caller).await?.ok_or_else(|| credential.without_grant())?;
+        Ok(self.leased(identity, grant, credential))
+    }
+
+    /// The rights of a person who presents no MCP credential. Nothing can be held under their lease.
+    #[cfg(feature = "console")]
+    pub async fn access_of(&self, caller: crate::api::Caller) -> Result<Option<Arc<Access>>> {
+        let grant = match &self.authority {
+            Some(authority) => {
+                let grant = tokio::time::timeout(AUTHORITY_TIMEOUT, authority.grant(&caller)).await;
+                grant.map_err(|_| timed_out(AUTHORITY_TIMEOUT))??
+            }
+            None => (caller.tenant == LOCAL).then(|| Grant::new((), &self.local_permissions).erase()),
+        };
+        let lease = Leases::default().of(&caller, || Owner::new(&caller.tenant, &caller.connection), None);
+        let identity = Identity { caller, ceiling: None, limits: Default::default(), switched_off: false };
+        Ok(grant.map(|grant| Arc::new(Access::new(identity, grant, lease))))
+    }
+
+    fn local_user(&self, switched_off: bool) -> Access {
+        let grant = Grant::new((), &self.local_permissions).erase();
+        self.leased(self.identifier.local_user(switched_off), grant, &Credential::default())
+    }
+
+    fn leased(&self, identity: Identity, grant: AnyGrant, credential: &Credential) -> Access {
+        let caller = &identity.caller;
+        let owner =
+            || self.authority.as_ref().map_or_else(Owner::default, |_| Owner::new(&caller.tenant, &caller.connection));
+        let lease = self.leases.of(caller, owner, (!identity.switched_off).then_some(credential));
+        let mut access = Access::new(identity, grant, lease);
+        access.access_token = credential.delegation.as_ref().and(credential.secret.clone());
+        access
+    }
+
+    /// Ends the leases of connections that an operator has revoked or switched off, in whichever process. It takes two
+    /// queries, however many leases there are.
+    pub async fn end_stopped_leases(&self) -> Result<()> {
+        let (held, checked) = (self.leases.held(), Instant::now());
+        let Some(ledger) = self.identifier.ledger.as_ref().filter(|_| !held.is_empty()) else { return Ok(()) };
+        let off: HashSet<_> = store::switches::all_off(ledger).await?.into_iter().collect();
+        let revoked: HashSet<_> = store::tokens::recently_revoked(ledger).await?.into_iter().collect();
+        for lease in held {
+            if revoked.contains(&lease.caller.connection) {
+                self.leases.end(&lease, Ending::Revoked, checked);
+            } else if off.contains(&None) || off.contains(&Some(lease.caller.tenant.clone())) {
+                self.leases.end(&lease, Ending::SwitchedOff, checked);
+            }
+        }
+        Ok(())
+    }
+
+    /// Asks the product about each connection that holds something but has not been looked up for `age`. Only the
+    /// product knows that a person has left, or that one of its own keys is dead.
+    pub async fn end_lapsed_leases(&self, age: Duration) {
+        for lease in self.leases.held().into_iter().filter(|_| self.authority.is_some()) {
+            let ((renewed, credential), checked) = (lease.renewal(), Instant::now());
+            // An access token that has only expired is refreshed by the client's next request.
+            let now = self.identifier.clock.now().as_second();
+            if renewed.elapsed() < age || credential.delegation.as_ref().is_some_and(|token| token.expires <= now) {
+                continue;
+            }
+            if let Err(error) = self.authenticate(&credential).await
+                && let Cause::Refusal(refusal) = &*error.cause
+                && matches!(refusal.code, Code::Unauthenticated | Code::PermissionDenied)
+            {
+                self.leases.end(&lease, Ending::Revoked, checked);
+            }
+        }
+    }
+}

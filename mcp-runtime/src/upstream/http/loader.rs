@@ -1,0 +1,60 @@
+//! The request that loads one record of an entity.
+
+use std::sync::Arc;
+
+use futures_util::future::try_join_all;
+use reqwest::header;
+
+use super::{
+    client::{Intent, Sender},
+    outcome,
+    request::Request,
+};
+use crate::{
+    JsonObject,
+    api::{Cause, Frame, Loaded, Loader, Pending, Result},
+    upstream::{
+        Upstreams,
+        projection::{Projector, records::Own, shown::Record},
+    },
+};
+
+pub struct HttpLoader {
+    pub upstreams: Arc<Upstreams>,
+    pub entity: String,
+}
+
+impl Loader for HttpLoader {
+    fn load<'a>(&'a self, frame: Frame<'a>, handles: Vec<String>) -> Pending<'a, Vec<Loaded>> {
+        let sender = Sender::from(&frame);
+        Box::pin(async move {
+            let records = try_join_all(handles.iter().map(|handle| self.upstreams.load(&self.entity, handle, sender)));
+            Ok(records.await?.into_iter().flatten().map(Loaded::from).collect())
+        })
+    }
+}
+
+impl Upstreams {
+    /// `None` if there is no such record, or if the entity has no `load`.
+    pub async fn load(&self, entity: &str, handle: &str, sender: Sender<'_>) -> Result<Option<Record>> {
+        let binding = self.records.get(entity).and_then(|shape| shape.load.as_ref());
+        let Some((binding, id)) = binding.zip(self.id_of(entity, handle)) else { return Ok(None) };
+        let (api, values) = (self.api(&binding.upstream)?, self.values(sender.caller, id)?);
+        let request = match Request::new(&api.base, binding, &values, &JsonObject::new()) {
+            // An id that cannot stand in a path is no record's.
+            Err(error) if matches!(*error.cause, Cause::Refusal(_)) => return Ok(None),
+            request => request?,
+        };
+        let (url, exchange) = (request.url.clone(), api.exchange(request, sender, Intent::Read).await?);
+        if exchange.response.as_ref().is_ok_and(|response| matches!(response.status.as_u16(), 404 | 410)) {
+            return Ok(None);
+        }
+        let response = outcome::success(exchange, Intent::Read, |_| None)?;
+        let own = Own { handle, etag: response.headers.get(header::ETAG).and_then(|etag| etag.to_str().ok()) };
+        let record = response.document(binding).and_then(|document| {
+            let projector = Projector::new(self, &response.headers, &values.arguments);
+            Ok(projector.record(entity, outcome::result(binding, &document)?, Some(own))?)
+        });
+        Ok(Some(Record { url: Some(url), ..record.map_err(|reason| outcome::unusable(&reason))? }))
+    }
+}

@@ -1,0 +1,143 @@
+//! What a response means to the caller. An API's own words reach a model only as untrusted text.
+
+use std::time::Duration;
+
+use base64::{Engine, prelude::BASE64_STANDARD as BASE64};
+use mcp_contract::{Binding, Code, Encoding, LIST_RECENT_CHANGES};
+use reqwest::{StatusCode, header};
+use serde_json::{Value, json};
+
+use super::client::{Exchange, Intent, Response, retry_after};
+use crate::{
+    api::{Cause, Error, Refusal, Result, Untrusted},
+    upstream::values::at,
+};
+
+/// How much of an API's error a model is shown.
+pub const SAID_LENGTH: usize = 500;
+
+/// The response if it is a success. `refused` may give a 4xx a meaning of its own.
+pub fn success(exchange: Exchange, intent: Intent, refused: impl FnOnce(u16) -> Option<Error>) -> Result<Response> {
+    let Exchange { response, may_have_run, .. } = exchange;
+    let (status, said) = (response.as_ref().ok().map(|it| it.status), response.as_ref().ok().and_then(said));
+    let what = match response {
+        Ok(response) if response.status.is_success() => return Ok(response),
+        Ok(response) if response.status == 429 && !(may_have_run && intent == Intent::Write) => {
+            return Err(Error { said, ..refused(429).unwrap_or_else(|| rate_limited(&response)) });
+        }
+        Ok(response) if response.status.is_redirection() => {
+            format!("it answered {}, a redirect that is not followed", response.status.as_u16())
+        }
+        Ok(response) => format!("it answered {}", response.status.as_u16()),
+        Err(reason) => reason.to_owned(),
+    };
+    let error = match status {
+        _ if may_have_run && intent == Intent::Write => {
+            let hint = format!(
+                "Do not repeat it. Read the present state to learn whether it happened. {LIST_RECENT_CHANGES} lists it."
+            );
+            Refusal::new(Code::OutcomeUnknown, format!("The API was sent this, and may have done it: {what}."), hint)
+                .into()
+        }
+        Some(status) if status.is_client_error() => {
+            refused(status.as_u16()).unwrap_or_else(|| refusal(status.as_u16()))
+        }
+        Some(StatusCode::NOT_MODIFIED) => refusal(304),
+        Some(status) if status.is_redirection() => unusable(&what),
+        _ => {
+            let message = format!("The API is out of reach: {what}. Nothing was done.");
+            Refusal::new(Code::Unreachable, message, "Make the same call again later.").retry().into()
+        }
+    };
+    Err(Error { said, ..error })
+}
+
+impl Exchange {
+    /// Makes a refusal of a success that has the binding's `failure` in it.
+    pub fn judged_by(mut self, binding: &Binding) -> Self {
+        if let (Some(path), Ok(response)) = (&binding.failure, &mut self.response)
+            && response.status.is_success()
+            && response.document(binding).is_ok_and(|it| at(&it, path).is_some_and(|it| !it.is_null() && *it != false))
+        {
+            (response.status, self.may_have_run) = (StatusCode::BAD_REQUEST, self.was_repeated);
+        }
+        self
+    }
+}
+
+fn rate_limited(response: &Response) -> Error {
+    Error::rate_limited(
+        retry_after(&response.headers).unwrap_or(Duration::from_secs(10)).min(Duration::from_secs(86_400)),
+    )
+}
+
+fn refusal(status: u16) -> Error {
+    let hint = match status {
+        304 => "Things may already be as you want them. Read the present state.",
+        401 | 407 => "Tell the user that the server's own credential for the API is missing or was refused.",
+        403 => "Tell the user. No other call gets around this.",
+        404 | 410 => "Look the id up; it cannot be guessed.",
+        409 | 412 => "Read the present state before trying again.",
+        _ => "Correct the arguments, or tell the user. `details` has the API's reason, if it gave one.",
+    };
+    let message = format!("The API refused this, with the status {status}. Nothing was done.");
+    Refusal::new(Code::UpstreamRefused, message, hint).details(json!({"status": status})).into()
+}
+
+/// For a read.
+pub fn unusable(reason: &str) -> Error {
+    tracing::warn!(reason, "an upstream's response cannot be used");
+    Refusal::new(Code::UpstreamFailed, format!("The API's answer cannot be used: {reason}."), "Tell the user.").into()
+}
+
+/// An error of the spec's. Its fields are the call's arguments of the same names.
+pub fn declared(code: &str, contract: &mcp_contract::Contract, arguments: &Value) -> Error {
+    let details = contract.errors.get(code).and_then(|error| error.details.as_ref()?["properties"].as_object());
+    let fields =
+        details.into_iter().flatten().filter_map(|(name, _)| Some((name.as_str(), arguments.get(name)?.clone())));
+    Cause::Declared(Box::new(json!({"code": code, "fields": fields.collect::<Value>()}))).into()
+}
+
+fn said(response: &Response) -> Option<Box<Untrusted>> {
+    let body = response.body.as_ref().ok().filter(|body| !body.is_empty() && !response.status.is_success())?;
+    // Written again, JSON has no indentation to use up the length, and no escapes to disguise the credential.
+    let json = serde_json::from_slice::<Value>(body).map(|json| json.to_string());
+    let text = json.unwrap_or_else(|_| String::from_utf8_lossy(body).into_owned());
+    Some(Untrusted::cut_at(SAID_LENGTH, response.redaction.of_error(text).trim()).into())
+}
+
+impl Response {
+    /// The whole body as JSON, or why it cannot be had. Text and bytes become an object too.
+    pub fn document(&self, binding: &Binding) -> Result<Value, String> {
+        let mut document = self.parsed(binding)?;
+        self.redaction.of_result(&mut document);
+        Ok(document)
+    }
+
+    fn parsed(&self, binding: &Binding) -> Result<Value, String> {
+        let body = self.body.as_ref().map_err(Clone::clone)?;
+        let Some(expected) = &binding.response_type else {
+            let json =
+                if body.trim_ascii().is_empty() { b"{}" } else { body.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(body) };
+            return serde_json::from_slice(json).map_err(|_| "the API's response is not JSON".to_owned());
+        };
+        let media_type = self.media_type().unwrap_or(expected);
+        Ok(match Encoding::of(expected) {
+            Encoding::Binary => json!({"media_type": media_type, "size": body.len(), "data": BASE64.encode(body)}),
+            _ => json!({"media_type": media_type, "text": String::from_utf8_lossy(body)}),
+        })
+    }
+
+    /// Only if it is well formed, since a model reads it.
+    pub fn media_type(&self) -> Option<&str> {
+        let name = self.headers.get(header::CONTENT_TYPE)?.to_str().ok()?.split(';').next()?.trim();
+        let is_plain = name.len() < 100 && name.bytes().all(|it| it.is_ascii_alphanumeric() || b"/+.-".contains(&it));
+        is_plain.then_some(name)
+    }
+}
+
+/// The part of the document that the binding's `result` names.
+pub fn result<'a>(binding: &Binding, document: &'a Value) -> Result<&'a Value, String> {
+    let Some(path) = &binding.result else { return Ok(document) };
+    at(document, path).ok_or_else(|| format!("the API's response has no `{path}`"))
+}
