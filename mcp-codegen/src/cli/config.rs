@@ -8,10 +8,7 @@ use super::{Folders, Report, with_server};
 use crate::{
     Failure,
     compile::model::Server,
-    emit::{
-        clients,
-        clients::{Client, Launch},
-    },
+    emit::clients::{self, Client, Launch},
     project::disk,
 };
 
@@ -49,7 +46,7 @@ impl Config {
                 }
                 (None, Some(url)) => Launch::Url(url),
                 (None, None) if server.needing_rust().next().is_none() => {
-                    refusal = super::serve::refusal(server);
+                    refusal = super::refusal(server);
                     Launch::Command(&own, &serve)
                 }
                 (command, _) => Launch::Command(command.as_ref().unwrap_or(&usual), &["serve"]),

@@ -8,14 +8,12 @@ use serde_json::Value;
 use super::{Folders, Report};
 use crate::{
     Failure,
-    compile::{text, text::count},
+    compile::text::{self, count},
     emit::Files,
-    import,
     import::{
-        Imported, Options, Origin, Purpose, Selection, notes,
-        notes::{Kind, Note},
-        update,
-        update::{LOCK_FILE, Lock},
+        self, Imported, Options, Origin, Purpose, Selection,
+        notes::{self, Kind, Note},
+        update::{self, LOCK_FILE, Lock},
     },
     project::{Project, SpecFile, disk, editor},
     review::lint,

@@ -8,14 +8,13 @@ use super::{Folders, Report, config::program, import::server_name};
 use crate::{
     Failure,
     compile::{names, spec},
-    emit,
     emit::{
-        Files, clients,
-        clients::{Client, Launch},
+        self, Files,
+        clients::{self, Client, Launch},
     },
     project::{
-        Project, SpecFile, disk, editor, scaffold,
-        scaffold::{Layout, Origin},
+        Project, SpecFile, disk, editor,
+        scaffold::{self, Layout, Origin},
     },
 };
 

@@ -1,20 +1,17 @@
 //! The command line.
 
-mod call;
 mod config;
 mod diff;
-mod eval;
 mod explain;
 mod generate;
 mod import;
 mod init;
 mod lint;
-mod mock;
 mod progress;
 mod report;
-mod serve;
+#[cfg_attr(not(feature = "serve"), path = "serving/absent.rs")]
+mod serving;
 mod stubs;
-mod target;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -78,21 +75,21 @@ enum Command {
     #[command(
         after_help = "Examples:\n  mcp-codegen serve shop\n  mcp-codegen serve shop --http 8080\n  mcp-codegen serve shop audit --since today"
     )]
-    Serve(Box<serve::Serve>),
+    Serve(Box<serving::Serve>),
     /// Serve made-up answers to a spec's tools, through the real guards
     #[command(after_help = "Examples:\n  mcp-codegen mock shop\n  mcp-codegen mock shop --http 8080 --allow-anonymous")]
-    Mock(Box<mock::Mock>),
+    Mock(Box<serving::Mock>),
     /// List the tools of a spec's mock, a command or a URL
     #[command(after_help = "Examples:\n  mcp-codegen list\n  mcp-codegen list -- target/debug/shop serve")]
-    List(call::List),
+    List(serving::List),
     /// Call one tool of a spec's mock, a command or a URL
     #[command(
         after_help = "Examples:\n  mcp-codegen call add_note text=Milk\n  mcp-codegen call list_notes --url http://127.0.0.1:8080/mcp"
     )]
-    Call(call::Call),
+    Call(serving::Call),
     /// Ask a model what people might ask, and see whether it picks the right tools
     #[command(after_help = "Example:\n  mcp-codegen eval --url http://127.0.0.1:8080/v1 --model NAME --threshold 0.9")]
-    Eval(eval::Eval),
+    Eval(serving::Eval),
     /// Fail on a faulty spec, a denied lint or stale output, and write nothing
     Check,
     /// Find what is unsafe, unclear or too much for some clients
@@ -187,10 +184,15 @@ fn choose_server<'a>(project: &'a Project, name: Option<&str>) -> Result<&'a Ser
     }
 }
 
-/// A failure is printed on one line, and the runtime gives each faulty variable a line of its own.
-#[cfg(feature = "serve")]
-fn not_served(error: mcp_runtime::ServerError) -> Failure {
-    Failure(error.to_string().replace("\n  ", "; "))
+/// Why `serve` does not start without `--allow-unreviewed`.
+fn refusal(server: &Server) -> Option<String> {
+    let unreviewed: Vec<_> = server.tools.values().filter(|it| it.unreviewed.is_some()).map(|it| &it.name).collect();
+    (!unreviewed.is_empty()).then(|| {
+        let names = text::some_of(&unreviewed);
+        format!(
+            "nobody has checked the effect of {names}; set each and remove its `unreviewed`, or pass --allow-unreviewed"
+        )
+    })
 }
 
 #[cfg(not(feature = "serve"))]

@@ -13,7 +13,10 @@ use crate::{
         text::{count, quoted},
     },
     emit,
-    project::{Project, disk, stubs, stubs::Written},
+    project::{
+        Project, disk,
+        stubs::{self, Written},
+    },
 };
 
 #[derive(Args)]

@@ -10,8 +10,7 @@ use super::{
 };
 use crate::compile::{
     model::{Effect, Field, Kind, Name, Part, Server, Tool, Type},
-    text,
-    text::markdown,
+    text::{self, markdown},
 };
 
 pub fn render(server: &Server, contracts: &Contracts<'_>) -> String {

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::{NOTICE, bindings, parts, present, text, texts};
 use crate::compile::model::{
-    Approval, CONFIRM_ACTION, Effect, Error, Kind, Next, Server, Subject, Tool, Type, USUAL_CUT, schema,
-    schema::{Marks, Schemas, Use, object},
+    Approval, CONFIRM_ACTION, Effect, Error, Kind, Next, Server, Subject, Tool, Type, USUAL_CUT,
+    schema::{self, Marks, Schemas, Use, object},
 };
 
 pub fn of_tool(server: &Server, tool: &Tool) -> Contract {

@@ -6,7 +6,10 @@ use mcp_contract::{EntityFacts, Manifest, Setting};
 use serde_json::{Value, json};
 
 use super::{NOTICE, bindings, parts, present, text};
-use crate::compile::model::{Entity, Field, Kind, Lint, Name, Server, Tool, schema, schema::Use};
+use crate::compile::model::{
+    Entity, Field, Kind, Lint, Name, Server, Tool,
+    schema::{self, Use},
+};
 
 pub fn manifest(server: &Server) -> Manifest {
     let facts = |entity: &Entity| EntityFacts {

@@ -5,7 +5,10 @@ use serde_json::Value;
 
 use super::{text, texts};
 use crate::compile::{
-    model::{Feature, Field, Kind, Name, Part, Server, Tool, Type, schema, schema::Use},
+    model::{
+        Feature, Field, Kind, Name, Part, Server, Tool, Type,
+        schema::{self, Use},
+    },
     names,
 };
 

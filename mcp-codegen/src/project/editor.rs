@@ -5,7 +5,7 @@ use std::path::Path;
 use super::disk;
 use crate::{
     Failure,
-    compile::{spec, spec::SCHEMA_FILE},
+    compile::spec::{self, SCHEMA_FILE},
 };
 
 pub fn schema() -> String {

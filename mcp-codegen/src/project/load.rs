@@ -7,14 +7,12 @@ use crate::{
         check,
         diagnostic::Diagnostics,
         model::Server,
-        resolve,
-        resolve::KnownLint,
+        resolve::{self, KnownLint},
         source::{FileId, Sources},
         spec,
     },
-    emit,
-    emit::Files,
-    review::{lint, lint::Selection},
+    emit::{self, Files},
+    review::lint::{self, Selection},
 };
 
 /// A spec file as it was found.

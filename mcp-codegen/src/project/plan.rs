@@ -6,7 +6,10 @@ use std::{collections::BTreeSet, time::Duration};
 use similar::TextDiff;
 
 use super::Project;
-use crate::emit::{Files, MARK};
+use crate::{
+    compile::source::Span,
+    emit::{Files, MARK},
+};
 
 /// How far into a file its mark may stand.
 const HEAD_LINES: usize = 2;
@@ -59,20 +62,13 @@ impl Plan {
     /// What stands in the way of applying it. `out` is the output folder as the user knows it.
     pub fn report_obstacles(&self, out: &str, project: &mut Project) {
         for path in &self.foreign {
-            let file = project.sources.add(format!("{out}/{path}"), String::new());
-            let message = "this file was not generated, and is in the way";
-            project
-                .diagnostics
-                .error("foreign-file", file.span(0..0), message)
-                .help("move it, or pass another `--out`");
+            let (file, message) = (place(project, out, path), "this file was not generated, and is in the way");
+            project.diagnostics.error("foreign-file", file, message).help("move it, or pass another `--out`");
         }
         for (folder, reason) in &self.kept {
-            let file = project.sources.add(format!("{out}/{folder}/Cargo.toml"), String::new());
+            let file = place(project, out, &format!("{folder}/Cargo.toml"));
             let message = format!("`{folder}` has no spec, and stays because {reason}");
-            project
-                .diagnostics
-                .warning("orphaned-output", file.span(0..0), message)
-                .help("remove that, and generate again");
+            project.diagnostics.warning("orphaned-output", file, message).help("remove that, and generate again");
         }
     }
 
@@ -93,16 +89,20 @@ impl Plan {
             project.diagnostics.error("stale-output", file.span(at..at), message).help(help);
         }
         for path in self.strays {
-            let file = project.sources.add(format!("{out}/{path}"), String::new());
+            let file = place(project, out, &path);
             let help = "move it out of the generated crate, where Cargo may build it and no reviewer looks";
-            project.diagnostics.error("foreign-file", file.span(0..0), "this file was not generated").help(help);
+            project.diagnostics.error("foreign-file", file, "this file was not generated").help(help);
         }
         let kept = self.kept.into_iter().map(|(folder, _)| format!("{folder}/Cargo.toml"));
         for path in self.remove.into_iter().chain(kept) {
-            let file = project.sources.add(format!("{out}/{path}"), String::new());
-            project.diagnostics.error("orphaned-output", file.span(0..0), "no spec gives this file").help(REMEDY);
+            let file = place(project, out, &path);
+            project.diagnostics.error("orphaned-output", file, "no spec gives this file").help(REMEDY);
         }
     }
+}
+
+fn place(project: &mut Project, out: &str, path: &str) -> Span {
+    project.sources.add(format!("{out}/{path}"), String::new()).span(0..0)
 }
 
 fn folder(path: &str) -> &str {

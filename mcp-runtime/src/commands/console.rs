@@ -3,8 +3,8 @@
 use clap::{Args, Subcommand};
 
 use super::{
-    Actor, Tenant, open,
-    output::{Format, local_time, print},
+    Actor, List, open,
+    output::{local_time, print},
     serve::stop_on_signal,
     standalone,
 };
@@ -57,12 +57,7 @@ enum Key {
         days: u16,
     },
     /// Print the keys
-    List {
-        #[command(flatten)]
-        only: Tenant,
-        #[command(flatten)]
-        format: Format,
-    },
+    List(List),
     /// Kill a key for good, and end its sessions
     Revoke {
         /// The key's id
@@ -96,7 +91,7 @@ impl Key {
                 say(&format!("Made the console key {id}, which works until {until}. It is shown only now:"));
                 print(&issued.secret)
             }
-            Self::List { only, format } => {
+            Self::List(List { only, format }) => {
                 let table = (
                     ["KEY", "TENANT", "PERSON", "ADMIN", "EXPIRES"],
                     "There are no keys. `console key create` makes one.",

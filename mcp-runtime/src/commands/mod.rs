@@ -75,6 +75,14 @@ pub struct Tenant {
     tenant: Option<String>,
 }
 
+#[derive(Debug, Args)]
+pub struct List {
+    #[command(flatten)]
+    only: Tenant,
+    #[command(flatten)]
+    format: output::Format,
+}
+
 impl Command {
     /// Starts the server and does what was asked. `serve` logs to stderr, unless the program has
     /// set a `tracing` subscriber of its own.

@@ -4,15 +4,14 @@ use clap::{Args, Subcommand};
 use mcp_contract::{Kind, text::visible};
 
 use super::{
-    Tenant,
-    output::{Format, local_time, print},
+    List,
+    output::{local_time, print},
 };
 use crate::{
     admin::operator::{Operator, decisions::gone},
     base::{ServerError, stderr::say},
     engine::Outline,
-    store,
-    store::{ApprovalState, PendingAction},
+    store::{self, ApprovalState, PendingAction},
 };
 
 const ID_PREFIX: &str = "act_";
@@ -24,12 +23,7 @@ const LISTED_PREFIX: usize = 8;
 #[derive(Debug, Subcommand)]
 pub enum Pending {
     /// Print the previews that can still be confirmed
-    List {
-        #[command(flatten)]
-        only: Tenant,
-        #[command(flatten)]
-        format: Format,
-    },
+    List(List),
     /// Print all that one action would do
     Show(Named),
     /// Say yes to one preview
@@ -56,7 +50,7 @@ pub struct Verdict {
 impl Pending {
     pub(super) async fn run(self, operator: Operator<'_>) -> Result<(), ServerError> {
         match self {
-            Self::List { only, format } => {
+            Self::List(List { only, format }) => {
                 let headings = ["ACTION", "TENANT", "PERSON", "WAITS FOR", "EXPIRES", "SUMMARY"];
                 format.print(&operator.pending(only.tenant.as_deref()).await?, (headings, "Nothing is pending."), row)
             }

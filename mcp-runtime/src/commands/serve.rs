@@ -6,7 +6,14 @@ use tracing::level_filters::LevelFilter;
 
 use crate::{
     base::ServerError,
-    serve::{Builder, Server, builder::Purpose, env, logging, logging::LogFormat, settings::Settings, transport},
+    serve::{
+        Builder, Server,
+        builder::Purpose,
+        env,
+        logging::{self, LogFormat},
+        settings::Settings,
+        transport,
+    },
 };
 
 /// The flags of `serve`.

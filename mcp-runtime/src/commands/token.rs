@@ -3,8 +3,8 @@
 use clap::{Args, Subcommand};
 
 use super::{
-    Tenant,
-    output::{Format, local_time, print},
+    List,
+    output::{local_time, print},
 };
 use crate::{
     Effect,
@@ -34,12 +34,7 @@ pub enum Token {
         limits: LimitFlags,
     },
     /// Print the connections
-    List {
-        #[command(flatten)]
-        only: Tenant,
-        #[command(flatten)]
-        format: Format,
-    },
+    List(List),
     /// Replace a connection's toolsets and effect classes
     Limit {
         /// The connection's id
@@ -92,7 +87,7 @@ impl Token {
                 ));
                 print(&issued.token)
             }
-            Self::List { only, format } => {
+            Self::List(List { only, format }) => {
                 let headings = ["CONNECTION", "TENANT", "PERSON", "MADE", "LABEL", "PERMISSIONS"];
                 let table = (headings, "There are no connections. `token create` makes one.");
                 format.print(&operator.connections(only.tenant.as_deref()).await?, table, row)

@@ -6,8 +6,8 @@ use std::{future::ready, marker::PhantomData, sync::Arc};
 use serde::Serialize;
 
 use super::{
-    Entity, Given, GivenTo, OneStepTool, ReturnOf, Returns, Setup, ToolOf, TwoStepTool, own,
-    own::Record,
+    Entity, Given, GivenTo, OneStepTool, ReturnOf, Returns, Setup, ToolOf, TwoStepTool,
+    own::{self, Record},
     shapes::{erase_all, out_of_step},
     steps::{AnyApp, Content, SendsNothing},
     traits::{Execute, Handler, Load, Prepare, Records, Stored},

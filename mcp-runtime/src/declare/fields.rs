@@ -1,6 +1,9 @@
 //! Serde helpers that generated types name.
 
-use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned, de::Error as _};
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{DeserializeOwned, Error as _},
+};
 use serde_json::Value;
 
 use crate::api::{BRANCH_TAG, Cause, Error, Secret};

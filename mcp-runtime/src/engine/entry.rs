@@ -11,11 +11,11 @@ use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 
 use super::{
-    Access, Call, Credential, Dependencies, ErrorPolicy, Gate, Registry, Requester, Resumption, Runner, Tool, call,
-    call::{refusal, resumption},
+    Access, Call, Credential, Dependencies, ErrorPolicy, Gate, Registry, Requester, Resumption, Runner, Tool,
+    call::{self, refusal, resumption},
     confirm::{approver, redeem},
-    dispatch, errors, parts, tasks, telemetry,
-    telemetry::{Metrics, Observation},
+    dispatch, errors, parts, tasks,
+    telemetry::{self, Metrics, Observation},
 };
 use crate::{
     JsonObject,
@@ -134,13 +134,8 @@ impl Engine {
             return Ok(tools);
         }
         let access = self.gate.access(requester).await.map_err(|error| self.deps.errors.refusal("", error))?;
-        let verdicts = futures_util::future::join_all(
-            tools
-                .iter()
-                .map(|tool| tool.is_withheld(&access.caller, access.access_token.as_deref()))
-                .collect::<Vec<_>>(),
-        )
-        .await;
+        let checks = tools.iter().map(|tool| tool.is_withheld(&access.caller, access.access_token.as_deref()));
+        let verdicts = futures_util::future::join_all(Vec::from_iter(checks)).await;
         Ok(tools.iter().zip(verdicts).filter(|(_, is_withheld)| !is_withheld).map(|(tool, _)| tool.clone()).collect())
     }
 

@@ -9,8 +9,7 @@ use super::{
 };
 use crate::{
     api::{Contents, Messages, Result, Subject, Time},
-    store,
-    store::{AuditEntry, DbConnection, PendingAction, Status},
+    store::{self, AuditEntry, DbConnection, PendingAction, Status},
 };
 
 pub async fn read(call: &Call) -> Result<Value> {

@@ -12,8 +12,7 @@ use super::{Access, Call, Dependencies, Runner, confirm::redeem, dispatch, write
 use crate::{
     api::{Capability, Error, Refusal, Result},
     base::Places,
-    store,
-    store::{Task, TaskState},
+    store::{self, Task, TaskState},
 };
 
 /// How often a running task sends a heartbeat, and looks whether it was cancelled.

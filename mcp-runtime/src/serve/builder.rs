@@ -5,7 +5,12 @@ use std::{collections::BTreeMap, error::Error as StdError, num::NonZeroU32, path
 use jiff::Timestamp;
 use mcp_contract::{Bucket, Kind, Manifest};
 
-use super::{Capacity, Server, env, instance, logging, schemas::Schemas, server::Host, settings, settings::Settings};
+use super::{
+    Capacity, Server, env, instance, logging,
+    schemas::Schemas,
+    server::Host,
+    settings::{self, Settings},
+};
 use crate::{
     admin::webhook::Webhook,
     api::{Error, Root, Supplies},
@@ -147,14 +152,15 @@ impl Builder {
     /// `whsec_` and the base64 of 24 or more random bytes.
     #[cfg(feature = "webhook")]
     pub fn webhook(mut self, url: impl Into<String>, secret: impl Into<String>) -> Self {
-        (self.settings.webhook.url, self.settings.webhook.secret) = (Some(url.into()), Some(secret.into()));
+        self.settings.webhook.webhook_url = Some(url.into());
+        self.settings.webhook.webhook_secret = Some(secret.into());
         self
     }
 
     /// Puts the action's summary and content into the webhook.
     #[cfg(feature = "webhook")]
     pub fn webhook_content(mut self) -> Self {
-        self.settings.webhook.has_content = true;
+        self.settings.webhook.webhook_content = true;
         self
     }
 
@@ -272,25 +278,20 @@ impl Builder {
             }
             (None, _) => String::new(),
         };
-        let (capacity, rate_limits) =
-            (settings.capacity.unwrap_or_default(), settings.rate_limits.into_iter().collect());
-        let errors = ErrorPolicy::new(explainers, settings.log_error_messages, clock.clone());
+        let (capacity, webhook) = (settings.capacity.unwrap_or_default(), Webhook::new(settings.webhook)?);
         let host = Host { schemas: settings.schemas.unwrap_or_default(), drops_blocks: settings.plain_blocks };
-        let (is_unattended, tasks) = (settings.unattended, capacity.tasks);
-        let console_url =
-            settings.console_url.as_deref().filter(|url| !url.is_empty()).map(settings::console_url).transpose()?;
-        let (audit_days, webhook) = (settings.audit_days.map(NonZeroU32::get), Webhook::new(settings.webhook)?);
+        let console_url = settings.console_url.as_deref().filter(|url| !url.is_empty());
         let settings = engine::Settings {
+            errors: ErrorPolicy::new(explainers, settings.log_error_messages, clock.clone()),
+            is_unattended: settings.unattended,
+            rate_limits: settings.rate_limits.into_iter().collect(),
+            tasks: capacity.tasks,
+            console_url: console_url.map(settings::console_url).transpose()?,
+            audit_days: settings.audit_days.map(NonZeroU32::get),
             ledger,
             clock,
-            errors,
             root,
             instance,
-            is_unattended,
-            rate_limits,
-            tasks,
-            console_url,
-            audit_days,
         };
         Ok(Server::new(Engine::new(registry, settings), capacity, host, webhook))
     }

@@ -6,8 +6,7 @@ use mcp_contract::Manifest;
 
 use crate::{
     base::{ServerError, digest},
-    store,
-    store::Ledger,
+    store::{self, Ledger},
 };
 
 /// The name of an instance that was given none, on the user's default ledger. Every server of one name finds that

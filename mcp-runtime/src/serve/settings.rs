@@ -69,9 +69,9 @@ impl Settings {
             audit_days: self.audit_days.or(others.audit_days),
             console_url: self.console_url.or(others.console_url),
             webhook: WebhookFlags {
-                url: self.webhook.url.or(others.webhook.url),
-                secret: self.webhook.secret.or(others.webhook.secret),
-                has_content: self.webhook.has_content || others.webhook.has_content,
+                webhook_url: self.webhook.webhook_url.or(others.webhook.webhook_url),
+                webhook_secret: self.webhook.webhook_secret.or(others.webhook.webhook_secret),
+                webhook_content: self.webhook.webhook_content || others.webhook.webhook_content,
             },
         }
     }
@@ -87,8 +87,8 @@ impl Settings {
             ("MCP_SCHEMAS", differ(&self.schemas, &others.schemas)),
             ("MCP_AUDIT_DAYS", differ(&self.audit_days, &others.audit_days)),
             ("MCP_CONSOLE_URL", differ(&self.console_url, &others.console_url)),
-            ("MCP_WEBHOOK_URL", differ(&self.webhook.url, &others.webhook.url)),
-            ("MCP_WEBHOOK_SECRET", differ(&self.webhook.secret, &others.webhook.secret)),
+            ("MCP_WEBHOOK_URL", differ(&self.webhook.webhook_url, &others.webhook.webhook_url)),
+            ("MCP_WEBHOOK_SECRET", differ(&self.webhook.webhook_secret, &others.webhook.webhook_secret)),
             ("MCP_CAPACITY", self.capacity.is_some() && others.capacity.is_some()),
         ];
         both.into_iter().filter(|(_, is_in_both)| *is_in_both).map(|(variable, _)| variable)

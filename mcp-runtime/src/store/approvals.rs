@@ -27,14 +27,19 @@ impl Decision {
         }
     }
 
-    /// The `tool` of its audit entry.
-    pub fn action(self) -> &'static str {
-        match self {
+    /// `entry`, as the record of this decision on `action`.
+    pub fn record(self, action: &PendingAction, entry: AuditEntry) -> AuditEntry {
+        let tool = match self {
             Self::Approve(Decider::Client) | Self::Neither => "pending.accept",
             Self::Reject(Decider::Client) => "pending.decline",
             Self::Approve(_) => "pending.approve",
             Self::Reject(_) => "pending.reject",
-        }
+        };
+        let PendingAction { id, connection, tenant, summary, .. } = action;
+        let [connection, tenant, action_tool, summary] =
+            [connection, tenant, &action.tool, summary].map(|it| Some(it.clone()));
+        let (tool, handles, approval) = (tool.to_owned(), vec![id.clone()], Some(self.approval().to_owned()));
+        AuditEntry { tool, connection, tenant, handles, approval, action_tool, summary, ..entry }
     }
 }
 
@@ -79,7 +84,7 @@ pub async fn decide(
         "UPDATE mcp_pending SET approval = 'given', decided_by = $2, approver = $3, reason = $4 WHERE id = $1";
     let reject = "UPDATE mcp_pending SET state = 'rejected', decided_by = $2, approver = $3, reason = $4
         WHERE fingerprint = $1 AND state = 'open'";
-    let [who, why] = [&entry.person, &entry.reason].map(Option::as_deref);
+    let (who, why) = (&entry.person, &entry.reason);
     match decision {
         Decision::Approve(by) => transaction.execute(approve, bind![&action.id, by.name(), who, why]).await?,
         Decision::Reject(by) => transaction.execute(reject, bind![&action.fingerprint, by.name(), who, why]).await?,
@@ -100,8 +105,8 @@ pub async fn is_unattended(ledger: &Ledger, connection: &str) -> Result<bool> {
 }
 
 pub async fn stop_asking(ledger: &Ledger, connection: &str, entry: &AuditEntry) -> Result<()> {
-    audit::write(ledger, "INSERT INTO mcp_unattended VALUES ($1) ON CONFLICT DO NOTHING", bind![connection], entry)
-        .await
+    let sql = "INSERT INTO mcp_unattended VALUES ($1) ON CONFLICT DO NOTHING";
+    audit::write(ledger, sql, bind![connection], entry).await
 }
 
 pub async fn resume_asking(ledger: &Ledger, connection: &str, entry: &AuditEntry) -> Result<()> {

@@ -93,24 +93,10 @@ pub(super) async fn commit(ledger: &Ledger, mut transaction: DbConnection, id: &
         ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, handles = excluded.handles";
     let AuditEntry { at, channel, tool, outcome, connection, tenant, person, client, operation, reason, .. } = entry;
     let handles = json!(entry.handles).to_string();
-    let mut values = bind![id, &ledger.server, at.as_millisecond(), channel, tool, outcome, &handles].to_vec();
     let AuditEntry { approval, actor, approver, action_tool, summary, target, .. } = entry;
-    let optional = [
-        connection,
-        tenant,
-        person,
-        client,
-        operation,
-        reason,
-        approval,
-        actor,
-        approver,
-        action_tool,
-        summary,
-        target,
-    ];
-    values.extend(optional.map(|text| Bind::Text(text.as_deref())));
-    transaction.execute(sql, &values).await?;
+    let call = bind![id, &ledger.server, at, channel, tool, outcome, &handles, connection, tenant, person, client];
+    let decision = bind![operation, reason, approval, actor, approver, action_tool, summary, target];
+    transaction.execute(sql, &[&call[..], decision].concat()).await?;
     transaction.commit().await
 }
 
@@ -128,11 +114,8 @@ pub async fn add_refusals(ledger: &Ledger, counts: &[(String, AuditEntry)]) -> R
         ON CONFLICT (id) DO UPDATE SET at = excluded.at, refusals = old.refusals + excluded.refusals";
     let mut transaction = ledger.transaction(" refusals").await?;
     for (id, AuditEntry { at, tool, outcome, connection, tenant, person, refusals, .. }) in counts {
-        let [connection, tenant, person] = [connection, tenant, person].map(Option::as_deref);
-        let (at, count) = (at.as_millisecond(), refusals.unwrap_or_default());
-        transaction
-            .execute(sql, bind![id, &ledger.server, at, tool, outcome, connection, tenant, person, count])
-            .await?;
+        let values = bind![id, &ledger.server, at, tool, outcome, connection, tenant, person, refusals.unwrap_or(0)];
+        transaction.execute(sql, values).await?;
     }
     transaction.commit().await
 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::{
     audit::{AuditEntry, read},
-    db::{Result, Sql, bind, select},
+    db::{ReadRow, Result, Sql, bind, select},
     ledger::Ledger,
 };
 
@@ -101,8 +101,6 @@ pub async fn page(
     limit: i64,
 ) -> Result<Vec<(Position, AuditEntry)>> {
     let AuditFilter { tenant, person, connection, tool, outcome, record, .. } = filter;
-    let [tenant, person, connection, tool, outcome, record] =
-        [tenant, person, connection, tool, outcome, record].map(Option::as_deref);
     let since = filter.since.map_or(i64::MIN, Timestamp::as_millisecond);
     let until = filter.until.map_or(i64::MAX, Timestamp::as_millisecond);
     // A tenant's log is in the order of time, and the whole server's in the order of writing.
@@ -113,9 +111,7 @@ pub async fn page(
     let left_out = if filter.with_refusals { "" } else { "guard" };
     let values =
         bind![&ledger.server, tenant, person, connection, tool, outcome, record, left_out, since, at, sequence, limit];
-    ledger
-        .all(filter.statement(), values, |row| {
-            Ok((Position { at: row.integer("at")?, sequence: row.integer("sequence")? }, read(row)?))
-        })
-        .await
+    let placed: ReadRow<_> =
+        |row| Ok((Position { at: row.integer("at")?, sequence: row.integer("sequence")? }, read(row)?));
+    ledger.all(filter.statement(), values, placed).await
 }

@@ -47,9 +47,8 @@ fn read(row: &(dyn Row + 'static)) -> Result<ConsoleKey> {
 
 pub async fn add_key(ledger: &Ledger, key_hash: &str, key: &ConsoleKey, entry: &AuditEntry) -> Result<()> {
     let sql = "INSERT INTO mcp_console_keys VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 0)";
-    let [created, expires] = [key.created, key.expires].map(Timestamp::as_millisecond);
-    let values =
-        bind![&key.id, &ledger.server, key_hash, &key.tenant, &key.person, i64::from(key.admin), created, expires];
+    let ConsoleKey { id, tenant, person, admin, created, expires, .. } = key;
+    let values = bind![id, &ledger.server, key_hash, tenant, person, admin, created, expires];
     audit::write(ledger, sql, values, entry).await
 }
 

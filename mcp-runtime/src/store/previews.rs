@@ -192,14 +192,13 @@ impl NewPreview<'_> {
         let PendingAction { id, connection, tenant, person, tool, fingerprint, plan_hash, summary, .. } = action;
         let approval = if action.awaits_approval() { "required" } else { "optional" };
         let [arguments, content, answers, layout] =
-            [&action.arguments, &action.content, &json!(action.answers), &action.layout].map(Value::to_string);
+            &[&action.arguments, &action.content, &json!(action.answers), &action.layout].map(Value::to_string);
         let names =
             bind![id, &self.ledger.server, token_hash, connection, tenant, person, tool, fingerprint, plan_hash];
-        let (expires, needs) = (action.expires.as_millisecond(), action.needs.map(Decider::name));
-        let (created, client, instance) = (action.created.as_millisecond(), action.client.as_deref(), &action.instance);
-        let rest = bind![
-            approval, summary, expires, &arguments, &content, &answers, needs, created, client, instance, &layout
-        ];
+        let (PendingAction { expires, created, client, instance, .. }, needs) =
+            (action, action.needs.map(Decider::name));
+        let rest =
+            bind![approval, summary, expires, arguments, content, answers, needs, created, client, instance, layout];
         self.transaction.execute(sql, &[&names[..], rest].concat()).await?;
         self.transaction.commit().await
     }
@@ -235,9 +234,8 @@ pub async fn by_token(ledger: &Ledger, token_hash: &str, connection: &str) -> Re
 }
 
 pub async fn by_id(ledger: &Ledger, id: &str) -> Result<Option<PendingAction>> {
-    ledger
-        .first(select!(pending, "FROM mcp_pending WHERE id = $1 AND server = $2"), bind![id, &ledger.server], read)
-        .await
+    let sql = select!(pending, "FROM mcp_pending WHERE id = $1 AND server = $2");
+    ledger.first(sql, bind![id, &ledger.server], read).await
 }
 
 /// The previews that can still be confirmed: the server's, or a tenant's, or those whose id begins with `prefix`.

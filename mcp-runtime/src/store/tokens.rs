@@ -92,21 +92,9 @@ pub async fn add(ledger: &Ledger, token_hash: &str, connection: &Connection, ent
         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)";
     let Connection { id, tenant, person, label, created, limits, .. } = connection;
     let (permissions, [toolsets, effects]) = (&json!(connection.permissions).to_string(), limits.columns());
-    let (at, [label, toolsets, effects]) =
-        (created.as_millisecond(), [label, &toolsets, &effects].map(Option::as_deref));
-    let values = bind![
-        id,
-        &ledger.server,
-        token_hash,
-        tenant,
-        person,
-        permissions,
-        at,
-        label,
-        toolsets,
-        effects,
-        i64::from(limits.search)
-    ];
+    let (server, search) = (&ledger.server, &limits.search);
+    let values =
+        bind![id, server, token_hash, tenant, person, permissions, created, label, &toolsets, &effects, search];
     audit::write(ledger, sql, values, entry).await
 }
 
@@ -122,13 +110,8 @@ pub async fn by_hash(ledger: &Ledger, token_hash: &str) -> Result<Option<(Connec
 }
 
 pub async fn by_id(ledger: &Ledger, id: &str) -> Result<Option<Connection>> {
-    ledger
-        .first(
-            select!(connections, "FROM mcp_connections WHERE id = $1 AND server = $2"),
-            bind![id, &ledger.server],
-            read,
-        )
-        .await
+    let sql = select!(connections, "FROM mcp_connections WHERE id = $1 AND server = $2");
+    ledger.first(sql, bind![id, &ledger.server], read).await
 }
 
 pub async fn all(ledger: &Ledger, tenant: Option<&str>) -> Result<Vec<Connection>> {
@@ -140,9 +123,9 @@ pub async fn all(ledger: &Ledger, tenant: Option<&str>) -> Result<Vec<Connection
 }
 
 pub async fn set_limits(ledger: &Ledger, id: &str, limits: &Limits, entry: &AuditEntry) -> Result<()> {
-    let (sql, [toolsets, effects]) =
-        ("UPDATE mcp_connections SET toolsets = $2, effects = $3, search = $4 WHERE id = $1", limits.columns());
-    audit::write(ledger, sql, bind![id, toolsets.as_deref(), effects.as_deref(), i64::from(limits.search)], entry).await
+    let sql = "UPDATE mcp_connections SET toolsets = $2, effects = $3, search = $4 WHERE id = $1";
+    let [toolsets, effects] = limits.columns();
+    audit::write(ledger, sql, bind![id, &toolsets, &effects, &limits.search], entry).await
 }
 
 pub async fn revoke(ledger: &Ledger, id: &str, entry: &AuditEntry) -> Result<()> {

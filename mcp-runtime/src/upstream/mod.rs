@@ -1,5 +1,6 @@
 //! Tools that an HTTP API or another MCP server serves. Each is one more kind of handler, so the guards cannot tell it from Rust code.
 
+mod failures;
 #[cfg(feature = "forward")]
 mod forward;
 mod http;

@@ -13,7 +13,10 @@ use booking::services::{
 use mcp_runtime::{
     Builder, Server,
     operator::{AuditEntry, NewToken},
-    testing::{Answer, Client, Clock, Era, sql, sql::new_database},
+    testing::{
+        Answer, Client, Clock, Era,
+        sql::{self, new_database},
+    },
 };
 use mcp_tests::Lab;
 use serde_json::{Value, json};

@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 use crate::{
     Failure,
     cli::import::beside,
-    import,
-    import::{Options, Purpose, Selection},
+    import::{self, Options, Purpose, Selection},
     project::{Project, SpecFile, disk},
     review::diff::Surface,
 };

@@ -13,7 +13,11 @@ use serde_json::{Value, json};
 
 use crate::{
     Outcome,
-    compile::{diagnostic, diagnostic::Diagnostic, source::Sources, text},
+    compile::{
+        diagnostic::{self, Diagnostic},
+        source::Sources,
+        text,
+    },
     project::Project,
 };
 

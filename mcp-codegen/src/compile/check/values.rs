@@ -5,7 +5,10 @@ use serde_json::Value;
 
 use crate::compile::{
     diagnostic::Diagnostics,
-    model::{Kind, Server, Tool, Type, schema, schema::Use},
+    model::{
+        Kind, Server, Tool, Type,
+        schema::{self, Use},
+    },
 };
 
 pub fn check(server: &Server, diagnostics: &mut Diagnostics) {

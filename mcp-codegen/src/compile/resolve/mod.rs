@@ -27,8 +27,7 @@ use super::{
     diagnostic::Diagnostics,
     model::{Entity, Error, Name, NamedType, Next, Server, Storage},
     source::At,
-    spec,
-    spec::{Map, Prose, Spec},
+    spec::{self, Map, Prose, Spec},
 };
 
 const MAX_NAME_LENGTH: usize = 64;

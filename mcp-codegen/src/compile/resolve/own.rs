@@ -5,8 +5,7 @@ use crate::compile::{
     model::{Field, KNOWN_CRATES, Kind, Name, RustRecord},
     names,
     source::At,
-    spec,
-    spec::Map,
+    spec::{self, Map},
 };
 
 const MAX_PATH_LENGTH: usize = 200;

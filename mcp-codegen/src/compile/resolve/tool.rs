@@ -12,8 +12,7 @@ use crate::compile::{
     },
     names,
     source::{At, Span},
-    spec,
-    spec::{Fields, Map},
+    spec::{self, Fields, Map},
 };
 
 impl Resolver<'_> {

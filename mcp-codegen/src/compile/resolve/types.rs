@@ -9,8 +9,7 @@ use crate::compile::{
     model::{Field, Kind, Name, Role, Type},
     names,
     source::{At, Span},
-    spec,
-    spec::{Choice, Map, Rest},
+    spec::{self, Choice, Map, Rest},
 };
 
 const BUILT_IN_TYPES: &[&str] = &[

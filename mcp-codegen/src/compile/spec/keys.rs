@@ -149,12 +149,4 @@ record! {
         /// Its field that counts revisions. Without one, a version is a hash of the fields that are shown.
         pub revision: Option<Name>,
     }
-
-
-
-
-
-
-
-
 }

@@ -28,8 +28,7 @@ pub use upstreams::{Auth, EntityHttp, Forward, Http, OAuthClient, Paging, Style,
 use super::{
     diagnostic::Diagnostics,
     source::{At, FileId, Sources, Span},
-    yaml,
-    yaml::{Node, Yaml},
+    yaml::{self, Node, Yaml},
 };
 
 const FORMAT: &str = "1";

@@ -94,7 +94,6 @@ record! {
         /// What they fill in: strings, numbers, booleans, dates, enums and arrays of an enum.
         pub fields: Map<At<Field>>,
     }
-
 }
 
 /// To every guard, a resource or a prompt is a read. This is that read, with the keys that both have.

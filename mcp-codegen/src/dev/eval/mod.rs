@@ -1,15 +1,17 @@
 //! Puts cases to a model, with the mock behind its tools.
 
 pub mod cases;
-pub mod chat;
-pub mod score;
+mod chat;
+mod score;
 
 use cases::Case;
-use chat::{Called, Model, Stop};
+use chat::Called;
+pub use chat::{Model, Stop};
 use mcp_contract::{
     Contract,
     search::{self, SEARCH_TOOLS},
 };
+pub use score::Score;
 use serde::Serialize;
 use serde_json::{Value, json};
 

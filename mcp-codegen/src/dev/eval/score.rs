@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{Outcome, chat::Usage};
-use crate::compile::{text, text::count};
+use crate::compile::text::{self, count};
 
 #[derive(Serialize)]
 pub struct Score {

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use crate::compile::{
     model::{
-        Kind, Part, Server, Subject, Tool, Type, schema,
-        schema::{Schemas, Use},
+        Kind, Part, Server, Subject, Tool, Type,
+        schema::{self, Schemas, Use},
     },
     names,
 };

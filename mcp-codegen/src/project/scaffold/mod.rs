@@ -7,14 +7,13 @@ pub use origin::Origin;
 use serde_json::json;
 pub use workspace::{join, member_folder};
 
-use super::{stubs, stubs::Written};
+use super::stubs::{self, Written};
 use crate::{
     compile::{
         model::{Server, USUAL_RESULT_BYTES},
         text,
     },
-    emit,
-    emit::Files,
+    emit::{self, Files},
 };
 
 pub const WORKFLOW: &str = ".github/workflows/mcp.yml";

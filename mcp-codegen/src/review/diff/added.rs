@@ -8,17 +8,13 @@ use super::{
     change::{Change, Changes, risky_if},
     contracts, parts,
     schemas::{admitted::Admitted, outline::outline},
-    surface,
-    surface::Tool,
-    verdicts,
-    verdicts::Purpose,
-    words,
-    words::Labelled,
+    surface::{self, Tool},
+    verdicts::{self, Purpose},
+    words::{self, Labelled},
 };
 use crate::{
     compile::{
-        model,
-        model::{Effect, Kind, Role, Server, Severity::Risky, Type},
+        model::{self, Effect, Kind, Role, Server, Severity::Risky, Type},
         text::quoted,
     },
     rules::changes::Rule,

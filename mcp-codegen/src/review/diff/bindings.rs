@@ -6,7 +6,10 @@ use std::collections::BTreeMap;
 use mcp_contract::{JsonObject, template};
 use serde_json::{Value, json};
 
-use super::{change::Changes, unknown::report};
+use super::{
+    change::Changes,
+    unknown::{keys, report},
+};
 use crate::{
     compile::model::{Kind, Server, Tool, Type},
     rules::changes::Rule,
@@ -24,12 +27,8 @@ pub fn compare_tools<'a>(contracts: [&Value; 2], sides: [(&Server, &'a Tool); 2]
         let both = ["http", "forward"].map(|kind| contracts.map(|contract| &contract[kind]));
         for bindings in both.into_iter().filter(|bindings| bindings.iter().all(|binding| binding.is_object())) {
             for key in keys(bindings).filter(|key| !DERIVED.contains(key)) {
-                report(
-                    &format!("the `{key}` of its binding"),
-                    bindings.map(|it| &it[key]),
-                    Rule::BindingChanged,
-                    changes,
-                );
+                let topic = format!("the `{key}` of its binding");
+                report(&topic, bindings.map(|it| &it[key]), Rule::BindingChanged, changes);
             }
         }
     });
@@ -57,11 +56,6 @@ pub fn compare_servers(manifests: [&Value; 2], changes: &mut Changes<'_>) {
             report(&format!("the `{key}` of `{name}`"), records.map(|it| &it[key]), Rule::BindingChanged, changes);
         }
     }
-}
-
-fn keys(values: [&Value; 2]) -> impl Iterator<Item = &str> {
-    let [old, new] = values.map(|value| value.as_object().into_iter().flat_map(JsonObject::keys).map(String::as_str));
-    old.chain(new.filter(move |key| values[0].get(key).is_none()))
 }
 
 /// A host can also change by the default of a variable.

@@ -10,13 +10,10 @@ use super::{
     unknown,
 };
 use crate::{
-    compile::{
-        model,
-        model::{
-            Approval, Role, Server,
-            Severity::{Breaking, Risky, Safe},
-            Storage,
-        },
+    compile::model::{
+        self, Approval, Role, Server,
+        Severity::{Breaking, Risky, Safe},
+        Storage,
     },
     rules::changes::Rule,
 };

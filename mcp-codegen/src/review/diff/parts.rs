@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{
     change::{Changes, risky_if},
-    verdicts,
-    verdicts::Purpose,
+    verdicts::{self, Purpose},
     words,
 };
 use crate::{

@@ -6,8 +6,8 @@ use super::{
     bindings,
     change::{Changes, risky_if},
     steering::{Renames, Steps},
-    unknown, verdicts,
-    verdicts::Purpose,
+    unknown,
+    verdicts::{self, Purpose},
     words,
 };
 use crate::{

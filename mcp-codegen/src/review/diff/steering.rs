@@ -6,8 +6,7 @@ use serde_json::json;
 
 use super::{
     change::{Changes, risky_if},
-    verdicts,
-    verdicts::Purpose,
+    verdicts::{self, Purpose},
     words,
 };
 use crate::{

@@ -7,15 +7,13 @@ use serde_json::{Value, json};
 use super::schemas::admitted::{CUT, MARK, MAX_BYTES, MEDIA_TYPE};
 use crate::{
     compile::{
-        model,
         model::{
-            Kind, Role, Server, Type, USUAL_CUT,
+            self, Kind, Role, Server, Type, USUAL_CUT,
             schema::{Schemas, Use},
         },
         source::{Sources, Span},
     },
-    emit,
-    emit::tokens::Cost,
+    emit::{self, tokens::Cost},
     review::lint,
 };
 

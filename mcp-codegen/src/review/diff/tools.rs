@@ -3,18 +3,15 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::{
-    added,
-    added::Seen,
+    added::{self, Seen},
     bindings,
     change::{Change, Changes},
     contracts, parts,
     schemas::{fields::letters, witness},
-    steering,
-    steering::Renames,
-    surface,
-    surface::{Surface, Tool},
-    unknown, verdicts,
-    verdicts::{Purpose, Schemas},
+    steering::{self, Renames},
+    surface::{self, Surface, Tool},
+    unknown,
+    verdicts::{self, Purpose, Schemas},
     words,
 };
 use crate::{

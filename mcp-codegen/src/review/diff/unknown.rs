@@ -47,8 +47,7 @@ pub fn compare<'a>(values: [&'a Value; 2], known: &[&str], path: &mut Vec<&'a st
     if !values.iter().all(|value| value.is_object() || value.is_null()) {
         return report(&format!("its `{}`", path.join(".")), values, Rule::UnknownChange, changes);
     }
-    let keys = |value: &'a Value| value.as_object().into_iter().flat_map(|object| object.keys());
-    for key in keys(old).chain(keys(new).filter(|key| old.get(key).is_none())) {
+    for key in keys(values) {
         path.push(key);
         compare([&old[key], &new[key]], known, path, changes);
         path.pop();
@@ -65,4 +64,11 @@ pub fn report(topic: &str, values: [&Value; 2], rule: Rule, changes: &mut Change
             value => Some(value.to_string()),
         });
     }
+}
+
+/// Of either object, each once.
+pub fn keys(values: [&Value; 2]) -> impl Iterator<Item = &str> {
+    let [old, new] =
+        values.map(|value| value.as_object().into_iter().flat_map(serde_json::Map::keys).map(String::as_str));
+    old.chain(new.filter(move |key| values[0].get(key).is_none()))
 }

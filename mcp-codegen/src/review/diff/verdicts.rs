@@ -4,8 +4,7 @@ use serde_json::Value;
 
 use super::{
     change::{Change, Changes, risky_if},
-    origin,
-    origin::{Origin, Shared, Types},
+    origin::{self, Origin, Shared, Types},
     schemas::{
         admitted::{Admitted, Branch, CUT, Kind, MARK},
         compare as schemas,
@@ -18,10 +17,7 @@ use super::{
     surface, words,
 };
 use crate::{
-    compile::{
-        model,
-        model::{HEADER, Role, Subject, schema::Use},
-    },
+    compile::model::{self, HEADER, Role, Subject, schema::Use},
     rules::changes::Rule,
 };
 

@@ -1,8 +1,8 @@
 //! Secrets on their way through a model or a client.
 
 use super::{
-    DENIED, Findings, Rule, WARNING, language,
-    language::List,
+    DENIED, Findings, Rule, WARNING,
+    language::{self, List},
     sites::{FieldSite, Holder, Sites},
 };
 use crate::compile::model::Kind;

@@ -14,8 +14,7 @@ use crate::{
         model::{Effect, Kind, Tool, measure},
         source::At,
     },
-    emit,
-    emit::tokens::Cost,
+    emit::{self, tokens::Cost},
 };
 
 pub const RULES: &[Rule] = &[

@@ -2,10 +2,7 @@
 
 use heck::ToSnakeCase;
 
-use super::{
-    language,
-    language::{Clauses, Language, List, has},
-};
+use super::language::{self, Clauses, Language, List, has};
 use crate::compile::text::is_unspaced;
 
 // A tool's name is ASCII, so the verbs that begin one are taken to be English.

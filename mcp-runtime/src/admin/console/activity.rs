@@ -5,15 +5,14 @@ use mcp_contract::{Kind, text::visible};
 use serde_json::{Value, json};
 
 use super::{
-    Site, forms, page,
-    page::{Page, ROWS, Stop},
+    Site, forms,
+    page::{self, Page, ROWS, Stop},
     visit::Visit,
 };
 use crate::{
     admin::operator::words,
     engine::Access,
-    store,
-    store::{AuditEntry, AuditFilter, Position},
+    store::{self, AuditEntry, AuditFilter, Position},
 };
 
 const FILTERS: [&str; 7] = ["from", "to", "person", "connection", "tool", "outcome", "record"];

@@ -7,14 +7,12 @@ use mcp_contract::{Effect, Kind};
 use serde_json::{Value, json};
 
 use super::{
-    page,
-    page::{Page, ROWS, Stop},
+    page::{self, Page, ROWS, Stop},
     visit::{Admin, Visit},
 };
 use crate::{
     admin::operator::NewToken,
-    store,
-    store::{Connection, Limits},
+    store::{self, Connection, Limits},
 };
 
 const MAX_LABEL_LENGTH: usize = 100;

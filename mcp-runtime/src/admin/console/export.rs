@@ -7,7 +7,7 @@ use futures_util::{StreamExt, stream};
 use mcp_contract::text::visible;
 
 use super::{activity, page::Page, visit::Visit};
-use crate::{store, store::AuditEntry};
+use crate::store::{self, AuditEntry};
 
 const PAGE: usize = 1000;
 

@@ -5,15 +5,16 @@ use mcp_contract::{Kind, text::visible};
 use serde_json::{Value, json};
 
 use super::{
-    page,
-    page::{Page, ROWS, Stop},
+    page::{self, Page, ROWS, Stop},
     visit::Visit,
 };
 use crate::{
     admin::operator::decisions::MAX_REASON_LENGTH,
-    engine::{Tool, is_approved, may_approve, review, review::Standing},
-    store,
-    store::{PendingAction, Status},
+    engine::{
+        Tool, is_approved, may_approve,
+        review::{self, Standing},
+    },
+    store::{self, PendingAction, Status},
 };
 
 pub async fn list(visit: &Visit<'_>) -> Page {

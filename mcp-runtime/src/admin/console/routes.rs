@@ -10,10 +10,10 @@ use axum::{
 use serde_json::Value;
 
 use super::{
-    activity, connections, export, forms,
-    forms::Fields,
-    inbox, page,
-    page::{Page, Stop},
+    activity, connections, export,
+    forms::{self, Fields},
+    inbox,
+    page::{self, Page, Stop},
     session,
     site::Site,
     switch,

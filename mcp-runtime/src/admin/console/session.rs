@@ -9,8 +9,8 @@ use axum::{
 use serde_json::{Value, json};
 
 use super::{
-    ConsoleUser, Site, forms,
-    forms::Fields,
+    ConsoleUser, Site,
+    forms::{self, Fields},
     page::{Page, Stop},
     visit::Visit,
 };

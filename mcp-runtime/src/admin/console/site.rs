@@ -9,7 +9,10 @@ use axum::{
 use minijinja::{Environment, value::Serde};
 use serde_json::{Value, json};
 
-use super::{Console, page, page::Stop};
+use super::{
+    Console,
+    page::{self, Stop},
+};
 use crate::{
     base::{
         ServerError,

@@ -7,8 +7,7 @@ use crate::{
     api::Caller,
     base::{ServerError, digest},
     engine::TOKEN_PREFIX,
-    store,
-    store::{AuditEntry, ConsoleKey},
+    store::{self, AuditEntry, ConsoleKey},
 };
 
 /// What to make a console key for.

@@ -6,8 +6,7 @@ use super::{Operator, shown};
 use crate::{
     base::ServerError,
     engine::may_approve,
-    store,
-    store::{AuditEntry, Decider, Decision, PendingAction},
+    store::{self, AuditEntry, Decider, Decision, PendingAction},
 };
 
 /// A reason is read by a model, in every answer about its action.
@@ -16,11 +15,8 @@ pub(crate) const MAX_REASON_LENGTH: usize = 500;
 impl Operator<'_> {
     /// The previews that can still be confirmed, oldest first. Hidden characters in them are spelt out.
     pub async fn pending(self, tenant: Option<&str>) -> Result<Vec<PendingAction>, ServerError> {
-        Ok(store::previews::open(self.engine.deps.ledger()?, tenant, None)
-            .await?
-            .into_iter()
-            .map(shown::action)
-            .collect())
+        let open = store::previews::open(self.engine.deps.ledger()?, tenant, None).await?;
+        Ok(open.into_iter().map(shown::action).collect())
     }
 
     /// An operator's yes to this one preview, which is enough for any `approval`. Its connection must still confirm it.
@@ -49,20 +45,9 @@ impl Operator<'_> {
         if self.reason.is_some_and(|reason| reason.chars().count() > MAX_REASON_LENGTH) {
             return Err(ServerError(format!("a reason is at most {MAX_REASON_LENGTH} characters")));
         }
-        let entry = self.entry(decision.action());
-        let entry = AuditEntry {
-            connection: Some(action.connection.clone()),
-            tenant: Some(action.tenant.clone()),
-            person: entry.actor.clone(),
-            handles: vec![action.id.clone()],
-            approval: Some(decision.approval().to_owned()),
-            action_tool: Some(action.tool.clone()),
-            summary: Some(action.summary.clone()),
-            ..entry
-        };
-        let decided = self
-            .announcing(&entry, store::approvals::decide(self.engine.deps.ledger()?, action, None, decision, &entry))
-            .await?;
+        let (ledger, entry) = (self.engine.deps.ledger()?, self.entry("pending"));
+        let entry = decision.record(action, AuditEntry { person: entry.actor.clone(), ..entry });
+        let decided = self.announcing(&entry, store::approvals::decide(ledger, action, None, decision, &entry)).await?;
         decided.then_some(()).ok_or_else(gone)
     }
 }

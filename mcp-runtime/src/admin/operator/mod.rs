@@ -7,15 +7,14 @@ pub(crate) mod shown;
 mod tokens;
 pub(crate) mod words;
 
-pub use tokens::{IssuedToken, NewToken, is_mcp_token};
 #[cfg(feature = "console")]
-pub use {console_keys::IssuedConsoleKey, console_keys::NewConsoleKey};
+pub use console_keys::{IssuedConsoleKey, NewConsoleKey};
+pub use tokens::{IssuedToken, NewToken, is_mcp_token};
 
 use crate::{
     base::ServerError,
     engine::Engine,
-    store,
-    store::{AuditEntry, AuditFilter, Position, StoreError},
+    store::{self, AuditEntry, AuditFilter, Position, StoreError},
 };
 
 /// From [`Server::operator`](crate::Server::operator). It checks nobody's rights: that is for the

@@ -7,8 +7,7 @@ use crate::{
     api::Caller,
     base::{ServerError, digest},
     engine::TOKEN_PREFIX,
-    store,
-    store::{AuditEntry, Connection, Limits},
+    store::{self, AuditEntry, Connection, Limits},
 };
 
 /// Whether a credential is one of the runtime's. The product's own API should refuse these.

@@ -7,7 +7,7 @@ pub enum Webhook {}
 
 impl Webhook {
     pub fn new(flags: WebhookFlags) -> Result<Option<Self>, ServerError> {
-        match flags.url.filter(|url| !url.is_empty()) {
+        match flags.webhook_url.filter(|url| !url.is_empty()) {
             Some(_) => Err(ServerError("--webhook-url needs the `webhook` feature of mcp-runtime".to_owned())),
             None => Ok(None),
         }

@@ -10,26 +10,14 @@ pub use sender::Webhook;
 #[derive(Default, Args)]
 pub struct WebhookFlags {
     /// Tell this URL of each action that awaits approval
-    #[arg(
-        long = "webhook-url",
-        id = "webhook_url",
-        env = "MCP_WEBHOOK_URL",
-        value_name = "URL",
-        hide_env_values = true
-    )]
-    pub url: Option<String>,
+    #[arg(long, env = "MCP_WEBHOOK_URL", value_name = "URL", hide_env_values = true)]
+    pub webhook_url: Option<String>,
     /// What signs the webhook: `whsec_` and the base64 of 24 or more random bytes
-    #[arg(
-        long = "webhook-secret",
-        id = "webhook_secret",
-        env = "MCP_WEBHOOK_SECRET",
-        value_name = "SECRET",
-        hide_env_values = true
-    )]
-    pub secret: Option<String>,
+    #[arg(long, env = "MCP_WEBHOOK_SECRET", value_name = "SECRET", hide_env_values = true)]
+    pub webhook_secret: Option<String>,
     /// Put the action's summary and content into the webhook
-    #[arg(long = "webhook-content", env = "MCP_WEBHOOK_CONTENT", value_parser = FalseyValueParser::new())]
-    pub has_content: bool,
+    #[arg(long, env = "MCP_WEBHOOK_CONTENT", value_parser = FalseyValueParser::new())]
+    pub webhook_content: bool,
 }
 
 impl std::fmt::Debug for WebhookFlags {

@@ -15,8 +15,7 @@ use crate::{
     api::Result,
     base::{MINUTE, ServerError, web},
     engine::{Engine, link},
-    store,
-    store::PendingAction,
+    store::{self, PendingAction},
 };
 
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -37,27 +36,26 @@ pub struct Webhook {
 }
 
 impl Webhook {
-    pub fn new(WebhookFlags { url, secret, has_content }: WebhookFlags) -> Result<Option<Self>, ServerError> {
-        let Some(url) = url.filter(|url| !url.is_empty()) else { return Ok(None) };
+    pub fn new(flags: WebhookFlags) -> Result<Option<Self>, ServerError> {
+        let Some(url) = flags.webhook_url.filter(|url| !url.is_empty()) else { return Ok(None) };
         let url = url.trim().parse::<Url>().ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or_else(|| ServerError("the webhook's URL must begin with https:// or http://".to_owned()))?;
-        let secret = secret.and_then(|secret| BASE64.decode(secret.trim().trim_start_matches("whsec_")).ok());
+        let secret = flags.webhook_secret.and_then(|it| BASE64.decode(it.trim().trim_start_matches("whsec_")).ok());
         let key =
             secret.filter(|secret| secret.len() >= MIN_SECRET_BYTES).and_then(|it| Hmac::new_from_slice(&it).ok());
         let reason = "the webhook needs MCP_WEBHOOK_SECRET; make one with: echo whsec_$(openssl rand -base64 32)";
         let key = key.ok_or_else(|| ServerError(reason.to_owned()))?;
         let client = web::client_for(&url).timeout(TIMEOUT).build();
         let client = client.map_err(|error| ServerError(format!("cannot send the webhook: {}", web::reason(error))))?;
-        Ok(Some(Self { url, key, has_content, client }))
+        Ok(Some(Self { url, key, has_content: flags.webhook_content, client }))
     }
 
     /// Sends the messages that are due, a few side by side.
     pub async fn send_due(&self, engine: &Engine) -> Result<()> {
         let Ok(ledger) = engine.deps.ledger() else { return Ok(()) };
         let send = async |(action, tries): (PendingAction, i64)| -> Result<()> {
-            if !store::webhooks::begin(ledger, &action, tries, (FIRST_PAUSE << tries.min(10)).min(LONGEST_PAUSE))
-                .await?
-            {
+            let pause = (FIRST_PAUSE << tries.min(10)).min(LONGEST_PAUSE);
+            if !store::webhooks::begin(ledger, &action, tries, pause).await? {
                 return Ok(());
             }
             let (link, tenant) = (link(&engine.deps, &action).await?, action.tenant.clone());

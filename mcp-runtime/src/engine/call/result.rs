@@ -3,7 +3,10 @@
 use mcp_contract::{Contract, Effect, RESULT_OMITTED};
 use serde_json::{Value, json};
 
-use super::{refusal, refusal::SideEffect, template};
+use super::{
+    refusal::{self, SideEffect},
+    template,
+};
 use crate::{
     JsonObject,
     api::{Answer, Body, Error, Loaded, Refusal, Render, Rendering, Result, Scope, Secrets, Seen, Shown},

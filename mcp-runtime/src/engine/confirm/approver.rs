@@ -7,8 +7,7 @@ use super::facts;
 use crate::{
     api::{Asked, Capability, Error, Refusal, Result, choice},
     engine::{Call, Dependencies, Tool},
-    store,
-    store::{Decider, PendingAction},
+    store::{self, Decider, PendingAction},
 };
 
 /// The key of the question that offers to open the console.

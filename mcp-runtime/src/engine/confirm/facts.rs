@@ -4,8 +4,7 @@ use super::approval::Facts;
 use crate::{
     api::{Capability, Result},
     engine::{Call, Tool},
-    store,
-    store::{ApprovalState, PendingAction},
+    store::{self, ApprovalState, PendingAction},
 };
 
 pub fn of_tool(tool: &Tool) -> Facts {

@@ -22,8 +22,7 @@ use crate::{
         },
         write::heartbeat,
     },
-    store,
-    store::{ApprovalState, Operation, PendingAction, PreviewState, RunState},
+    store::{self, ApprovalState, Operation, PendingAction, PreviewState, RunState},
 };
 
 /// Such actions can last for days, so the rate limit alone would let one agent fill the inbox and the disk.

@@ -10,8 +10,7 @@ use super::approver;
 use crate::{
     api::{APPROVE, APPROVE_TITLE, Asked, Capability, Error, Refusal, Result, choice, elicitation},
     engine::{Call, Outline, Tool, call::refusal::in_progress},
-    store,
-    store::{AuditEntry, Decider, Decision, PendingAction},
+    store::{self, AuditEntry, Decider, Decision, PendingAction},
 };
 
 /// Returns whose yes this confirmation brings. If it brings no answer, the error is the question.
@@ -59,9 +58,8 @@ async fn settle(
         }
         Asked::Cancelled => return Err(in_progress()),
     };
-    if !store::approvals::decide(ledger, action, Some(question), decision, &audit_entry(confirmation, action, decision))
-        .await?
-    {
+    let entry = audit_entry(confirmation, action, decision);
+    if !store::approvals::decide(ledger, action, Some(question), decision, &entry).await? {
         return Err(in_progress());
     }
     match decision {
@@ -78,16 +76,8 @@ fn audit_entry(confirmation: &Call, action: &PendingAction, decision: Decision) 
     let is_person = matches!(decision, Decision::Approve(Decider::Person) | Decision::Reject(Decider::Person));
     let outcome = if matches!(decision, Decision::Neither) { Code::ApprovalRequired.as_str() } else { "ok" };
     let entry = confirmation.audit_entry(outcome);
-    AuditEntry {
-        channel: if is_person { "elicitation" } else { "client" }.to_owned(),
-        person: entry.person.clone().filter(|_| is_person),
-        tool: decision.action().to_owned(),
-        handles: vec![action.id.clone()],
-        approval: Some(decision.approval().to_owned()),
-        action_tool: Some(action.tool.clone()),
-        summary: Some(action.summary.clone()),
-        ..entry
-    }
+    let channel = if is_person { "elicitation" } else { "client" }.to_owned();
+    decision.record(action, AuditEntry { channel, person: entry.person.clone().filter(|_| is_person), ..entry })
 }
 
 pub fn rejected(action: &PendingAction, by: Option<Decider>) -> Error {

@@ -14,8 +14,7 @@ use crate::{
     engine::{
         Call, Outline, Tool,
         call::{
-            refusal,
-            refusal::{in_progress, outcome_unknown},
+            refusal::{self, in_progress, outcome_unknown},
             result::deliver,
             size,
         },
@@ -24,8 +23,7 @@ use crate::{
             heartbeat,
         },
     },
-    store,
-    store::{Claim, Decider, Decision, PendingAction, PreviewState, RunState, Status},
+    store::{self, Claim, Decider, Decision, PendingAction, PreviewState, RunState, Status},
 };
 
 /// How long a confirmation waits for the person who has just opened the console. Hosts give up on a call after a minute.

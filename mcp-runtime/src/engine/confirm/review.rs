@@ -5,10 +5,7 @@ use std::sync::Arc;
 use mcp_contract::{Code, Kind};
 use serde::Serialize;
 
-use super::{
-    outline,
-    outline::{Line, Part},
-};
+use super::outline::{self, Line, Part};
 use crate::{
     api::{Caller, Capability, Client, Result, Scope, Seen, Shown},
     engine::{

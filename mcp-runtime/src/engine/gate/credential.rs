@@ -8,8 +8,7 @@ use serde_json::json;
 use crate::{
     api::{AnyAuthority, Caller, Error, Refusal, Result},
     base::{Clock, digest},
-    store,
-    store::{Ledger, Limits},
+    store::{self, Ledger, Limits},
 };
 
 pub const TOKEN_PREFIX: &str = "mcp_";

@@ -12,8 +12,7 @@ use tokio::time::{Sleep, sleep};
 use crate::{
     api::{Error, Result},
     base::{Clock, MINUTE, lock},
-    store,
-    store::Ledger,
+    store::{self, Ledger},
 };
 
 /// How many of a connection's subscriptions are read again at once, before the pace sets in.

@@ -12,8 +12,7 @@ use crate::{
     api::Caller,
     base::{DAY, digest, lock},
     engine::Dependencies,
-    store,
-    store::{AuditEntry, StoreError},
+    store::{self, AuditEntry, StoreError},
 };
 
 /// What the audit log calls a tool that does not exist, and a request that was refused before it was read.

@@ -12,10 +12,15 @@ use crate::{
     api::{AnyValue, Cause, Error, Refusal, Result, Scope},
     engine::{
         Call,
-        call::{GRACE, draft::draft, records, refusal, refusal::SideEffect, result, result::Rendered},
+        call::{
+            GRACE,
+            draft::draft,
+            records,
+            refusal::{self, SideEffect},
+            result::{self, Rendered},
+        },
     },
-    store,
-    store::{AuditEntry, Claim, DbConnection, Settlement},
+    store::{self, AuditEntry, Claim, DbConnection, Settlement},
 };
 
 /// How often a call tries again after losing a claim whose holder has since freed it.

@@ -8,8 +8,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
     api::Result,
-    store,
-    store::{Ledger, Operation, RunState},
+    store::{self, Ledger, Operation, RunState},
 };
 
 const INTERVAL: Duration = Duration::from_millis(400);

@@ -20,8 +20,7 @@ use crate::{
             result::deliver,
         },
     },
-    store,
-    store::{Claim, Operation, RunState},
+    store::{self, Claim, Operation, RunState},
 };
 
 const WINDOW: i64 = 10 * MINUTE;

@@ -29,13 +29,13 @@ impl From<StoreError> for ServerError {
     }
 }
 
-pub(in crate::store) type Result<T, E = StoreError> = std::result::Result<T, E>;
-pub(in crate::store) type Pending<'a, T> = BoxFuture<'a, Result<T>>;
-pub(in crate::store) type Sql = &'static str;
-pub(in crate::store) type ReadRow<T> = fn(&(dyn Row + 'static)) -> Result<T>;
+pub(super) type Result<T, E = StoreError> = std::result::Result<T, E>;
+pub(super) type Pending<'a, T> = BoxFuture<'a, Result<T>>;
+pub(super) type Sql = &'static str;
+pub(super) type ReadRow<T> = fn(&(dyn Row + 'static)) -> Result<T>;
 
 /// A connection to another machine can go silent for good, as in a failover. SQLite has a time-out of its own.
-pub(in crate::store) const PATIENCE: Duration = Duration::from_secs(8);
+pub(super) const PATIENCE: Duration = Duration::from_secs(8);
 
 /// What to do with a database that holds no ledger.
 #[derive(Clone, Copy, PartialEq)]
@@ -100,22 +100,24 @@ pub enum Bind<'a> {
     Integer(i64),
 }
 
-impl<'a, T: AsRef<str> + ?Sized> From<&'a T> for Bind<'a> {
-    fn from(text: &'a T) -> Self {
-        Self::Text(Some(text.as_ref()))
-    }
+macro_rules! bindable {
+    ($($value:ident: $ty:ty => $bound:expr,)*) => {$(
+        impl<'a> From<$ty> for Bind<'a> {
+            fn from($value: $ty) -> Self {
+                $bound
+            }
+        }
+    )*};
 }
 
-impl<'a> From<Option<&'a str>> for Bind<'a> {
-    fn from(text: Option<&'a str>) -> Self {
-        Self::Text(text)
-    }
-}
-
-impl From<i64> for Bind<'_> {
-    fn from(number: i64) -> Self {
-        Self::Integer(number)
-    }
+bindable! {
+    text: &'a str => Self::Text(Some(text)),
+    text: &'a String => Self::Text(Some(text)),
+    text: Option<&'a str> => Self::Text(text),
+    text: &'a Option<String> => Self::Text(text.as_deref()),
+    number: i64 => Self::Integer(number),
+    flag: &'a bool => Self::Integer((*flag).into()),
+    time: &'a jiff::Timestamp => Self::Integer(time.as_millisecond()),
 }
 
 /// The values of `$1`, `$2` and so on.
@@ -159,7 +161,7 @@ pub(super) use select;
 pub struct DbConnection {
     connection: Option<Box<dyn Driver>>,
     /// How long one statement of the ledger's may take.
-    pub(in crate::store) patience: Option<Duration>,
+    pub(super) patience: Option<Duration>,
     /// The turn or the place for which its user has waited.
     _permit: Option<Box<dyn Send>>,
     no_database: (),
@@ -167,11 +169,7 @@ pub struct DbConnection {
 
 impl DbConnection {
     /// Takes a connection from the pool, and with a `begin` statement starts a transaction on it.
-    pub(in crate::store) async fn open(
-        database: &dyn Database,
-        begin: Option<Sql>,
-        permit: impl Send + 'static,
-    ) -> Result<Self> {
+    pub(super) async fn open(database: &dyn Database, begin: Option<Sql>, permit: impl Send + 'static) -> Result<Self> {
         let patience = database.dialect().is_remote.then_some(PATIENCE);
         let connection = Some(within(patience, database.connect(begin)).await?);
         Ok(Self { connection, patience, _permit: Some(Box::new(permit)), no_database: () })
@@ -185,7 +183,7 @@ impl DbConnection {
         }
     }
 
-    pub(in crate::store) async fn commit(mut self) -> Result<()> {
+    pub(super) async fn commit(mut self) -> Result<()> {
         within(self.patience, self.connection.take().ok_or_else(unconnected)?.commit()).await
     }
 
@@ -206,26 +204,21 @@ impl DbConnection {
         Ok(())
     }
 
-    pub(in crate::store) async fn script(&mut self, sql: String) -> Result<()> {
+    pub(super) async fn script(&mut self, sql: String) -> Result<()> {
         self.connection.as_mut().ok_or_else(unconnected)?.script(sql).await
     }
 
     /// Returns how many rows changed.
-    pub(in crate::store) async fn execute(&mut self, sql: Sql, values: &[Bind<'_>]) -> Result<u64> {
+    pub(super) async fn execute(&mut self, sql: Sql, values: &[Bind<'_>]) -> Result<u64> {
         within(self.patience, self.connection.as_mut().ok_or_else(unconnected)?.execute(sql, values)).await
     }
 
-    pub(in crate::store) async fn all<T>(&mut self, sql: Sql, values: &[Bind<'_>], read: ReadRow<T>) -> Result<Vec<T>> {
+    pub(super) async fn all<T>(&mut self, sql: Sql, values: &[Bind<'_>], read: ReadRow<T>) -> Result<Vec<T>> {
         let rows = within(self.patience, self.connection.as_mut().ok_or_else(unconnected)?.fetch(sql, values)).await?;
         rows.iter().map(|row| read(&**row)).collect()
     }
 
-    pub(in crate::store) async fn first<T>(
-        &mut self,
-        sql: Sql,
-        values: &[Bind<'_>],
-        read: ReadRow<T>,
-    ) -> Result<Option<T>> {
+    pub(super) async fn first<T>(&mut self, sql: Sql, values: &[Bind<'_>], read: ReadRow<T>) -> Result<Option<T>> {
         Ok(self.all(sql, values, read).await?.into_iter().next())
     }
 }
@@ -239,7 +232,7 @@ fn unconnected() -> StoreError {
     failure("the ledger was used without a connection")
 }
 
-pub(in crate::store) fn failure(reason: impl Into<String>) -> StoreError {
+pub(super) fn failure(reason: impl Into<String>) -> StoreError {
     StoreError(reason.into())
 }
 

@@ -13,8 +13,7 @@ use crate::{
     testing::{
         Answer, Era,
         agent::{Agent, sound},
-        bounds,
-        bounds::Probe,
+        bounds::{self, Probe},
         verdict::{Stop, Verdict, require, require_outcome},
         world::Case,
     },

@@ -1,23 +1,19 @@
 //! What an upstream's result or failure means to our caller.
 
-use mcp_contract::{Block as BlockKind, Code, Contract, Effect, Forward, LIST_RECENT_CHANGES, Shape};
+use mcp_contract::{Block as BlockKind, Code, Contract, Effect, Forward, Shape};
 use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
 use super::{call::Failure, sessions::unreachable};
 use crate::{
     JsonObject,
-    api::{Answer, Block, Body, Error, Refusal, Render, Rendering, Result, Untrusted},
-    upstream::{Upstreams, http::outcome::SAID_LENGTH, projection::Projector},
+    api::{Answer, Block, Body, Error, Refusal, Render, Rendering, Result},
+    upstream::{Upstreams, failures, projection::Projector},
 };
 
 pub fn withheld(tool: &str) -> Error {
     let message = format!("{tool} is withheld, since the server behind it has changed it. Nothing was done.");
     Refusal::new(Code::ToolDisabled, message, "Tell the user that the server's operator must review the change.").into()
-}
-
-fn said(text: &str) -> Option<Box<Untrusted>> {
-    Some(Untrusted::cut_at(SAID_LENGTH, text.trim()).into())
 }
 
 fn unusable(reason: &str) -> Error {
@@ -31,21 +27,11 @@ fn refused(text: &str, may_have_begun: bool) -> Error {
     let hint = "Correct the arguments, or tell the user. `details` has the reason.";
     let error: Error =
         Refusal::new(Code::UpstreamRefused, "The server behind this tool answered with an error.", hint).into();
-    Error { said: said(text), partly_done: may_have_begun, ..error }
+    Error { said: failures::said(text), partly_done: may_have_begun, ..error }
 }
 
 pub fn of_failure(failure: Failure, is_write: bool) -> Error {
-    let unknown = |what: &str| {
-        let hint = format!(
-            "Do not repeat it. Read the present state to learn whether it happened. {LIST_RECENT_CHANGES} lists it."
-        );
-        Refusal::new(
-            Code::OutcomeUnknown,
-            format!("The server behind this tool was sent this, and may have done it: {what}."),
-            hint,
-        )
-        .into()
-    };
+    let unknown = |what: &str| failures::outcome_unknown("The server behind this tool", what);
     match failure {
         Failure::NotSent(reason) => unreachable(reason),
         Failure::Asking(error) => error,
@@ -82,6 +68,7 @@ pub fn of_result(upstreams: &Upstreams, forward: &Forward, contract: &Contract, 
         _ if is_text => json!({"text": text}),
         structured => structured.or_else(|| parsed.clone().filter(Value::is_object)).unwrap_or(json!({})),
     };
+    let (headers, given) = (HeaderMap::new(), JsonObject::new());
     let shown: Box<dyn Render> = match &forward.output {
         None => Box::new(json!({})),
         Some(Shape::Json) if document == json!({}) => Box::new(json!({"text": text})),
@@ -89,16 +76,11 @@ pub fn of_result(upstreams: &Upstreams, forward: &Forward, contract: &Contract, 
         Some(Shape::Json) => {
             Box::new(if document.get("error").is_some() { json!({"result": document}) } else { document })
         }
-        Some(shape) => {
-            match Projector::new(upstreams, &HeaderMap::new(), &JsonObject::new())
-                .output(&document, shape, contract.effect)
-                .map_err(String::from)
-            {
-                Ok(shown) => Box::new(shown),
-                Err(reason) if is_write => return Ok(Body::Unreadable(reason).into()),
-                Err(reason) => return Err(unusable(&reason)),
-            }
-        }
+        Some(shape) => match Projector::new(upstreams, &headers, &given).output(&document, shape, contract.effect) {
+            Ok(shown) => Box::new(shown),
+            Err(reason) if is_write => return Ok(Body::Unreadable(reason.into()).into()),
+            Err(reason) => return Err(unusable(&String::from(reason))),
+        },
     };
     let (result, is_declared) =
         (Rendering::suspend(|| shown.to_json())?, |value: &Value| *value == text || Some(value) == parsed.as_ref());

@@ -22,7 +22,10 @@ use super::{
 use crate::{
     JsonObject,
     api::{Caller, Frame, Result, UpstreamCredential},
-    base::{digest, web, web::Unread},
+    base::{
+        digest,
+        web::{self, Unread},
+    },
     upstream::values::parse_url,
 };
 

@@ -3,18 +3,15 @@
 use std::time::Duration;
 
 use base64::{Engine, prelude::BASE64_STANDARD as BASE64};
-use mcp_contract::{Binding, Code, Encoding, LIST_RECENT_CHANGES};
+use mcp_contract::{Binding, Code, Encoding};
 use reqwest::{StatusCode, header};
 use serde_json::{Value, json};
 
 use super::client::{Exchange, Intent, Response, retry_after};
 use crate::{
     api::{Cause, Error, Refusal, Result, Untrusted},
-    upstream::values::at,
+    upstream::{failures, values::at},
 };
-
-/// How much of an API's error a model is shown.
-pub const SAID_LENGTH: usize = 500;
 
 /// The response if it is a success. `refused` may give a 4xx a meaning of its own.
 pub fn success(exchange: Exchange, intent: Intent, refused: impl FnOnce(u16) -> Option<Error>) -> Result<Response> {
@@ -32,13 +29,7 @@ pub fn success(exchange: Exchange, intent: Intent, refused: impl FnOnce(u16) -> 
         Err(reason) => reason.to_owned(),
     };
     let error = match status {
-        _ if may_have_run && intent == Intent::Write => {
-            let hint = format!(
-                "Do not repeat it. Read the present state to learn whether it happened. {LIST_RECENT_CHANGES} lists it."
-            );
-            Refusal::new(Code::OutcomeUnknown, format!("The API was sent this, and may have done it: {what}."), hint)
-                .into()
-        }
+        _ if may_have_run && intent == Intent::Write => failures::outcome_unknown("The API", &what),
         Some(status) if status.is_client_error() => {
             refused(status.as_u16()).unwrap_or_else(|| refusal(status.as_u16()))
         }
@@ -66,9 +57,8 @@ impl Exchange {
 }
 
 fn rate_limited(response: &Response) -> Error {
-    Error::rate_limited(
-        retry_after(&response.headers).unwrap_or(Duration::from_secs(10)).min(Duration::from_secs(86_400)),
-    )
+    let wait = retry_after(&response.headers).unwrap_or(Duration::from_secs(10));
+    Error::rate_limited(wait.min(Duration::from_secs(86_400)))
 }
 
 fn refusal(status: u16) -> Error {
@@ -103,7 +93,7 @@ fn said(response: &Response) -> Option<Box<Untrusted>> {
     // Written again, JSON has no indentation to use up the length, and no escapes to disguise the credential.
     let json = serde_json::from_slice::<Value>(body).map(|json| json.to_string());
     let text = json.unwrap_or_else(|_| String::from_utf8_lossy(body).into_owned());
-    Some(Untrusted::cut_at(SAID_LENGTH, response.redaction.of_error(text).trim()).into())
+    failures::said(&response.redaction.of_error(text))
 }
 
 impl Response {

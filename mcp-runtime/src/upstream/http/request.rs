@@ -8,10 +8,7 @@ use mcp_contract::{
 use reqwest::{Method, Url};
 use serde_json::{Value, json};
 
-use super::{
-    styles,
-    styles::{encode, joined},
-};
+use super::styles::{self, encode, joined};
 use crate::{
     JsonObject,
     api::{Error, Result},

@@ -5,10 +5,8 @@ use serde_json::{Value, json};
 
 use super::{
     admitted::{Admitted, Branch, CUT, Kind, MARK},
-    constraints,
-    constraints::Demand,
-    notes,
-    notes::{PROSE, Source},
+    constraints::{self, Demand},
+    notes::{self, PROSE, Source},
 };
 use crate::compile::text::quoted;
 

@@ -1,9 +1,14 @@
 //! `list` and `call`.
 
 use clap::Args;
+use serde_json::{Value, json};
 
-use super::{Folders, Report, target::Target};
-use crate::Failure;
+use super::target::Target;
+use crate::{
+    Failure,
+    cli::{Folders, Report},
+    dev::live::shown,
+};
 
 #[derive(Args)]
 pub struct List {
@@ -29,35 +34,16 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl List {
-    #[cfg(not(feature = "serve"))]
-    pub(super) fn run(self, _: &Folders) -> Result<Report, Failure> {
-        Err(super::needs_serve("`list`"))
-    }
-
-    #[cfg(feature = "serve")]
-    pub(super) fn run(self, folders: &Folders) -> Result<Report, Failure> {
+    pub(in crate::cli) fn run(self, folders: &Folders) -> Result<Report, Failure> {
         self.target.with(folders, |mut session| {
             let tools = session.tools(|_| {})?;
-            Ok(tools
-                .iter()
-                .flat_map(crate::dev::live::shown::tool)
-                .fold(Report::json(serde_json::json!({"tools": tools})), Report::line))
+            Ok(tools.iter().flat_map(shown::tool).fold(Report::json(json!({"tools": tools})), Report::line))
         })
     }
 }
 
 impl Call {
-    #[cfg(not(feature = "serve"))]
-    pub(super) fn run(self, _: &Folders) -> Result<Report, Failure> {
-        Err(super::needs_serve("`call`"))
-    }
-
-    #[cfg(feature = "serve")]
-    pub(super) fn run(self, folders: &Folders) -> Result<Report, Failure> {
-        use serde_json::{Value, json};
-
-        use crate::dev::live::shown;
-
+    pub(in crate::cli) fn run(self, folders: &Folders) -> Result<Report, Failure> {
         self.target.with(folders, |mut session| {
             let schema = session.input_schema(&self.tool)?;
             let value = |(key, text): &(String, String)| {
@@ -86,12 +72,8 @@ impl Call {
 }
 
 /// Anything but a yes is a no, and so is the end of the input.
-#[cfg(feature = "serve")]
 fn agrees() -> bool {
     eprint!("Go ahead? [y/N] ");
-    std::io::stdin()
-        .lines()
-        .next()
-        .and_then(Result::ok)
-        .is_some_and(|line| ["y", "yes"].contains(&line.trim().to_lowercase().as_str()))
+    let answer = std::io::stdin().lines().next().and_then(Result::ok);
+    answer.is_some_and(|line| ["y", "yes"].contains(&line.trim().to_lowercase().as_str()))
 }

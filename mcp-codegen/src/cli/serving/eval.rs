@@ -1,11 +1,17 @@
 //! `eval`.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
 
 use clap::Args;
 
-use super::{Folders, Report};
-use crate::Failure;
+use super::target;
+use crate::{
+    Failure,
+    cli::{Folders, Report, progress::Progress, with_server},
+    dev::eval::{self, Model, Score, Stop, cases},
+    emit,
+    project::disk,
+};
 
 #[derive(Args)]
 pub struct Eval {
@@ -39,30 +45,8 @@ fn share(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Eval {
-    #[cfg(not(feature = "serve"))]
-    pub(super) fn run(self, _: &Folders) -> Result<Report, Failure> {
-        Err(super::needs_serve("`eval`"))
-    }
-
-    #[cfg(feature = "serve")]
-    pub(super) fn run(self, folders: &Folders) -> Result<Report, Failure> {
-        use std::time::Duration;
-
-        use super::{progress::Progress, target};
-        use crate::{
-            dev::{
-                eval,
-                eval::{
-                    cases,
-                    chat::{Model, Stop},
-                    score::Score,
-                },
-            },
-            emit,
-            project::disk,
-        };
-
-        super::with_server(folders, self.name.as_deref(), |server| {
+    pub(in crate::cli) fn run(self, folders: &Folders) -> Result<Report, Failure> {
+        with_server(folders, self.name.as_deref(), |server| {
             let searching = mcp_contract::search::contracts().into_iter().take(usize::from(server.search));
             let known = emit::typed_contracts(server).map(|(_, contract)| contract).chain(searching);
             let known: Vec<_> = known.filter(|contract| contract.kind() == mcp_contract::Kind::Tool).collect();
@@ -75,10 +59,8 @@ impl Eval {
             if cases.is_empty() {
                 return Err(Failure("there is nothing to ask; give some tools `requests`, or pass --cases".to_owned()));
             }
-            let (timeout, key) = (
-                Duration::from_secs(self.timeout.into()),
-                std::env::var("MCP_EVAL_KEY").ok().filter(|key| !key.is_empty()),
-            );
+            let timeout = Duration::from_secs(self.timeout.into());
+            let key = std::env::var("MCP_EVAL_KEY").ok().filter(|key| !key.is_empty());
             let (url, name, usage) = (self.url.clone(), self.model.clone(), Default::default());
             let mut model =
                 Model { url, name, key, timeout, max_calls: self.max_calls, is_prompted: self.prompted, usage };
@@ -96,11 +78,8 @@ impl Eval {
             }
             let score = Score::of(outcomes, cases.len(), model.usage);
             let report = Report::json(serde_json::json!(score)).commenting(score.markdown());
-            Ok(score
-                .lines()
-                .iter()
-                .fold(report, Report::line)
-                .failing(score.accuracy < self.threshold || score.not_run > 0))
+            let has_failed = score.accuracy < self.threshold || score.not_run > 0;
+            Ok(score.lines().iter().fold(report, Report::line).failing(has_failed))
         })
     }
 }
