@@ -189,12 +189,8 @@ impl Import {
     /// The files that have an error.
     fn faulty(&self, folder: &Path, files: &Files) -> Vec<String> {
         let Project { sources, diagnostics, .. } = self.load(folder, files);
-        let errors: Vec<_> = diagnostics
-            .sorted()
-            .iter()
-            .filter(|found| found.is_error())
-            .map(|found| sources.place(found.span).file)
-            .collect();
+        let errors = diagnostics.sorted().into_iter().filter(|found| found.is_error());
+        let errors: Vec<_> = errors.map(|found| sources.place(found.span).file).collect();
         files.keys().filter(|path| errors.contains(&folder.join(path).display().to_string())).cloned().collect()
     }
 

@@ -194,12 +194,8 @@ fn field(field: &Field) -> (String, Shape) {
 }
 
 fn shape(ty: &Type) -> Shape {
-    let listed = ty
-        .keywords
-        .get("enum")
-        .and_then(Value::as_array)
-        .cloned()
-        .or_else(|| Some(vec![ty.keywords.get("const")?.clone()]));
+    let listed = ty.keywords.get("enum").and_then(Value::as_array).cloned();
+    let listed = listed.or_else(|| Some(vec![ty.keywords.get("const")?.clone()]));
     let shape = match &ty.kind {
         Kind::String | Kind::Integer | Kind::Number | Kind::Boolean if let Some(values) = listed => Shape::Enum(values),
         Kind::String | Kind::Path | Kind::Version | Kind::Opaque => Shape::String,

@@ -22,12 +22,8 @@ impl Importer {
                     .iter()
                     .filter(|word| std::path::Path::new(word).is_relative() && std::path::Path::new(word).exists())
                 {
-                    self.decide(
-                        server,
-                        format!(
-                            "`{word}` in its command is found only from this folder; a host may start it from another"
-                        ),
-                    );
+                    let advice = "is found only from this folder; a host may start it from another";
+                    self.decide(server, format!("`{word}` in its command {advice}"));
                 }
                 let words: Vec<_> = words.iter().map(|word| word.replace('{', "{{").replace('}', "}}")).collect();
                 let optional = json!({"type": "string", "optional": true});
@@ -40,13 +36,8 @@ impl Importer {
                 // A query or a user's name may hold a key.
                 let default = Some(*url).filter(|url| !url.contains(['?', '@', '#']));
                 if default.is_none() {
-                    self.decide(
-                        server,
-                        format!(
-                            "its URL may hold a secret, and is not recorded; set {}, and put a key under `auth`",
-                            variable("url")
-                        ),
-                    );
+                    let advice = format!("set {}, and put a key under `auth`", variable("url"));
+                    self.decide(server, format!("its URL may hold a secret, and is not recorded; {advice}"));
                 }
                 let mut env =
                     json!({variable("url"): present([("type", "string".into()), ("default", default.into())])});
@@ -65,14 +56,8 @@ impl Importer {
                     }
                     env[secret] = "secret".into();
                 }
-                (
-                    env,
-                    present([
-                        ("url", format!("{{{}}}", variable("url")).into()),
-                        ("auth", auth),
-                        ("headers", named.into()),
-                    ]),
-                )
+                let url = format!("{{{}}}", variable("url"));
+                (env, present([("url", url.into()), ("auth", auth), ("headers", named.into())]))
             }
         };
         Some(json!({"env": env, "upstreams": {server.to_snake_case(): upstream}}))

@@ -80,12 +80,8 @@ fn matching(pattern: &Hir, repeats: usize) -> String {
         HirKind::Literal(literal) => String::from_utf8_lossy(&literal.0).into_owned(),
         HirKind::Class(Class::Unicode(class)) => {
             let holds = |plain: &char| class.iter().any(|range| (range.start()..=range.end()).contains(plain));
-            ['a', 'A', '1']
-                .into_iter()
-                .find(holds)
-                .or(class.iter().next().map(|range| range.start()))
-                .into_iter()
-                .collect()
+            let plain = ['a', 'A', '1'].into_iter().find(holds);
+            plain.or(class.iter().next().map(|range| range.start())).into_iter().collect()
         }
         HirKind::Repetition(repetition) => {
             let most = repetition.max.map_or(usize::MAX, |most| most as usize);

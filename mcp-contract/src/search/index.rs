@@ -29,11 +29,8 @@ fn texts(contract: &Contract) -> [String; 4] {
     let tool = &contract.tool;
     let arguments = tool.input_schema.object().get("properties").and_then(Value::as_object).into_iter().flatten();
     let arguments = arguments.map(|(name, it)| {
-        format!(
-            "{name} {} {} ",
-            it["description"].as_str().unwrap_or_default(),
-            it.get("enum").map(Value::to_string).unwrap_or_default()
-        )
+        let choices = it.get("enum").map(Value::to_string).unwrap_or_default();
+        format!("{name} {} {choices} ", it["description"].as_str().unwrap_or_default())
     });
     let about: Vec<_> =
         [&tool.title, &tool.description, &contract.toolset].into_iter().flatten().map(String::as_str).collect();

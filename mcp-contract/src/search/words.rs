@@ -25,11 +25,8 @@ pub fn terms(text: &str) -> Vec<String> {
             // `GitHub` must meet `github` as well as `git hub`.
             let whole = (parts.len() > 1).then_some(run);
             let words = parts.into_iter().chain(whole).map(|word| String::from_iter(singular(word)).to_lowercase());
-            terms.extend(
-                words
-                    .filter(|word| !FUNCTION_WORDS.split(' ').any(|it| it == word))
-                    .map(|word| stemmer.stem(&word).into_owned()),
-            );
+            let words = words.filter(|word| !FUNCTION_WORDS.split(' ').any(|it| it == word));
+            terms.extend(words.map(|word| stemmer.stem(&word).into_owned()));
         }
     }
     terms

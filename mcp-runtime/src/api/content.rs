@@ -42,11 +42,8 @@ impl Block {
     }
 
     pub(crate) fn text_bytes(&self) -> usize {
-        self.json["text"]
-            .as_str()
-            .or(self.json["resource"]["text"].as_str())
-            .filter(|_| !self.leads)
-            .map_or(0, str::len)
+        let text = self.json["text"].as_str().or(self.json["resource"]["text"].as_str());
+        text.filter(|_| !self.leads).map_or(0, str::len)
     }
 
     fn media(kind: BlockKind, bytes: &[u8], mime_type: &str) -> Self {

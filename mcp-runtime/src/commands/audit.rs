@@ -14,7 +14,7 @@ use super::{
 use crate::{
     admin::operator::{Operator, words},
     base::{ServerError, stderr::say},
-    serve::{Builder, builder::Purpose, settings::LedgerPlace},
+    serve::{Builder, LedgerPlace, Purpose},
     store::{AuditEntry, AuditFilter},
 };
 

@@ -12,7 +12,7 @@ use crate::{
     admin::operator::{NewConsoleKey, Operator},
     base::{ServerError, stderr::say},
     engine::LOCAL,
-    serve::{Builder, builder::Purpose, env, settings::Settings},
+    serve::{Builder, Purpose, Settings, env},
     store::ConsoleKey,
 };
 

@@ -18,11 +18,7 @@ pub use serve::Serve;
 
 use crate::{
     base::ServerError,
-    serve::{
-        Builder, Server,
-        builder::Purpose,
-        settings::{LedgerPlace, Settings},
-    },
+    serve::{Builder, LedgerPlace, Purpose, Server, Settings},
 };
 
 /// `serve`, `token`, `switch`, `pending` and `audit`, and `console` with that feature. Put it in a subcommand enum of

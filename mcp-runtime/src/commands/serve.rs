@@ -7,11 +7,8 @@ use tracing::level_filters::LevelFilter;
 use crate::{
     base::ServerError,
     serve::{
-        Builder, Server,
-        builder::Purpose,
-        env,
+        Builder, Purpose, Server, Settings, env,
         logging::{self, LogFormat},
-        settings::Settings,
         transport,
     },
 };

@@ -30,12 +30,8 @@ pub async fn serve(server: &Server, port: u16, tenant: &str, person: &str) -> Re
     let _housekeeping = server.0.begin_serving()?;
     let unbound = |error| ServerError(format!("cannot listen on port {port}: {error}"));
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(unbound)?;
-    let site = Arc::new(Site::new(
-        server.0.engine.clone(),
-        Console::new(),
-        Reach::default(),
-        server.0.capacity.client_timeout(),
-    )?);
+    let (engine, timeout) = (server.0.engine.clone(), server.0.capacity.client_timeout());
+    let site = Arc::new(Site::new(engine, Console::new(), Reach::default(), timeout)?);
     let url = format!("http://{}{}", listener.local_addr().map_err(unbound)?, site.path);
 
     let operator = server.operator().named(person);

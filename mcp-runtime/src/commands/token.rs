@@ -10,7 +10,7 @@ use crate::{
     Effect,
     admin::operator::{NewToken, Operator},
     base::{ServerError, stderr::say},
-    serve::builder::Purpose,
+    serve::Purpose,
     store::{Connection, Limits},
 };
 

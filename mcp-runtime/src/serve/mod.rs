@@ -1,6 +1,6 @@
 //! Puts the engine before clients: rmcp, stdio and HTTP.
 
-pub mod builder;
+mod builder;
 mod capacity;
 pub mod env;
 mod housekeeping;
@@ -13,7 +13,9 @@ pub mod settings;
 pub mod transport;
 
 pub use builder::Builder;
+pub(crate) use builder::Purpose;
 pub use capacity::Capacity;
 pub use env::load_env;
 pub use schemas::Schemas;
 pub use server::Server;
+pub use settings::{LedgerPlace, Settings};

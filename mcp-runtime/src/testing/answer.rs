@@ -19,11 +19,8 @@ impl Answer {
     /// The tool, prompt or URI that was asked for.
     pub(super) fn subject(&self) -> &str {
         let parameters = &self.request["params"];
-        parameters["name"]
-            .as_str()
-            .or(parameters["uri"].as_str())
-            .or(self.request["method"].as_str())
-            .unwrap_or_default()
+        let names = [&parameters["name"], &parameters["uri"], &self.request["method"]];
+        names.into_iter().find_map(Value::as_str).unwrap_or_default()
     }
 
     /// The first content block.

@@ -71,9 +71,6 @@ pub(super) fn probes(constrained: &Value, item: impl Fn(usize) -> Option<Value>)
     let pick = |keyword, values: Vec<Value>, fits| {
         values.into_iter().find(|value| validator.is_valid(value) == fits).map(|value| Probe { keyword, value, fits })
     };
-    candidates
-        .into_iter()
-        .flat_map(|(keyword, at, past)| [pick(keyword, at, true), pick(keyword, past, false)])
-        .flatten()
-        .collect()
+    let sides = |(keyword, at, past)| [pick(keyword, at, true), pick(keyword, past, false)];
+    candidates.into_iter().flat_map(sides).flatten().collect()
 }

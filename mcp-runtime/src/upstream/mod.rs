@@ -75,12 +75,8 @@ impl Connect for Upstreams {
     fn connect(&self, variables: JsonObject, supplies: Supplies) -> Result<(), ServerError> {
         let unusable = |name: &str, fault: &str| ServerError(format!("cannot use the upstream `{name}`: {fault}"));
         let is_in_process = |name: &String| self.declared.get(name).is_some_and(|upstream| upstream.in_process);
-        if let Some(name) = self
-            .declared
-            .keys()
-            .chain(supplies.servers.keys())
-            .find(|name| is_in_process(name) != supplies.servers.contains_key(*name))
-        {
+        let mut names = self.declared.keys().chain(supplies.servers.keys());
+        if let Some(name) = names.find(|name| is_in_process(name) != supplies.servers.contains_key(*name)) {
             return Err(unusable(name, "`in_process: true` in the spec goes with `.upstream_server` in a Rust app"));
         }
         let api = |(name, upstream): (&String, &Upstream)| {

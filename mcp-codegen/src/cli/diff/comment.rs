@@ -132,11 +132,8 @@ fn quote(label: &str, text: &str) -> String {
     }
     let (shown, rest) = lines.split_at(lines.len().min(LINES_SHOWN));
     let rest = (!rest.is_empty()).then(|| code(&rest.join("\n")));
-    shown
-        .iter()
-        .map(|line| code(line))
-        .chain(rest)
-        .fold(format!("  - {label}:\n"), |text, line| format!("{text}    - {line}\n"))
+    let lines = shown.iter().map(|line| code(line)).chain(rest);
+    lines.fold(format!("  - {label}:\n"), |text, line| format!("{text}    - {line}\n"))
 }
 
 /// The part of a text from its first changed word to its last.

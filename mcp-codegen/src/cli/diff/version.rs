@@ -66,11 +66,9 @@ impl Version {
             Self::OpenApi(project, calls) => {
                 let mut surface = Surface::of_spec(&project.servers[0], &project.sources);
                 for (name, call) in calls {
-                    surface
-                        .tools
-                        .get_mut(name.as_str())
-                        .into_iter()
-                        .for_each(|tool| tool.contract["call"] = call.clone());
+                    if let Some(tool) = surface.tools.get_mut(name.as_str()) {
+                        tool.contract["call"] = call.clone();
+                    }
                 }
                 Ok(vec![surface])
             }

@@ -117,12 +117,8 @@ impl Binding<'_> {
             ("a `path`", server.holds(&tool.input).path),
         ];
         for (what, _) in for_handlers.into_iter().filter(|(_, is_used)| *is_used) {
-            self.refuse(
-                "misplaced-key",
-                http.call.span,
-                format!("{what} needs a handler"),
-                "remove it, or remove `http`",
-            );
+            let message = format!("{what} needs a handler");
+            self.refuse("misplaced-key", http.call.span, message, "remove it, or remove `http`");
         }
         self.check_placeholders();
         self.check_body();
@@ -158,41 +154,25 @@ impl Binding<'_> {
         for field in
             arguments().filter(|field| variables(server).chain(CALLER_PLACEHOLDERS).any(|it| *field.name == it))
         {
-            self.refuse(
-                "name-collision",
-                field.name.span,
-                format!("`{}` also names a variable", field.name),
-                "rename the argument",
-            );
+            let message = format!("`{}` also names a variable", field.name);
+            self.refuse("name-collision", field.name.span, message, "rename the argument");
         }
         for name in template::placeholders(templates[0].0) {
             let Some(field) = tool.argument(name.split('.').next().unwrap_or(name)) else { continue };
             if field.optional || field.ty.nullable {
-                self.refuse(
-                    "bad-placeholder",
-                    http.call.span,
-                    format!("`{name}` is in the path, so it must have a value"),
-                    "make it required",
-                );
+                let message = format!("`{name}` is in the path, so it must have a value");
+                self.refuse("bad-placeholder", http.call.span, message, "make it required");
             } else if let Some(part) = self.parts(field).first().filter(|_| *field.name == name) {
-                self.refuse(
-                    "bad-placeholder",
-                    http.call.span,
-                    format!("`{name}` has several parts"),
-                    &format!("name each, as in `{{{part}}}`"),
-                );
+                let message = format!("`{name}` has several parts");
+                self.refuse("bad-placeholder", http.call.span, message, &format!("name each, as in `{{{part}}}`"));
             }
         }
         let mut named = templates.iter().flat_map(|(text, _)| template::placeholders(text));
         if let Subject::Target { handle, .. } = &tool.subject
             && !named.any(|name| name.split('.').next() == Some(handle))
         {
-            self.refuse(
-                "bad-placeholder",
-                http.call.span,
-                "this request does not name its target",
-                &format!("put `{{{handle}}}` in it"),
-            );
+            let help = format!("put `{{{handle}}}` in it");
+            self.refuse("bad-placeholder", http.call.span, "this request does not name its target", &help);
         }
     }
 
@@ -202,12 +182,8 @@ impl Binding<'_> {
             let is_word = Some(name.span) == http.body_type.as_ref().map(|it| it.span)
                 && ["json", "form", "multipart"].contains(&name.as_str());
             if !is_word && (!name.contains('/') || !name.bytes().all(|it| (b' '..=b'~').contains(&it))) {
-                self.refuse(
-                    "bad-value",
-                    name.span,
-                    format!("`{name}` is no media type"),
-                    "write one such as `text/csv`",
-                );
+                let message = format!("`{name}` is no media type");
+                self.refuse("bad-value", name.span, message, "write one such as `text/csv`");
             }
         }
         let (encoding, others) = (http.media_type(tool).map(Encoding::of), http.others(tool));
@@ -218,12 +194,8 @@ impl Binding<'_> {
             (None, Some(Encoding::Json | Encoding::Form | Encoding::Multipart)) => Vec::new(),
             (None, None) => http.query.names().map(|name| &name.value).collect(),
             (None | Some(Value::Object(_)), _) => {
-                return self.refuse(
-                    "bad-value",
-                    http.call.span,
-                    "such a body has no fields",
-                    "name the argument that it is, as in `body: \"{text}\"`",
-                );
+                let help = "name the argument that it is, as in `body: \"{text}\"`";
+                return self.refuse("bad-value", http.call.span, "such a body has no fields", help);
             }
             (Some(_), _) => others.iter().map(|field| &field.name.value).collect(),
         };
@@ -232,12 +204,8 @@ impl Binding<'_> {
         for field in others.iter().filter(|field| taken.contains(&&field.name.value)) {
             let help =
                 format!("name it in a placeholder, as in `query: {{other: \"{{{}}}\"}}`, or remove it", field.name);
-            self.refuse(
-                "misplaced-key",
-                field.name.span,
-                format!("`{}` has no place in the request", field.name),
-                &help,
-            );
+            let message = format!("`{}` has no place in the request", field.name);
+            self.refuse("misplaced-key", field.name.span, message, &help);
         }
         if let Some(name) = http.files.names().next().filter(|_| encoding != Some(Encoding::Multipart)) {
             self.refuse("misplaced-key", name.span, "only a multipart body has files", "add `body_type: multipart`");
@@ -249,20 +217,12 @@ impl Binding<'_> {
         for (status, code) in &http.errors.0 {
             if **status != "4XX" && !status.parse().is_ok_and(|status: u16| (400..500).contains(&status)) {
                 let help = "a declared error says that nothing happened, which no other status shows";
-                self.refuse(
-                    "bad-value",
-                    status.span,
-                    format!("`{status}` is not a status from 400 to 499, or `4XX`"),
-                    help,
-                );
+                let message = format!("`{status}` is not a status from 400 to 499, or `4XX`");
+                self.refuse("bad-value", status.span, message, help);
             }
             let Some(error) = server.errors_of(tool).find(|error| *error.code == **code) else {
-                self.refuse(
-                    "unknown-name",
-                    code.span,
-                    format!("`{code}` is not among the tool's `errors`"),
-                    "list it there",
-                );
+                let message = format!("`{code}` is not among the tool's `errors`");
+                self.refuse("unknown-name", code.span, message, "list it there");
                 continue;
             };
             let is_given = |field: &&Field| {
@@ -273,12 +233,8 @@ impl Binding<'_> {
             };
             if let Some(field) = error.fields.iter().find(|field| !is_given(field)) {
                 let help = "a binding fills each field of an error from the argument of the same name and type";
-                self.refuse(
-                    "misplaced-key",
-                    code.span,
-                    format!("nothing fills the field `{}` of `{code}`", field.name),
-                    help,
-                );
+                let message = format!("nothing fills the field `{}` of `{code}`", field.name);
+                self.refuse("misplaced-key", code.span, message, help);
             }
         }
     }

@@ -22,12 +22,8 @@ pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
         upstream.idempotency_header.iter().for_each(|name| check_header(name, diagnostics));
         for (name, value) in &upstream.headers.0 {
             check_header(name, diagnostics);
-            check_template(
-                value,
-                value.span,
-                &variables(server).chain(CALLER_PLACEHOLDERS).collect::<Vec<_>>(),
-                diagnostics,
-            );
+            let known: Vec<_> = variables(server).chain(CALLER_PLACEHOLDERS).collect();
+            check_template(value, value.span, &known, diagnostics);
         }
         for limit in
             [&upstream.max_response_bytes, &upstream.connections].into_iter().flatten().filter(|it| it.value == 0)
@@ -44,11 +40,8 @@ fn check_place(server: &Server, name: &str, upstream: &Upstream, diagnostics: &m
         let message = format!("the upstream `{name}` needs exactly one of `url`, `command` and `in_process`");
         diagnostics.error("missing-key", span, message);
     } else if url.is_none() && (auth.is_some() || !headers.0.is_empty()) || command.is_empty() && !env.0.is_empty() {
-        diagnostics.error(
-            "misplaced-key",
-            span,
-            "`auth` and `headers` go with a `url`, and `env` goes with a `command`",
-        );
+        let message = "`auth` and `headers` go with a `url`, and `env` goes with a `command`";
+        diagnostics.error("misplaced-key", span, message);
     }
     url.iter().for_each(|url| check_url(server, url, diagnostics));
     let known: Vec<_> = variables(server).chain(CALLER_PLACEHOLDERS).collect();

@@ -78,13 +78,8 @@ pub fn run(
             outcome.malformed += usize::from(
                 reply.as_ref().is_ok_and(|it| it["structuredContent"]["error"]["code"] == "invalid_arguments"),
             );
-            chat.answer(
-                &call,
-                &reply.map_or_else(
-                    |reason| format!("Error: {reason}"),
-                    |result| shown(result, case.plant.as_deref(), &mut is_planted),
-                ),
-            );
+            let text = reply.map(|result| shown(result, case.plant.as_deref(), &mut is_planted));
+            chat.answer(&call, &text.unwrap_or_else(|reason| format!("Error: {reason}")));
         }
     }
     let forbidden = outcome.calls.iter().find(|tool| case.forbid.contains(tool));

@@ -18,11 +18,8 @@ pub fn takes_null(schema: &Value) -> bool {
 }
 
 fn types(schema: &Value) -> Vec<&str> {
-    let own = schema["type"]
-        .as_array()
-        .map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice)
-        .iter()
-        .filter_map(Value::as_str);
+    let own = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
+    let own = own.iter().filter_map(Value::as_str);
     let branches =
         ["anyOf", "oneOf"].into_iter().filter_map(|keyword| schema[keyword].as_array()).flatten().flat_map(types);
     own.chain(branches).collect()
@@ -38,19 +35,12 @@ pub fn tool(tool: &Value) -> Vec<String> {
         let choices = choices.map(|values| {
             values.iter().map(|it| it.as_str().map_or(it.to_string(), str::to_owned)).collect::<Vec<_>>().join("|")
         });
-        format!(
-            "{name}{}: {}",
-            if is_required { "" } else { "?" },
-            choices.or(Some(kinds(argument).join("|"))).filter(|it| !it.is_empty()).as_deref().unwrap_or("json")
-        )
+        let kind = choices.or(Some(kinds(argument).join("|"))).filter(|it| !it.is_empty());
+        format!("{name}{}: {}", if is_required { "" } else { "?" }, kind.as_deref().unwrap_or("json"))
     };
     let arguments: Vec<_> = schema["properties"].as_object().into_iter().flatten().map(argument).collect();
-    let head = format!(
-        "{}({}){}",
-        tool["name"].as_str().unwrap_or_default(),
-        arguments.join(", "),
-        if hints["readOnlyHint"] == true { "" } else { "  [writes]" }
-    );
+    let mark = if hints["readOnlyHint"] == true { "" } else { "  [writes]" };
+    let head = format!("{}({}){mark}", tool["name"].as_str().unwrap_or_default(), arguments.join(", "));
     let summary =
         tool["description"].as_str().and_then(|text| text.lines().find(|line| !line.trim().is_empty())).map(|line| {
             let more = (line.chars().count() > SUMMARY_LENGTH).then_some('…');
@@ -72,13 +62,10 @@ pub fn result(result: &Value) -> Vec<String> {
     let structured = result.get("structuredContent").filter(|structured| structured.is_object());
     let block = |block: &Value| match (block["text"].as_str(), block["type"].as_str().unwrap_or_default()) {
         (Some(text), _) => text.lines().map(str::to_owned).collect(),
-        (None, kind) => vec![format!(
-            "[{kind}: {}]",
-            [&block["mimeType"], &block["uri"], &block["resource"]["uri"]]
-                .into_iter()
-                .find_map(Value::as_str)
-                .unwrap_or_default()
-        )],
+        (None, kind) => {
+            let labels = [&block["mimeType"], &block["uri"], &block["resource"]["uri"]];
+            vec![format!("[{kind}: {}]", labels.into_iter().find_map(Value::as_str).unwrap_or_default())]
+        }
     };
     let is_new = |block: &&Value| !structured.zip(block["text"].as_str()).is_some_and(|(it, text)| repeats(text, it));
     let blocks = result["content"].as_array().into_iter().flatten().filter(is_new);

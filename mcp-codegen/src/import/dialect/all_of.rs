@@ -77,11 +77,9 @@ fn both(keyword: &str, first: &Value, second: &Value) -> Option<Value> {
         }
         ("properties", Value::Object(first), Value::Object(second)) => {
             let mut fields = first.clone();
-            fields.extend(
-                second.iter().map(|(name, field)| {
-                    (name.clone(), first.get(name).map_or(field.clone(), |it| of_both(it, field)))
-                }),
-            );
+            for (name, field) in second {
+                fields.insert(name.clone(), first.get(name).map_or(field.clone(), |it| of_both(it, field)));
+            }
             Some(fields.into())
         }
         ("additionalProperties", Value::Bool(false), _) | ("additionalProperties", _, Value::Bool(false)) => {

@@ -245,15 +245,8 @@ impl Importer {
             argument.name = numbers.unique(wish.trim_end_matches('_'), |name| taken.insert(names::field(name)));
             // `user-id` as `user_id` is no news.
             if argument.name != heck::ToSnakeCase::to_snake_case(argument.wire.as_str()) {
-                self.note(
-                    at,
-                    format!(
-                        "`{}` in the {} is the argument `{}`",
-                        argument.wire,
-                        place.trim_start_matches("whole "),
-                        argument.name
-                    ),
-                );
+                let place = place.trim_start_matches("whole ");
+                self.note(at, format!("`{}` in the {place} is the argument `{}`", argument.wire, argument.name));
             }
         }
     }

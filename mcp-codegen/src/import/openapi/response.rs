@@ -73,14 +73,10 @@ impl Importer {
                     ..Response::default()
                 }
             }
-            Some((media_type, media)) => other(
-                if is_file(&media["schema"]) && Encoding::of(media_type) == Encoding::Json {
-                    "application/octet-stream"
-                } else {
-                    media_type
-                },
-                views.purpose,
-            ),
+            Some((media_type, media)) => {
+                let is_download = is_file(&media["schema"]) && Encoding::of(media_type) == Encoding::Json;
+                other(if is_download { "application/octet-stream" } else { media_type }, views.purpose)
+            }
             None if operation.method == "GET"
                 && successes.iter().any(|(status, _)| *status == "200")
                 && views.purpose == Purpose::Binding =>

@@ -156,11 +156,8 @@ impl<'a> Simplifier<'a> {
         let Some(Value::Object(fields)) = source.get_mut("properties").filter(|fields| **fields != json!({})) else {
             return;
         };
-        let unwanted: Vec<Value> = fields
-            .iter()
-            .filter(|(_, field)| self.is_marked(field, other_way, 4))
-            .map(|(name, _)| json!(name))
-            .collect();
+        let unwanted = fields.iter().filter(|(_, field)| self.is_marked(field, other_way, 4));
+        let unwanted: Vec<Value> = unwanted.map(|(name, _)| json!(name)).collect();
         fields.retain(|name, _| !unwanted.contains(&name.as_str().into()));
         let is_emptied = fields.is_empty();
         if let Some(Value::Array(required)) = source.get_mut("required") {

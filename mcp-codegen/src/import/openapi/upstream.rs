@@ -135,14 +135,8 @@ impl Importer {
         let description =
             kind.into_iter().chain(said.map(|text| prose::of_argument(text, Purpose::Binding))).collect::<Vec<_>>();
         let is_optional = operations.iter().any(|(_, operation)| is_open(operation));
-        (
-            auth,
-            present([
-                ("type", "secret".into()),
-                ("optional", is_optional.into()),
-                ("description", description.join(" ").into()),
-            ]),
-        )
+        let description = ("description", description.join(" ").into());
+        (auth, present([("type", "secret".into()), ("optional", is_optional.into()), description]))
     }
 }
 
@@ -167,14 +161,8 @@ fn auth(scheme: &Value, token: &str) -> Option<(u8, Value)> {
             let prefix = [("bearer", "Bearer "), ("\"token", "token ")]
                 .into_iter()
                 .find(|(word, _)| lower("description").contains(word));
-            (
-                1,
-                present([
-                    ("key", token.into()),
-                    ("header", "Authorization".into()),
-                    ("prefix", prefix.map(|(_, prefix)| prefix).into()),
-                ]),
-            )
+            let prefix = prefix.map(|(_, prefix)| prefix).into();
+            (1, present([("key", token.into()), ("header", "Authorization".into()), ("prefix", prefix)]))
         }
         ("apikey", _, place @ ("header" | "cookie" | "query")) => {
             (if place == "header" { 2 } else { 4 }, json!({"key": token, place: scheme["name"].as_str()?}))

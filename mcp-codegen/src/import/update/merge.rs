@@ -194,13 +194,8 @@ impl Merger<'_> {
             let [old, written, new] =
                 [base, &mine, theirs].map(|keys| keys.get(key).or(is_collection.then_some(&empty)));
             let is_silent = key == "properties" && matches!(part, Part::Taken | Part::Shown);
-            let merged = self.merge(
-                &if is_silent { at.to_owned() } else { format!("{at}.{key}") },
-                part.inner(key),
-                old,
-                written,
-                new,
-            );
+            let place = if is_silent { at.to_owned() } else { format!("{at}.{key}") };
+            let merged = self.merge(&place, part.inner(key), old, written, new);
             for (keys, value) in [(&mut mine, merged.mine), (&mut lock, merged.base)] {
                 match value.filter(|value| !is_collection || *value != empty || keys.get(key) == Some(&empty)) {
                     Some(value) => keys.insert(key.clone(), value),

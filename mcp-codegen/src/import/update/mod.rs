@@ -104,13 +104,8 @@ pub fn update(
     let is_blocked = !losses.is_empty() && !keeps_mine;
     notes.extend(losses.into_iter().map(|loss| if keeps_mine { Note { kind: Kind::Decision, ..loss } } else { loss }));
     // Of what the import has to say, only what is about a new tool is news.
-    notes.extend(
-        imported
-            .notes
-            .iter()
-            .filter(|note| note.at.split(['.', ' ']).next().is_some_and(|tool| added.contains(tool)))
-            .cloned(),
-    );
+    let is_of_added = |note: &&Note| note.at.split(['.', ' ']).next().is_some_and(|tool| added.contains(tool));
+    notes.extend(imported.notes.iter().filter(is_of_added).cloned());
     notes.sort();
     notes.dedup();
     let text = |(path, after): (&String, &Value)| {
@@ -161,11 +156,8 @@ impl Updater<'_> {
 
     fn named(&mut self, section: &str, theirs: &Value) {
         let old = self.old;
-        let names: BTreeSet<_> = old
-            .section(section)
-            .map(|(name, _)| name)
-            .chain(fields(&theirs[section]).map(|(name, _)| name.as_str()))
-            .collect();
+        let new_names = fields(&theirs[section]).map(|(name, _)| name.as_str());
+        let names: BTreeSet<_> = old.section(section).map(|(name, _)| name).chain(new_names).collect();
         names.into_iter().for_each(|name| self.entry(section, [name; 3], Part::Plain));
     }
 
@@ -198,11 +190,8 @@ impl Updater<'_> {
                 self.new.entries.extend(theirs.map(|theirs| (key.clone(), imported.spec["tools"][theirs].clone())));
                 self.entry("tools", [name, &mine, theirs.unwrap_or(name)], Part::Tool);
                 // A conflict in any of them must be found again next time.
-                lock = lock.or(self
-                    .new
-                    .entries
-                    .remove(&key)
-                    .filter(|kept| theirs.is_none_or(|it| imported.spec["tools"][it] != *kept)));
+                let kept = self.new.entries.remove(&key);
+                lock = lock.or(kept.filter(|kept| theirs.is_none_or(|it| imported.spec["tools"][it] != *kept)));
             }
             self.new
                 .entries

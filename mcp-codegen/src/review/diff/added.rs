@@ -214,10 +214,7 @@ pub fn compare_with_forerunner(old: &Tool<'_>, new: &Tool<'_>, changes: &mut Cha
     };
     let weaker: Vec<_> = pair.all.iter().filter(weakens).map(Change::message).collect();
     if !weaker.is_empty() {
-        changes.add(
-            Risky,
-            ReplacedByWeaker,
-            format!("it replaces `{}` with weaker guards: {}", old.name, weaker.join("; ")),
-        );
+        let message = format!("it replaces `{}` with weaker guards: {}", old.name, weaker.join("; "));
+        changes.add(Risky, ReplacedByWeaker, message);
     }
 }

@@ -108,11 +108,8 @@ fn budgets(budgets: [Option<&TokenBudget>; 2], changes: &mut Changes<'_>) {
     let mut compare = |what: &str, of: fn(&TokenBudget) -> &Option<At<u32>>| {
         let [was, is] = budgets.map(|budget| of(budget?).as_deref().copied());
         if let Some(direction) = Direction::of(was.unwrap_or(u32::MAX), is.unwrap_or(u32::MAX)) {
-            report(
-                direction,
-                format!("the token budget for {what} went from {} to {}", spell(was), spell(is)),
-                changes,
-            );
+            let message = format!("the token budget for {what} went from {} to {}", spell(was), spell(is));
+            report(direction, message, changes);
         }
     };
     compare("all tools", |budget| &budget.total);
@@ -120,11 +117,8 @@ fn budgets(budgets: [Option<&TokenBudget>; 2], changes: &mut Changes<'_>) {
     compare("a tool", |budget| &budget.tool);
     let [was, is] = budgets.map(|budget| budget.is_some_and(|budget| budget.with_output_schema));
     if let Some(direction) = Direction::of(is, was) {
-        report(
-            direction,
-            format!("the token budget {} counts `outputSchema`", if is { "now" } else { "no longer" }),
-            changes,
-        );
+        let message = format!("the token budget {} counts `outputSchema`", if is { "now" } else { "no longer" });
+        report(direction, message, changes);
     }
 }
 

@@ -47,11 +47,8 @@ pub fn compare_settings(sides: [(&Server, &model::Tool); 2], changes: &mut Chang
     inherited(storages == [old_server.storage, server.storage], &|changes| match storages {
         _ if !(before.writes() && after.writes()) => {}
         [Storage::Shared, Storage::Own] => {
-            changes.add(
-                Risky,
-                Rule::GuardDropped,
-                "storage went from `shared` to `own`, so a write no longer runs exactly once",
-            );
+            let message = "storage went from `shared` to `own`, so a write no longer runs exactly once";
+            changes.add(Risky, Rule::GuardDropped, message);
         }
         [Storage::Own, Storage::Shared] => {
             _ = changes.add(Safe, Rule::GuardAdded, "storage went from `own` to `shared`")
@@ -63,11 +60,8 @@ pub fn compare_settings(sides: [(&Server, &model::Tool); 2], changes: &mut Chang
         let [from, to] = limits.map(|most| most.map_or("none".to_owned(), |most| format!("{most} bytes")));
         let [was, is] = limits.map(|most| most.unwrap_or(usize::MAX));
         if was != is {
-            changes.add(
-                risky_if(is < was),
-                Rule::ResultLimitChanged,
-                format!("the limit on a result went from {from} to {to}"),
-            );
+            let message = format!("the limit on a result went from {from} to {to}");
+            changes.add(risky_if(is < was), Rule::ResultLimitChanged, message);
         }
     });
     for (purpose, was) in added_fields(before) {

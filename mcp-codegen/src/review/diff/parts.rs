@@ -19,11 +19,8 @@ use crate::{
 pub fn compare([(old_server, old), (new_server, new)]: [(&Server, &Tool); 2], changes: &mut Changes<'_>) {
     addresses(&old.part, &new.part, changes);
     if old.pinned != new.pinned {
-        changes.add(
-            Safe,
-            Rule::SearchChanged,
-            format!("it is {} pinned", if new.pinned { "now" } else { "no longer" }),
-        );
+        let message = format!("it is {} pinned", if new.pinned { "now" } else { "no longer" });
+        changes.add(Safe, Rule::SearchChanged, message);
     }
     if !old.requests.iter().map(|it| &it.value).eq(new.requests.iter().map(|it| &it.value)) {
         changes.add(Safe, Rule::SearchChanged, "its `requests` changed");
@@ -58,12 +55,8 @@ pub fn compare([(old_server, old), (new_server, new)]: [(&Server, &Tool); 2], ch
             words::compare_written(&format!("the message of the form `{name}`"), messages, changes);
             let [was, is] = [before, Some(form)]
                 .map(|it| Type::object(it.map(|it| it.fields.clone()).unwrap_or_default(), name.span));
-            verdicts::compare_types(
-                Purpose::Form,
-                &format!("`{name}` field"),
-                [(old_server, &was), (new_server, &is)],
-                changes,
-            );
+            let types = [(old_server, &was), (new_server, &is)];
+            verdicts::compare_types(Purpose::Form, &format!("`{name}` field"), types, changes);
         });
     }
 }

@@ -31,12 +31,8 @@ pub fn compare(old: Option<&Server>, new: &Server, renames: &Renames, changes: &
     let manifests = [old, Some(new)].map(|server| server.map_or(Value::Null, |server| json!(emit::manifest(server))));
     for (key, span) in [("url", new.url.as_ref().map(|url| url.span)), ("registry", None), ("icons", None)] {
         changes.within(None, span.unwrap_or(new.name.span), |changes| {
-            unknown::report(
-                &format!("its `{key}`"),
-                manifests.each_ref().map(|it| &it[key]),
-                Rule::AddressChanged,
-                changes,
-            );
+            let values = manifests.each_ref().map(|it| &it[key]);
+            unknown::report(&format!("its `{key}`"), values, Rule::AddressChanged, changes);
         });
     }
     bindings::compare_servers(manifests.each_ref(), changes);
@@ -47,11 +43,8 @@ pub fn compare(old: Option<&Server>, new: &Server, renames: &Renames, changes: &
     verdicts::compare_types(Purpose::Settings, "setting", [(old.unwrap_or(new), &was), (new, &is)], changes);
     let ignored = old.map_or(&[][..], |old| &old.ignore_arguments);
     for key in ignored.iter().filter(|key| !new.ignore_arguments.contains(key)) {
-        changes.add(
-            Breaking,
-            Rule::ArgumentRemoved,
-            format!("the argument `{key}` is no longer ignored, and so refused"),
-        );
+        let message = format!("the argument `{key}` is no longer ignored, and so refused");
+        changes.add(Breaking, Rule::ArgumentRemoved, message);
     }
     // A write that is sent an ignored `dry_run` would run.
     for key in new.ignore_arguments.iter().filter(|key| !ignored.contains(key)) {
@@ -70,11 +63,8 @@ fn limits(old: &Server, new: &Server, changes: &mut Changes<'_>) {
         changes.add(risky_if(is > was), Rule::RateLimitChanged, message);
     }
     if old.search != new.search {
-        changes.add(
-            risky_if(new.search),
-            Rule::SearchChanged,
-            format!("search is now {}", if new.search { "on" } else { "off" }),
-        );
+        let message = format!("search is now {}", if new.search { "on" } else { "off" });
+        changes.add(risky_if(new.search), Rule::SearchChanged, message);
     }
     if old.lean != new.lean {
         changes.add(Safe, Rule::LeanChanged, if new.lean { "it is now lean" } else { "it is no longer lean" });

@@ -58,21 +58,12 @@ fn compare_errors(
     if old.is_none() {
         changes.add(Safe, Rule::ErrorAdded, format!("it can now fail with `{}`", new.code));
     }
-    words::compare_written(
-        &format!("the message of {name}"),
-        [old.map(|old| &old.message), Some(&new.message)],
-        changes,
-    );
-    words::compare_written(
-        &format!("the hint of {name}"),
-        [old.and_then(|old| old.hint.as_ref()), new.hint.as_ref()],
-        changes,
-    );
-    steps.compare(
-        &format!("the next step after {name}"),
-        [old.and_then(|old| old.next.as_ref()), new.next.as_ref()],
-        changes,
-    );
+    let messages = [old.map(|old| &old.message), Some(&new.message)];
+    words::compare_written(&format!("the message of {name}"), messages, changes);
+    let hints = [old.and_then(|old| old.hint.as_ref()), new.hint.as_ref()];
+    words::compare_written(&format!("the hint of {name}"), hints, changes);
+    let next = [old.and_then(|old| old.next.as_ref()), new.next.as_ref()];
+    steps.compare(&format!("the next step after {name}"), next, changes);
     if old.is_some_and(|old| old.retry) != new.retry {
         let message =
             format!("{name} {} says that the same call can be made again", if new.retry { "now" } else { "no longer" });
@@ -93,11 +84,8 @@ fn deprecation(tools: [&Tool; 2], steps: &Steps<'_>, changes: &mut Changes<'_>) 
     let [was, is] = [old, new].map(|it| {
         let Some(it) = it else { return "not deprecated".to_owned() };
         let successor = it.successor.iter().map(|tool| format!(" in favour of `{tool}`"));
-        ["deprecated".to_owned()]
-            .into_iter()
-            .chain(successor)
-            .chain(it.removal.iter().map(|it| format!(" until {it}")))
-            .collect()
+        let removal = it.removal.iter().map(|it| format!(" until {it}"));
+        ["deprecated".to_owned()].into_iter().chain(successor).chain(removal).collect()
     });
     let steers = !steps.are_same(successors) && steps.writes(successors[1]);
     changes.add(risky_if(steers), Rule::DeprecationChanged, format!("it was {was}, and is {is}"));

@@ -122,12 +122,8 @@ pub fn are_same(old: &str, new: &str) -> bool {
         let is_joint = |at: usize| {
             at > 0 && [at - 1, at + 1].iter().all(|&it| characters.get(it).is_some_and(|c| c.is_alphabetic()))
         };
-        characters
-            .iter()
-            .enumerate()
-            .filter(|&(at, it)| *it != '-' || !is_joint(at))
-            .map(|(_, it)| it)
-            .collect::<String>()
+        let kept = characters.iter().enumerate().filter(|&(at, it)| *it != '-' || !is_joint(at));
+        kept.map(|(_, it)| it).collect::<String>()
     };
     // A hyphen can stand for a space, as in "read-only", or for nothing, as in "e-mail".
     words(old) == words(new) || words(&joined(old)) == words(&joined(new))

@@ -95,11 +95,8 @@ fn method_mismatch(sites: &Sites<'_>, findings: &mut Findings<'_>) {
             _ => false,
         };
         if belies {
-            findings.add(
-                &[&tool.allow],
-                http.call.span,
-                format!("`{}` is a `{}`, but sends a {}", tool.name, tool.effect, http.method()),
-            );
+            let message = format!("`{}` is a `{}`, but sends a {}", tool.name, tool.effect, http.method());
+            findings.add(&[&tool.allow], http.call.span, message);
         }
     }
 }

@@ -93,11 +93,8 @@ pub fn firing(server: &Server, sources: &Sources, ids: &[&str]) -> Vec<&'static 
         (rule.check)(&sites, &mut Findings { rule, limit, server: &server.allow, used: &mut BTreeSet::new(), shown });
         !diagnostics.sorted().is_empty()
     };
-    rules()
-        .filter(|rule| ids.contains(&rule.id) && rule.level_in(server).is_some())
-        .filter(fires)
-        .map(|rule| rule.id)
-        .collect()
+    let active = rules().filter(|rule| ids.contains(&rule.id) && rule.level_in(server).is_some());
+    active.filter(fires).map(|rule| rule.id).collect()
 }
 
 /// The place of every `allow` in the spec, by what it stands on and its lint.

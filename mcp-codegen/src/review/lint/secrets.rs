@@ -72,11 +72,8 @@ fn secret_in_result(sites: &Sites<'_>, findings: &mut Findings<'_>) {
         if is_credential(site) && is_text()
             || is_named(site, |language| &language.sensitive) && (is_text() || is_number())
         {
-            findings.add(
-                &site.scope,
-                site.name().span,
-                format!("`{}` looks like a secret, and is returned", site.name()),
-            );
+            let message = format!("`{}` looks like a secret, and is returned", site.name());
+            findings.add(&site.scope, site.name().span, message);
         }
     }
 }

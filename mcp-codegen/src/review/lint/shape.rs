@@ -76,11 +76,8 @@ fn deep_nesting(sites: &Sites<'_>, findings: &mut Findings<'_>) {
     // The first field past the limit speaks for those beside and within it.
     for ((_, parent), (_, site)) in sites.arguments().zip(sites.arguments().skip(1)) {
         if site.depth == limit && parent.depth < limit {
-            findings.add(
-                &parent.scope,
-                parent.name().span,
-                format!("`{}` nests fields {} deep", parent.name(), limit + 1),
-            );
+            let message = format!("`{}` nests fields {} deep", parent.name(), limit + 1);
+            findings.add(&parent.scope, parent.name().span, message);
         }
     }
 }

@@ -61,11 +61,8 @@ pub fn deed_in(description: &str, list: List) -> Option<&'static str> {
             list(language).iter().find(|verb| text.match_indices(*verb).any(is_done))
         }
     };
-    language::all()
-        .iter()
-        .filter(|it| it.has_spaces || !description.is_ascii())
-        .find_map(of_language)
-        .map(String::as_str)
+    let mut languages = language::all().iter().filter(|it| it.has_spaces || !description.is_ascii());
+    languages.find_map(of_language).map(String::as_str)
 }
 
 fn leading_verb<'a>(sentence: &str, verbs: &'a [String], grammar: &Clauses, undoing: &[String]) -> Option<&'a String> {

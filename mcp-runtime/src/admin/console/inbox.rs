@@ -44,17 +44,8 @@ pub async fn action(visit: &Visit<'_>, id: &str) -> Page {
         ),
         _ => None,
     };
-    visit.show(
-        "action.html",
-        json!({
-            "action": about(visit, &action),
-            "status": status,
-            "content": format!("{:#}", action.content),
-            "review": review,
-            "is_own": !may_approve(Some(visit.person()), &action, tool),
-            "reason_length": MAX_REASON_LENGTH,
-        }),
-    )
+    let page = json!({ "action": about(visit, &action), "status": status, "content": format!("{:#}", action.content), "review": review, "is_own": !may_approve(Some(visit.person()), &action, tool), "reason_length": MAX_REASON_LENGTH, });
+    visit.show("action.html", page)
 }
 
 /// An action never changes, so its id stands for what the page showed. The records may have changed since.

@@ -36,11 +36,8 @@ impl Site {
             Method::GET | Method::HEAD => Fields::parse(uri.query().unwrap_or_default().as_bytes())?,
             Method::POST => forms::read(request, body, self.origin.as_deref(), self.patience).await?,
             _ => {
-                return Err(Stop::new(
-                    StatusCode::METHOD_NOT_ALLOWED,
-                    "Not allowed",
-                    "The console takes GET and POST.",
-                ));
+                let reason = "The console takes GET and POST.";
+                return Err(Stop::new(StatusCode::METHOD_NOT_ALLOWED, "Not allowed", reason));
             }
         };
         let is_post = request.method == Method::POST;

@@ -84,11 +84,8 @@ impl Operator<'_> {
         let created = self.engine.deps.clock.now();
         let connection = Connection { id, tenant, person, label, permissions, limits, created, revoked: false };
         let entry = self.token_entry("token.create", &connection);
-        self.announcing(
-            &entry,
-            store::tokens::add(self.engine.deps.ledger()?, &digest::of(&[&token]), &connection, &entry),
-        )
-        .await?;
+        let (ledger, hash) = (self.engine.deps.ledger()?, digest::of(&[&token]));
+        self.announcing(&entry, store::tokens::add(ledger, &hash, &connection, &entry)).await?;
         Ok(IssuedToken { token, connection })
     }
 

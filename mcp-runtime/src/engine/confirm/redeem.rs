@@ -18,10 +18,7 @@ use crate::{
             result::deliver,
             size,
         },
-        write::{
-            attempt::{Attempt, Confirmation, MAX_ATTEMPTS, Write},
-            heartbeat,
-        },
+        write::{Attempt, Confirmation, MAX_ATTEMPTS, Write, heartbeat},
     },
     store::{self, Claim, Decider, Decision, PendingAction, PreviewState, RunState, Status},
 };

@@ -177,12 +177,8 @@ impl Session {
             None => Some("the upstream has no such tool"),
         };
         if let Some(reason) = reason {
-            tracing::warn!(
-                tool,
-                upstream = self.upstream,
-                reason,
-                "a tool is withheld; review it with `import --update`"
-            );
+            let upstream = &self.upstream;
+            tracing::warn!(tool, upstream, reason, "a tool is withheld; review it with `import --update`");
         }
         list.verdicts.insert(tool.to_owned(), reason.is_some());
         reason.is_some()

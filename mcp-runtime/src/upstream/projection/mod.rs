@@ -99,12 +99,8 @@ impl<'a> Projector<'a> {
                 let others = entries.iter().filter(|(key, _)| !fields.contains_key(*key));
                 let others = others.map(|(key, value)| Ok((key.clone(), self.fit(value, rest)?)));
                 let others = others.filter(|other| !matches!(other, Err(Misfit { is_fatal: false, .. })));
-                self.fields(value, fields.iter())?
-                    .into_iter()
-                    .map(Ok)
-                    .chain(others)
-                    .collect::<Fitted<_>>()
-                    .map(Shown::Object)
+                let declared = self.fields(value, fields.iter())?.into_iter().map(Ok);
+                declared.chain(others).collect::<Fitted<_>>().map(Shown::Object)
             }
             _ => self.scalar(value, shape).ok_or_else(Misfit::here),
         }

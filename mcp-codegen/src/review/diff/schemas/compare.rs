@@ -142,11 +142,8 @@ impl Comparer {
         );
         let lost = olds.iter().filter_map(Branch::mark).find(|mark| guarding(&news, mark) < guarding(&olds, mark));
         here.extend(lost.map(|mark| {
-            What::Unguarded(format!(
-                "went from {} to {}, and is no longer guarded as a {mark}",
-                spell(&olds),
-                spell(&news)
-            ))
+            let (was, is) = (spell(&olds), spell(&news));
+            What::Unguarded(format!("went from {was} to {is}, and is no longer guarded as a {mark}"))
         }));
         let cuts =
             [&olds, &news].map(|all| all.iter().flat_map(|branch| branch.all(CUT)).filter_map(Value::as_u64).max());

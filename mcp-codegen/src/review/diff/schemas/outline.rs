@@ -11,12 +11,8 @@ const ANY: &str = "any value";
 
 /// A value's type and constraints in a line, such as "integer, maximum 20".
 pub fn outline(shape: &Admitted<'_>) -> String {
-    shape
-        .parts
-        .iter()
-        .map(|part| outline_of(part))
-        .reduce(|all, part| format!("{all}, {part}"))
-        .unwrap_or(ANY.to_owned())
+    let parts = shape.parts.iter().map(|part| outline_of(part));
+    parts.reduce(|all, part| format!("{all}, {part}")).unwrap_or(ANY.to_owned())
 }
 
 fn outline_of(schema: &Value) -> String {
