@@ -42,8 +42,9 @@ struct Key {
 impl Keys {
     pub fn new(issuer: &str, jwks_url: Option<String>) -> Result<Self, ServerError> {
         absolute("the issuer", issuer)?;
-        let mut urls = [issuer].into_iter().chain(jwks_url.as_deref());
-        urls.try_for_each(|url| require_tls(url).map(drop)).map_err(ServerError)?;
+        for url in [issuer].into_iter().chain(jwks_url.as_deref()) {
+            require_tls(url).map_err(ServerError)?;
+        }
         let source = Source { issuer: issuer.to_owned(), jwks_url };
         Ok(Self { source, known: Default::default(), last_try: Mutex::default() })
     }
