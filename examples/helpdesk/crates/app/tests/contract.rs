@@ -11,7 +11,9 @@ async fn fixture(kit: &Kit) -> Result<Fixture> {
     let helpdesk = Helpdesk::open(&kit.folder().join("helpdesk.db")).await?;
     let pool = helpdesk.pool.clone();
     let db = sql::Driver::sqlite(async move |sql: &str| {
-        sqlx::query_scalar(sqlx::AssertSqlSafe(sql)).fetch_all(&pool).await
+        sqlx::query_scalar(sqlx::AssertSqlSafe(sql))
+            .fetch_all(&pool)
+            .await
     });
 
     let mut fixture = Fixture::new(helpdesk::mcp::server(helpdesk.clone()))
