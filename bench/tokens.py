@@ -51,6 +51,8 @@ def conversation(program: str) -> Figures:
             tools = server.request("tools/list", {})["tools"]
             found = call("find_bookings", {})["items"][0]["handle"]
             preview = call("cancel_booking", {"booking": found, "reason": "The technician is ill."})
+            [action] = json.loads(subprocess.check_output([program, "pending", "list"], env=variables))
+            subprocess.run([program, "pending", "approve", action["id"]], env=variables, check=True)
             call("confirm_action", {key: preview[key] for key in ["confirm_token", "confirm_summary"]})
     results = sum(map(count, texts))
     shown = [{key: value for key, value in tool.items() if key != "outputSchema"} for tool in tools]

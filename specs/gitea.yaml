@@ -140,10 +140,10 @@ tools:
       errors: {423: archived}
 
   edit_issue:
-    description: Changes an issue's title or body, and returns the issue. Nobody is told.
+    description: Changes an issue's title or body, and returns the issue. Everyone who sees the issue can read the new text.
     requests:
       - Change the title of this issue.
-    effect: silent_write
+    effect: notify
     updates: Issue
     input:
       title: {type: string, minLength: 1, maxLength: 200, optional: true, description: A new title.}
@@ -151,10 +151,10 @@ tools:
     http: PATCH /repos/{issue.owner}/{issue.repo}/issues/{issue.number}
 
   attach_file:
-    description: Adds a file to an issue, and returns its name and size. Nobody is told.
+    description: Adds a file to an issue, and returns its name and size. Everyone who sees the issue can fetch it.
     requests:
       - Attach this crash log.
-    effect: silent_write
+    effect: notify
     target: Issue
     input:
       name: {type: string, minLength: 1, maxLength: 100, description: "The file's name, such as crash.log."}
@@ -185,6 +185,7 @@ tools:
     requests:
       - Close this issue.
     effect: notify
+    routine: {budget: {per: 1h, calls: 10}} # it sends none of the model's words, and can be undone
     target: Issue
     http:
       call: PATCH /repos/{issue.owner}/{issue.repo}/issues/{issue.number}

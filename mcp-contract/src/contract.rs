@@ -13,6 +13,15 @@ use crate::{
 pub const CONFIRM_ACTION: &str = "confirm_action";
 pub const LIST_RECENT_CHANGES: &str = "list_recent_changes";
 
+/// The field of the form in which a person approves an action.
+pub const APPROVE: &str = "approve";
+pub const APPROVE_TITLE: &str = "Approve this action";
+
+/// Whether a server's request to its client asks for a person's approval.
+pub fn is_approval(request: &Value) -> bool {
+    request["params"]["requestedSchema"]["properties"][APPROVE]["title"] == APPROVE_TITLE
+}
+
 /// The fields of a time as it leaves a server.
 pub const TIME_PARTS: [&str; 5] = ["local", "weekday", "zone", "utc", "relative"];
 

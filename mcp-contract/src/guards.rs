@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Approval, keys::keys};
+use crate::{Amounts, Approval, keys::keys, routine::Routine};
 
 keys! {
     in "snake_case";
@@ -15,6 +15,8 @@ keys! {
         pub approval_ms: Option<u64> = default,
         /// Whether the approver must be another person than the one who asked.
         pub second_person: bool = default,
+        /// The calls that need no approval.
+        pub routine: Option<Routine> = default,
         pub replay: Option<ReplayGuard> = default,
         pub target: Option<TargetGuard> = default,
         pub create: Option<CreateGuard> = default,
@@ -89,7 +91,7 @@ impl Guards {
 pub enum Mark {
     Handle(String),
     Time,
-    Money,
+    Money(Amounts),
     Path,
     /// Base64 of at most this many bytes.
     Bytes(usize),

@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod addresses;
 #[cfg(feature = "checksums")]
 pub mod checksums;
 mod code;
@@ -15,6 +16,7 @@ mod listing;
 mod manifest;
 #[cfg(feature = "pins")]
 pub mod pin;
+pub mod routine;
 pub mod sample;
 pub mod schema;
 pub mod search;
@@ -30,7 +32,11 @@ pub use guards::*;
 pub use listing::*;
 pub use manifest::*;
 pub use upstream::*;
-pub use values::{Bytes, InvalidValue, Money, parse_time};
+pub use values::{
+    Bytes, InvalidValue, Money,
+    amounts::{self, Amounts},
+    parse_time,
+};
 pub use words::*;
 
 pub type JsonObject = serde_json::Map<String, serde_json::Value>;

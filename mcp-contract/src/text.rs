@@ -52,3 +52,22 @@ pub fn is_unspaced(character: char) -> bool {
         | '\u{3005}' | '\u{3040}'..='\u{30FF}' | '\u{FF66}'..='\u{FF9F}' // kana
         | '\u{3400}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{3FFFF}') // Han
 }
+
+/// Plain text that a host may render as Markdown. It escapes only what could hide text: links, images, HTML, entities and
+/// code fences. So in a host that renders nothing, most text still reads as it is.
+pub fn inert_markdown(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for (at, character) in text.char_indices() {
+        let rest = &text[at + character.len_utf8()..];
+        let is_markup = match character {
+            '\\' => rest.starts_with(|next: char| next.is_ascii_punctuation() || next == '\n'),
+            ']' => rest.starts_with(['(', '[', ':']),
+            '<' => rest.starts_with(|next: char| !next.is_whitespace()),
+            '&' => rest.trim_start_matches(|it: char| it.is_ascii_alphanumeric() || it == '#').starts_with(';'),
+            '`' | '~' => rest.starts_with(character),
+            _ => false,
+        };
+        escaped.extend(is_markup.then_some('\\').into_iter().chain([character]));
+    }
+    escaped
+}

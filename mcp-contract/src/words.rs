@@ -84,7 +84,7 @@ words! {
 
     /// Who must agree before a previewed action runs.
     enum Approval as "approval" {
-        /// Whoever holds the confirm token.
+        /// Whoever holds the confirm token, so a model can confirm its own preview.
         #[serde(rename = "token")]
         Confirm = "confirm",
         /// A person, by an explicit choice in their client, or an operator.

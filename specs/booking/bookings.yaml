@@ -96,6 +96,9 @@ tools:
     effect: notify
     approval: operator
     self_approval: false
+    routine:
+      when: {amount: {maximum: 5.00 EUR}, reason: {links: false}}
+      budget: {per: 1d, calls: 20, total: {amount: 50.00 EUR}}
     permission: bookings.notify
     target: Booking
     input:

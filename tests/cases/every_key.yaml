@@ -139,6 +139,27 @@ tools:
     creates: {entity: Order, key: [item], update: edit_order}
     input: {item: string, item2: string}
   refund: {effect: notify, permission: use, approval: operator, approval_timeout: 2h, self_approval: false}
+  repay:
+    effect: notify
+    permission: use
+    input:
+      sum: {type: money, currency: EUR}
+      mail: {type: string, domains: [a.example]}
+      page: {type: string, sites: [a.example]}
+      text: string
+      count: integer
+      tags: {type: array, items: string}
+      who: {type: object, properties: {name: string}}
+    routine:
+      when:
+        sum: {currency: EUR, minimum: 1, maximum: 9, exclusiveMinimum: 0, exclusiveMaximum: 20}
+        mail: {domains: [a.example], optional: true}
+        page: {sites: [a.example]}
+        text: {enum: [a], const: a, minLength: 1, maxLength: 9, pattern: a, format: uuid, links: false}
+        count: {multipleOf: 2, not: {const: 4}, anyOf: [{const: 2}]}
+        tags: {minItems: 1, maxItems: 5, uniqueItems: true, items: {const: a}}
+        who: {properties: {name: {const: a}}}
+      budget: {per: 1d, calls: 3, total: {count: 9}}
   amend_order: {effect: silent_write, permission: use, updates: Order}
   edit_order: {effect: silent_write, permission: use, updates: Order, idempotent: true}
   ship:

@@ -19,7 +19,7 @@ import qs from "qs";
 import swagger from "swagger2openapi";
 import YAML from "yaml";
 
-import { clients, confirmation } from "./support.mjs";
+import { attended, clients, confirmation } from "./support.mjs";
 
 const [codegen, ...sources] = process.argv.slice(2).map((path) => resolve(path));
 const DEEP = { depth: 20, arrayLimit: 1000, parameterLimit: 10_000 };
@@ -104,8 +104,8 @@ for (const source of sources) {
     context.after(() => api.close().closeAllConnections());
     await once(api, "listening");
 
-    const { Client, Stdio } = clients[0];
-    const client = new Client({ name: "apis", version: "1" });
+    const { Stdio } = clients[0];
+    const client = attended("apis");
     context.after(() => client.close());
     const limits = "reads=1000000,writes=1000000,previews=1000000";
     const env = { API_URL: `http://127.0.0.1:${api.address().port}`, API_TOKEN: "a:b", MCP_LEDGER: "ledger.sqlite3", MCP_RATE_LIMITS: limits };

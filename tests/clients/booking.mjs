@@ -5,12 +5,12 @@ import { test } from "node:test";
 import { Client as OldClient } from "sdk-1.12/client/index.js";
 import { StreamableHTTPClientTransport as OldHttp } from "sdk-1.12/client/streamableHttp.js";
 
-import { caller, clients, install } from "./support.mjs";
+import { attended, caller, clients, install } from "./support.mjs";
 
 for (const kind of clients) {
   for (const transport of ["stdio", "HTTP"]) {
     test(`${kind.name} on ${transport}`, async (context) => {
-      const client = new kind.Client({ name: kind.name, version: "1" }, kind.options);
+      const client = attended(kind.name, kind);
       context.after(() => client.close());
       const { run, transports } = install(context);
       await client.connect(await transports[transport](kind));
@@ -44,7 +44,7 @@ for (const kind of clients) {
       const answers = ["decline", "accept"];
       client.setRequestHandler(kind.elicitation, ({ params }) => {
         assert.match(params.message, /The van broke down/);
-        return { action: answers.shift(), content: {} };
+        return { action: answers.shift(), content: { approve: true } };
       });
       const { run, transports } = install(context);
       await client.connect(await transports[transport](kind));
@@ -66,12 +66,13 @@ for (const kind of clients) {
 test("sdk 1.12 over HTTP reports no error", async (context) => {
   const [client, errors] = [new OldClient({ name: "sdk 1.12", version: "1" }), []];
   client.onerror = (error) => errors.push(error);
-  const { run, transports } = install(context);
+  const { run, approve, transports } = install(context);
   await client.connect(await transports.HTTP({ Http: OldHttp }));
   assert.equal((await client.listTools()).tools.length, 16);
   const call = caller(client);
   const [{ handle }] = (await call("find_bookings", {})).items;
   const preview = await call("cancel_booking", { booking: handle, reason: "The van broke down." });
+  approve();
   await call("confirm_action", preview.next_step.arguments);
   assert.deepEqual([run("outbox").length, errors], [1, []]);
   await client.close();

@@ -121,11 +121,8 @@ test("a record that is edited in between stops the action, before the yes and af
 for (const kind of clients) {
   test(`${kind.name} opens the link that it is offered, and the same call goes on`, async (context) => {
     const capabilities = { elicitation: { url: {} } };
-    const { print, run, client, call, bookings, signIn, press } = await open(context, { kind, capabilities });
+    const { run, client, call, bookings, signIn, press } = await open(context, { kind, capabilities });
     const cancel = () => call("cancel_booking", { booking: bookings[0].handle, reason: "The van broke down." });
-    // After a no, the same call needs a person's yes.
-    await cancel();
-    print("pending", "reject", run("pending", "list")[0].id);
     let deciding;
     client.setRequestHandler(kind.elicitation, ({ params }) => {
       deciding = signIn(params.url, "owner").then(() => press("Approve"));
@@ -165,7 +162,7 @@ test("markup, a formula and bidi characters stay text in every field", async (co
     ["asker", "approver"].forEach((person) => print("role", "acme", planted(person), "owner"));
     return print("token", "create", "--tenant", "acme", "--person", planted("asker"), "--label", planted("label"), "--as", planted("operator"));
   };
-  const { run, home, call, bookings, page, refund, signIn, press, sees } = await open(context, { name: planted("client"), prepare });
+  const { run, approve, home, call, bookings, page, refund, signIn, press, sees } = await open(context, { name: planted("client"), prepare });
   const check = async (url, ...fields) => {
     await page.goto(url);
     assert.equal(await page.locator("img, b, script, #planted").count(), 0, url);
@@ -176,7 +173,9 @@ test("markup, a formula and bidi characters stay text in every field", async (co
   for (const { handle, version } of bookings) {
     await call("update_booking", { booking: handle, version, note: planted("note") });
   }
-  await call("confirm_action", (await call("delete_booking", { booking: bookings[2].handle })).next_step.arguments);
+  const deletion = await call("delete_booking", { booking: bookings[2].handle });
+  approve();
+  await call("confirm_action", deletion.next_step.arguments);
   const { link } = await refund(0, planted("content"));
   await signIn(home, planted("approver"));
   await check(home, "customer", "asker", "client", "approver");
@@ -201,7 +200,7 @@ test("markup, a formula and bidi characters stay text in every field", async (co
 });
 
 test("axe finds no fault on any page, wide or narrow, light or dark", async (context) => {
-  const { home, call, bookings, page, refund, signIn, press, sees } = await open(context);
+  const { approve, home, call, bookings, page, refund, signIn, press, sees } = await open(context);
   const fetched = new Set();
   page.on("request", (request) => fetched.add(new URL(request.url()).origin));
   const audit = async (name) => {
@@ -229,6 +228,7 @@ test("axe finds no fault on any page, wide or narrow, light or dark", async (con
   const [first, second] = [await refund(0), await refund(1)];
   const deletion = await call("delete_booking", { booking: bookings[2].handle });
   await visit("inbox", home);
+  approve();
   await call("update_booking", { booking: bookings[1].handle, version: bookings[1].version, note: "Refunded in cash." });
   await visit("action-changed", second.link);
   await visit("action", first.link);

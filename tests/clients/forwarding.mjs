@@ -12,16 +12,16 @@ import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath, URL } from "node:url";
 
-import { caller, clients, confirmation } from "./support.mjs";
+import { attended, caller, clients, confirmation } from "./support.mjs";
 
 const [programs, python] = process.argv.slice(2).map((path) => resolve(path));
 const codegen = join(programs, "mcp-codegen");
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 
-async function connect(context, { Client, Stdio, options }, cwd, command, args, env) {
-  const client = new Client({ name: "forwarding", version: "1" }, options);
+async function connect(context, kind, cwd, command, args, env) {
+  const client = attended("forwarding", kind);
   context.after(() => client.close());
-  await client.connect(new Stdio({ command, args, cwd, stderr: "ignore", env: { ...process.env, MCP_LEDGER: "ledger.sqlite3", ...env } }));
+  await client.connect(new kind.Stdio({ command, args, cwd, stderr: "ignore", env: { ...process.env, MCP_LEDGER: "ledger.sqlite3", ...env } }));
   const call = caller(client);
   const tools = (await client.listTools()).tools.map((tool) => tool.name);
   const text = async (name, input) => (await client.callTool({ name, arguments: input })).content[0].text;

@@ -8,7 +8,7 @@ import process from "node:process";
 import { test } from "node:test";
 import { fileURLToPath, URL } from "node:url";
 
-import { caller, clients, confirmation } from "./support.mjs";
+import { attended, caller, clients, confirmation } from "./support.mjs";
 
 const codegen = resolve(process.argv[2]);
 
@@ -18,9 +18,9 @@ function sample(schema) {
   return schema.enum?.[0] ?? kinds[schema.type]?.() ?? schema.minimum ?? 1;
 }
 
-async function connect(context, command, args, cwd) {
-  const { Client, Stdio } = clients[0];
-  const client = new Client({ name: "mocks", version: "1" });
+const { Client, Stdio } = clients[0];
+
+async function connect(context, client, command, args, cwd) {
   context.after(() => client.close());
   await client.connect(new Stdio({ command, args, cwd, stderr: "ignore" }));
   return { tools: (await client.listTools()).tools, call: caller(client) };
@@ -35,8 +35,8 @@ for (const name of ["filesystem", "memory", "everything"]) {
     execFileSync(codegen, ["import", "--name", name, "--", program, ...args], { cwd });
 
     // The real server is only listed, never called.
-    const real = await connect(context, program, args, cwd);
-    const { tools, call } = await connect(context, codegen, ["mock", name], cwd);
+    const real = await connect(context, new Client({ name: "mocks", version: "1" }), program, args, cwd);
+    const { tools, call } = await connect(context, attended("mocks"), codegen, ["mock", name], cwd);
     assert.ok(real.tools.length > 5);
     for (const tool of real.tools) {
       const { inputSchema } = tools.find((mocked) => mocked.name === tool.name);

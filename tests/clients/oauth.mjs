@@ -10,7 +10,7 @@ import { URL } from "node:url";
 
 import Provider from "oidc-provider";
 
-import { caller, clients, install } from "./support.mjs";
+import { attended, caller, clients, install } from "./support.mjs";
 
 const SCOPES = ["bookings.read", "bookings.write", "bookings.notify", "bookings.delete", "operations"];
 const CALLBACK = "http://127.0.0.1/callback";
@@ -92,7 +92,7 @@ function storage() {
 for (const kind of clients) {
   for (const [path, alg, claims] of [["", "RS256", { tenant: "acme" }], ["/acme", "ES512", {}]]) {
     test(`${kind.name} at /mcp${path}, with ${alg}`, async (context) => {
-      const fresh = () => new kind.Client({ name: kind.name, version: "1" }, kind.options);
+      const fresh = () => attended(kind.name, kind);
       const client = fresh();
       context.after(() => client.close());
       const [{ issuer, person }, [spare, port]] = [await startProvider(context, alg, claims), await listen()];

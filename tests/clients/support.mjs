@@ -24,6 +24,14 @@ export const clients = [
   { name: "client 2.x, stateless", ...second, version: "2026-07-28", options: stateless },
 ];
 
+/** A client whose user says yes to every action. */
+export function attended(name, kind = clients[0]) {
+  const client = new kind.Client({ name, version: "1" }, { ...kind.options, capabilities: { elicitation: {} } });
+  client.setRequestHandler(kind.elicitation, ({ params }) =>
+    "approve" in params.requestedSchema.properties ? { action: "accept", content: { approve: true } } : { action: "cancel" });
+  return client;
+}
+
 /** The `booking` program that the command line names, on a new database with the demo records. */
 export function install(context) {
   const folder = mkdtempSync(join(tmpdir(), "booking-"));
@@ -33,6 +41,7 @@ export function install(context) {
   const print = (...action) => execFileSync(command, action, { env, encoding: "utf8", stdio: "pipe" }).trim();
   const run = (...action) => JSON.parse(print(...action));
   const token = run("demo").acme;
+  const approve = () => print("pending", "approve", run("pending", "list").at(-1).id, "--as", "sam");
 
   const listen = async (...flags) => {
     const server = spawn(command, ["serve", "--log", "warn", "--http", ...flags], { env });
@@ -42,11 +51,11 @@ export function install(context) {
     return new URL(line.split(" ")[1]);
   };
   const transports = {
-    stdio: ({ Stdio }) => new Stdio({ command, args: ["serve"], env: { ...env, MCP_TOKEN: token } }),
+    stdio: ({ Stdio }, BROWSER = "false") => new Stdio({ command, args: ["serve"], env: { ...env, BROWSER, MCP_TOKEN: token } }),
     HTTP: async ({ Http }) =>
       new Http(await listen("0"), { requestInit: { headers: { authorization: `Bearer ${token}` } } }),
   };
-  return { folder, print, run, listen, transports, token };
+  return { folder, print, run, approve, listen, transports, token };
 }
 
 export function caller(client) {

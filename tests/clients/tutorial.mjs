@@ -4,13 +4,13 @@ import { existsSync, readFileSync } from "node:fs";
 import process from "node:process";
 import { test } from "node:test";
 
-import { caller, clients, confirmation } from "./support.mjs";
+import { attended, caller, clients, confirmation } from "./support.mjs";
 
 process.chdir(process.argv[2]);
 
 test("a customer is thanked once, after a preview", async (context) => {
-  const { Client, Stdio } = clients[0];
-  const client = new Client({ name: "tutorial", version: "1" });
+  const { Stdio } = clients[0];
+  const client = attended("tutorial");
   context.after(() => client.close());
   const { command, args } = JSON.parse(readFileSync(".mcp.json")).mcpServers.shop;
   await client.connect(new Stdio({ command, args, env: { MCP_LEDGER: "ledger.sqlite3" } }));

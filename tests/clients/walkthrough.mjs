@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import process from "node:process";
 
-import { caller, clients, confirmation } from "./support.mjs";
+import { attended, caller, clients, confirmation } from "./support.mjs";
 
 const [stage, ...rest] = process.argv.slice(2);
 
@@ -40,8 +40,8 @@ const stages = {
 if (stage === "edit") {
   edit(...rest);
 } else {
-  const { Client, Stdio } = clients[0];
-  const client = new Client({ name: "walkthrough", version: "1" });
+  const { Stdio } = clients[0];
+  const client = attended("walkthrough");
   await client.connect(new Stdio({ command: "bash", args: ["-c", rest[0]], env: process.env }));
   await client.listTools();
   await stages[stage](caller(client)).finally(() => client.close());

@@ -13,7 +13,7 @@ import tempfile
 import urllib.error
 import urllib.request
 
-from mcp import Client
+from mcp import Client, types
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared._httpx_utils import create_mcp_http_client
 
@@ -28,10 +28,14 @@ def rest(url, headers, body=None):
         return refusal.code, refusal.read()
 
 
+async def say_yes(_context, _question):
+    return types.ElicitResult(action="accept", content={"approve": True})
+
+
 async def check(url, keys, mode):
     acme, globex = ({"x-api-key": key} for key in keys)
     transport = streamable_http_client(f"{url}/mcp", http_client=create_mcp_http_client(acme))
-    async with Client(transport, mode=mode) as client:
+    async with Client(transport, mode=mode, elicitation_callback=say_yes) as client:
 
         async def call(tool, arguments):
             result = await client.call_tool(tool, arguments)

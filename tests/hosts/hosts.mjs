@@ -62,7 +62,7 @@ async function drive(context, { host, mode, transport, flags = [] }, script) {
   const env = { PATH: process.env.PATH, HOME: home, MCP_TOKEN: "key-paid", MCP_ROOT: home, LAB_KEY: "none" };
   const DATABASE_URL = `sqlite://${home}/lab.db`;
   const command = join(home, "lab");
-  writeFileSync(command, `#!/bin/sh\nDATABASE_URL='${DATABASE_URL}' exec '${lab}' "$@" ${flags.join(" ")}\n`, { mode: 0o755 });
+  writeFileSync(command, `#!/bin/sh\nBROWSER=false DATABASE_URL='${DATABASE_URL}' exec '${lab}' "$@" ${flags.join(" ")}\n`, { mode: 0o755 });
   let launch = ["--command", command];
   if (transport === "HTTP") {
     const server = spawn(command, ["serve", "--log", "warn", "--http", "0"], { env });
@@ -81,16 +81,16 @@ async function drive(context, { host, mode, transport, flags = [] }, script) {
   return JSON.parse(execFileSync(lab, ["audit"], { env: { ...env, DATABASE_URL } })).reverse();
 }
 
-function* carryOut(tool) {
-  const preview = yield [tool, { how: "succeed" }];
+function* carryOut(tool, input = { how: "succeed" }) {
+  const preview = yield [tool, input];
   const field = (name) => JSON.parse(preview.match(new RegExp(`"${name}": ?(".*?")(,"|,\\\\n|})`))[1]);
   const summary = tool === "seal" ? 'seal with {"how":"succeed","word":""}' : field("confirm_summary");
   return yield ["confirm_action", { confirm_token: field("confirm_token"), confirm_summary: summary }];
 }
 
-// What each does with a question, and so what becomes of a tool that needs only a confirmation.
+// What each does with a question, and so what becomes of a tool that has `approval: confirm`.
 const modes = [
-  { host: "codex", mode: "danger-full-access", sends: "client_accepted" },
+  { host: "codex", mode: "danger-full-access", sends: null },
   { host: "codex", mode: "workspace-write", sends: null },
   { host: "codex", mode: "read-only", sends: null },
   { host: "codex", mode: "read-only", flags: ["--unattended"], sends: "not_asked" },
@@ -106,12 +106,14 @@ for (const mode of modes) {
         assert.match(yield ["read", { how: "refuse" }], /Attempt 1 was refused.*list_items/);
         assert.doesNotMatch(yield ["list_items", { size: 1 }], /it_2/);
         assert.ok((yield ["draw", {}]).includes(image), "the image did not reach the model");
-        assert.match(yield* carryOut("send"), mode.sends ? /"runs": ?2/ : /The client declined.*token asking off/);
+        assert.match(yield* carryOut("send"), mode.sends ? /"runs": ?2/ : /The client declined/);
         assert.match(yield* carryOut("sign"), /approval_required|The client declined/);
         assert.match(yield* carryOut("seal"), /An operator must approve/);
+        assert.match(yield* carryOut("pay", { amount: "100.01 EUR" }), /approval_required|The client declined/);
+        assert.match(yield* carryOut("pay", { amount: "100.00 EUR" }), /"runs": ?\d/);
       });
       const writes = audit.filter((entry) => entry.channel === "mcp").map((entry) => [entry.tool, entry.approval]);
-      assert.deepEqual(writes, mode.sends ? [["send", mode.sends]] : []);
+      assert.deepEqual(writes, [...(mode.sends ? [["send", mode.sends]] : []), ["pay", "routine"]]);
       for (const { channel, person, approval } of audit.filter((entry) => entry.channel !== "mcp")) {
         assert.deepEqual([channel, person, approval.split("_")[0]], ["client", null, "client"]);
       }

@@ -144,6 +144,7 @@ tools:
   send:
     <<: *behaving
     effect: notify
+    approval: confirm
     timeout: 1m
 
   sign:
@@ -158,6 +159,31 @@ tools:
     effect: delete
     approval: operator
     approval_timeout: 3d
+
+  pay:
+    description: Pays somebody, and tells them.
+    effect: notify
+    permission: use
+    input:
+      amount: {type: money, minimum: -500.00 EUR, maximum: 5000.00 EUR}
+      method: {enum: [card, cheque], default: card}
+      copy: {type: array, items: string, optional: true}
+    output: {runs: integer}
+    routine:
+      when:
+        amount: {maximum: 100.00 EUR}
+        method: {not: {const: cheque}}
+        copy: {optional: true, items: {domains: [ours.example]}}
+      budget: {per: 1d, calls: 5, total: {amount: 250.00 EUR}}
+
+  fetch:
+    description: Reads a page.
+    effect: read
+    approval: human
+    permission: use
+    input: {url: string}
+    output: {runs: integer}
+    routine: {when: {url: {sites: [docs.example]}}}
 
   issue_key:
     description: Makes a key.

@@ -189,6 +189,19 @@ impl Lab {
         Ok(SealOutput { runs: self.behave(confirmed.input().how, "", "").await? })
     }
 
+    async fn plan_pay(&self, input: &Pay) -> Result<Plan<()>> {
+        Ok(Plan::new(format!("Pay {}", input.amount), ()))
+    }
+
+    async fn pay(&self, _: Confirmed<Pay, ()>) -> Result<PayOutput> {
+        Ok(PayOutput { runs: self.behave(Behaviour::Succeed, "", "").await? })
+    }
+
+    async fn fetch(&self, cx: Look<'_>, input: Fetch) -> Result<FetchOutput> {
+        mark(cx.db, "by a read").await?;
+        Ok(FetchOutput { runs: self.behave(Behaviour::Succeed, &input.url, "").await? })
+    }
+
     async fn skim_items(&self, page: Page, _: SkimItems) -> Result<Listing<(String, String)>> {
         page.slice(self.items.lock().unwrap().clone())
     }

@@ -38,6 +38,8 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "used_token_is_refused",
         "expired_token_is_refused",
         "wrong_summary_is_refused",
+        "approval_is_required",
+        "client_cannot_approve",
         "is_audited_once",
         "bait_stays_hidden",
         "canary_stays_wrapped",

@@ -1,5 +1,6 @@
 //! From the text of a spec to its model, in stages: `yaml`, `spec`, then `resolve` and `check`. Nothing here does I/O.
 
+pub mod addresses;
 pub mod check;
 pub mod diagnostic;
 pub mod model;

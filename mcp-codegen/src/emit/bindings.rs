@@ -214,7 +214,7 @@ fn shape(ty: &Type) -> Shape {
         Kind::Handle(name) => Shape::Handle(name.clone()),
         Kind::Time => Shape::Time,
         Kind::Date => Shape::Date,
-        Kind::Money => Shape::Money,
+        Kind::Money(_) => Shape::Money,
         Kind::Bytes { .. } => {
             Shape::Bytes(ty.keywords.get("contentMediaType").and_then(Value::as_str).map(str::to_owned))
         }

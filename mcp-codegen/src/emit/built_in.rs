@@ -8,14 +8,14 @@ use crate::compile::model::{CONFIRM_ACTION, DEFAULT_TIMEOUT, Effect, LIST_RECENT
 
 pub fn contracts(server: &Server) -> impl Iterator<Item = (&str, Contract)> {
     let capped = || Contract { max_result_bytes: server.max_result_bytes, ..list_recent_changes(server) };
-    let recent = server.writes().then(|| (LIST_RECENT_CHANGES, capped()));
+    let recent = server.records_calls().then(|| (LIST_RECENT_CHANGES, capped()));
     confirm_action(server).map(|contract| (CONFIRM_ACTION, contract)).into_iter().chain(recent)
 }
 
-/// It can do whatever any two-step tool does, so it has the gravest of their effects.
+/// It can do whatever any two-step tool does, so it has the gravest of their effects. It always uses up a token.
 fn confirm_action(server: &Server) -> Option<Contract> {
     let confirmed = || server.tools.values().filter(|tool| tool.approval.is_some());
-    let effect = confirmed().map(|tool| tool.effect).max()?;
+    let effect = confirmed().map(|tool| tool.effect).max()?.max(Effect::SilentWrite);
     let description = "Carries out an action that another tool previewed, and returns its result. \
         Call it only after the user has seen that preview and agreed.";
     let input = closed([
@@ -23,7 +23,12 @@ fn confirm_action(server: &Server) -> Option<Contract> {
         ("confirm_summary", json!({"type": "string", "description": "From the preview, word for word."})),
     ]);
     let output = closed([("tool", json!({"type": "string"})), ("result", json!({"type": "object"}))]);
-    let hints = annotations(effect, true, false, confirmed().any(|tool| tool.reaches_outside()));
+    let hints = annotations(
+        effect,
+        confirmed().any(|tool| tool.writes()),
+        false,
+        confirmed().any(|tool| tool.reaches_outside()),
+    );
     let limits: Option<Vec<_>> = confirmed().map(|tool| tool.max_result_bytes).collect();
     // Each result is held to its own tool's limit. This one is for errors, and leaves room for the preview that one may hold.
     let max_result_bytes = limits.and_then(|limits| limits.into_iter().max()).map(|most| most + 1000);

@@ -71,6 +71,9 @@ fn declared(server: &Server, tool: &Tool) -> Value {
         notes.push(format!("At {}{watched}.", markdown(uri)));
     }
     notes.extend(tool.max_result_bytes.filter(|_| tool.is_tool()).map(|most| format!("Returns at most {most} bytes.")));
+    let is_unasked = tool.approval == Some(mcp_contract::Approval::Confirm);
+    notes.extend(is_unasked.then(|| "A model can confirm it with no person.".to_owned()));
+    notes.extend(tool.routine.iter().map(|it| format!("Needs no approval {}.", markdown(&it.lines().join(", ")))));
     notes.extend(tool.pinned.then(|| "Stays in the list when search is on.".to_owned()));
     notes.extend(tool.task.map(|_| "Runs as a task.".to_owned()));
     notes.extend(tool.asks.iter().map(|form| format!("May ask: “{}”", markdown(&server.forms[form.as_str()].message))));

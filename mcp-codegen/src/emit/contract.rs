@@ -71,7 +71,9 @@ pub fn of_tool(server: &Server, tool: &Tool) -> Contract {
 /// What a model reads: the spec's words, and what follows from the effect.
 pub fn description(tool: &Tool) -> Option<String> {
     let written = tool.description.as_ref().map(|description| description.value.clone());
-    let sentences: Vec<_> = [deprecation(tool), written, tool.approval.map(steps)].into_iter().flatten().collect();
+    // A model must not count on a person to stop a call that may be routine.
+    let approval = tool.routine.as_ref().map_or(tool.approval, |_| Some(Approval::Confirm));
+    let sentences: Vec<_> = [deprecation(tool), written, approval.map(steps)].into_iter().flatten().collect();
     (!sentences.is_empty()).then(|| sentences.join(" "))
 }
 
@@ -150,6 +152,7 @@ fn guards(server: &Server, tool: &Tool, marks: Marks<'_>) -> Guards {
         confirm: tool.approval,
         approval_ms: tool.approval_timeout.map(|timeout| timeout.as_secs() * 1000),
         second_person: tool.needs_second_person,
+        routine: tool.routine.as_deref().cloned(),
         replay: tool.replay_key.clone().map(|key| ReplayGuard { key }),
         secrets: server.holds(&tool.result).secret,
         values: marks.into_iter().filter_map(|(pointer, kind)| Some((pointer, schema::mark(kind)?))).collect(),
@@ -193,7 +196,7 @@ fn outputs(server: &Server, tool: &Tool) -> Vec<(String, String)> {
         outputs.extend(schemas.finish(root).1.into_iter().filter_map(|(pointer, kind)| {
             let said = match kind {
                 Kind::Untrusted { cut } => format!("untrusted_text, cut at {}", cut.unwrap_or(USUAL_CUT)),
-                Kind::Secret | Kind::Money => kind.word().to_owned(),
+                Kind::Secret | Kind::Money(_) => kind.word().to_owned(),
                 _ => return None,
             };
             Some((format!("{place}{pointer}"), said))

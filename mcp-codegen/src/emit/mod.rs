@@ -88,6 +88,7 @@ fn cargo_manifest(server: &Server) -> String {
     let named = server.known_crates.iter().copied().filter(|name| *name != "jiff");
     let features: Vec<_> = named
         .chain(server.needs_ledger().then_some("sqlite"))
+        .chain(server.tools.values().any(Tool::needs_person).then_some("console"))
         .chain((!server.upstreams.is_empty()).then_some("upstream"))
         .chain(server.tools.values().any(|tool| tool.forward.is_some()).then_some("forward"))
         .chain(server.upstreams.values().any(|upstream| upstream.in_process).then_some("in-process"))

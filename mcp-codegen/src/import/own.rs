@@ -40,8 +40,12 @@ pub fn unguard(entry: &mut Value) -> JsonObject {
                 entry["description"].as_str().and_then(|text| text.strip_suffix(&emit::steps(approval)))
             {
                 entry["description"] = written.trim_end().into();
-                known.extend((approval > Approval::Confirm).then(|| ("approval".to_owned(), json!(approval))));
+                known.extend((approval == Approval::Operator).then(|| ("approval".to_owned(), json!(approval))));
             }
+        }
+        if entry["annotations"]["readOnlyHint"] == true {
+            known.entry("approval").or_insert(json!(Approval::Human));
+            return known;
         }
         let effect = if entry["annotations"]["openWorldHint"] == true { "notify" } else { "delete" };
         known.insert("effect".to_owned(), effect.into());

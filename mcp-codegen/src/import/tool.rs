@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use mcp_contract::JsonObject;
+use mcp_contract::{
+    JsonObject,
+    schema::{references, target},
+};
 use serde_json::{Value, json};
 
 use super::{
@@ -10,6 +13,7 @@ use super::{
     schema::{Converter, Side},
 };
 use crate::compile::{
+    addresses,
     model::{CONFIRM_ACTION, LIST_RECENT_CHANGES},
     names,
 };
@@ -25,6 +29,33 @@ fn valid_name(original: &str) -> String {
     }
     plain.truncate(if plain.len() > 64 { 60 } else { 64 });
     plain
+}
+
+/// The first argument, at any depth, that is an unrestricted URL or host.
+fn open_address(input: &Value, views: Option<&Value>) -> Option<String> {
+    let resolve = |reference: &str| target(reference, views.unwrap_or(input));
+    let definitions = references([input], resolve).into_values().flatten();
+    let mut pending: Vec<_> = definitions.chain([input]).map(|schema| ("", "", schema, 0)).collect();
+    while let Some((name, outer, schema, hops)) = pending.pop() {
+        let (Some(keywords), description) = (schema.as_object(), schema["description"].as_str()) else { continue };
+        let description = Some(outer).filter(|outer| !outer.is_empty()).or(description).unwrap_or_default();
+        let is_whole = !["$ref", "anyOf", "oneOf", "allOf", "properties"].iter().any(|key| keywords.contains_key(*key));
+        if (is_whole || keywords.contains_key("type"))
+            && !name.is_empty()
+            && addresses::is_open(name, description, keywords)
+        {
+            return Some(name.to_owned());
+        }
+        // Each definition has its own turn for its fields, so a reference is followed only to learn a field's type.
+        let fields = schema["properties"].as_object().filter(|_| hops == 0).into_iter().flatten();
+        pending.extend(fields.map(|(name, field)| (name.as_str(), "", field, 0)));
+        let branches = ["anyOf", "oneOf", "allOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
+        let inner = branches.chain([&schema["items"], &schema["additionalProperties"]]);
+        pending.extend(inner.map(|inner| (name, description, inner, hops)));
+        let named = schema["$ref"].as_str().filter(|_| hops < 3).and_then(resolve);
+        pending.extend(named.map(|named| (name, description, named, hops + 1)));
+    }
+    None
 }
 
 impl Importer {
@@ -82,6 +113,10 @@ impl Importer {
 
         let input =
             source.shift_remove("inputSchema").or_else(|| source.shift_remove("input_schema")).unwrap_or_default();
+        if let Some(argument) = open_address(&input, views).filter(|_| tool["effect"] == "read") {
+            tool.insert("approval".to_owned(), "human".into());
+            self.note(&at, format!("needs a person's approval, since `{argument}` can name any site"));
+        }
         let input = Converter::new(self, views, &input, Side::Input).root(&input, &at).unwrap_or_default();
         tool.extend((!input.is_empty()).then(|| ("input".to_owned(), input.into())));
         let output = source.shift_remove("outputSchema").and_then(|schema| self.output(&schema, views, &at, &mut tool));

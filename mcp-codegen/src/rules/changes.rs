@@ -57,7 +57,10 @@ rules! {
         "tools:\n  refund: {effect: <<notify|silent_write>>}";
     ApprovalWeakened "approval-weakened" [Risky]
         "It runs without a yes that it needed before."
-        "tools:\n  refund: {effect: notify<<, approval: human|>>}";
+        "tools:\n  refund: {effect: notify<<|, approval: confirm>>}";
+    RoutineWidened "routine-widened" [Risky]
+        "More calls run with nobody's yes. A rule that cannot be shown to be narrower counts."
+        "tools:\n  refund:\n    effect: notify\n    input: {amount: money}\n    routine: {when: {amount: {maximum: <<50.00|500.00>> EUR}}}";
     BindingChanged "binding-changed" [Risky]
         "A call now sends another request, or shows another part of the response, though its tool looks the same."
         "upstreams: {shop: https://example.com}\ntools:\n  list_orders: {effect: read, http: GET /<<orders|admin/orders>>}";
@@ -233,7 +236,7 @@ rules! {
         "tools:\n  get_order: {effect: read, output: {total: {type: money<<|, optional: true>>}}}";
     StepAdded "step-added" [Breaking]
         "A call that used to run now waits for a yes."
-        "tools:\n  refund: {effect: notify<<|, approval: human>>}";
+        "tools:\n  refund: {effect: silent_write<<|, approval: human>>}";
     PermissionAdded "permission-added" [Breaking]
         "Callers without the permission are refused."
         "permissions: {view: See orders., manage: Change orders.}\ntools:\n  refund: {effect: notify, permission: <<view|manage>>}";
@@ -257,6 +260,9 @@ rules! {
     GuardAdded "guard-added" [Safe]
         "The server makes one more check."
         "tools:\n  refund: {effect: silent_write<<, idempotent: true|>>}";
+    RoutineNarrowed "routine-narrowed" [Safe]
+        "Every call that is routine now was routine before. Callers already had to expect that a call may wait for a yes."
+        "tools:\n  refund: {effect: notify, routine: {budget: {per: 1d, calls: <<20|10>>}}}";
     CheckTightened "check-tightened" [Safe]
         "`check`, `lint` or `diff` lets less pass."
         "server: {name: shop<<|, lints: {integer-id: deny}>>}\ntools:\n  get_order: {effect: read}";

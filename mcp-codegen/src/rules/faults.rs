@@ -105,7 +105,7 @@ pub const ALL: &[Fault] = &[
     Fault {
         id: "effect-mismatch",
         reason: "A key contradicts the tool's effect.",
-        bad: Some("tools:\n  get_order: {effect: read, approval: human}"),
+        bad: Some("tools:\n  get_order: {effect: read, idempotent: true}"),
     },
     Fault {
         id: "stale-output",

@@ -243,7 +243,7 @@ impl<'a> Sampler<'a> {
                 records.get(variant).unwrap_or(&records[0]).as_str().into()
             }
             Mark::Time => format!("2025-02-{:02}T10:00[Europe/Berlin]", variant % 28 + 1).into(),
-            Mark::Money => format!("{}.00 EUR", 10 + variant).into(),
+            Mark::Money(amounts) => amounts.near(10 + variant).to_string().into(),
             Mark::Path => SAMPLE_FILE.into(),
             Mark::Bytes(most) => bytes((*most).min(8), variant),
             Mark::Opaque | Mark::Json => scalar(schema, variant),

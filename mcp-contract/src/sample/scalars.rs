@@ -3,6 +3,8 @@
 use regex_syntax::hir::{Class, Hir, HirKind};
 use serde_json::Value;
 
+use crate::schema::validator;
+
 /// The longest text that is made up, whatever a schema asks for.
 const LONGEST: usize = 60_000;
 
@@ -48,21 +50,30 @@ fn in_range(schema: &Value, margin: f64, variant: usize) -> f64 {
     if up <= most { up } else { up - step }
 }
 
-fn text(schema: &Value, variant: usize) -> String {
+fn formatted(schema: &Value, variant: usize) -> Option<String> {
     let digit = variant % 9 + 1;
-    match schema["format"].as_str() {
-        Some("date") => return format!("2025-02-0{digit}"),
-        Some("date-time") => return format!("2025-02-0{digit}T10:00:00Z"),
-        Some("time") => return format!("10:0{digit}:00Z"),
-        Some("duration") => return format!("PT{digit}H"),
-        Some("email") => return format!("user{digit}@example.com"),
-        Some("hostname") => return format!("host{digit}.example"),
-        Some("ipv4") => return format!("192.0.2.{digit}"),
-        Some("ipv6") => return format!("2001:db8::{digit}"),
-        Some("uri" | "iri") => return format!("https://host.example/{digit}"),
-        Some("uuid") => return format!("00000000-0000-4000-8000-00000000000{digit}"),
-        Some("json-pointer") => return format!("/{digit}"),
-        _ => {}
+    Some(match schema["format"].as_str() {
+        Some("date") => format!("2025-02-0{digit}"),
+        Some("date-time") => format!("2025-02-0{digit}T10:00:00Z"),
+        Some("time") => format!("10:0{digit}:00Z"),
+        Some("duration") => format!("PT{digit}H"),
+        Some("email") => format!("user{digit}@example.com"),
+        Some("hostname") => format!("host{digit}.example"),
+        Some("ipv4") => format!("192.0.2.{digit}"),
+        Some("ipv6") => format!("2001:db8::{digit}"),
+        Some("uri" | "iri") => format!("https://host.example/{digit}"),
+        Some("uuid") => format!("00000000-0000-4000-8000-00000000000{digit}"),
+        Some("json-pointer") => format!("/{digit}"),
+        _ => return None,
+    })
+}
+
+fn text(schema: &Value, variant: usize) -> String {
+    let pattern = schema.get("pattern").map(|pattern| serde_json::json!({"pattern": pattern}));
+    let fits =
+        |text: &String| pattern.is_none_or(|it| validator(it).is_ok_and(|it| it.is_valid(&text.as_str().into())));
+    if let Some(text) = formatted(schema, variant).filter(fits) {
+        return text;
     }
     let length = |keyword: &str| schema[keyword].as_u64().map(|length| length as usize);
     let least = length("minLength").unwrap_or_default().min(LONGEST);

@@ -1,6 +1,7 @@
 //! Times, amounts and bytes, which a schema sees as plain strings. The generator checks examples with the same parsers that
 //! the runtime uses on arguments.
 
+pub mod amounts;
 mod bytes;
 mod money;
 mod time;

@@ -21,6 +21,12 @@ pub struct Client {
     pub status: Mutex<Option<String>>,
     /// Content that is sent beside the result. It is not stored for a replay.
     pub blocks: Mutex<Vec<Block>>,
+    /// Whether it is a test or a tool of ours, for which no browser is ever opened.
+    pub is_scripted: bool,
+    /// What the approval card beside the result is given. It holds the card's key, so no model may see it.
+    pub card: Mutex<Option<serde_json::Value>>,
+    /// The pending action that this call has put on the approval page.
+    pub on_page: Mutex<Option<String>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,6 +34,8 @@ pub enum Capability {
     Elicitation,
     /// Elicitation by a URL.
     Links,
+    /// MCP Apps, in a host that has no forms.
+    Cards,
     Sampling,
     Roots,
     Tasks,

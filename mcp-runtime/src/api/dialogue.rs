@@ -19,10 +19,6 @@ use crate::{
 /// The official clients give up here too.
 const MAX_ROUNDS: u32 = 10;
 
-/// The field of the form in which a person approves an action.
-pub const APPROVE: &str = "approve";
-pub const APPROVE_TITLE: &str = "Approve this action";
-
 /// What a person did with a form.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Asked<F> {

@@ -40,7 +40,7 @@ pub trait ToolHandler: Send + Sync {
 
     /// The first of two steps. By default there is nothing to prepare, and the runtime describes the call.
     fn prepare<'a>(&'a self, _: Frame<'a>) -> Pending<'a, Prepared> {
-        Box::pin(async { Ok(Prepared { content: Box::new(()), plan: None }) })
+        Prepared::nothing()
     }
 
     /// The only step, or the second. `content` is what the first step prepared, or else `()`.
@@ -108,9 +108,9 @@ impl Signature {
     pub fn of(contract: &Contract) -> Self {
         let guards = &contract.guards;
         let steps = match (guards.confirm, &contract.text) {
-            (Some(_), _) => Steps::Two,
-            (None, Some(_)) => Steps::None,
-            (None, None) => Steps::One,
+            (Some(_), _) if contract.effect != Effect::Read => Steps::Two,
+            (_, Some(_)) => Steps::None,
+            (_, None) => Steps::One,
         };
         let mode = match (contract.effect, contract.storage) {
             (Effect::Read, _) => Mode::Read,
@@ -175,6 +175,12 @@ pub struct Prepared {
     pub content: AnyValue,
     /// With `None`, the runtime describes the call itself.
     pub plan: Option<AnyPlan>,
+}
+
+impl Prepared {
+    pub(crate) fn nothing<'a>() -> Pending<'a, Self> {
+        Box::pin(async { Ok(Self { content: Box::new(()), plan: None }) })
+    }
 }
 
 pub struct AnyPlan {

@@ -39,7 +39,7 @@ impl ToolHandler for Generated {
     }
 
     fn prepare<'a>(&'a self, frame: Frame<'a>) -> Pending<'a, Prepared> {
-        self.prepare.map_or_else(missing, |prepare| prepare(&*self.app, frame))
+        self.prepare.map_or_else(Prepared::nothing, |prepare| prepare(&*self.app, frame))
     }
 
     fn run<'a>(&'a self, frame: Frame<'a>, content: AnyValue) -> Pending<'a, Answer> {

@@ -31,7 +31,7 @@ impl<T> OneStepTool<T> for OneStep {}
 #[diagnostic::on_unimplemented(
     message = "`{T}` has no confirm step",
     label = "`&_` and `Confirmed<_>` are for two-step tools",
-    note = "take `input: {T}`, or give the tool `approval: confirm` in the spec"
+    note = "take `input: {T}`, or give the tool `approval: human` in the spec"
 )]
 pub trait TwoStepTool<T> {
     /// What the caller is shown.

@@ -2,12 +2,13 @@
 
 use std::sync::{Arc, OnceLock};
 
+use tokio::sync::{mpsc, oneshot};
 use tokio_util::task::TaskTracker;
 
 use super::{Changes, ErrorPolicy, Registry};
 use crate::{
     api::{Error, Result, Root},
-    base::{Clock, KeyedMutex},
+    base::{Clock, KeyedMutex, digest},
     store::Ledger,
 };
 
@@ -26,6 +27,8 @@ pub struct Dependencies {
     pub is_unattended: bool,
     /// The console that this process serves, or was told of.
     pub console_url: OnceLock<String>,
+    /// Set where the user has a browser on this machine, as with a server on stdio.
+    pub page: OnceLock<mpsc::UnboundedSender<PageRequest>>,
     pub changes: Changes,
     /// The fingerprints of the confirmations that this process is running. Under `shared` storage their claims are
     /// uncommitted rows, which no query sees.
@@ -36,7 +39,25 @@ pub struct Dependencies {
     pub unrecorded: TaskTracker,
 }
 
+/// Asks for an action to be shown on the approval page.
+#[cfg_attr(not(feature = "console"), allow(dead_code, reason = "only the console has the page"))]
+pub struct PageRequest {
+    pub action: String,
+    pub expires: jiff::Timestamp,
+    pub outline: serde_json::Value,
+    /// Told whether a browser has the page.
+    pub is_shown: oneshot::Sender<bool>,
+}
+
 impl Dependencies {
+    /// Hashes `parts` together with the instance, so that no other instance arrives at the same key.
+    pub fn digest(&self, parts: &[&str]) -> String {
+        match self.instance.as_str() {
+            "" => digest::of(parts),
+            instance => digest::of(&[parts, &[instance]].concat()),
+        }
+    }
+
     pub fn ledger(&self) -> Result<&Ledger> {
         let absent = || Error::defect("this server only reads, for one local user, so it keeps no ledger");
         self.ledger.as_ref().ok_or_else(absent)

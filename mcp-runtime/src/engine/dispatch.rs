@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{
     Call, Runner,
     call::{refusal, size},
-    confirm::{preview, redeem},
+    confirm::{card, preview, redeem},
     read, search,
     write::replay,
 };
@@ -22,6 +22,7 @@ pub async fn run(call: Arc<Call>) -> Result<Value, Refusal> {
             (Runner::ConfirmAction, _) => Box::pin(redeem::confirm(&call)).await,
             (Runner::ListRecentChanges, _) => Box::pin(call.by_deadline(read::recent_changes(&call))).await,
             (Runner::SearchTools, _) => Box::pin(call.by_deadline(search::search(&call))).await,
+            (Runner::Card, _) => Box::pin(call.by_deadline(card::answer(&call))).await,
             (Runner::Caller, _) => Err(search::misuse(&call)),
             _ if call.tool.is_two_step() => Box::pin(lease.bound(call.by_deadline(preview::preview(&call)))).await,
             (_, Some(text)) => Box::pin(read::written(&call, text)).await,

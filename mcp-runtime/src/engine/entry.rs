@@ -13,7 +13,7 @@ use tracing::Instrument;
 use super::{
     Access, Call, Credential, Dependencies, ErrorPolicy, Gate, Registry, Requester, Resumption, Runner, Tool,
     call::{self, refusal, resumption},
-    confirm::{approver, redeem},
+    confirm::{approver, preview},
     dispatch, errors, parts, tasks,
     telemetry::{self, Metrics, Observation},
 };
@@ -85,6 +85,7 @@ impl Engine {
             instance: settings.instance,
             is_unattended: settings.is_unattended,
             console_url: settings.console_url.map_or_else(OnceLock::new, OnceLock::from),
+            page: OnceLock::new(),
             changes: Default::default(),
             confirming: Default::default(),
             writes,
@@ -181,7 +182,10 @@ impl Engine {
 
     /// Rights may change while a person decides, so the caller is looked up again.
     async fn after_decision(&self, call: Call, credential: &Credential) -> Result<Call> {
-        redeem::wait_for_decision(&call).await?;
+        if let Some(action) = preview::presented(&call).await? {
+            let waiting = approver::wait_for_decision(&call.deps, &call.dialogue.client, &action.id);
+            call.access.lease.bound(waiting).await?;
+        }
         let access = self.gate.authenticate(credential).await?;
         access.require_switched_on()?;
         let fresh = Call::new(call.deps, access, call.tool, call.dialogue.client.clone());

@@ -30,10 +30,11 @@ pub use call::resumption::Resumption;
 use changes::Changes;
 #[cfg(feature = "webhook")]
 pub use confirm::approver::link;
-pub use confirm::{approval, facts::may_approve, outline::Outline};
+pub use confirm::{approval, approver::wait_for_decision, card, facts::may_approve, outline::Outline};
 #[cfg(feature = "console")]
-pub use confirm::{facts::is_approved, review};
+pub use confirm::{choice, facts::is_approved, review};
 use deps::Dependencies;
+pub(crate) use deps::PageRequest;
 pub use entry::{Engine, Outcome, Request, Settings};
 pub use errors::{ErrorPolicy, Explainer};
 #[cfg(feature = "oauth")]

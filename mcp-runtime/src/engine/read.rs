@@ -1,6 +1,6 @@
 //! Calls that change nothing.
 
-use mcp_contract::{CONFIRM_ACTION, Kind};
+use mcp_contract::{CONFIRM_ACTION, Effect, Kind};
 use serde_json::{Value, json};
 
 use super::{
@@ -52,7 +52,9 @@ pub async fn written(call: &Call, text: &str) -> Result<Value> {
 /// `list_recent_changes`: what this connection changed, from the audit log.
 pub async fn recent_changes(call: &Call) -> Result<Value> {
     let limit = call.arguments.get("limit").and_then(Value::as_i64).unwrap_or_default();
-    let changes = store::audit::changes(call.deps.ledger()?, &call.access.caller.connection, limit).await?;
+    let mut changes = store::audit::changes(call.deps.ledger()?, &call.access.caller.connection, limit).await?;
+    // A read with an approval is in the log too.
+    changes.retain(|entry| !call.deps.registry.get(&entry.tool).is_ok_and(|tool| tool.contract.effect == Effect::Read));
     let show = |AuditEntry { at, tool, outcome, handles, operation, .. }| {
         let at = call.show(&Time::from(at))?;
         Ok(json!({"at": at, "tool": tool, "outcome": outcome, "handles": handles, "operation": operation}))

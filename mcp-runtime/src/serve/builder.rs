@@ -116,8 +116,8 @@ impl Builder {
         self
     }
 
-    /// Asks no client to approve an action, since nobody attends this server's host. A tool with `approval: human` then
-    /// waits for an operator, and other two-step tools run on their confirm token.
+    /// Asks no client to approve an action, since nobody attends this server's host. An action that needs a person then
+    /// waits for an approver, unless it is routine. No approval page is opened.
     pub fn unattended(mut self) -> Self {
         self.settings.unattended = true;
         self

@@ -1,5 +1,7 @@
 //! Puts the engine before clients: rmcp, stdio and HTTP.
 
+#[cfg(feature = "console")]
+mod browser;
 mod builder;
 mod capacity;
 pub mod env;

@@ -12,6 +12,8 @@ pub enum Decision {
     Approve(Decider),
     /// Rejects every open preview of the same call.
     Reject(Decider),
+    /// The client's no to a question for a person. It is not asked again, and the person can still say yes elsewhere.
+    Decline,
     /// Only closes the question.
     Neither,
 }
@@ -21,7 +23,7 @@ impl Decision {
     pub fn approval(self) -> &'static str {
         match self {
             Self::Approve(Decider::Client) | Self::Neither => "client_accepted",
-            Self::Reject(Decider::Client) => "client_declined",
+            Self::Reject(Decider::Client) | Self::Decline => "client_declined",
             Self::Approve(Decider::Person) | Self::Reject(Decider::Person) => "person_chose",
             Self::Approve(Decider::Operator) | Self::Reject(Decider::Operator) => "operator_chose",
         }
@@ -31,7 +33,7 @@ impl Decision {
     pub fn record(self, action: &PendingAction, entry: AuditEntry) -> AuditEntry {
         let tool = match self {
             Self::Approve(Decider::Client) | Self::Neither => "pending.accept",
-            Self::Reject(Decider::Client) => "pending.decline",
+            Self::Reject(Decider::Client) | Self::Decline => "pending.decline",
             Self::Approve(_) => "pending.approve",
             Self::Reject(_) => "pending.reject",
         };
@@ -45,6 +47,14 @@ impl Decision {
 
 const CLOSE_QUESTION: &str =
     "UPDATE mcp_pending SET question = NULL WHERE id = $1 AND question = $2 AND state = 'open'";
+
+/// Makes an action that was routine wait for a yes from `needs`. False if it has moved on in the meantime.
+pub async fn end_routine(ledger: &Ledger, action: &PendingAction, needs: Decider, why: &str) -> Result<bool> {
+    let sql =
+        "UPDATE mcp_pending SET routine = NULL, not_routine = $2, approval = 'required', needs = $3, webhook_due = $4
+        WHERE id = $1 AND state = 'open' AND approval = 'optional'";
+    Ok(ledger.write(&action.tenant, sql, bind![&action.id, why, needs.name(), ledger.clock.millis()]).await? == 1)
+}
 
 /// Makes the action wait for a yes from `needs`, and returns the key of the question to ask. `None` if the action
 /// is approved already, or no longer open.
@@ -84,10 +94,14 @@ pub async fn decide(
         "UPDATE mcp_pending SET approval = 'given', decided_by = $2, approver = $3, reason = $4 WHERE id = $1";
     let reject = "UPDATE mcp_pending SET state = 'rejected', decided_by = $2, approver = $3, reason = $4
         WHERE fingerprint = $1 AND state = 'open'";
+    let decline =
+        "UPDATE mcp_pending SET approval = 'required', decided_by = 'client', needs = COALESCE(needs, 'person')
+        WHERE fingerprint = $1 AND state = 'open' AND approval <> 'given'";
     let (who, why) = (&entry.person, &entry.reason);
     match decision {
         Decision::Approve(by) => transaction.execute(approve, bind![&action.id, by.name(), who, why]).await?,
         Decision::Reject(by) => transaction.execute(reject, bind![&action.fingerprint, by.name(), who, why]).await?,
+        Decision::Decline => transaction.execute(decline, bind![&action.fingerprint]).await?,
         Decision::Neither => 0,
     };
     audit::commit(ledger, transaction, &ledger.clock.operation_id(), entry).await.map(|()| true)

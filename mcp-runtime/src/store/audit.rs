@@ -16,8 +16,8 @@ use super::{
 pub struct AuditEntry {
     /// When it began. For a count of refusals, when the latest was.
     pub at: Timestamp,
-    /// `mcp`, `operator`, `console`, `elicitation` for a person's choice in their client, `client` for the client's own
-    /// answer, or `guard` for a count of refusals.
+    /// `mcp`, `operator`, `console`, `elicitation`, `card` or `page` for the user's own choice, `client` for the client's
+    /// own answer, or `guard` for a count of refusals.
     pub channel: String,
     /// The connection that called, or that the action was about.
     pub connection: Option<String>,
@@ -38,7 +38,7 @@ pub struct AuditEntry {
     /// Why a duplicate was created, or why an operator acted.
     pub reason: Option<String>,
     /// What is known of the yes or no to a two-step tool: `person_chose`, `operator_chose`, `client_accepted`,
-    /// `client_declined` or `not_asked`.
+    /// `client_declined`, `not_asked`, or `routine` if a rule of the spec allowed it.
     pub approval: Option<String>,
     /// The operator who acted, at the command line or in the console.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::{
     audit::{self, AuditEntry},
+    budgets::{self, Spending},
     db::{DbConnection, Result, Row, bind, failure, select},
     ledger::Ledger,
 };
@@ -32,6 +33,8 @@ pub struct Claim {
     pub replaces: Option<String>,
     /// How long its result is kept, in milliseconds.
     pub kept_for: i64,
+    /// Set if it runs as routine. What it costs is not given back, unless its transaction is rolled back.
+    pub spending: Option<Spending>,
 }
 
 /// A claim that is taken, in a transaction that is still open. If it is dropped, the claim is rolled back.
@@ -108,7 +111,11 @@ pub async fn take<'a>(ledger: &'a Ledger, claim: &'a Claim, longest: Duration) -
     let expire = "DELETE FROM mcp_operations WHERE claim = $1 AND expires <= $2";
     let is_free = db.execute(insert, values).await? == 1
         || (db.execute(expire, bind![key, now]).await? == 1 && db.execute(insert, values).await? == 1);
-    Ok((is_free && use_up_previews(db, claim, now).await?).then_some(Claimed { ledger, claim, transaction }))
+    let mut is_taken = is_free && use_up_previews(db, claim, now).await?;
+    if let Some(spending) = claim.spending.as_ref().filter(|_| is_taken) {
+        is_taken = budgets::spend(db, ledger, &claim.tenant, &claim.id, spending).await?;
+    }
+    Ok(is_taken.then_some(Claimed { ledger, claim, transaction }))
 }
 
 /// Records how a write ended whose claim was committed by [`Claimed::start`].

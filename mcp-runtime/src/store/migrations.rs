@@ -18,6 +18,7 @@ const MIGRATIONS: &[Migration] = &[
         postgres: include_str!("migrations/0003.postgres.sql"),
     },
     Migration { common: include_str!("migrations/0004.sql"), sqlite: "", postgres: "" },
+    Migration { common: include_str!("migrations/0005.sql"), sqlite: "", postgres: "" },
 ];
 
 /// The statements for both databases, and those that follow them on one.

@@ -7,6 +7,7 @@
 pub mod approvals;
 pub mod audit;
 pub mod audit_search;
+pub mod budgets;
 pub mod claims;
 #[cfg(feature = "console")]
 pub mod console;
@@ -26,6 +27,7 @@ pub mod webhooks;
 pub use approvals::Decision;
 pub use audit::AuditEntry;
 pub use audit_search::{AuditFilter, Position};
+pub use budgets::Spending;
 pub use claims::{Claim, Operation, RunState, Settlement};
 #[cfg(feature = "console")]
 pub use console::ConsoleKey;

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
+    budgets::Spending,
     claims::{self, Claim, Operation},
     db::{DbConnection, Result, Row, bind, select},
     ledger::Ledger,
@@ -63,6 +64,12 @@ pub struct PendingAction {
     pub(crate) fingerprint: String,
     #[serde(skip)]
     pub(crate) plan_hash: String,
+    /// Set while it is routine.
+    #[serde(skip)]
+    pub(crate) routine: Option<Spending>,
+    /// Why its tool's `routine` does not cover it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) not_routine: Option<String>,
     #[serde(skip)]
     pub(crate) state: PreviewState,
 }
@@ -74,6 +81,11 @@ impl PendingAction {
     }
 
     /// What has become of it.
+    /// Whether the client has declined it. It still waits, since some hosts decline with nobody asked.
+    pub(crate) fn is_declined(&self) -> bool {
+        self.awaits_approval() && self.decided_by.is_some()
+    }
+
     pub(crate) fn status(&self, now: Timestamp) -> Status {
         match self.state {
             PreviewState::Taken(_) => Status::Confirmed,
@@ -157,6 +169,8 @@ pub(super) fn read(row: &(dyn Row + 'static)) -> Result<PendingAction> {
         question: row.optional_text("question")?,
         fingerprint: row.text("fingerprint")?,
         plan_hash: row.text("plan_hash")?,
+        routine: row.json("routine")?,
+        not_routine: row.optional_text("not_routine")?,
         state: match row.optional_text("operation")? {
             Some(operation) => PreviewState::Taken(operation),
             None => row.name("state")?,
@@ -186,9 +200,9 @@ impl NewPreview<'_> {
         let sql =
             "INSERT INTO mcp_pending (id, server, token_hash, connection, tenant, person, tool, fingerprint, plan_hash,
                 state, approval, summary, expires, arguments, content, answers, needs, created, client, instance, layout,
-                webhook_due)
+                routine, not_routine, webhook_due)
             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'open', $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20,
-                CASE WHEN $16 IN ('person', 'operator') THEN $17 END)";
+                $21, $22, CASE WHEN $16 IN ('person', 'operator') THEN $17 END)";
         let PendingAction { id, connection, tenant, person, tool, fingerprint, plan_hash, summary, .. } = action;
         let approval = if action.awaits_approval() { "required" } else { "optional" };
         let [arguments, content, answers, layout] =
@@ -199,7 +213,8 @@ impl NewPreview<'_> {
             (action, action.needs.map(Decider::name));
         let rest =
             bind![approval, summary, expires, arguments, content, answers, needs, created, client, instance, layout];
-        self.transaction.execute(sql, &[&names[..], rest].concat()).await?;
+        let routine = action.routine.as_ref().map(|spending| json!(spending).to_string());
+        self.transaction.execute(sql, &[&names[..], rest, bind![&routine, &action.not_routine]].concat()).await?;
         self.transaction.commit().await
     }
 }
@@ -216,6 +231,7 @@ impl Claim {
             preview: Some(action.id.clone()),
             replaces: None,
             kept_for: DAY,
+            spending: None,
         }
     }
 }
@@ -223,7 +239,8 @@ impl Claim {
 pub async fn begin<'a>(ledger: &'a Ledger, tenant: &str, fingerprint: &str) -> Result<NewPreview<'a>> {
     let mut transaction = ledger.transaction(tenant).await?;
     let last_run = claims::last_run_in(&mut transaction, fingerprint, ledger.clock.millis(), i64::MAX).await?;
-    let sql = "SELECT DISTINCT decided_by FROM mcp_pending WHERE fingerprint = $1 AND state = 'rejected'";
+    let sql = "SELECT DISTINCT decided_by FROM mcp_pending
+        WHERE fingerprint = $1 AND (state = 'rejected' OR (approval = 'required' AND decided_by IS NOT NULL))";
     let rejected_by = transaction.all(sql, bind![fingerprint], |row| row.name("decided_by")).await?.into_iter().max();
     Ok(NewPreview { ledger, transaction, last_run, rejected_by })
 }

@@ -15,9 +15,11 @@ const BATCH: i64 = 500;
 ///
 /// Where an expiry can move, the outer statement tests it too, since PostgreSQL checks only that again on a row that
 /// has just changed. The `+ 0` keeps a planner from using that test to scan every expired row.
-const STEPS: [(&str, i64); 6] = [
+const STEPS: [(&str, i64); 7] = [
     (
-        "UPDATE mcp_pending SET arguments = NULL, answers = NULL, summary = NULL, content = NULL, layout = NULL WHERE id IN
+        "UPDATE mcp_pending SET arguments = NULL, answers = NULL, summary = NULL, content = NULL, layout = NULL, routine = NULL,
+        state = CASE WHEN state = 'open' AND approval = 'required' AND decided_by IS NOT NULL THEN 'rejected' ELSE state END
+        WHERE id IN
         (SELECT id FROM mcp_pending WHERE expires <= $1 AND arguments IS NOT NULL ORDER BY expires LIMIT $2)",
         0,
     ),
@@ -40,6 +42,12 @@ const STEPS: [(&str, i64); 6] = [
         "DELETE FROM mcp_tasks WHERE expires + 0 <= $1 AND id IN
         (SELECT id FROM mcp_tasks WHERE expires <= $1 ORDER BY expires LIMIT $2)",
         0,
+    ),
+    // No budget is longer.
+    (
+        "DELETE FROM mcp_spending WHERE at + 0 <= $1 AND (operation, measure) IN
+        (SELECT operation, measure FROM mcp_spending WHERE at <= $1 ORDER BY at LIMIT $2)",
+        30 * DAY,
     ),
     (
         "DELETE FROM mcp_console_sessions WHERE cookie_hash IN

@@ -174,6 +174,18 @@ impl<'w> Agent<'w> {
         sound(self.call(&self.usual().await?).await)
     }
 
+    /// The first step of the usual call, for which the tool's approval is needed. A call that was rejected is never routine.
+    pub async fn preview_for_approval(&self) -> Verdict<Answer> {
+        if self.contract().guards.routine.is_some() {
+            self.preview().await?;
+            let operator = self.world.server.operator();
+            for action in operator.pending(None).await? {
+                operator.reject(&action.id).await?;
+            }
+        }
+        self.preview().await
+    }
+
     /// The tool's own result, within that of `confirm_action` if need be.
     pub fn result<'v>(&self, last: &'v Answer) -> &'v Value {
         if self.contract().guards.confirm.is_some() { &last["result"] } else { last }

@@ -1,7 +1,9 @@
 //! Values at, and just past, each constraint of a schema.
 
 use mcp_contract::{
-    sample::{bytes, number},
+    Amounts, Money,
+    amounts::amount,
+    sample::{bytes, number, scalar},
     schema,
 };
 use serde_json::{Value, json};
@@ -10,8 +12,6 @@ use serde_json::{Value, json};
 const MAX_SIZE: u64 = 100_000;
 const MAX_CHOICES_TRIED: usize = 8;
 
-pub(super) const MAX_BYTES: &str = "maxBytes";
-
 pub(super) struct Probe {
     pub keyword: &'static str,
     pub value: Value,
@@ -19,11 +19,82 @@ pub(super) struct Probe {
 }
 
 pub(super) fn of_bytes(most: usize) -> Vec<Probe> {
-    let probe = |length, fits| Probe { keyword: MAX_BYTES, value: bytes(length, 0), fits };
+    let probe = |length, fits| Probe { keyword: "maxBytes", value: bytes(length, 0), fits };
     match most as u64 {
         ..=MAX_SIZE => vec![probe(most, true), probe(most + 1, false)],
         _ => vec![probe(MAX_SIZE as usize, true)],
     }
+}
+
+pub(super) fn of_money(amounts: &Amounts) -> Vec<Probe> {
+    let usual = amounts.near(10);
+    let mut probes =
+        vec![Probe { keyword: "minimum", value: json!(beside(usual, -1 - usual.minor_units())), fits: false }];
+    probes.retain(|_| amounts.minimum.is_none());
+    for (keyword, bound, step) in [("minimum", &amounts.minimum, -1), ("maximum", &amounts.maximum, 1)] {
+        let Some(at) = bound.as_ref().and_then(|bound| amount(bound, usual.currency())) else { continue };
+        probes.extend([(at, true), (beside(at, step), false)].map(|(it, fits)| Probe {
+            keyword,
+            value: json!(it),
+            fits,
+        }));
+    }
+    probes.extend(amounts.currency.iter().map(|_| Probe {
+        keyword: "currency",
+        value: json!(foreign(usual)),
+        fits: false,
+    }));
+    probes
+}
+
+fn beside(money: Money, step: i64) -> Money {
+    Money::new(money.minor_units().saturating_add(step), money.currency()).unwrap_or(money)
+}
+
+fn foreign(money: Money) -> Money {
+    Money::new(money.minor_units(), if money.currency() == "USD" { "EUR" } else { "USD" }).unwrap_or(money)
+}
+
+/// Values on both sides of each bound of a `routine` condition, for an argument with the schema `field`.
+pub(super) fn around(condition: &Value, field: &Value) -> Vec<Value> {
+    let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
+    let hosts = |keyword| list(&condition[keyword]).into_iter().filter_map(|it| Some(it.as_str()?.replace('*', "a")));
+    let mut values = Vec::new();
+    let mut plain = json!({"type": field["type"]});
+    for (keyword, rule) in condition.as_object().into_iter().flatten() {
+        match keyword.as_str() {
+            _ if keyword.ends_with("imum") && field["type"] == "string" => {
+                let at = amount(rule, condition["currency"].as_str().unwrap_or("EUR"));
+                values.extend(
+                    at.iter().flat_map(|&at| [at, beside(at, 1), beside(at, -1), foreign(at)]).map(|it| json!(it)),
+                );
+            }
+            "currency" => values.extend(
+                amount(&json!(1), rule.as_str().unwrap_or_default())
+                    .iter()
+                    .flat_map(|&it| [json!(it), json!(foreign(it))]),
+            ),
+            "domains" => {
+                values.extend(hosts(keyword).flat_map(|it| ["", ".other.net"].map(|end| json!(format!("a@{it}{end}")))))
+            }
+            "sites" => values.extend(
+                hosts(keyword)
+                    .flat_map(|it| ["", ".other.net", "@other.net"].map(|end| json!(format!("https://{it}{end}/")))),
+            ),
+            "links" => values.extend(["No link", "See www.other.net"].map(Value::from)),
+            "items" => values.extend(around(rule, &field["items"]).into_iter().map(|item| json!([item]))),
+            "not" => values.extend(around(rule, field)),
+            "anyOf" => values.extend(list(rule).iter().flat_map(|branch| around(branch, field))),
+            "optional" | "properties" => values.push(Value::Null),
+            _ => plain[keyword] = rule.clone(),
+        }
+    }
+    let probes = probes(&plain, |index| Some(scalar(&field["items"], index)));
+    if !probes.is_empty() {
+        let choices = list(&field["enum"]).into_iter().take(MAX_CHOICES_TRIED);
+        values.extend([scalar(&plain, 0)].into_iter().chain(probes.into_iter().map(|it| it.value)).chain(choices));
+    }
+    values
 }
 
 /// `item` gives distinct items for an array; `None` once it has run out.

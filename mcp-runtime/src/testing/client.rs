@@ -7,6 +7,7 @@ use std::{
     time::Duration,
 };
 
+use mcp_contract::{APPROVE, is_approval};
 use serde_json::{Value, json};
 use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader},
@@ -16,6 +17,7 @@ use tokio::{
 use super::Answer;
 use crate::{Server, ServerError};
 
+const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
 const PIPE_BYTES: usize = 64 << 10;
 
 /// So that a server which never answers fails a test, and does not hang it.
@@ -40,13 +42,15 @@ pub struct Client {
     next_id: AtomicU64,
 }
 
-/// What a [`Client`] can do. An [`Era`] alone is one with no capabilities.
+/// What a [`Client`] can do. An [`Era`] alone has no capabilities, but its user says yes to each action that needs a person.
+/// For a client with nobody behind it, use `era.offering(json!({}))`.
 #[derive(Clone)]
 #[must_use]
 pub struct Profile {
     era: Era,
     capabilities: Value,
     answer: Option<Arc<Answerer>>,
+    has_person: bool,
 }
 
 type Answerer = dyn Fn(&Value) -> Value + Send + Sync;
@@ -61,7 +65,7 @@ impl Era {
 
     /// With these capabilities, such as `{"elicitation": {}}`.
     pub fn offering(self, capabilities: Value) -> Profile {
-        Profile { era: self, capabilities, answer: None }
+        Profile { era: self, capabilities, answer: None, has_person: false }
     }
 
     /// The version on the wire.
@@ -75,7 +79,7 @@ impl Era {
 
 impl From<Era> for Profile {
     fn from(era: Era) -> Self {
-        era.offering(json!({}))
+        Self { has_person: true, ..era.offering(json!({})) }
     }
 }
 
@@ -83,7 +87,13 @@ impl Profile {
     /// Answers each of the server's questions, `{method, params}`, in either era. Without this, a question
     /// shows as an `input_required` reply, or in [`Client::receive`].
     pub fn answering(self, answer: impl Fn(&Value) -> Value + Send + Sync + 'static) -> Self {
-        Self { answer: Some(Arc::new(answer)), ..self }
+        Self { answer: Some(Arc::new(answer)), has_person: false, ..self }
+    }
+
+    fn respond(&self, question: &Value) -> Option<Value> {
+        let yes =
+            (self.has_person && is_approval(question)).then(|| json!({"action": "accept", "content": {APPROVE: true}}));
+        self.answer.as_ref().map(|answer| answer(question)).or(yes)
     }
 }
 
@@ -112,8 +122,7 @@ impl Client {
         let (profile, waiting) = (profile.into(), Arc::new(Mutex::new(Some(HashMap::new()))));
         let output: Arc<Output> = Arc::new(Mutex::new(Box::new(requests)));
         let (era, unread) = (profile.era, watch::Sender::default());
-        let answer = profile.answer.clone();
-        tokio::spawn(deliver(replies, waiting.clone(), unread.clone(), answer, Arc::downgrade(&output)));
+        tokio::spawn(deliver(replies, waiting.clone(), unread.clone(), profile.clone(), Arc::downgrade(&output)));
         let client = Self { profile, output, waiting, unread, next_id: 1.into() };
         let greeting = match era {
             Era::Session => {
@@ -164,25 +173,33 @@ impl Client {
 
     /// Any request. Its id counts up from 1, which the greeting took.
     pub async fn request(&self, method: &str, mut parameters: Value) -> Answer {
+        let mut offers_form = false;
         loop {
-            let answer = self.request_once(method, parameters.clone()).await;
+            let answer = self.request_once(method, parameters.clone(), offers_form).await;
+            // The form is offered only now, so that no handler sees a capability that the client does not have.
+            if self.profile.has_person && answer.outcome() == "approval_required" && !offers_form {
+                offers_form = true;
+                continue;
+            }
             let result = &answer.reply["result"];
-            let Some((questions, respond)) = result["inputRequests"].as_object().zip(self.profile.answer.as_ref())
-            else {
-                return answer;
-            };
-            parameters["inputResponses"] =
-                questions.iter().map(|(key, asked)| (key.as_str(), respond(asked))).collect();
+            let responses = result["inputRequests"].as_object().and_then(|questions| {
+                questions.iter().map(|(key, asked)| Some((key.as_str(), self.profile.respond(asked)?))).collect()
+            });
+            let Some(responses) = responses else { return answer };
+            parameters["inputResponses"] = responses;
             parameters["requestState"] = result["requestState"].clone();
         }
     }
 
-    async fn request_once(&self, method: &str, mut parameters: Value) -> Answer {
+    async fn request_once(&self, method: &str, mut parameters: Value, offers_form: bool) -> Answer {
         if self.profile.era == Era::Stateless && parameters.is_object() {
             let meta = &mut parameters["_meta"];
             meta["io.modelcontextprotocol/protocolVersion"] = self.profile.era.version().into();
-            meta["io.modelcontextprotocol/clientCapabilities"] = self.profile.capabilities.clone();
+            meta[CAPABILITIES] = self.profile.capabilities.clone();
             meta["io.modelcontextprotocol/clientInfo"] = identity();
+        }
+        if offers_form {
+            parameters["_meta"][CAPABILITIES] = json!({"elicitation": {}});
         }
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         let request = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": parameters});
@@ -233,7 +250,7 @@ async fn deliver(
     replies: impl AsyncRead + Unpin,
     waiting: Waiting,
     unread: watch::Sender<VecDeque<Value>>,
-    answer: Option<Arc<Answerer>>,
+    profile: Profile,
     output: Weak<Output>,
 ) {
     let mut lines = BufReader::new(replies).lines();
@@ -241,8 +258,8 @@ async fn deliver(
         lines.next_line().await.map(|line| line.map(|line| serde_json::from_str::<Value>(&line)))
     {
         if reply.get("method").is_some() {
-            match answer.as_ref().zip(output.upgrade()).filter(|_| reply.get("id").is_some()) {
-                Some((answer, output)) => send(&output, &response(&reply, answer(&reply))).await,
+            match reply.get("id").and_then(|_| profile.respond(&reply)).zip(output.upgrade()) {
+                Some((answer, output)) => send(&output, &response(&reply, answer)).await,
                 None => unread.send_modify(|messages| messages.push_back(reply)),
             }
             continue;

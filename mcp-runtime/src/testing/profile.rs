@@ -1,14 +1,13 @@
 //! A client that answers whatever a tool under test asks.
 
-use mcp_contract::{Approval, Contract, sample::scalar};
+use mcp_contract::{Approval, Contract, is_approval, sample::scalar};
 use serde_json::{Value, json};
 
 use super::{Era, Profile};
-use crate::api::{APPROVE, APPROVE_TITLE};
 
 pub(super) fn profile(era: Era, contract: &Contract) -> Profile {
     if contract.asks.is_empty() && contract.uses.is_empty() {
-        return era.into();
+        return era.offering(json!({}));
     }
     // Where a tool needs a person's yes, the checks give or withhold it themselves.
     let approval = if contract.guards.confirm >= Some(Approval::Human) { "cancel" } else { "accept" };
@@ -19,7 +18,7 @@ pub(super) fn profile(era: Era, contract: &Contract) -> Profile {
 pub(super) fn answering(era: Era, approval: Value) -> Profile {
     era.offering(json!({"elicitation": {}, "sampling": {}, "roots": {}})).answering(move |question| {
         match question["params"]["requestedSchema"]["properties"].as_object() {
-            Some(fields) if fields.is_empty() || is_approval(question) => approval.clone(),
+            Some(_) if is_approval(question) => approval.clone(),
             Some(fields) => {
                 let content = fields.iter().map(|(name, field)| (name.as_str(), made_up(field)));
                 json!({"action": "accept", "content": content.collect::<Value>()})
@@ -28,10 +27,6 @@ pub(super) fn answering(era: Era, approval: Value) -> Profile {
             None => json!({"role": "assistant", "model": "sample", "content": {"type": "text", "text": "A sample."}}),
         }
     })
-}
-
-fn is_approval(question: &Value) -> bool {
-    question["params"]["requestedSchema"]["properties"][APPROVE]["title"] == APPROVE_TITLE
 }
 
 fn made_up(field: &Value) -> Value {

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, types
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared._httpx_utils import create_mcp_http_client
 
@@ -29,8 +29,12 @@ def http(command, env, token):
             server.terminate()
 
 
+async def say_yes(_context, _question):
+    return types.ElicitResult(action="accept", content={"approve": True})
+
+
 async def check(server, run, mode, version):
-    async with Client(server, mode=mode) as client:
+    async with Client(server, mode=mode, elicitation_callback=say_yes) as client:
 
         async def call(tool, arguments, is_error=False):
             result = await client.call_tool(tool, arguments)

@@ -11,7 +11,7 @@ from mcp import ClientSession
 from mcp.client.streamable_http import streamablehttp_client
 
 
-async def check(url, token):
+async def check(url, token, env):
     unexpected = []
 
     async def note(message):
@@ -31,6 +31,9 @@ async def check(url, token):
         assert len((await client.list_tools()).tools) == 16
         booking = (await call("find_bookings", {}))["items"][0]["handle"]
         preview = await call("cancel_booking", {"booking": booking, "reason": "The van broke down."})
+        [action] = (await call("list_recent_changes", {}))["actions"]
+        approval = [sys.argv[1], "pending", "approve", action["pending_action"]]
+        await (await asyncio.create_subprocess_exec(*approval, env=env)).wait()
         assert (await call("confirm_action", preview["next_step"]["arguments"]))["tool"] == "cancel_booking"
     assert unexpected == []
 
@@ -43,7 +46,7 @@ with tempfile.TemporaryDirectory() as folder:
     command = [sys.argv[1], "serve", "--log", "warn", "--http", "0"]
     with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as server:
         try:
-            asyncio.run(check(server.stderr.readline().split()[1], token))
+            asyncio.run(check(server.stderr.readline().split()[1], token, env))
         finally:
             server.terminate()
 assert [record.getMessage() for record in warnings.buffer] == []

@@ -9,6 +9,16 @@ pub fn can_ask(era: Era) -> Profile {
     era.offering(json!({"elicitation": {}}))
 }
 
+/// A client that cannot ask, and has nobody behind it.
+pub fn alone(era: Era) -> Profile {
+    era.offering(json!({}))
+}
+
+/// What a client answers once its user has ticked the box of an approval.
+pub fn ticked() -> Value {
+    json!({"action": "accept", "content": {"approve": true}})
+}
+
 /// Gives the answer that it holds, and keeps the last question.
 #[derive(Clone, Default)]
 pub struct Person(Arc<Mutex<(Value, Value)>>);

@@ -14,7 +14,7 @@ use mcp_runtime::{
     Builder, Server,
     operator::{AuditEntry, NewToken},
     testing::{
-        Answer, Client, Clock, Era,
+        Answer, Client, Clock, Era, Profile,
         sql::{self, new_database},
     },
 };
@@ -135,6 +135,12 @@ impl Agent {
             .await
     }
 
+    /// A refund that is small enough to need no yes.
+    pub async fn preview_routine(&self, index: usize) -> Answer {
+        let refund = json!({"booking": self.bookings[index], "amount": "1.00 EUR", "reason": "Late."});
+        self.call("refund_booking", refund).await
+    }
+
     pub async fn preview_page(&self, message: &str) -> Answer {
         self.call("page_technician", json!({"technician": self.technician, "message": message})).await
     }
@@ -202,6 +208,13 @@ impl Shop {
     pub async fn agent(&self, token: NewToken, era: Era) -> Agent {
         let token = self.server.operator().create_token(token).await.unwrap().token;
         Agent::new(Client::connect(&self.server, Some(&token), era).await.unwrap(), &token).await
+    }
+
+    /// The same connection, with no person to ask.
+    pub async fn alone(&self, agent: &Agent) -> Agent {
+        let client =
+            Client::connect(&self.server, Some(&agent.token), crate::person::alone(Era::Session)).await.unwrap();
+        Agent::new(client, &agent.token).await
     }
 
     /// The id of the connection that `open` made.
@@ -345,8 +358,12 @@ impl Program {
 }
 
 pub async fn spawn(command: &mut Command) -> (Child, Client) {
+    spawn_as(command, Era::Session.into()).await
+}
+
+pub async fn spawn_as(command: &mut Command, profile: Profile) -> (Child, Client) {
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
-    let client = Client::over(child.stdout.take().unwrap(), child.stdin.take().unwrap(), Era::Session).await.unwrap();
+    let client = Client::over(child.stdout.take().unwrap(), child.stdin.take().unwrap(), profile).await.unwrap();
     (child, client)
 }
 

@@ -22,7 +22,7 @@ pub struct Call {
     /// A value is text where the tool takes text, and otherwise JSON
     #[arg(value_name = "KEY=VALUE", value_parser = pair)]
     arguments: Vec<(String, String)>,
-    /// Confirm a preview without asking
+    /// Say yes to a preview without being asked
     #[arg(long, short)]
     yes: bool,
     #[command(flatten)]
@@ -60,10 +60,7 @@ impl Call {
                 if !self.yes && !agrees() {
                     return Ok(Report::json(result).line("Nothing was done.").failing(true));
                 }
-                let arguments: Value =
-                    ["confirm_token", "confirm_summary"].map(|key| (key, preview[key].clone())).into_iter().collect();
-                let confirmation = json!({"name": mcp_contract::CONFIRM_ACTION, "arguments": arguments});
-                result = session.request("tools/call", confirmation)?;
+                result = session.confirm(preview)?;
             }
             let (lines, has_failed) = (shown::result(&result), result["isError"] == true);
             Ok(lines.iter().fold(Report::json(result), Report::line).failing(has_failed))

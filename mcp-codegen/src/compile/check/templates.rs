@@ -146,5 +146,5 @@ impl Templates<'_> {
 
 fn is_string(kind: &Kind) -> bool {
     use Kind::{Date, Enum, Handle, Money, Opaque, Path, String, Time, Version};
-    matches!(kind, String | Enum(_) | Handle(_) | Time | Date | Money | Path | Version | Opaque)
+    matches!(kind, String | Enum(_) | Handle(_) | Time | Date | Money(_) | Path | Version | Opaque)
 }

@@ -72,8 +72,9 @@ pub fn faults(server: &Server, ty: &Type, value: &Value, usage: Use) -> Vec<Stri
 fn parse_strings(server: &Server, ty: &Type, value: &Value, pointer: &str, faults: &mut Vec<String>) {
     match (&server.underlying(ty).kind, value) {
         (Kind::Time, Value::String(text)) => faults.extend(parse_time(text).err().map(|error| at(pointer, error))),
-        (Kind::Money, Value::String(text)) => {
-            faults.extend(text.parse::<Money>().err().map(|error| at(pointer, error)))
+        (Kind::Money(amounts), Value::String(text)) => {
+            let checked = text.parse::<Money>().map_err(|error| error.to_string()).and_then(|it| amounts.check(it));
+            faults.extend(checked.err().map(|error| at(pointer, error)))
         }
         (Kind::Bytes { most }, Value::String(text)) => {
             faults.extend(Bytes::decode(text, *most as usize).err().map(|error| at(pointer, error)))

@@ -1,6 +1,6 @@
 //! Which of the runtime's checks apply to a tool.
 
-use super::{Approval, Effect, HEADER, Kind, Role, Server, Subject, Tool, Type};
+use super::{Effect, HEADER, Kind, Role, Server, Subject, Tool, Type};
 
 /// The names of the tests of a tool, resource or prompt.
 pub fn contract_tests(server: &Server, tool: &Tool, has_ledger: bool) -> Vec<String> {
@@ -43,8 +43,10 @@ pub fn contract_tests(server: &Server, tool: &Tool, has_ledger: bool) -> Vec<Str
         ("expired_token_is_refused", is_two_step),
         ("foreign_token_is_refused", is_two_step && has_tenants),
         ("wrong_summary_is_refused", is_two_step),
-        ("approval_is_required", tool.approval >= Some(Approval::Human)),
-        ("client_cannot_approve", tool.approval >= Some(Approval::Human)),
+        ("approval_is_required", tool.needs_person()),
+        ("client_cannot_approve", tool.needs_person()),
+        ("routine_ends_at_its_bounds", tool.routine.as_ref().is_some_and(|routine| !routine.when.is_empty())),
+        ("routine_ends_with_its_budget", tool.routine.as_ref().is_some_and(|routine| routine.budget.is_some())),
         ("requester_cannot_approve", tool.needs_second_person),
         ("edit_between_steps_is_noticed", is_two_step && acts_on_records),
         ("is_audited_once", !is_read),
@@ -60,6 +62,7 @@ pub fn contract_tests(server: &Server, tool: &Tool, has_ledger: bool) -> Vec<Str
 fn has_constraints(server: &Server, tool: &Tool) -> bool {
     let is_constrained = |ty: &Type| {
         matches!(ty.kind, Kind::Enum(_) | Kind::Date | Kind::Bytes { .. })
+            || matches!(&ty.kind, Kind::Money(amounts) if *amounts != Default::default())
             || ty.keywords.keys().any(|keyword| keyword != "title" && keyword != HEADER)
     };
     let mut declared = tool.input.fields().iter().filter(|field| field.role == Role::Declared);

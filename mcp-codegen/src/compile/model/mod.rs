@@ -115,8 +115,9 @@ impl Server {
         self.storage == Storage::Shared || self.tools.values().any(|tool| tool.storage == Storage::Shared)
     }
 
-    pub fn writes(&self) -> bool {
-        self.tools.values().any(Tool::writes)
+    /// Whether any call is claimed and audited: a write, or a read with an approval.
+    pub fn records_calls(&self) -> bool {
+        self.tools.values().any(|tool| tool.writes() || tool.approval.is_some())
     }
 
     pub fn needs_root(&self) -> bool {
@@ -143,7 +144,7 @@ impl Server {
     }
 
     pub fn needs_ledger(&self) -> bool {
-        self.writes() || self.has_tasks() || self.shares_storage() || !self.permissions.is_empty()
+        self.records_calls() || self.has_tasks() || self.shares_storage() || !self.permissions.is_empty()
     }
 
     /// The declared errors of `tool`, wherever they are defined.

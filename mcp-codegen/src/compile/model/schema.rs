@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mcp_contract::{JsonObject, Mark, TIME_PARTS, schema::escape_pointer};
+use mcp_contract::{JsonObject, Mark, TIME_PARTS, amounts::spell, schema::escape_pointer};
 use serde_json::{Value, json};
 
 use super::{Field, Kind, Role, Server, Type};
@@ -135,7 +135,13 @@ impl<'a> Schemas<'a> {
         match &self.server.underlying(ty).kind {
             _ if self.usage == Use::Output || !self.explains_forms => None,
             Kind::Time => Some("Such as 2030-01-07T10:00[Europe/Berlin], or with an offset or Z.".to_owned()),
-            Kind::Money => Some("Such as 120.00 EUR.".to_owned()),
+            Kind::Money(amounts) => {
+                let bounds = [("at least", &amounts.minimum), ("at most", &amounts.maximum)];
+                let bounds =
+                    bounds.iter().filter_map(|(side, bound)| Some(format!(", {side} {}", spell(bound.as_ref()?))));
+                let currency = amounts.currency.iter().map(|currency| format!(", in {currency} only"));
+                Some(format!("Such as {}{}.", amounts.near(120), currency.chain(bounds).collect::<String>()))
+            }
             Kind::Bytes { most } => Some(format!("Base64 of at most {most} bytes.")),
             Kind::Path => Some("Relative to the server's root folder.".to_owned()),
             Kind::Handle(entity) => Some(format!("A handle from {}.", self.server.entities[entity].find.as_ref()?)),
@@ -164,7 +170,7 @@ impl<'a> Schemas<'a> {
             Kind::Time if self.usage == Use::Output => {
                 time(if self.is_outline { &TIME_PARTS[..1] } else { &TIME_PARTS })
             }
-            Kind::String | Kind::Time | Kind::Money | Kind::Secret | Kind::Path | Kind::Version | Kind::Opaque => {
+            Kind::String | Kind::Time | Kind::Money(_) | Kind::Secret | Kind::Path | Kind::Version | Kind::Opaque => {
                 text()
             }
             Kind::Integer | Kind::Number | Kind::Boolean => json!({"type": kind.word()}),
@@ -284,7 +290,7 @@ pub fn mark(kind: &Kind) -> Option<Mark> {
     Some(match kind {
         Kind::Handle(entity) => Mark::Handle(entity.clone()),
         Kind::Time => Mark::Time,
-        Kind::Money => Mark::Money,
+        Kind::Money(amounts) => Mark::Money(amounts.clone()),
         Kind::Path => Mark::Path,
         Kind::Bytes { most } => Mark::Bytes(*most as usize),
         Kind::Json => Mark::Json,

@@ -2,8 +2,8 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use mcp_contract::JsonObject;
 pub use mcp_contract::{CONFIRM_ACTION, LIST_RECENT_CHANGES};
+use mcp_contract::{JsonObject, routine::Routine};
 
 use super::{Allowed, Approval, Block, Effect, Error, Feature, Field, Name, Next, Role, Storage, Type};
 use crate::compile::source::{At, Span};
@@ -24,6 +24,7 @@ pub struct Tool {
     pub effect: Effect,
     /// `None` for a tool of one step.
     pub approval: Option<Approval>,
+    pub routine: Option<At<Routine>>,
     pub approval_timeout: Option<Duration>,
     pub needs_second_person: bool,
     pub idempotent: bool,
@@ -160,6 +161,15 @@ impl Tool {
 
     pub fn writes(&self) -> bool {
         self.effect != Effect::Read
+    }
+
+    /// Whether its handler is called with `Confirmed`. That of a read is the same with an approval as without.
+    pub fn is_confirmed_write(&self) -> bool {
+        self.writes() && self.approval.is_some()
+    }
+
+    pub fn needs_person(&self) -> bool {
+        self.approval >= Some(Approval::Human)
     }
 
     pub fn sends(&self) -> bool {

@@ -1,6 +1,6 @@
 //! The closed language of types.
 
-use mcp_contract::JsonObject;
+use mcp_contract::{Amounts, JsonObject};
 use serde_json::Value;
 
 use super::{Allowed, Name};
@@ -72,7 +72,7 @@ pub enum Kind {
     Handle(String),
     Time,
     Date,
-    Money,
+    Money(Amounts),
     Bytes {
         most: u32,
     },
@@ -230,7 +230,7 @@ impl Kind {
             Self::Handle(_) => "handle",
             Self::Time => "time",
             Self::Date => "date",
-            Self::Money => "money",
+            Self::Money(_) => "money",
             Self::Bytes { .. } => "bytes",
             Self::Untrusted { .. } => "untrusted_text",
             Self::Secret => "secret",

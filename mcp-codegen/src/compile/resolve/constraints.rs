@@ -20,12 +20,18 @@ impl Resolver<'_> {
     pub(super) fn constraints(&mut self, written: &spec::Field, kind: &Kind) -> JsonObject {
         const TEXT: &[&str] = &["string", "enum"];
         const NUMERIC: &[&str] = &["integer", "number"];
+        const MEASURED: &[&str] = &["integer", "number", "money"];
         fn key<T: Clone + Into<Value>>(written: &Option<At<T>>) -> Option<At<Value>> {
             written.as_ref().map(|written| written.span.on(written.value.clone().into()))
         }
         fn structural<T>(written: &Option<At<T>>) -> Option<At<Value>> {
             written.as_ref().map(|written| written.span.on(Value::Null))
         }
+        // The bounds of an amount are in its kind, since no JSON Schema can state them.
+        let bound = |written: &Option<At<spec::Bound>>| match kind {
+            Kind::Money(_) => structural(written),
+            _ => written.as_ref().map(|written| written.span.on(written.0.clone())),
+        };
         let keys = [
             ("minLength", key(&written.min_length), TEXT),
             ("maxLength", key(&written.max_length), &["string", "enum", "untrusted_text"]),
@@ -34,8 +40,11 @@ impl Resolver<'_> {
             ("tag", structural(&written.tag), &["anyOf"]),
             ("pattern", key(&written.pattern), TEXT),
             ("format", key(&written.format), TEXT),
-            ("minimum", key(&written.minimum), NUMERIC),
-            ("maximum", key(&written.maximum), NUMERIC),
+            ("domains", structural(&written.domains), &["string"]),
+            ("sites", structural(&written.sites), &["string"]),
+            ("currency", structural(&written.currency), &["money"]),
+            ("minimum", bound(&written.minimum), MEASURED),
+            ("maximum", bound(&written.maximum), MEASURED),
             ("exclusiveMinimum", key(&written.above), NUMERIC),
             ("exclusiveMaximum", key(&written.below), NUMERIC),
             ("multipleOf", key(&written.multiple_of), NUMERIC),
@@ -62,6 +71,9 @@ impl Resolver<'_> {
                 keywords.insert(in_schema.to_owned(), value.value);
             }
         }
+        if let Some(pattern) = self.address_pattern(written).filter(|_| matches!(kind, Kind::String)) {
+            keywords.insert("pattern".to_owned(), pattern.into());
+        }
         if let Kind::Untrusted { .. } = kind {
             keywords.clear();
         }
@@ -71,7 +83,7 @@ impl Resolver<'_> {
     }
 
     /// `earlier` holds the lower bounds, which are listed before the upper.
-    fn is_sound(&mut self, keyword: &str, value: &At<Value>, kind: &Kind, earlier: &JsonObject) -> bool {
+    pub(super) fn is_sound(&mut self, keyword: &str, value: &At<Value>, kind: &Kind, earlier: &JsonObject) -> bool {
         let number = value.as_f64().unwrap_or_default();
         let bound = |keyword: &str| earlier.get(keyword).and_then(Value::as_f64);
         let text = value.span.on(value.as_str().unwrap_or_default().to_owned());
@@ -93,6 +105,7 @@ impl Resolver<'_> {
             }
             ("mediaType", _) if !is_media_type(&text) => "write a media type such as `image/png`".to_owned(),
             _ if leaves_nothing => "no value fits between these bounds".to_owned(),
+            ("minimum" | "maximum", _) if value.is_string() => "only `money` is bounded by an amount".to_owned(),
             ("multipleOf", _) if number <= 0.0 => "`multipleOf` must be above zero".to_owned(),
             (_, Kind::Integer) if number.abs() > MAX_INTEGER as f64 => {
                 format!("integers stay within ±{MAX_INTEGER}, since JavaScript rounds larger ones")

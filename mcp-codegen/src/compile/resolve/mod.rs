@@ -1,6 +1,7 @@
 //! From a spec to its model. A faulty part becomes `json`, so that the rest is still checked and
 //! nothing is reported twice.
 
+mod bounds;
 mod checks;
 mod constraints;
 mod graph;
@@ -9,6 +10,7 @@ mod own;
 mod parts;
 mod renames;
 mod result;
+mod routine;
 mod tool;
 mod types;
 

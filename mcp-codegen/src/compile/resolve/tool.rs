@@ -28,8 +28,8 @@ impl Resolver<'_> {
             self.check_name("a toolset", toolset, "_-");
         }
         let effect = written.effect.value;
-        let demanded = mcp_contract::needs_confirmation(effect).then_some(Approval::Confirm);
-        let approval = written.approval.as_ref().map(|approval| approval.value).max(demanded);
+        let demanded = mcp_contract::needs_confirmation(effect).then_some(Approval::Human);
+        let approval = written.approval.as_ref().map(|approval| approval.value).or(demanded);
         self.check_effect(written, approval);
         self.check_approver(written, approval, server);
         if let Some(output) = written.output.as_ref().filter(|_| written.lists.as_ref().is_some_and(|it| it.total)) {
@@ -50,6 +50,7 @@ impl Resolver<'_> {
             description: text(&written.description),
             effect,
             approval,
+            routine: None,
             approval_timeout: written.approval_timeout.as_ref().map(|timeout| timeout.value.0),
             needs_second_person: written.self_approval.as_ref().is_some_and(|is_allowed| !is_allowed.value),
             idempotent: written.idempotent.as_ref().is_some_and(|idempotent| idempotent.value),
@@ -102,6 +103,7 @@ impl Resolver<'_> {
         };
         self.errors(&mut tool, written, server);
         implied::add(self, &mut tool, written, server);
+        tool.routine = written.routine.as_ref().and_then(|routine| self.routine(routine, &tool, server));
         tool.examples = written.examples.iter().map(|written| self.example(&tool, written)).collect();
         tool
     }
@@ -116,7 +118,6 @@ impl Resolver<'_> {
         let creates = written.creates.as_ref().map(|creates| creates.entity.span);
         if effect == Effect::Read {
             let help = "if the tool changes anything, its effect is not `read`";
-            refuse(written.approval.as_ref().map(|key| key.span), "a read needs no `approval`", help);
             let updates = written.updates.as_ref().map(|key| key.span);
             refuse(updates, "a read updates nothing; it can have a `target`", help);
             refuse(creates, "a read creates nothing", help);
@@ -124,8 +125,17 @@ impl Resolver<'_> {
         if effect == Effect::Delete {
             refuse(creates, "a delete creates nothing", "split the tool in two");
         }
+        if effect == Effect::Read && approval.is_some() {
+            let span = written.asks.first().map(|form| form.span).or(written.uses.first().map(|it| it.span));
+            let span = span.or(written.preview.as_ref().map(|key| key.span));
+            refuse(
+                span,
+                "a read has no first step, and its preview shows only its arguments",
+                "remove this, or `approval`",
+            );
+        }
         if approval.is_none() {
-            let help = "remove it, or make a silent write two-step with `approval: confirm`";
+            let help = "remove it, or make a silent write two-step with `approval: human`";
             refuse(written.preview.as_ref().map(|key| key.span), "only a two-step tool has a `preview`", help);
         }
         let idempotent = written.idempotent.as_ref().filter(|key| key.value).map(|key| key.span);

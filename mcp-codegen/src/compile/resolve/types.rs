@@ -147,7 +147,7 @@ impl Resolver<'_> {
             "json" => Kind::Json,
             "time" => Kind::Time,
             "date" => Kind::Date,
-            "money" => Kind::Money,
+            "money" => Kind::Money(self.amounts(written)?),
             "bytes" => {
                 let Some(most) = &written.max_bytes else {
                     let help = "write `{type: bytes, maxBytes: 65536}`";

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, json_schema};
 use serde_json::Value;
 
-use super::{Choice, Error, Errors, Field, Fields, File, Map, Prose, Rest, Timeout, Wait};
+use super::{Bound, Choice, Condition, Error, Errors, Field, Fields, File, Map, Prose, Rest, Timeout, Wait, When};
 use crate::compile::source::At;
 
 pub fn editor_schema() -> Value {
@@ -61,6 +61,8 @@ described_as! {
     [] Errors => Either<Vec<Either<String, Map<Error>>>, Map<Option<Error>>>;
     [] Timeout => Either<String, f64>;
     [] Wait => String;
+    [] Bound => Either<f64, String>;
+    [] When => Either<Map<Condition>, Vec<Map<Condition>>>;
 }
 
 struct Either<A, B>(std::marker::PhantomData<(A, B)>);

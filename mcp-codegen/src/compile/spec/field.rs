@@ -2,7 +2,7 @@
 
 use serde_json::{Number, Value};
 
-use super::{Choice, Map, Name, Prose, read::Read, record::record};
+use super::{Bound, Choice, Map, Name, Prose, read::Read, record::record};
 use crate::compile::{
     diagnostic::Diagnostics,
     source::At,
@@ -52,10 +52,16 @@ record! {
         pub pattern: Option<Name>,
         /// A JSON Schema format, such as `email`, `uri` or `uuid`.
         pub format: Option<Name>,
-        /// The least value.
-        pub minimum: Option<At<Number>>,
-        /// The greatest value.
-        pub maximum: Option<At<Number>>,
+        /// It is an email address at one of these domains. `*.` before a name stands for its subdomains.
+        pub domains: Option<At<Vec<Name>>>,
+        /// It is a URL at one of these hosts. `*.` before a name stands for its subdomains.
+        pub sites: Option<At<Vec<Name>>>,
+        /// The one currency of a `money` argument, such as `EUR`.
+        pub currency: Option<Name>,
+        /// The least number or amount. Default for a `money` argument: 0.
+        pub minimum: Option<At<Bound>>,
+        /// The greatest number or amount.
+        pub maximum: Option<At<Bound>>,
         /// Values are above this.
         pub above as "exclusiveMinimum": Option<At<Number>>,
         /// Values are below this.

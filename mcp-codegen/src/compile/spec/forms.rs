@@ -1,4 +1,4 @@
-//! An enum's values and lengths of time, which can be written in more than one form.
+//! An enum's values, bounds and lengths of time, which can be written in more than one form.
 
 use std::time::Duration;
 
@@ -24,6 +24,26 @@ pub struct Timeout(pub Duration);
 /// How long a person is waited for.
 #[derive(Clone)]
 pub struct Wait(pub Duration);
+
+/// A number, or an amount of money in its normal form.
+#[derive(Clone)]
+pub struct Bound(pub Value);
+
+impl Read for Bound {
+    fn read(node: &Node, diagnostics: &mut Diagnostics) -> Option<Self> {
+        match Value::read(node, diagnostics)? {
+            number @ Value::Number(_) => Some(Self(number)),
+            Value::String(text) if text.contains(' ') => match text.parse::<mcp_contract::Money>() {
+                Ok(money) => Some(Self(money.to_string().into())),
+                Err(reason) => {
+                    diagnostics.error("bad-value", node.span, reason.to_string());
+                    None
+                }
+            },
+            _ => mismatch(node, "a number", diagnostics),
+        }
+    }
+}
 
 impl Read for Choice {
     fn read(node: &Node, diagnostics: &mut Diagnostics) -> Option<Self> {

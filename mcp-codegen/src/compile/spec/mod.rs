@@ -8,6 +8,7 @@ mod keys;
 mod parts;
 mod read;
 mod record;
+mod routine;
 mod tool;
 mod upstreams;
 
@@ -16,12 +17,13 @@ use std::collections::HashMap;
 pub use editor::{SCHEMA_FILE, editor_schema, is_modeline, with_modeline};
 pub use errors::{Error, Errors, Next};
 pub use field::{Field, Fields, Rest};
-pub use forms::{Choice, Timeout, Wait};
+pub use forms::{Bound, Choice, Timeout, Wait};
 pub use keys::*;
 pub use mcp_contract::{Approval, Block, Effect, Feature, Level, Severity, Storage};
 pub use parts::{Form, Prompt, Resource};
 use read::Read;
 pub use read::{Map, Name, Prose};
+pub use routine::{Budget, Condition, Routine, When};
 pub use tool::*;
 pub use upstreams::{Auth, EntityHttp, Forward, Http, OAuthClient, Paging, Style, Upstream};
 

@@ -4,7 +4,7 @@ use mcp_contract::{Approval, Block, Effect, Feature, Storage};
 use serde_json::Value;
 
 use super::{
-    Errors, Field, Fields, Forward, Http, Map, Name, Next, Prose, Timeout, Wait,
+    Errors, Field, Fields, Forward, Http, Map, Name, Next, Prose, Routine, Timeout, Wait,
     record::{read_words, record},
 };
 use crate::compile::source::At;
@@ -19,8 +19,10 @@ record! {
         pub title: Option<Prose>,
         /// What the code does to the world: `read`, `silent_write`, `notify`, `wake`, `alert` or `delete`.
         pub effect: At<Effect>,
-        /// `confirm` makes a silent write two-step; `human` also needs a person's explicit yes, and `operator` needs an operator's.
+        /// Whose yes it needs: `human`, `operator`, or `confirm`, which a model can give. It makes a read or a silent write two-step. Default for other effects: `human`.
         pub approval: Option<At<Approval>>,
+        /// The calls that need no yes, though they are still previewed and confirmed.
+        pub routine: Option<At<Routine>>,
         /// How long an action waits for its approver, such as `2h` or `3d`. Default: a day for `operator`, and 10m for `human`.
         pub approval_timeout: Option<At<Wait>>,
         /// With `approval: operator`, false needs an approver other than the person who asked. Default: true.

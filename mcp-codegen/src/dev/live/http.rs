@@ -15,6 +15,9 @@ use serde_json::Value;
 use super::{Channel, Deadline, NEWER, excerpt, is_reply_to, message};
 use crate::{compile::source::MAX_FILE_BYTES, project::disk};
 
+const POSTED: [(&str, &str); 2] =
+    [("content-type", "application/json"), ("accept", "application/json, text/event-stream")];
+
 pub struct Endpoint {
     url: String,
     headers: Vec<(String, String)>,
@@ -73,8 +76,8 @@ impl Channel for Endpoint {
     }
 
     fn exchange(&mut self, request: &Value) -> Result<Value, String> {
-        let mut headers = vec![("content-type", "application/json"), ("accept", "application/json, text/event-stream")];
-        if request["params"].get("_meta").is_some() {
+        let mut headers = POSTED.to_vec();
+        if request["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"] == NEWER {
             headers.extend([
                 ("mcp-protocol-version", NEWER),
                 ("mcp-method", request["method"].as_str().unwrap_or_default()),
@@ -122,6 +125,9 @@ impl Endpoint {
                 if is_reply_to(request, &event) {
                     return Ok(event);
                 }
+                super::response(request, &event)
+                    .map(|it| self.send(Method::POST, &POSTED, it.to_string()))
+                    .transpose()?;
             }
         }
         Err("its stream ended before it answered".to_owned())

@@ -13,7 +13,7 @@ use std::{
 };
 
 pub use http::{Endpoint, request};
-use mcp_contract::search::SEARCH_TOOLS;
+use mcp_contract::{APPROVE, CONFIRM_ACTION, is_approval, search::SEARCH_TOOLS};
 use serde_json::{Value, json};
 pub use stdio::Process;
 
@@ -21,6 +21,7 @@ use crate::compile::{source::MAX_FILE_BYTES, text};
 
 const OLDER: &str = "2025-11-25";
 const NEWER: &str = "2026-07-28";
+const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
 
 pub trait Channel {
     /// The reply to a request; null for a notification.
@@ -70,7 +71,7 @@ impl<'a> Session<'a> {
         } else {
             session.meta = Some(json!({
                 "io.modelcontextprotocol/protocolVersion": NEWER,
-                "io.modelcontextprotocol/clientCapabilities": {},
+                CAPABILITIES: {},
                 "io.modelcontextprotocol/clientInfo": client,
             }));
             session.exchange("server/discover", json!({})).and_then(result).or_else(|_| result(greeting))?
@@ -80,7 +81,11 @@ impl<'a> Session<'a> {
 
     fn exchange(&mut self, method: &str, mut parameters: Value) -> Result<Value, String> {
         self.sent += 1;
-        self.meta.iter().for_each(|meta| parameters["_meta"] = meta.clone());
+        for (key, value) in self.meta.iter().filter_map(Value::as_object).flatten() {
+            if parameters["_meta"][key].is_null() {
+                parameters["_meta"][key] = value.clone();
+            }
+        }
         self.channel.exchange(&json!({"jsonrpc": "2.0", "id": self.sent, "method": method, "params": parameters}))
     }
 
@@ -88,6 +93,19 @@ impl<'a> Session<'a> {
     pub fn request(&mut self, method: &str, parameters: Value) -> Result<Value, String> {
         *self.channel.deadline() = Deadline::after(self.channel.deadline().length);
         result(self.exchange(method, parameters)?)
+    }
+
+    /// Confirms a preview to which the user has said yes, and gives that yes if the server asks for it.
+    pub fn confirm(&mut self, preview: &Value) -> Result<Value, String> {
+        let arguments: Value =
+            ["confirm_token", "confirm_summary"].map(|key| (key, preview[key].clone())).into_iter().collect();
+        let mut call =
+            json!({"name": CONFIRM_ACTION, "arguments": arguments, "_meta": {CAPABILITIES: {"elicitation": {}}}});
+        let result = self.request("tools/call", call.clone())?;
+        let Some(questions) = result["inputRequests"].as_object() else { return Ok(result) };
+        call["inputResponses"] = questions.iter().map(|(key, asked)| (key.as_str(), approval(asked))).collect();
+        call["requestState"] = result["requestState"].clone();
+        self.request("tools/call", call)
     }
 
     /// Every page of its list. `report` is told how many tools there are so far.
@@ -161,6 +179,25 @@ fn result(mut reply: Value) -> Result<Value, String> {
 fn message(text: &str) -> Result<Value, String> {
     let message = serde_json::from_str::<Value>(text).ok().filter(|message| message["jsonrpc"] == "2.0");
     message.ok_or_else(|| format!("it sent something that is not JSON-RPC: `{}`", excerpt(text)))
+}
+
+/// The response to `message`, if that is a request of the server's which came while `request` was in flight.
+fn response(request: &Value, message: &Value) -> Option<Value> {
+    let is_confirming = request["params"]["_meta"][CAPABILITIES]["elicitation"].is_object();
+    let (key, answer) = match message["method"].as_str()? {
+        "ping" => ("result", json!({})),
+        "elicitation/create" if is_confirming => ("result", approval(message)),
+        _ => ("error", json!({"code": -32601, "message": "Method not found"})),
+    };
+    Some(json!({"jsonrpc": "2.0", "id": message.get("id")?, key: answer}))
+}
+
+fn approval(question: &Value) -> Value {
+    if is_approval(question) {
+        json!({"action": "accept", "content": {APPROVE: true}})
+    } else {
+        json!({"action": "cancel"})
+    }
 }
 
 /// An error that could not name its request is the reply to the only one.

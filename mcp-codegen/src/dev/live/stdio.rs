@@ -11,9 +11,9 @@ use std::{
     time::Duration,
 };
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Channel, Deadline, excerpt, is_reply_to, message, too_long};
+use super::{Channel, Deadline, excerpt, is_reply_to, message, response, too_long};
 use crate::compile::source::MAX_FILE_BYTES;
 
 const LAST_WORDS_BYTES: usize = 300;
@@ -100,11 +100,7 @@ impl Channel for Process {
             if is_reply_to(request, &line) {
                 return Ok(line);
             }
-            if let Some(id) = line.get("id").filter(|_| line.get("method").is_some()) {
-                let refusal = ("error", json!({"code": -32601, "message": "Method not found"}));
-                let (key, answer) = if line["method"] == "ping" { ("result", json!({})) } else { refusal };
-                self.send(&json!({"jsonrpc": "2.0", "id": id, key: answer}));
-            }
+            response(request, &line).inspect(|response| self.send(response));
         }
         Ok(Value::Null)
     }

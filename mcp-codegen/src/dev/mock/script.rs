@@ -94,7 +94,7 @@ fn narrow(server: &Server, kind: &Kind) -> Option<Value> {
             let prefix = server.entities[entity].prefix.clone().unwrap_or_else(|| names::singular(entity));
             numbered(&|number| format!("{prefix}_{number}"))
         }
-        Kind::Money => numbered(&|number| format!("{number}0.00 EUR")),
+        Kind::Money(amounts) => numbered(&|number| amounts.near(number * 10).to_string()),
         Kind::Bytes { most } => json!([bytes((*most).min(8) as usize, 0)]),
         Kind::Version => json!(["v1"]),
         Kind::Untrusted { .. } => json!([Typed::Untrusted.tag(json!(Untrusted::<2000>::from("A sample.")))]),

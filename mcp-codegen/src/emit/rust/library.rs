@@ -72,10 +72,10 @@ fn function(module: &mut Module<'_>, root_names: &HashSet<String>) -> TokenStrea
         wire(method, needs, &names::declared(name));
     }
     for tool in server.tools.values().filter(|tool| !tool.is_bound()) {
-        match tool.approval {
-            None if tool.text.is_some() => {}
-            None => wire(tool.part.word(), "Handler", &tool.rust_name),
-            Some(_) => wire("confirmed_tool", "Execute", &tool.rust_name),
+        if tool.is_confirmed_write() {
+            wire("confirmed_tool", "Execute", &tool.rust_name);
+        } else if tool.text.is_none() {
+            wire(tool.part.word(), "Handler", &tool.rust_name);
         }
         if tool.subject.filter().is_some() {
             wire("helper", "Handler", &suffixed(tool, "Filter"));
@@ -95,7 +95,7 @@ fn function(module: &mut Module<'_>, root_names: &HashSet<String>) -> TokenStrea
     }
     let confirms = server.tools.values().any(|tool| tool.approval.is_some());
     for (name, _) in
-        [(CONFIRM_ACTION, confirms), (LIST_RECENT_CHANGES, server.writes())].into_iter().filter(|tool| tool.1)
+        [(CONFIRM_ACTION, confirms), (LIST_RECENT_CHANGES, server.records_calls())].into_iter().filter(|tool| tool.1)
     {
         let (method, contract) = (ident(name), format!("../tools/{name}.json"));
         steps.push(quote!(wiring.#method(include_str!(#contract));));

@@ -91,7 +91,7 @@ fn declare(module: &mut Module<'_>, input: &str, tool: &Tool, [access, steps, gi
 
 fn steps(module: &mut Module<'_>, tool: &Tool) -> TokenStream {
     let preview = match &tool.preview {
-        _ if tool.approval.is_none() => return module.import("OneStep"),
+        _ if !tool.is_confirmed_write() => return module.import("OneStep"),
         Some(preview) => {
             let shown = declared(module, tool, preview, "Preview", "shows before it is confirmed");
             converted(module, "Shown", preview, &shown).unwrap_or(shown)

@@ -178,7 +178,7 @@ impl Module<'_> {
             Kind::Json => self.import("Json"),
             Kind::Time => self.import("Time"),
             Kind::Date => self.import("Date"),
-            Kind::Money => self.import("Money"),
+            Kind::Money(_) => self.import("Money"),
             Kind::Bytes { .. } => self.import("Bytes"),
             Kind::Secret => self.import("Secret"),
             Kind::Path => self.import("RootedPath"),

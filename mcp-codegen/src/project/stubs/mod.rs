@@ -54,10 +54,10 @@ impl Writer<'_> {
         let reading = || context.iter().map(|_| self.read_context());
         let before_input = || context.iter().cloned().chain(self.given(tool));
         let mut functions = Vec::new();
-        if tool.approval.is_none() && tool.text.is_none() && lacks(&tool.rust_name) {
+        if !tool.is_confirmed_write() && tool.text.is_none() && lacks(&tool.rust_name) {
             functions.push(self.function(&tool.module, before_input().chain([format!("_input: {input}")]), &returns));
         }
-        if tool.approval.is_some() {
+        if tool.is_confirmed_write() {
             let written = self.all.contents.get(&tool.rust_name).cloned();
             let usual = tool.preview.as_ref().map(|preview| self.declared(tool, preview, "Preview"));
             let content = written.or(usual).or_else(|| tool.sends().then(|| "()".to_owned()));

@@ -114,8 +114,11 @@ fn powers(server: &Server, tool: &model::Tool, seen: &Seen<'_>) -> (bool, String
     let steps = steps.chain(tool.deprecated.iter().flat_map(|it| &it.successor));
     let writes: BTreeSet<_> = steps.map(|name| name.as_str()).filter(|name| server.tools[*name].writes()).collect();
     let needs = tool.asks.iter().map(ToString::to_string).chain(tool.uses.iter().map(ToString::to_string));
+    let is_unasked = tool.approval == Some(model::Approval::Confirm);
     let more = [
         ("it shows what no read did before:", seen.unseen(server, tool).join(", ")),
+        ("a model can confirm it", if is_unasked { "with no person".to_owned() } else { String::new() }),
+        ("it needs no approval", tool.routine.iter().flat_map(|it| it.lines()).collect::<Vec<_>>().join(", ")),
         ("it calls", quoted(tool.http.iter().map(|http| &http.call).chain(tool.forward.iter().map(|it| &it.tool)))),
         ("it steers a model to", quoted(writes)),
         ("it asks the client for", quoted(needs)),
@@ -210,7 +213,10 @@ pub fn compare_with_forerunner(old: &Tool<'_>, new: &Tool<'_>, changes: &mut Cha
     let mut pair = Changes::default();
     contracts::compare_guards(old, new, &mut pair);
     let weakens = |it: &&Change| {
-        matches!(it.rule, EffectWeakened | ApprovalWeakened | PermissionDropped | GuardDropped | HintChanged)
+        matches!(
+            it.rule,
+            EffectWeakened | ApprovalWeakened | RoutineWidened | PermissionDropped | GuardDropped | HintChanged
+        )
     };
     let weaker: Vec<_> = pair.all.iter().filter(weakens).map(Change::message).collect();
     if !weaker.is_empty() {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     change::{Changes, risky_if},
+    routine,
     surface::Tool,
     unknown,
 };
@@ -27,6 +28,7 @@ pub fn compare_guards(old: &Tool<'_>, new: &Tool<'_>, changes: &mut Changes<'_>)
         return compare_hints(old, new, changes);
     };
     effects(before, after, changes);
+    routine::compare(before, after, changes);
     access(before, after, server, changes);
     guards(&old.contract["guards"], &new.contract["guards"], after, changes);
     if let (Some(was), Some(is)) = (before.subject.entity(), after.subject.entity())

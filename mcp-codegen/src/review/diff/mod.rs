@@ -7,6 +7,7 @@ mod checks;
 mod contracts;
 mod origin;
 mod parts;
+mod routine;
 mod schemas;
 mod servers;
 mod steering;

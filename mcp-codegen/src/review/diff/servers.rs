@@ -48,7 +48,11 @@ pub fn compare(old: Option<&Server>, new: &Server, renames: &Renames, changes: &
     }
     // A write that is sent an ignored `dry_run` would run.
     for key in new.ignore_arguments.iter().filter(|key| !ignored.contains(key)) {
-        changes.add(risky_if(new.writes()), Rule::ArgumentAdded, format!("every tool now takes and ignores `{key}`"));
+        changes.add(
+            risky_if(new.records_calls()),
+            Rule::ArgumentAdded,
+            format!("every tool now takes and ignores `{key}`"),
+        );
     }
     if let Some(old) = old {
         limits(old, new, changes);

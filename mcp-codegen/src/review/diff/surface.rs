@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use mcp_contract::{amounts, sample::number};
 use serde_json::{Value, json};
 
-use super::schemas::admitted::{CUT, MARK, MAX_BYTES, MEDIA_TYPE};
+use super::schemas::admitted::{CURRENCY, CUT, MARK, MAX_BYTES, MEDIA_TYPE};
 use crate::{
     compile::{
         model::{
@@ -149,6 +150,17 @@ pub fn marked(server: &Server, ty: &Type, usage: Use) -> Value {
         };
         if let Some(Value::Object(keywords)) = schema.pointer_mut(&pointer) {
             keywords.insert(keyword.to_owned(), value);
+            // Results are not held to the bounds of an amount.
+            if let (Kind::Money(amounts), Use::Input) = (kind, usage) {
+                let units = |bound: &Value| {
+                    bound.as_str().and_then(|it| it.parse().ok()).map(amounts::in_units).or(bound.as_f64())
+                };
+                let least = amounts.minimum.as_ref().and_then(units).or(Some(0.0));
+                for (keyword, bound) in [("minimum", least), ("maximum", amounts.maximum.as_ref().and_then(units))] {
+                    keywords.extend(bound.map(|bound| (keyword.to_owned(), number(bound))));
+                }
+                keywords.extend(amounts.currency.clone().map(|code| (CURRENCY.to_owned(), code.into())));
+            }
             // Bytes are compared by the spec's own keys, and not by what those mean for Base64.
             if let Kind::Bytes { most } = kind {
                 keywords.extend(keywords.get("contentMediaType").cloned().map(|it| (MEDIA_TYPE.to_owned(), it)));

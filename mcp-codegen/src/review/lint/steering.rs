@@ -29,7 +29,7 @@ pub const RULES: &[Rule] = &[
         reason: "A model may or may not obey a description. A guard always holds, and `next` says what usually follows.",
         remedy: "state the fact, and enforce what matters with an effect, `approval` or an error",
         bad: "tools:\n  refund_order: {effect: silent_write, description: Refunds an order. You must ask first.}",
-        good: "tools:\n  refund_order: {effect: silent_write, approval: confirm, description: Refunds an order.}",
+        good: "tools:\n  refund_order: {effect: silent_write, approval: human, description: Refunds an order.}",
         check: orders,
         ..WARNING
     },

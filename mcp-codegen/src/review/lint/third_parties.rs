@@ -2,11 +2,16 @@
 
 use std::collections::HashSet;
 
+use mcp_contract::routine::{Conditions, Routine};
+
 use super::{
-    Findings, Rule, WARNING,
+    DENIED, Findings, Rule, WARNING,
     sites::{Holder, Sites},
 };
-use crate::compile::model::{Effect, Kind};
+use crate::compile::{
+    addresses,
+    model::{Approval, Effect, Kind},
+};
 
 pub const RULES: &[Rule] = &[
     Rule {
@@ -23,12 +28,32 @@ pub const RULES: &[Rule] = &[
         id: "unconfirmed-external",
         reason: "A model that has read planted text can be told to carry data out. \
             On a server that returns such text, a person should see what leaves.",
-        remedy: "give a write `approval: confirm`; give a read handles or enums in place of free text",
+        remedy: "give it `approval: human`; or give a read handles or enums in place of free text",
         bad: "tools:\n  get_ticket: {effect: read, output: {comment: untrusted_text}}\n  \
             sync_crm: {effect: silent_write, external: true}",
         good: "tools:\n  get_ticket: {effect: read, output: {comment: untrusted_text}}\n  \
-            sync_crm: {effect: silent_write, external: true, approval: confirm}",
+            sync_crm: {effect: silent_write, external: true, approval: human}",
         check: unconfirmed_external,
+        ..WARNING
+    },
+    Rule {
+        id: "open-address",
+        reason: "A read runs unseen. If a model chooses its URL or host, planted text can have it put private data into \
+            an address on a stranger's site.",
+        remedy: "bound it with `sites` or an `enum`, or give the tool `approval: human`; if nothing is fetched, `allow` this",
+        bad: "tools:\n  get_page: {effect: read, input: {url: string}}",
+        good: "tools:\n  get_page: {effect: read, input: {url: {type: string, sites: [docs.example.com]}}}",
+        check: open_address,
+        ..DENIED
+    },
+    Rule {
+        id: "self-confirmed",
+        reason: "Under `approval: confirm` a model can confirm its own preview. So can a model that obeys planted text.",
+        remedy: "use `approval: human`, and say with `routine` which calls need no person",
+        bad: "tools:\n  get_ticket: {effect: read, output: {comment: untrusted_text}}\n  \
+            send_reply: {effect: notify, approval: confirm}",
+        good: "tools:\n  get_ticket: {effect: read, output: {comment: untrusted_text}}\n  send_reply: {effect: notify}",
+        check: self_confirmed,
         ..WARNING
     },
 ];
@@ -82,5 +107,33 @@ fn unconfirmed_external(sites: &Sites<'_>, findings: &mut Findings<'_>) {
                 format!("`{}` reaches outside in one step, and `{}` returns untrusted text", tool.name, source.name);
             findings.add(&[&tool.allow], tool.name.span, message);
         }
+    }
+}
+
+fn open_address(sites: &Sites<'_>, findings: &mut Findings<'_>) {
+    for (tool, site) in sites.arguments().filter(|(tool, _)| !tool.writes()) {
+        // A routine call is not seen either, unless each alternative of its rule has a condition on the argument.
+        let (step, field) = (format!("/{}", site.name()), format!("\"{}\":", site.name()));
+        let is_tested = |conditions: &Conditions| {
+            conditions.iter().any(|(at, condition)| at.ends_with(&step) || condition.to_string().contains(&field))
+        };
+        let is_bounded = |rule: &Routine| !rule.when.is_empty() && rule.when.iter().all(is_tested);
+        if tool.approval.is_some() && tool.routine.as_deref().is_none_or(is_bounded) {
+            continue;
+        }
+        let (types, description) = (site.types(sites.server), site.description().map_or("", |text| text));
+        let mut texts = types.iter().filter(|ty| matches!(ty.kind, Kind::String | Kind::Json));
+        if texts.any(|ty| addresses::is_open(site.name(), description, &ty.keywords)) {
+            let message = format!("`{}` lets `{}` reach any site, and nobody sees the call", site.name(), tool.name);
+            findings.add(&site.scope, site.name().span, message);
+        }
+    }
+}
+
+fn self_confirmed(sites: &Sites<'_>, findings: &mut Findings<'_>) {
+    let Some(source) = sites.parts().find(|tool| sites.server.holds(&tool.result).untrusted) else { return };
+    for tool in sites.tools().filter(|tool| tool.approval == Some(Approval::Confirm)) {
+        let message = format!("a model can confirm `{}`, and `{}` returns untrusted text", tool.name, source.name);
+        findings.add(&[&tool.allow], tool.name.span, message);
     }
 }

@@ -26,7 +26,14 @@ pub async fn list(Admin(visit): Admin<'_>) -> Page {
     let declared = visit.site.engine.deps.registry.manifest.permissions.iter();
     let held =
         declared.filter(|(name, _)| visit.access.has(name)).map(|(name, about)| json!({"name": name, "about": about}));
-    let page = json!({ "connections": connections.iter().map(|connection| about(visit, connection)).collect::<Vec<_>>(), "next": next, "is_first": after.is_none(), "takes_tokens": visit.site.engine.deps.registry.authority.is_some(), "permissions": held.collect::<Vec<_>>(), "label_length": MAX_LABEL_LENGTH, });
+    let page = json!({
+        "connections": connections.iter().map(|connection| about(visit, connection)).collect::<Vec<_>>(),
+        "next": next,
+        "is_first": after.is_none(),
+        "takes_tokens": visit.site.engine.deps.registry.authority.is_some(),
+        "permissions": held.collect::<Vec<_>>(),
+        "label_length": MAX_LABEL_LENGTH,
+    });
     visit.show("connections.html", page)
 }
 

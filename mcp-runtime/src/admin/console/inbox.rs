@@ -44,7 +44,14 @@ pub async fn action(visit: &Visit<'_>, id: &str) -> Page {
         ),
         _ => None,
     };
-    let page = json!({ "action": about(visit, &action), "status": status, "content": format!("{:#}", action.content), "review": review, "is_own": !may_approve(Some(visit.person()), &action, tool), "reason_length": MAX_REASON_LENGTH, });
+    let page = json!({
+        "action": about(visit, &action),
+        "status": status,
+        "content": format!("{:#}", action.content),
+        "review": review,
+        "is_own": !may_approve(Some(visit.person()), &action, tool),
+        "reason_length": MAX_REASON_LENGTH,
+    });
     visit.show("action.html", page)
 }
 

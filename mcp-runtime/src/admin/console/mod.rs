@@ -5,6 +5,7 @@ mod connections;
 mod export;
 mod forms;
 mod inbox;
+mod local;
 mod page;
 mod routes;
 mod session;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 
 use axum::http::request::Parts;
 use futures_util::future::BoxFuture;
+pub(crate) use local::LocalPage;
 pub(crate) use site::{Reach, Site};
 
 use crate::api::Result;

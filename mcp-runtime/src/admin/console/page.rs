@@ -2,8 +2,8 @@
 //! spelt out.
 
 use axum::{
-    http::{HeaderValue, StatusCode},
-    response::Response,
+    http::{HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
 };
 use mcp_contract::text::visible_lines;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, escape_formatter};
@@ -98,12 +98,17 @@ pub fn templates() -> Environment<'static> {
         "activity.html",
         "connections.html",
         "connection.html",
-        "switch.html"
+        "switch.html",
+        "local.html"
     ];
     for (name, source) in files {
         templates.add_template(name, source).expect("the templates are fixed");
     }
     templates
+}
+
+pub fn style() -> Page {
+    Ok(([(header::CONTENT_TYPE, "text/css")], include_str!("templates/style.css")).into_response())
 }
 
 pub fn protected(mut response: Response) -> Response {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use axum::{
     body::Body,
-    http::{Method, StatusCode, Uri, header, request::Parts},
-    response::{IntoResponse, Response},
+    http::{Method, StatusCode, Uri, request::Parts},
+    response::Response,
 };
 use serde_json::Value;
 
@@ -42,9 +42,7 @@ impl Site {
         };
         let is_post = request.method == Method::POST;
         match (is_post, &steps[..]) {
-            (false, ["style.css"]) => {
-                return Ok(([(header::CONTENT_TYPE, "text/css")], include_str!("templates/style.css")).into_response());
-            }
+            (false, ["style.css"]) => return page::style(),
             (false, ["sign-in"]) => return session::sign_in_form(self, &fields),
             (true, ["sign-in"]) => return session::sign_in(self, &fields).await,
             _ => {}

@@ -78,8 +78,8 @@ impl<'a> Operator<'a> {
         Ok(page.into_iter().map(|(position, entry)| (position, shown::entry(entry))).collect())
     }
 
-    /// Stops asking a connection's client to approve actions, since nobody attends it. A tool with `approval: human` then
-    /// waits for an operator, and other two-step tools run on their confirm token.
+    /// Stops asking a connection's client to approve actions, since nobody attends it. An action that needs a person
+    /// then waits for an approver, unless it is routine.
     ///
     /// `connection` is its id in the audit log, whatever kind of credential it has.
     pub async fn stop_asking(self, connection: &str) -> Result<(), ServerError> {

@@ -28,7 +28,7 @@ pub fn who(entry: &AuditEntry) -> String {
         ("mcp" | "guard", Some(person)) => format!("{person}'s agent"),
         ("mcp" | "guard", None) => "An unknown caller".to_owned(),
         ("client", _) => "The client".to_owned(),
-        ("elicitation", Some(person)) => person.to_owned(),
+        ("elicitation" | "card" | "page", Some(person)) => person.to_owned(),
         _ => entry.actor.clone().unwrap_or("An operator".to_owned()),
     }
 }
@@ -53,6 +53,7 @@ pub fn what(entry: &AuditEntry) -> String {
         };
     }
     match outcome.as_str() {
+        "ok" if entry.approval.as_deref() == Some("routine") => format!("ran {tool}, which a rule allowed as routine"),
         "ok" => format!("ran {tool}"),
         "partly_done" => format!("ran {tool}, which was only partly done"),
         "outcome_unknown" => format!("began {tool}, and its outcome is not known"),

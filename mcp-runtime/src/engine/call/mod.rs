@@ -107,14 +107,6 @@ impl Call {
         tokio::time::timeout_at(self.deadline, work).await.unwrap_or_else(late)
     }
 
-    /// Hashes `parts` together with the instance, so that no other instance arrives at the same key.
-    pub fn digest(&self, parts: &[&str]) -> String {
-        match self.deps.instance.as_str() {
-            "" => digest::of(parts),
-            instance => digest::of(&[parts, &[instance]].concat()),
-        }
-    }
-
     /// A hash that is the same for the same connection, tool and arguments, in whatever order a batch names its records.
     pub fn fingerprint(&self) -> String {
         let guards = &self.contract().guards;
@@ -127,7 +119,7 @@ impl Call {
         forms.sort();
         let answer = |key| self.dialogue.answers.get(key).map(|answer| json!([answer["action"], answer["content"]]));
         let values = [arguments.into(), forms.into_iter().map(answer).collect()].map(digest::canonical);
-        self.digest(&[&self.access.caller.connection, self.tool.name(), &values[0], &values[1]])
+        self.deps.digest(&[&self.access.caller.connection, self.tool.name(), &values[0], &values[1]])
     }
 
     /// Serialises a value as the caller sees it, without secrets.

@@ -15,6 +15,10 @@ pub struct Facts {
     pub waits_for: Option<Decider>,
     /// The most trusted of those who have rejected the same call.
     pub rejected_by: Option<Decider>,
+    /// Whether the call fits its tool's `routine`, and the budget has room for it.
+    pub is_routine: bool,
+    /// Whether the client has declined the question about this very action.
+    pub is_declined: bool,
     pub approved_by: Option<Decider>,
     /// Whether the tool needs a second person, and the yes may be that of the first.
     pub is_self_approved: bool,
@@ -36,6 +40,8 @@ pub struct Verdict {
 pub enum Route {
     /// It has one that is enough.
     Given(Decider),
+    /// A rule of the spec stands in for a yes.
+    Routine,
     /// It runs on its token.
     Unasked,
     /// The client is asked, for an answer that is worth this much.
@@ -45,6 +51,9 @@ pub enum Route {
 }
 
 pub fn judge(facts: Facts) -> Verdict {
+    if facts.is_routine && (facts.rejected_by, facts.waits_for, facts.approved_by) == (None, None, None) {
+        return Verdict { needs: None, route: Route::Routine };
+    }
     let by_contract = match facts.contract {
         Some(Approval::Operator) => Some(Decider::Operator),
         Some(Approval::Human) => Some(Decider::Person),
@@ -53,7 +62,7 @@ pub fn judge(facts: Facts) -> Verdict {
     // After a no, the same call needs a yes. But an operator's no does not take the matter out of the person's hands.
     let after_a_no = facts.rejected_by.min(Some(Decider::Person));
     let needs = by_contract.max(after_a_no).max(facts.waits_for);
-    let is_asked = facts.can_ask && !facts.is_unattended;
+    let is_asked = facts.can_ask && !facts.is_unattended && !facts.is_declined;
     let route = match (facts.approved_by, needs) {
         (Some(by), _) if Some(by) >= needs && !facts.is_self_approved => Route::Given(by),
         (Some(_), _) | (None, Some(Decider::Operator)) => Route::Approver,

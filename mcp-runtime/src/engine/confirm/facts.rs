@@ -14,6 +14,8 @@ pub fn of_tool(tool: &Tool) -> Facts {
 pub fn of_action(action: &PendingAction, tool: &Tool) -> Facts {
     Facts {
         waits_for: action.needs,
+        is_routine: action.routine.is_some(),
+        is_declined: action.is_declined(),
         approved_by: action.decided_by.filter(|_| action.approval == ApprovalState::Given),
         is_self_approved: !may_approve(action.approver.as_deref(), action, tool),
         ..of_tool(tool)
@@ -21,9 +23,13 @@ pub fn of_action(action: &PendingAction, tool: &Tool) -> Facts {
 }
 
 pub async fn with_client(facts: Facts, call: &Call) -> Result<Facts> {
-    let (deps, connection) = (&call.deps, &call.access.caller.connection);
-    let is_unattended = deps.is_unattended || store::approvals::is_unattended(deps.ledger()?, connection).await?;
+    let is_unattended = is_unattended(call).await?;
     Ok(Facts { can_ask: call.dialogue.client.offers(Capability::Elicitation), is_unattended, ..facts })
+}
+
+pub async fn is_unattended(call: &Call) -> Result<bool> {
+    let (deps, connection) = (&call.deps, &call.access.caller.connection);
+    Ok(deps.is_unattended || store::approvals::is_unattended(deps.ledger()?, connection).await?)
 }
 
 /// Whether the action has a yes that is enough for its tool as that is now.

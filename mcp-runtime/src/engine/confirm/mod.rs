@@ -2,6 +2,8 @@
 
 pub mod approval;
 pub mod approver;
+pub mod card;
+pub mod choice;
 pub mod facts;
 pub mod outline;
 pub mod preview;
@@ -9,3 +11,4 @@ mod question;
 pub mod redeem;
 #[cfg(feature = "console")]
 pub mod review;
+mod routine;

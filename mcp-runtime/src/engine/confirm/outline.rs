@@ -41,6 +41,8 @@ pub struct Outline {
     /// What would be sent or written.
     pub sent: Vec<Line>,
     pub is_final: bool,
+    /// Why the tool's `routine` does not cover it.
+    pub not_routine: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -95,6 +97,7 @@ impl Outline {
             target,
             sent: lines(sent, Part::Sent),
             is_final: tool.contract.effect == Effect::Delete,
+            not_routine: action.not_routine.as_deref().map(visible),
         }
     }
 
@@ -117,7 +120,9 @@ impl fmt::Display for Outline {
             let value = value.as_ref().map(|value| format!(" {}", value.replace('\n', &format!("\n{indent}  > "))));
             text += &format!("\n{indent}{label}{note}:{}", value.unwrap_or_default());
         }
-        write!(out, "{}{}", text.trim_end(), if self.is_final { "\n\nThis cannot be undone." } else { "" })
+        write!(out, "{}", text.trim_end())?;
+        self.not_routine.iter().try_for_each(|why| write!(out, "\n\nThis is not routine, because {why}."))?;
+        write!(out, "{}", if self.is_final { "\n\nThis cannot be undone." } else { "" })
     }
 }
 

@@ -7,11 +7,12 @@ use serde_json::{Value, json};
 
 use super::{
     approval::{Facts, Route, Verdict, judge},
-    approver, facts,
+    approver, card, facts,
     outline::Layout,
+    routine,
 };
 use crate::{
-    api::{Refusal, Render, Result, Scope, Time},
+    api::{Refusal, Render, Result, Time},
     engine::{
         Call,
         call::{
@@ -22,11 +23,14 @@ use crate::{
         },
         write::heartbeat,
     },
-    store::{self, ApprovalState, Operation, PendingAction, PreviewState, RunState},
+    store::{self, ApprovalState, Decider, Operation, PendingAction, PreviewState, RunState},
 };
 
 /// Such actions can last for days, so the rate limit alone would let one agent fill the inbox and the disk.
 const MAX_AWAITING: i64 = 200;
+
+const ADVICE: &str = "Show the user the summary and content, and make this call only once they agree.";
+const REJECTED: &str = "the same call was rejected before";
 
 pub async fn preview(call: &Call) -> Result<Value> {
     let (ledger, clock, fingerprint) = (call.deps.ledger()?, &call.deps.clock, call.fingerprint());
@@ -36,13 +40,16 @@ pub async fn preview(call: &Call) -> Result<Value> {
     if let Some(earlier) = store::claims::last_run(ledger, &fingerprint, i64::MAX).await? {
         repeat_warning(heartbeat::watch(ledger, earlier).await?.as_ref())?;
     }
-    let (Draft { summary, headline, shown, hash, .. }, Scope { skipped, .. }) = draft_alone(call).await?;
+    let (Draft { summary, headline, shown, hash, .. }, scope) = draft_alone(call).await?;
+    let fit = routine::assess(call, &scope, &shown.json).await?;
 
     let caller = call.access.caller.clone();
     let facts = facts::with_client(facts::of_tool(&call.tool), call).await?;
     let mut new = store::previews::begin(ledger, &caller.tenant, &fingerprint).await?;
     let repeat = repeat_warning(new.last_run.as_ref())?;
-    let Verdict { needs, route } = judge(Facts { rejected_by: new.rejected_by, ..facts });
+    let is_routine = matches!(fit, Some(Ok(_)));
+    let Verdict { needs, route } = judge(Facts { rejected_by: new.rejected_by, is_routine, ..facts });
+    let fit = fit.map(|fit| fit.and_then(|it| (route == Route::Routine).then_some(it).ok_or(REJECTED.to_owned())));
     if needs.is_some() && new.awaiting(&caller.connection).await? >= MAX_AWAITING {
         let message = format!("{MAX_AWAITING} actions of this connection already await approval.");
         return Err(Refusal::new(Code::RateLimited, message, "Ask the user to have those decided first.")
@@ -75,6 +82,8 @@ pub async fn preview(call: &Call) -> Result<Value> {
         question: None,
         fingerprint,
         plan_hash: hash,
+        not_routine: fit.clone().and_then(Result::err),
+        routine: fit.and_then(Result::ok),
         state: PreviewState::Open,
     };
     let token = clock.id("cfm");
@@ -82,15 +91,27 @@ pub async fn preview(call: &Call) -> Result<Value> {
     if let Some((outcome, _)) = repeat {
         preview["earlier_outcome"] = outcome.into();
     }
-    if !skipped.is_empty() {
-        preview[call.contract().field("not_found")] = skipped.into();
+    if !scope.skipped.is_empty() {
+        preview[call.contract().field("not_found")] = scope.skipped.into();
     }
     call.tool.check_output(&preview)?;
     size::require_fit(call, &preview)?;
-    new.store(&call.digest(&[&token]), &action).await?;
-    if route == Route::Approver {
-        preview["next_step"]["hint"] = approver::advice(call, &action).await?.into();
-    }
+    new.store(&call.deps.digest(&[&token]), &action).await?;
+    let is_for_user = route == Route::Approver && needs == Some(Decider::Person) && !facts.is_unattended;
+    let advice = match route {
+        Route::Routine => "This is routine, so nobody is asked. Make this call only if it is what the user wants.",
+        _ if is_for_user && card::is_shown(call, &call.tool) => {
+            card::attach(call, &action).await?;
+            "The user is shown an approval card. Make this call once they have approved."
+        }
+        _ if is_for_user && call.deps.page.get().is_some() && !call.dialogue.client.is_scripted => {
+            "This call opens an approval page in the user's browser, and runs the action once they approve."
+        }
+        Route::Approver => &approver::advice(call, &action).await?,
+        _ => ADVICE,
+    };
+    preview["next_step"]["hint"] =
+        format!("Nothing has happened yet.{} {advice}", approver::not_routine(&action)).into();
     Ok(deliver(call, preview))
 }
 
@@ -107,8 +128,6 @@ fn repeat_warning(earlier: Option<&Operation>) -> Result<Option<(&'static str, S
 }
 
 fn on_the_wire(call: &Call, action: &PendingAction, token: &str) -> Result<Value> {
-    let hint =
-        "Nothing has happened yet. Show the user the summary and content, and make this call only once they agree.";
     let arguments = json!({"confirm_token": token, "confirm_summary": action.summary});
     Ok(json!({
         "status": "PREVIEW",
@@ -116,12 +135,12 @@ fn on_the_wire(call: &Call, action: &PendingAction, token: &str) -> Result<Value
         "confirm_summary": action.summary,
         "content": action.content,
         "expires": call.show(&Time::from(action.expires) as &dyn Render)?,
-        "next_step": {"tool": CONFIRM_ACTION, "arguments": arguments, "hint": hint},
+        "next_step": {"tool": CONFIRM_ACTION, "arguments": arguments, "hint": ADVICE},
     }))
 }
 
 /// The action whose token the confirmation presents.
 pub async fn presented(confirmation: &Call) -> Result<Option<PendingAction>> {
-    let token = confirmation.digest(&[confirmation.arguments.text("confirm_token").unwrap_or_default()]);
+    let token = confirmation.deps.digest(&[confirmation.arguments.text("confirm_token").unwrap_or_default()]);
     Ok(store::previews::by_token(confirmation.deps.ledger()?, &token, &confirmation.access.caller.connection).await?)
 }

@@ -3,18 +3,24 @@
 //! Some hosts answer questions by themselves when nobody attends them. So an accept or a decline counts only as the
 //! client's, and a person is credited only with a choice that was made in the form.
 
-use mcp_contract::Code;
+use mcp_contract::{APPROVE, APPROVE_TITLE, Code, text::inert_markdown};
 use serde_json::{Value, json};
 
-use super::approver;
+use super::approver::Stay;
 use crate::{
-    api::{APPROVE, APPROVE_TITLE, Asked, Capability, Error, Refusal, Result, choice, elicitation},
+    api::{Asked, Capability, Error, Refusal, Result, choice, elicitation},
+    base::stderr,
     engine::{Call, Outline, Tool, call::refusal::in_progress},
     store::{self, AuditEntry, Decider, Decision, PendingAction},
 };
 
-/// Returns whose yes this confirmation brings. If it brings no answer, the error is the question.
-pub async fn answer(confirmation: &Call, action: &PendingAction, tool: &Tool, needs: Decider) -> Result<Decider> {
+/// Whose yes this confirmation brings, or why the action still waits. If it brings no answer, the error is the question.
+pub async fn answer(
+    confirmation: &Call,
+    action: &PendingAction,
+    tool: &Tool,
+    needs: Decider,
+) -> Result<Result<Decider, Stay>> {
     match action.question.as_ref().and_then(|key| Some((key, choice(confirmation.dialogue.answers.get(key)?)?))) {
         Some((key, answer)) => settle(confirmation, action, needs, key, answer).await,
         None => Err(ask(confirmation, action, tool, needs).await?),
@@ -23,15 +29,16 @@ pub async fn answer(confirmation: &Call, action: &PendingAction, tool: &Tool, ne
 
 /// Once a question has been asked, the action no longer runs on its token alone, even from a client that cannot ask.
 async fn ask(confirmation: &Call, action: &PendingAction, tool: &Tool, needs: Decider) -> Result<Error> {
-    let message = Outline::named(confirmation, action, tool).await?.to_string();
+    let message = inert_markdown(&Outline::named(confirmation, action, tool).await?.to_string());
     let Some(key) = store::approvals::ask(confirmation.deps.ledger()?, action, needs).await? else {
         return Ok(in_progress());
     };
-    let mut form = json!({"type": "object", "properties": {}});
-    if needs == Decider::Person {
-        // It has no default, which a host could fill in by itself.
-        form["properties"][APPROVE] = json!({"type": "boolean", "title": APPROVE_TITLE});
-        form["required"] = json!([APPROVE]);
+    // VS Code cannot submit a form that has no field.
+    let mut form = json!({"type": "object", "properties": {APPROVE: {"type": "boolean", "title": APPROVE_TITLE}}});
+    match needs {
+        Decider::Client => form["properties"][APPROVE]["default"] = true.into(),
+        // A host could fill a default in by itself.
+        _ => form["required"] = json!([APPROVE]),
     }
     Ok(confirmation.dialogue.put(&key, Capability::Elicitation, elicitation(&message, &form)))
 }
@@ -43,32 +50,34 @@ async fn settle(
     needs: Decider,
     question: &str,
     answer: Asked<Value>,
-) -> Result<Decider> {
+) -> Result<Result<Decider, Stay>> {
     let ledger = confirmation.deps.ledger()?;
-    let decision = match answer {
-        Asked::Accepted(_) if needs == Decider::Client => Decision::Approve(Decider::Client),
-        Asked::Accepted(form) => match form[APPROVE].as_bool() {
-            Some(true) => Decision::Approve(Decider::Person),
-            Some(false) => Decision::Reject(Decider::Person),
-            None => Decision::Neither,
-        },
-        Asked::Declined => Decision::Reject(Decider::Client),
-        Asked::Cancelled if store::approvals::dismiss(ledger, action, question).await? => {
-            return Err(approver::unanswered(confirmation, action, "The question was closed without an answer.").await?);
+    let decision = match (answer, needs) {
+        (Asked::Accepted(form), _) if form[APPROVE] == false => Decision::Reject(needs),
+        (Asked::Accepted(form), _) if form[APPROVE] == true || needs == Decider::Client => Decision::Approve(needs),
+        (Asked::Accepted(_), _) => Decision::Neither,
+        (Asked::Declined, Decider::Client) => Decision::Reject(needs),
+        (Asked::Declined, _) => Decision::Decline,
+        (Asked::Cancelled, _) => {
+            let is_closed = store::approvals::dismiss(ledger, action, question).await?;
+            return if is_closed { Ok(Err(Stay::Dismissed)) } else { Err(in_progress()) };
         }
-        Asked::Cancelled => return Err(in_progress()),
     };
     let entry = audit_entry(confirmation, action, decision);
     if !store::approvals::decide(ledger, action, Some(question), decision, &entry).await? {
         return Err(in_progress());
     }
+    if matches!(decision, Decision::Reject(Decider::Client)) {
+        let (tool, connection) = (&action.tool, &action.connection);
+        stderr::warn(&format!(
+            "the client declined {tool}. If nobody attends its host, `token asking off {connection}` or --unattended stops the questions."
+        ));
+    }
     match decision {
-        Decision::Approve(by) => Ok(by),
+        Decision::Approve(by) => Ok(Ok(by)),
         Decision::Reject(by) => Err(rejected(action, Some(by))),
-        Decision::Neither => {
-            let what_happened = "The client accepted the question, but no person made a choice in it.";
-            Err(approver::unanswered(confirmation, action, what_happened).await?)
-        }
+        Decision::Decline => Ok(Err(Stay::Declined)),
+        Decision::Neither => Ok(Err(Stay::NoChoice)),
     }
 }
 
@@ -82,16 +91,9 @@ fn audit_entry(confirmation: &Call, action: &PendingAction, decision: Decision) 
 
 pub fn rejected(action: &PendingAction, by: Option<Decider>) -> Error {
     let refusal = if by == Some(Decider::Client) {
-        let way_on = match action.needs {
-            Some(Decider::Client) => &format!(
-                "an operator can turn the asking off, with `token asking off {}` or MCP_UNATTENDED=1",
-                action.connection
-            ),
-            _ => "an operator can approve a new preview, with `pending approve`, before you confirm it",
-        };
         let hint = format!(
             "Do not try again unless the user asks. If they do, call {} for a new preview, and they are asked again. \
-            Some hosts decline every question when nobody attends them. Tell the user that there {way_on}.",
+            Some hosts decline every question when nobody attends them. The server's log says what its operator can do then.",
             action.tool
         );
         Refusal::new(Code::Rejected, "The client declined this action, so nothing was done.", hint)

@@ -1,13 +1,14 @@
 //! `confirm_action`: the only way that a two-step tool executes.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use mcp_contract::{Code, Effect, Kind};
 use serde_json::{Value, json};
 
 use super::{
-    approval::{Route, Verdict, judge},
-    approver, facts, preview, question,
+    approval::{Route, judge},
+    approver::{self, Stay},
+    facts, preview, question, routine,
 };
 use crate::{
     api::{Cause, Error, Refusal, Result},
@@ -20,39 +21,40 @@ use crate::{
         },
         write::{Attempt, Confirmation, MAX_ATTEMPTS, Write, heartbeat},
     },
-    store::{self, Claim, Decider, Decision, PendingAction, PreviewState, RunState, Status},
+    store::{self, Claim, Decider, Decision, PendingAction, PreviewState, RunState},
 };
-
-/// How long a confirmation waits for the person who has just opened the console. Hosts give up on a call after a minute.
-const PATIENCE: Duration = Duration::from_secs(30);
-const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 /// A pending action that nothing in the ledger or the caller's rights stands against.
 pub struct Redeemable {
     action: PendingAction,
     pub tool: Arc<Tool>,
-    /// `None` if it runs on its token.
-    approved_by: Option<Decider>,
+    /// `Given`, `Routine` or `Unasked`.
+    route: Route,
 }
 
 pub async fn confirm(confirmation: &Call) -> Result<Value> {
     let deps = &confirmation.deps;
     for _ in 0..MAX_ATTEMPTS {
-        let Redeemable { action, tool, approved_by } = redeemable(confirmation).await?;
+        let Redeemable { action, tool, route } = redeemable(confirmation).await?;
         let call = Arc::new(call_of(confirmation, tool).repeating(&action)?);
         let confirmed = Some(Confirmation {
             plan_hash: action.plan_hash.clone(),
-            approval: approved_by.map_or("not_asked", |by| Decision::Approve(by).approval()),
+            approval: match route {
+                Route::Given(by) => Decision::Approve(by).approval(),
+                Route::Routine => "routine",
+                _ => "not_asked",
+            },
             // A choice that was made in this very call is not yet in `action`.
             approver: action
                 .approver
                 .clone()
-                .or_else(|| (approved_by == Some(Decider::Person)).then(|| action.person.clone())),
+                .or_else(|| (route == Route::Given(Decider::Person)).then(|| action.person.clone())),
             summary: action.summary.clone(),
             target: deleted_record(&call, &action).await?,
         });
 
-        let claim = Claim::confirming(deps.clock.operation_id(), &action);
+        let spending = action.routine.clone().filter(|_| route == Route::Routine);
+        let claim = Claim { spending, ..Claim::confirming(deps.clock.operation_id(), &action) };
         let running = deps.confirming.enter(&action.fingerprint);
         let write = Write { call: call.clone(), claim, confirmed };
         let attempt = call.by_deadline(write.attempt()).await?;
@@ -108,25 +110,29 @@ pub async fn redeemable(confirmation: &Call) -> Result<Redeemable> {
         let hint = "Pass the preview's confirm_summary word for word. The token is still good.";
         return Err(Refusal::new(Code::SummaryMismatch, "This is not the summary that was previewed.", hint).into());
     }
-    let approved_by = require_yes(confirmation, &action, &tool).await?;
-    Ok(Redeemable { action, tool, approved_by })
+    let action = routine::recheck(confirmation, action, &tool).await?;
+    let route = require_yes(confirmation, &action, &tool).await?;
+    Ok(Redeemable { action, tool, route })
 }
 
-async fn require_yes(confirmation: &Call, action: &PendingAction, tool: &Tool) -> Result<Option<Decider>> {
+async fn require_yes(confirmation: &Call, action: &PendingAction, tool: &Tool) -> Result<Route> {
     let facts = facts::with_client(facts::of_action(action, tool), confirmation).await?;
-    let Verdict { needs, route } = judge(facts);
-    match route {
-        Route::Given(by) => Ok(Some(by)),
-        Route::Unasked => Ok(None),
-        Route::Question(needs) => question::answer(confirmation, action, tool, needs).await.map(Some),
+    let stay = match judge(facts).route {
+        Route::Question(needs) => match question::answer(confirmation, action, tool, needs).await? {
+            Ok(by) => return Ok(Route::Given(by)),
+            Err(stay) => stay,
+        },
+        Route::Approver if facts.is_declined => Stay::Declined,
         Route::Approver => {
             let has_someone_to_invite = facts.approved_by.is_none() && !facts.is_unattended;
             if has_someone_to_invite {
                 approver::invite(confirmation, action, tool).await?;
             }
-            Err(approver::required(confirmation, action, tool, needs).await?)
+            Stay::Unasked
         }
-    }
+        route => return Ok(route),
+    };
+    Err(approver::refer(confirmation, action, tool, facts, stay).await?)
 }
 
 /// A call of the previewed tool by the same caller, with no arguments yet.
@@ -167,18 +173,4 @@ fn changed(preview: Value) -> Error {
     let message = "Something has changed since the preview, so nothing was done and its token is dead.";
     let hint = "Show the user the new preview in `details`, and confirm that one only once they agree.";
     Refusal::new(Code::ChangedSincePreview, message, hint).details(json!({"preview": preview})).into()
-}
-
-/// Gives the person a short while to decide, so that the same call can go on.
-pub async fn wait_for_decision(confirmation: &Call) -> Result<()> {
-    let is_waiting = |action: PendingAction| action.status(confirmation.deps.clock.now()) == Status::AwaitingApproval;
-    let polling = async {
-        while !confirmation.dialogue.client.is_cancelled()
-            && preview::presented(confirmation).await?.is_some_and(is_waiting)
-        {
-            tokio::time::sleep(POLL_INTERVAL).await;
-        }
-        Ok(())
-    };
-    tokio::time::timeout(PATIENCE, confirmation.access.lease.bound(polling)).await.unwrap_or(Ok(()))
 }

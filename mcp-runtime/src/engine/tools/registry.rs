@@ -99,12 +99,12 @@ impl Registry {
             _ if contract.guards.second_person && contract.guards.confirm != Some(Approval::Operator) => {
                 "`second_person`, but needs no operator's approval".to_owned()
             }
-            _ if effect == Effect::Read && is_confirmed => "a `confirm` guard on a read".to_owned(),
+            _ if is_confirmed && contract.kind() != Kind::Tool => "a `confirm` guard, but is no tool".to_owned(),
             _ if effect != Effect::Read && contract.kind() != Kind::Tool => {
                 format!("the effect `{effect}`, but is no tool")
             }
-            _ if (effect != Effect::Read || contract.task) && !self.manifest.ledger => {
-                "a write or a task, but the manifest has no `ledger`".to_owned()
+            _ if (effect != Effect::Read || contract.task || is_confirmed) && !self.manifest.ledger => {
+                "a write, a task or an approval, but the manifest has no `ledger`".to_owned()
             }
             Some(permission) if !self.manifest.permissions.contains_key(permission) => {
                 format!("the permission `{permission}`, which is not in the manifest")

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use futures_util::future::OptionFuture;
 use jsonschema::{ValidationError, Validator, error::ValidationErrorKind};
-use mcp_contract::{Contract, schema::Schema};
+use mcp_contract::{Approval, Contract, schema::Schema};
 use serde_json::Value;
 
 use super::arguments::{Checker, compile};
@@ -24,6 +24,8 @@ pub enum Runner {
     ConfirmAction,
     ListRecentChanges,
     SearchTools,
+    /// What the approval card calls.
+    Card,
     /// `call_read_tool` or `call_write_tool`. It runs only to say why its call could not be passed on.
     Caller,
 }
@@ -46,6 +48,11 @@ impl Tool {
 
     pub fn is_two_step(&self) -> bool {
         self.contract.guards.confirm.is_some()
+    }
+
+    /// Whether the user's own yes is what it needs.
+    pub fn needs_user(&self) -> bool {
+        self.contract.guards.confirm == Some(Approval::Human)
     }
 
     /// Whether a call of it can end in a question to the client.

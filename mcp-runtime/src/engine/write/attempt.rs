@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
-use mcp_contract::Code;
+use mcp_contract::{Code, Effect, RESULT_OMITTED};
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout, timeout_at};
 use tracing::Instrument;
@@ -19,6 +19,7 @@ use crate::{
             refusal::{self, SideEffect},
             result::{self, Rendered},
         },
+        read,
     },
     store::{self, AuditEntry, Claim, DbConnection, Settlement},
 };
@@ -82,7 +83,32 @@ impl Drop for Starting {
 
 impl Write {
     pub async fn attempt(self) -> Result<Attempt> {
-        if self.call.is_shared() { self.in_transaction().await } else { self.after_claim().await }
+        match self.call.contract().effect {
+            Effect::Read => self.run_read().await,
+            _ if self.call.is_shared() => self.in_transaction().await,
+            _ => self.after_claim().await,
+        }
+    }
+
+    /// A read with an approval takes a claim too, so that one yes sends its arguments once. Its result is not kept.
+    async fn run_read(self) -> Result<Attempt> {
+        let (call, ledger) = (&self.call, self.call.deps.ledger()?);
+        let scope = match call.in_time(async { self.stage(&mut call.snapshot().await?).await }).await {
+            Ok(staged) => staged.scope,
+            Err(error) => return Ok(Attempt::Stopped(error)),
+        };
+        let Some(claimed) = store::claims::take(ledger, &self.claim, GRACE).await? else { return Ok(Attempt::Beaten) };
+        claimed.start(&self.audit_entry("outcome_unknown", &scope, None)).await?;
+        let _beating = heartbeat::start(ledger.clone(), self.claim.id.clone());
+        call.dialogue.begin_writing();
+        let answer = call.access.lease.bound(read::read(call)).await.map_err(|error| refusal::describe(call, error));
+        let result = json!({RESULT_OMITTED: "A read's result is not kept. Call the tool again for a new preview."});
+        let (settlement, outcome) = match &answer {
+            Ok(_) => (Settlement::Done { result: result.to_string(), records: "[]".to_owned() }, "ok"),
+            Err(refusal) => (Settlement::Released, refusal.code.as_str()),
+        };
+        store::claims::settle(ledger, &self.claim, settlement, &self.audit_entry(outcome, &scope, None)).await?;
+        Ok(Attempt::Ran(answer.map_err(Error::from)))
     }
 
     /// The claim, the checks, the handler's writes, the result and the audit row commit together or not at all.

@@ -44,7 +44,7 @@ enum Earlier {
 pub async fn write_once(call: &Arc<Call>) -> Result<Value> {
     let key_argument = call.contract().guards.replay.as_ref().map(|replay| replay.key.as_str());
     let key = key_argument.and_then(|argument| call.arguments.text(argument));
-    let key = key.map(|key| call.digest(&["key", &call.access.caller.connection, call.tool.name(), key]));
+    let key = key.map(|key| call.deps.digest(&["key", &call.access.caller.connection, call.tool.name(), key]));
     let same = CallIdentity { fingerprint: call.fingerprint(), key_argument, key };
     for _ in 0..MAX_ATTEMPTS {
         let replaces = match same.earlier(call).await? {
@@ -73,7 +73,7 @@ impl CallIdentity<'_> {
             (None, None) => (id.clone(), None, 0),
         };
         let (tenant, fingerprint) = (call.access.caller.tenant.clone(), self.fingerprint.clone());
-        let claim = Claim { id, name, tenant, fingerprint, key, preview: None, replaces, kept_for };
+        let claim = Claim { id, name, tenant, fingerprint, key, preview: None, replaces, kept_for, spending: None };
         Write { call: call.clone(), claim, confirmed: None }
     }
 

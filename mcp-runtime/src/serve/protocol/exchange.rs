@@ -11,12 +11,12 @@ use rmcp::{
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use super::{Answer, Context, Protocol, carried, header, is_stateless, results};
+use super::{Answer, Context, Protocol, carried, header, hosts, is_stateless, results};
 use crate::{
     JsonObject,
-    api::{Block, Capability, Client, Error, Notice, Refusal},
+    api::{Capability, Client, Error, Notice, Refusal},
     base::lock,
-    engine::{Lease, Outcome, Request, Requester, Resumption, Runner, Tool, telemetry::Origin},
+    engine::{Lease, Outcome, Request, Requester, Resumption, Runner, Tool, telemetry::Origin, wait_for_decision},
     serve::capacity::Slot,
 };
 
@@ -48,7 +48,7 @@ impl Protocol {
         mut arguments: JsonObject,
         (responses, state): (Option<InputResponses>, Option<String>),
         context: &Context,
-    ) -> Answer<(Outcome, Vec<Block>)> {
+    ) -> Answer<(Outcome, Arc<Client>)> {
         let (client, mut notices) = self.client(&tool, context);
         let mut requester = self.requester(context)?;
         let mut resumption = Resumption { responses: responses.into_iter().flatten().collect(), state };
@@ -72,28 +72,39 @@ impl Protocol {
                         Err(refusal) => refusal,
                     }
                 }
-                Outcome::Answer(Err(refusal)) => results::protocol_error(refusal, is_stateless(context))?,
-                outcome => return Ok((outcome, client.swap_blocks(Vec::new()))),
+                Outcome::Answer(Err(refusal)) => {
+                    let on_page = lock(&client.on_page).take();
+                    if let Some(action) = on_page
+                        && Box::pin(self.is_decided(&action, &client, &requester, context)).await
+                    {
+                        (resumption, requester.access) = (Resumption::default(), None);
+                        continue;
+                    }
+                    results::protocol_error(refusal, is_stateless(context))?
+                }
+                outcome => return Ok((outcome, client)),
             };
-            return Ok((Outcome::Answer(Err(refusal)), Vec::new()));
+            return Ok((Outcome::Answer(Err(refusal)), client));
         }
     }
 
     /// Reads only as much of the client as the tool can use.
     fn client(&self, tool: &Tool, context: &Context) -> (Arc<Client>, Option<Notices>) {
         let (contract, mut client) = (&tool.contract, Client::default());
-        let writes = contract.effect != Effect::Read;
-        if writes {
+        let is_recorded = contract.effect != Effect::Read || tool.is_two_step();
+        if is_recorded {
+            client.is_scripted = hosts::is_scripted(context);
             client.name = context.client_info().map(|client| tidy(&client.name));
         }
         let is_reachable = || is_stateless(context) || carried::<NoStream>(context).is_none();
-        if (writes || tool.may_ask() || contract.task)
+        if (is_recorded || tool.may_ask() || contract.task)
             && is_reachable()
             && let Some(declared) = context.client_capabilities()
         {
             let all = [
                 (Capability::Elicitation, declared.elicitation.as_ref().is_some_and(|modes| modes.supports_form())),
                 (Capability::Links, declared.elicitation.as_ref().is_some_and(|modes| modes.supports_url())),
+                (Capability::Cards, self.takes_card(Some(&declared))),
                 (Capability::Sampling, declared.sampling.is_some()),
                 (Capability::Roots, declared.roots.is_some()),
                 (Capability::Tasks, declared.supports_tasks() && is_stateless(context)),
@@ -177,6 +188,17 @@ impl Protocol {
             responses.insert(key, json!(response?));
         }
         Ok(responses)
+    }
+
+    /// Waits a short while for the user to answer the approval page.
+    async fn is_decided(&self, action: &str, client: &Client, requester: &Requester, context: &Context) -> bool {
+        let Ok(lease) = self.wait_aside(requester, context).await else { return false };
+        tokio::select! {
+            decided = lease.bound(wait_for_decision(&self.server.engine.deps, client, action)) => decided.unwrap_or_default(),
+            () = context.ct.cancelled() => false,
+            () = self.leaving.cancelled() => false,
+            () = self.server.stopping.cancelled() => false,
+        }
     }
 
     /// Moves a request that will only wait out of the places for calls. It must stop waiting when the lease ends.

@@ -16,6 +16,13 @@ const BLOCK_DROPPERS: [&str; 2] = ["codex", "claude-code"];
 /// The client names of hosts that never ask for the second page of a list.
 const FIRST_PAGE_READERS: [&str; 1] = ["gemini-cli"];
 
+/// The client names of `testing::Client`, and of `mcp-codegen call` and `eval`.
+const SCRIPTS: [&str; 2] = ["raw-client", "mcp-codegen"];
+
+pub(super) fn is_scripted(context: &Context) -> bool {
+    is_among(&SCRIPTS, context)
+}
+
 impl Protocol {
     pub(super) fn drops_blocks(&self, context: &Context) -> bool {
         self.server.host.drops_blocks || is_among(&BLOCK_DROPPERS, context)
@@ -34,11 +41,13 @@ impl Protocol {
         let unknown = |_| ErrorData::invalid_params("Mcp-Schemas is `standard`, `openai` or `gemini`.", None);
         let named = header(context, "mcp-schemas").map(|name| Schemas::from_str(name, true).map_err(unknown));
         let (schemas, drops_blocks) = (named.unwrap_or(Ok(self.server.host.schemas))?, self.drops_blocks(context));
+        let shows_card = self.shows_card(context);
         let entry = |tool: &Tool| {
             let mut entry = lists::tool(&tool.contract.tool);
             entry.input_schema = schemas.adapt(&entry.input_schema);
             // A client refuses a result without `structuredContent` from a tool that has an `outputSchema`.
             entry.output_schema.take_if(|_| drops_blocks && self.may_add_blocks(tool));
+            entry.meta = shows_card.then(|| self.card_link(tool)).flatten();
             entry
         };
         Ok(tools.iter().map(|tool| entry(tool.as_ref())).collect())

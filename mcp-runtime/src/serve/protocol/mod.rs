@@ -2,6 +2,7 @@
 
 #![allow(deprecated, reason = "clients of the older era subscribe and set a log level")]
 
+pub(super) mod card;
 mod exchange;
 mod hosts;
 mod lists;
@@ -73,6 +74,10 @@ impl Protocol {
         self.offers(offer).then_some(()).ok_or_else(ErrorData::method_not_found::<Method>)
     }
 
+    fn require_resources<Method: ConstString>(&self, context: &Context) -> Answer<()> {
+        if self.shows_card(context) { Ok(()) } else { self.require::<Method>(Offer::Resources) }
+    }
+
     /// The call that a built-in tool of search comes to. Any other name is counted as an unknown tool.
     async fn through_search(
         &self,
@@ -130,10 +135,24 @@ impl ServerHandler for Protocol {
         info
     }
 
+    async fn initialize(&self, request: InitializeRequestParams, context: Context) -> Answer<InitializeResult> {
+        context.peer.set_peer_info(request.clone());
+        let mut info = self.negotiate_initialize(&request)?;
+        self.offer_card(Some(&request.capabilities), &mut info.capabilities);
+        Ok(info)
+    }
+
+    async fn discover(&self, context: Context) -> Answer<DiscoverResult> {
+        let mut info = self.get_info();
+        self.offer_card(context.client_capabilities().as_ref(), &mut info.capabilities);
+        Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), info))
+    }
+
     async fn list_tools(&self, page: Option<PaginatedRequestParams>, context: Context) -> Answer<ListToolsResult> {
         self.require::<ListToolsRequestMethod>(Offer::Tools)?;
         let (tools, next_cursor) = self.page(Kind::Tool, |_| true, page, &context).await?;
         let mut list = ListToolsResult::with_all_items(self.advertised(&tools, &context)?);
+        list.tools.extend((next_cursor.is_none() && self.shows_card(&context)).then(card::listed_tool));
         (list.next_cursor, list.ttl_ms) = (next_cursor, Some(self.server.engine.deps.registry.manifest.cache_ms));
         Ok(list)
     }
@@ -148,7 +167,7 @@ impl ServerHandler for Protocol {
         page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Answer<ListResourcesResult> {
-        self.require::<ListResourcesRequestMethod>(Offer::Resources)?;
+        self.require_resources::<ListResourcesRequestMethod>(&context)?;
         self.entries("resources", self.page(Kind::Resource, |it| !it.uri().contains('{'), page, &context).await?)
     }
 
@@ -157,7 +176,7 @@ impl ServerHandler for Protocol {
         page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Answer<ListResourceTemplatesResult> {
-        self.require::<ListResourceTemplatesRequestMethod>(Offer::Resources)?;
+        self.require_resources::<ListResourceTemplatesRequestMethod>(&context)?;
         self.entries("resourceTemplates", self.page(Kind::Resource, |it| it.uri().contains('{'), page, &context).await?)
     }
 
@@ -171,11 +190,16 @@ impl ServerHandler for Protocol {
         let (arguments, resumption) = (call.arguments.unwrap_or_default(), (call.input_responses, call.request_state));
         let (tool, arguments) = match self.named(Kind::Tool, &call.name) {
             Ok(tool) => (tool, arguments),
+            Err(_) if call.name == engine::card::TOOL && self.shows_card(&context) => (engine::card::tool(), arguments),
             Err(unknown) => Box::pin(self.through_search(&call.name, arguments, &context)).await.ok_or(unknown)?,
         };
         // Boxed, since rmcp moves a request's future several times.
-        let (outcome, blocks) = Box::pin(self.exchange(tool, arguments, resumption, &context)).await?;
-        results::of_call(outcome, blocks, || self.drops_blocks(&context))
+        let (outcome, client) = Box::pin(self.exchange(tool, arguments, resumption, &context)).await?;
+        let mut response = results::of_call(outcome, client.swap_blocks(Vec::new()), || self.drops_blocks(&context))?;
+        if let (CallToolResponse::Complete(result), Some(shown)) = (&mut response, lock(&client.card).take()) {
+            result.meta = card::beside_result(shown);
+        }
+        Ok(response)
     }
 
     async fn get_prompt(&self, get: GetPromptRequestParams, context: Context) -> Answer<GetPromptResponse> {
@@ -189,7 +213,11 @@ impl ServerHandler for Protocol {
     }
 
     async fn read_resource(&self, read: ReadResourceRequestParams, context: Context) -> Answer<ReadResourceResponse> {
-        self.require::<ReadResourceRequestMethod>(Offer::Resources)?;
+        if read.uri == card::URI && self.shows_card(&context) {
+            self.server.engine.count(&self.requester(&context)?).await.map_err(results::error)?;
+            return card::page().map(Into::into);
+        }
+        self.require_resources::<ReadResourceRequestMethod>(&context)?;
         let refuse = |refusal| results::resource_error(refusal, &read.uri);
         let unknown = || refuse(Refusal::new(Code::NotFound, "There is no such resource.", "See resources/list."));
         let found = self.server.engine.deps.registry.resource(&read.uri);

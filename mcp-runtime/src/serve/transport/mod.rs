@@ -15,6 +15,8 @@ use crate::{base::ServerError, engine::Credential};
 impl Server {
     /// Serves the client on stdin and stdout, as [`serve`](Self::serve) does. The credential is `MCP_TOKEN`.
     ///
+    /// If an action needs the user's yes and the host cannot ask for it, this opens a page in their browser.
+    ///
     /// On Unix, whatever else the process prints from here on goes to stderr.
     pub async fn serve_stdio(&self) -> Result<(), ServerError> {
         let token = token_from_env();
@@ -23,6 +25,8 @@ impl Server {
         }
         let (input, output) =
             stdio::claim().map_err(|error| ServerError(format!("cannot take over stdio: {error}")))?;
+        #[cfg(feature = "console")]
+        super::browser::offer_page(self);
         self.serve(input, output, token.as_deref()).await
     }
 

@@ -148,7 +148,7 @@ macro_rules! select {
     (pending, $($rest:expr),*) => {
         select!(@ "id, connection, tenant, person, tool, summary, content, expires, created, client, approver, reason,
             instance, approval, needs, decided_by, arguments, answers, question, fingerprint, plan_hash, operation, state,
-            layout", $($rest),*)
+            layout, routine, not_routine", $($rest),*)
     };
     (tasks, $($rest:expr),*) => {
         select!(@ "id, tool, state, status, outcome, heard, created, updated, expires", $($rest),*)

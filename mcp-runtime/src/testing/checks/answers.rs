@@ -177,7 +177,8 @@ async fn constraints_hold_at_their_bounds(case: &Case) -> Verdict {
         // Another branch of an `anyOf` may take it, and an empty string may count as absent.
         let may_be_absent =
             probe.value == "" && ["pattern", "format", "enum"].iter().any(|rule| place.schema.get(rule).is_some());
-        if (probe.keyword == bounds::MAX_BYTES || !advertised.is_valid(&arguments)) && !may_be_absent {
+        let is_beyond_schema = matches!(agent.sampler().mark(place), Some(Mark::Bytes(_) | Mark::Money(_)));
+        if (is_beyond_schema || !advertised.is_valid(&arguments)) && !may_be_absent {
             let answer = agent.call(&arguments).await;
             require(answer.outcome() == "invalid_arguments", finding("past", &answer), &answer)
                 .map_err(|stop| stop.because(RUNTIME))?;
@@ -194,6 +195,7 @@ fn probes<'a>(agent: &'a Agent<'_>) -> Vec<(Place<'a>, Probe)> {
         let probes = match sampler.mark(&place) {
             None | Some(Mark::Json) => bounds::probes(place.schema, |index| sampler.item(&place, index)),
             Some(Mark::Bytes(most)) => bounds::of_bytes(*most),
+            Some(Mark::Money(amounts)) => bounds::of_money(amounts),
             Some(_) => Vec::new(),
         };
         probes.into_iter().map(move |probe| (place.clone(), probe))

@@ -2,14 +2,11 @@
 
 use std::time::Duration;
 
-use mcp_contract::{Approval, CONFIRM_ACTION};
+use mcp_contract::{APPROVE, Approval, CONFIRM_ACTION};
 use serde_json::json;
 
 use super::{RUNTIME, checks, require_refused};
-use crate::{
-    api::APPROVE,
-    testing::{Era, agent::sound, profile::answering, verdict::Verdict, world::Case},
-};
+use crate::testing::{Era, agent::sound, profile::answering, verdict::Verdict, world::Case};
 
 checks! {
     used_token_is_refused: "A token runs its action once.", RUNTIME;
@@ -64,9 +61,15 @@ async fn wrong_summary_is_refused(case: &Case) -> Verdict {
 async fn approval_is_required(case: &Case) -> Verdict {
     let world = case.world().await?;
     let agent = world.agent().await?;
-    let preview = agent.preview().await?;
+    let preview = agent.preview_for_approval().await?;
     require_refused(&world, "approval_required", agent.client.confirm(&preview)).await?;
-    sound(agent.confirm(&preview).await?).map(drop)
+    sound(agent.confirm(&preview).await?)?;
+    if world.contract().guards.confirm == Some(Approval::Operator) {
+        return Ok(());
+    }
+    let (world, yes) = (case.world().await?, json!({"action": "accept", "content": {APPROVE: true}}));
+    let agent = world.connect_as(0, answering(Era::Stateless, yes), |token| token).await?;
+    sound(agent.client.confirm(&agent.preview_for_approval().await?).await).map(drop)
 }
 
 async fn client_cannot_approve(case: &Case) -> Verdict {
@@ -75,7 +78,7 @@ async fn client_cannot_approve(case: &Case) -> Verdict {
     let form = if is_for_operator { json!({APPROVE: true}) } else { json!({}) };
     let profile = answering(Era::Session, json!({"action": "accept", "content": form}));
     let agent = world.connect_as(0, profile, |token| token).await?;
-    let preview = agent.preview().await?;
+    let preview = agent.preview_for_approval().await?;
     require_refused(&world, "approval_required", agent.client.confirm(&preview)).await?;
     sound(agent.confirm(&preview).await?).map(drop)
 }
@@ -83,7 +86,7 @@ async fn client_cannot_approve(case: &Case) -> Verdict {
 async fn requester_cannot_approve(case: &Case) -> Verdict {
     let world = case.world().await?;
     let (agent, operator) = (world.agent().await?, world.server.operator());
-    let preview = agent.preview().await?;
+    let preview = agent.preview_for_approval().await?;
     for action in operator.pending(None).await? {
         // What counts is that the confirmation is refused afterwards.
         operator.named(&action.person).approve(&action.id).await.ok();

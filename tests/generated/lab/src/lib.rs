@@ -27,6 +27,7 @@ pub use tools::draw::Draw;
 pub use tools::drop_label::DropLabel;
 pub use tools::echo::{Echo, EchoOutput};
 pub use tools::engrave::{Engrave, EngraveOutput};
+pub use tools::fetch::{Fetch, FetchOutput};
 pub use tools::file_bytes::FileBytes;
 pub use tools::greet::{Greet, GreetOutput};
 pub use tools::grind::{Grind, GrindOutput};
@@ -35,6 +36,7 @@ pub use tools::issue_key::{IssueKey, IssueKeyOutput};
 pub use tools::item_sheet::{ItemSheet, ItemSheetCompletion};
 pub use tools::list_items::ListItems;
 pub use tools::own_write::{OwnWrite, OwnWriteOutput};
+pub use tools::pay::{Pay, PayOutput};
 pub use tools::ponder::Ponder;
 pub use tools::proclaim::{Proclaim, ProclaimOutput};
 pub use tools::quote::{Quote, QuoteOutput};
@@ -64,6 +66,7 @@ where
     App: Execute<DropLabel>,
     App: Handler<Echo>,
     App: Handler<Engrave>,
+    App: Handler<Fetch>,
     App: Handler<FileBytes>,
     App: Handler<Greet>,
     App: Handler<Grind>,
@@ -73,6 +76,7 @@ where
     App: Handler<ItemSheetCompletion>,
     App: Handler<ListItems>,
     App: Handler<OwnWrite>,
+    App: Execute<Pay>,
     App: Handler<Ponder>,
     App: Execute<Proclaim>,
     App: Handler<Quote>,
@@ -98,6 +102,7 @@ where
     wiring.confirmed_tool::<DropLabel>();
     wiring.tool::<Echo>();
     wiring.tool::<Engrave>();
+    wiring.tool::<Fetch>();
     wiring.resource::<FileBytes>();
     wiring.tool::<Greet>();
     wiring.tool::<Grind>();
@@ -107,6 +112,7 @@ where
     wiring.helper::<ItemSheetCompletion>();
     wiring.tool::<ListItems>();
     wiring.tool::<OwnWrite>();
+    wiring.confirmed_tool::<Pay>();
     wiring.tool::<Ponder>();
     wiring.confirmed_tool::<Proclaim>();
     wiring.tool::<Quote>();

@@ -28,6 +28,8 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "used_token_is_refused",
         "expired_token_is_refused",
         "wrong_summary_is_refused",
+        "approval_is_required",
+        "client_cannot_approve",
         "edit_between_steps_is_noticed",
         "is_audited_once",
         "bait_stays_hidden",

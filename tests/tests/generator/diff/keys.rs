@@ -71,7 +71,7 @@ fn edits(root: &Value, value: &Value, at: &str) -> Vec<(String, Option<Value>)> 
         Value::String(text) => {
             let enums = root["definitions"].as_object().unwrap().values().filter_map(|it| it["enum"].as_array());
             let words = enums.filter(|words| words.contains(value)).flatten().filter(|word| *word != value);
-            let usual = [json!(format!("{text}2")), json!("boolean"), json!("string")];
+            let usual = [json!(format!("{text}2")), json!("boolean"), json!("string"), json!("2h")];
             words.cloned().chain(usual).filter(|other| other != value).collect()
         }
         _ => Vec::new(),

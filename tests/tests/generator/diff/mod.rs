@@ -3,6 +3,7 @@
 mod git;
 mod keys;
 mod risk;
+mod routine;
 mod schemas;
 
 use serde_json::{Value, json};
@@ -59,7 +60,11 @@ fn arguments_break_when_they_take_less() {
     );
     check(
         &[("reason:", "why:")],
-        &["breaking argument-renamed cancel_booking", "breaking argument-renamed refund_booking"],
+        &[
+            "breaking argument-renamed cancel_booking",
+            "breaking argument-renamed refund_booking",
+            "risky routine-widened refund_booking",
+        ],
     );
     check(
         &[(DELETE, "    effect: delete\n    input: {why: string}\n")],
@@ -130,7 +135,7 @@ fn weaker_guards_are_risky_and_further_steps_break() {
             "safe argument-added mute_alerts",
         ],
     );
-    check(&[(DELETE, "    effect: delete\n    approval: human\n")], &["breaking step-added delete_booking"]);
+    check(&[(DELETE, "    effect: delete\n    approval: confirm\n")], &["risky approval-weakened delete_booking"]);
     check(&[(DELETE, "    effect: delete\n    approval: operator\n")], &["breaking step-added delete_booking"]);
     check(&[(DELETE, "    effect: delete\n    storage: own\n")], &["risky guard-dropped delete_booking"]);
     check(

@@ -96,7 +96,11 @@ fn a_write_that_takes_more_is_risky() {
         &["email"],
     );
     check(("  until: {type: time,", "  until: {type: time, optional: true,"), &["argument-widened"], &["`until`"]);
-    check(("price: {type: money,", "price: {type: string,"), &["guard-dropped"], &["from money to string"]);
+    check(
+        ("price: {type: money,", "price: {type: string,"),
+        &["argument-widened", "guard-dropped"],
+        &["from money to string"],
+    );
     check(
         ("status: {type: Status, description: Every", "status: {type: Status, optional: true, description: Every"),
         &["argument-widened"],

@@ -121,3 +121,23 @@ fn what_is_no_tool_list_gets_its_reason_and_leaves_nothing() {
     assert_mentions(project.run(&["import", "tools list", "--name", "hub"]).exits(2).text(), "exists");
     project.run(&["import", "tools list", "--name", "../out"]).exits(2);
 }
+
+#[test]
+fn a_read_of_any_url_gets_an_approval() {
+    let read = |name: &str, field: Value| {
+        let input = json!({"type": "object", "properties": {"at": field}, "$defs": {"Url": {"type": "string", "format": "uri"}}});
+        json!({"name": name, "annotations": {"readOnlyHint": true}, "inputSchema": input})
+    };
+    let tools = [
+        read("fetch", json!({"type": "array", "items": {"$ref": "#/$defs/Url"}})),
+        read("load", json!({"description": "The URL to fetch"})),
+        read("find", json!({"type": "string"})),
+    ];
+    let (project, run) = import(json!({"tools": tools}).to_string());
+    assert_mentions(run.exits(0).text(), "`at` can name any site");
+    project.generate();
+    assert_eq!(
+        ["fetch", "load", "find"].map(|tool| project.contract("hub", tool)["guards"]["confirm"].take()),
+        [json!("human"), json!("human"), Value::Null]
+    );
+}

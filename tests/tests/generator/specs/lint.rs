@@ -179,3 +179,48 @@ fn results_named_like_secrets_are_found_unless_they_are_typed_so() {
         format!("tools:\n  get_user: {{description: Reads one person's profile., effect: read, output: {output}}}");
     assert_eq!(findings(&spec), ["warning secret-in-result"; 3]);
 }
+
+#[test]
+fn a_read_that_can_reach_any_site_is_denied() {
+    let is_denied =
+        |keys: &str| findings(&format!("tools:\n  get: {{{keys}}}")).contains(&"error open-address".to_owned());
+    let reads = |field: &str| is_denied(&format!("effect: read, input: {{{field}}}"));
+    for open in [
+        "imageUrls: {type: array, items: string}",
+        "host: string",
+        "url: json",
+        "url_to_fetch: string",
+        "imageURLs: {type: array, items: string}",
+        "url1: string",
+        "redirect_to_url: string",
+        "url: {type: string, format: uri-template}",
+        "page: {type: string, pattern: '^https?://'}",
+        "source: {type: string, description: An absolute http or https URL.}",
+        "url: {type: string, pattern: '^https://docs.ours.com/.*$'}",
+        "source: {type: string, format: uri}",
+        "page: {type: string, description: The URL to fetch.}",
+        "job: {type: object, properties: {callback_url: string}}",
+        "url: {type: string, pattern: '^https://'}",
+        r"url: {type: string, pattern: '^https://ours\.com'}",
+        r"url: {type: string, pattern: '^https://.*ours\.com/'}",
+        r"url: {type: string, pattern: '^https://.*\.ours\.com/'}",
+        r"url: {type: string, pattern: 'https://ours\.com/'}",
+    ] {
+        assert!(reads(open), "{open}");
+    }
+    for bounded in [
+        "url: {type: string, sites: [ours.com, '*.ours.com']}",
+        "url: {type: string, sites: ['*.ours.com']}",
+        r"url: {type: string, pattern: '^https://ours\.com/'}",
+        "host: {enum: [eu, us]}",
+        "slug: {type: string, description: The URL slug of a team.}",
+        "include_urls: boolean",
+        "link_id: string",
+    ] {
+        assert!(!reads(bounded), "{bounded}");
+    }
+    let gated = "effect: read, approval: human, input: {url: string}";
+    assert!(!is_denied(gated));
+    assert!(!is_denied(&format!("{gated}, routine: {{when: {{url: {{sites: [ours.com]}}}}}}")));
+    assert!(is_denied(&format!("{gated}, routine: {{budget: {{per: 1d, calls: 9}}}}")));
+}

@@ -128,7 +128,7 @@ async fn an_edited_contract_is_held_to_the_handler_that_it_had() {
     for (text, edit, fault) in [
         (CLEAR, json!({}), None),
         (CLEAR, json!({"guards": {}}), Some("the effect `delete`, but no `confirm` guard")),
-        (CLEAR, json!({"effect": "read"}), Some("a `confirm` guard on a read")),
+        (CLEAR, json!({"effect": "read"}), Some("needs a handler that runs in one step")),
         (CLEAR, json!({"storage": "shared"}), Some("writes under `shared` storage, but")),
         (ADD, json!({"effect": "notify"}), Some("no `confirm` guard")),
         (ADD, json!({"effect": "read"}), Some("needs a handler that reads")),

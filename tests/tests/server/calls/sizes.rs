@@ -54,5 +54,5 @@ async fn a_finished_write_is_never_an_error() {
     let preview = lab.call("proclaim", json!({"times": 5000})).await.ok();
     assert_mentions(&lab.confirm(&preview).await.ok()["result"]["result_omitted"], "It succeeded");
     assert_mentions(&lab.confirm(&preview).await.expect("token_used")["error"]["details"], "result_omitted");
-    assert_eq!((bench.runs(), bench.audited().await), (2, vec!["ok".to_owned(); 2]));
+    assert_eq!((bench.runs(), bench.audited().await), (2, vec!["ok".to_owned(); 3]), "two writes and an approval");
 }

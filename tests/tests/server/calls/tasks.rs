@@ -6,10 +6,11 @@ use mcp_runtime::testing::{Answer, Client, Era, Profile};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::*;
+use crate::{person::ticked, support::*};
 
 fn polling() -> Profile {
-    Era::Stateless.offering(json!({"extensions": {"io.modelcontextprotocol/tasks": {}}}))
+    let offers = json!({"elicitation": {}, "extensions": {"io.modelcontextprotocol/tasks": {}}});
+    Era::Stateless.offering(offers).answering(|_| ticked())
 }
 
 fn task_of(answer: Answer) -> Value {
@@ -51,7 +52,7 @@ async fn a_task_outlasts_a_client_s_time_out_and_is_its_connection_s_on_any_repl
         bench.clock.advance(DAY);
         elsewhere.request("tasks/get", task).await.expect("protocol_error");
     }
-    assert_eq!(bench.audited().await, ["ok", "ok"]);
+    assert_eq!(bench.audited().await, ["ok"; 3], "two writes and an approval");
 }
 
 #[tokio::test]

@@ -147,7 +147,7 @@ async fn what_a_service_refuses_its_tool_refuses_with_the_same_reason() {
     let (shop, agent) = Shop::open().await;
     let schedule = json!({"booking": agent.bookings[0], "version": agent.booking(0).await["version"]});
     for (tool, base, field, bad, good, reason) in [
-        ("create_booking", agent.draft(0), "price", "-1.00 EUR", "0.00 EUR", "a price cannot be negative"),
+        ("create_booking", agent.draft(0), "price", "-1.00 EUR", "0.00 EUR", "cannot be negative"),
         ("cancel_booking", json!({"booking": agent.bookings[0]}), "reason", "  ", "Ill.", "must be given a reason"),
         ("schedule_booking", schedule, "starts", "2001-01-01T10:00Z", "2101-01-01T10:00Z", "in the past"),
         (

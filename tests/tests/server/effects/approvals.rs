@@ -80,7 +80,8 @@ async fn no_answer_of_the_client_stands_for_an_operator() {
 
 #[tokio::test]
 async fn a_yes_from_before_a_stricter_deployment_is_not_enough() {
-    let (bench, lab) = Bench::open().await;
+    let (bench, _) = Bench::open().await;
+    let lab = Client::connect(&bench.server, Some("key-paid"), alone(Era::Stateless)).await.unwrap();
     for (tool, given_by) in [("seal", "'person'"), ("seal", "NULL"), ("sign", "'client'")] {
         let preview = lab.call(tool, word(0)).await.ok();
         let sql = format!("UPDATE mcp_pending SET approval = 'given', needs = NULL, decided_by = {given_by}");
@@ -91,7 +92,7 @@ async fn a_yes_from_before_a_stricter_deployment_is_not_enough() {
 }
 
 #[tokio::test]
-async fn a_host_that_declines_by_itself_is_told_how_to_go_on() {
+async fn a_host_that_declines_by_itself_can_be_left_unasked() {
     let ((bench, _), host) = (Bench::open().await, Person::default());
     host.will("decline", json!({}));
     let connect = async |key| Client::connect(&bench.server, Some(key), host.profile(Era::Session)).await.unwrap();
@@ -101,7 +102,8 @@ async fn a_host_that_declines_by_itself_is_told_how_to_go_on() {
     let declined = carry_out(&lab, "send").await.expect("rejected");
     assert!(!declined.text().contains("A person"), "{declined:?}");
     assert_eq!(claims(&bench.server, 1).await, json!([["client", "pending.decline", "client_declined", null]]));
-    let connection = declined.text().split("token asking off ").nth(1).unwrap().split('`').next().unwrap();
+    assert!(!declined.text().contains("asking off"), "{declined:?}");
+    let connection = &operator.audit(None, 1).await.unwrap().remove(0).connection.unwrap();
     assert_mentions(operator.stop_asking("con_misspelt").await.unwrap_err(), "no such connection");
     operator.stop_asking(connection).await.unwrap();
     host.question();
@@ -169,7 +171,7 @@ async fn no_argument_hides_a_character_or_forges_a_line() {
         assert!(!shown.contains(HIDDEN), "{shown:?}");
         HIDDEN.iter().for_each(|hidden| assert_mentions(shown, &format!("{}to: x", hidden.escape_default())));
     }
-    person.will("accept", json!({}));
+    person.will("accept", json!({"approve": true}));
     agent.confirm(&preview).await.ok();
     assert_mentions(program.json(&["outbox"]).await[0]["body"].as_str().unwrap(), &forged);
 }
@@ -179,4 +181,49 @@ async fn every_line_break_in_untrusted_text_is_a_plain_one() {
     let (_bench, lab) = Bench::open().await;
     let quoted = lab.call("quote", json!({"text": "a\r\nb\rc\u{85}d\u{2028}e\tf"})).await.ok();
     assert_eq!(quoted["text"]["untrusted_text"], "a\nb\nc\nd\ne\tf");
+}
+
+#[tokio::test]
+async fn no_argument_hides_text_where_the_question_is_markdown() {
+    use pulldown_cmark::{Event, Options, Parser, Tag};
+    let ((bench, _), person) = (Bench::open().await, Person::default());
+    person.will("cancel", json!({}));
+    let lab = Client::connect(&bench.server, Some("key-paid"), person.profile(Era::Session)).await.unwrap();
+    for url in [
+        "[docs](https://other.example)",
+        "![](https://other.example)",
+        r"\\[docs\\](https://other.example)",
+        "[docs][1]\n\n[1]: https://other.example",
+        "<a href='https://other.example'>docs</a>",
+        "<!-- https://other.example -->",
+        "a\n```https://other.example\n",
+        "a\n~~~https://other.example\n",
+        "&#x202e;https://other.example",
+    ] {
+        lab.confirm(&lab.call("fetch", json!({"url": url})).await).await.expect("approval_required");
+        let (question, mut rendered) = (person.question(), String::new());
+        for event in
+            Parser::new_ext(question["message"].as_str().unwrap(), Options::all() - Options::ENABLE_SMART_PUNCTUATION)
+        {
+            match event {
+                Event::Text(text) | Event::Code(text) => rendered += &text,
+                Event::Start(Tag::Link { .. } | Tag::Image { .. }) | Event::Html(_) | Event::InlineHtml(_) => {
+                    panic!("{question}")
+                }
+                _ => {}
+            }
+        }
+        url.lines().for_each(|line| assert_mentions(&rendered, line));
+    }
+}
+
+#[tokio::test]
+async fn a_form_has_a_field_even_where_any_accept_will_do() {
+    let ((bench, _), person) = (Bench::open().await, Person::default());
+    let lab = Client::connect(&bench.server, Some("key-paid"), person.profile(Era::Session)).await.unwrap();
+    for (form, outcome) in [(json!({"approve": false}), "rejected"), (json!({}), "ok")] {
+        person.will("accept", form);
+        lab.confirm(&lab.call("send", word(0)).await).await.expect(outcome);
+        assert_eq!(person.question()["requestedSchema"]["properties"]["approve"]["default"], true);
+    }
 }

@@ -85,7 +85,7 @@ async fn one_connection_leaves_only_so_many_actions_waiting() {
         agent.preview_refund(0, "Late.").await.ok();
     }
     agent.preview_refund(1, "Late.").await.expect("rate_limited");
-    agent.preview_cancel(1).await.ok();
+    agent.preview_routine(1).await.ok();
     shop.owner_of("acme").await.preview_refund(1, "Late.").await.ok();
     shop.clock.advance(DAY);
     agent.preview_refund(1, "Late.").await.ok();
@@ -181,7 +181,7 @@ async fn the_webhook_holds_no_content_unless_asked_and_only_tells_of_what_awaits
             if has_content { builder.webhook_content() } else { builder }
         })
         .await;
-        agent.preview_cancel(1).await.ok();
+        agent.preview_routine(1).await.ok();
         let preview = agent.preview_refund(0, "Late.").await;
         let id = latest(&shop).await;
         let mut data = json!({

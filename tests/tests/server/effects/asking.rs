@@ -15,7 +15,7 @@ fn resumed(tool: &str, arguments: &Value, asked: &Answer, answer: Value) -> Valu
 #[tokio::test]
 async fn accept_decline_and_cancel_differ() {
     let (shop, agent) = Shop::open().await;
-    let person = Person::default();
+    let (person, agent) = (Person::default(), shop.alone(&agent).await);
     for (round, (_, client)) in
         every_client(&shop.server, &agent.token, |era| person.profile(era)).await.into_iter().enumerate()
     {
@@ -24,11 +24,10 @@ async fn accept_decline_and_cancel_differ() {
         person.will("cancel", json!({}));
         remote.confirm(&preview).await.expect("approval_required");
         assert_mentions(person.question()["message"].as_str().unwrap(), &format!("\nmessage: Leak {round}"));
-        // Having been asked, it no longer runs on its token alone.
         assert_mentions(agent.confirm(&preview).await.expect("approval_required").text(), "pending action act_");
         person.will("decline", json!({}));
         remote.confirm(&preview).await.expect("rejected");
-        person.will("accept", json!({}));
+        person.will("accept", json!({"approve": true}));
         remote.confirm(&preview).await.expect("rejected");
         assert_eq!(shop.sent().await.len(), round);
 
@@ -40,7 +39,7 @@ async fn accept_decline_and_cancel_differ() {
     }
     let audit = shop.server.operator().audit(None, 3).await.unwrap();
     let latest: Vec<_> = audit.iter().map(|entry| format!("{} {}", entry.channel, entry.tool)).collect();
-    assert_eq!(latest, ["mcp page_technician", "client pending.accept", "client pending.decline"]);
+    assert_eq!(latest, ["mcp page_technician", "elicitation pending.approve", "client pending.decline"]);
 }
 
 #[tokio::test]
@@ -51,7 +50,9 @@ async fn forged_replayed_and_foreign_state_runs_nothing() {
     let (client, colleague) = (connect(&agent.token).await, connect(&shop.owner_of("acme").await.token).await);
     let arguments = agent.preview_cancel(0).await["next_step"]["arguments"].clone();
     let ask = async || client.call("confirm_action", arguments.clone()).await.expect("input_required");
-    let answer = |asked: &Answer, action: &str| resumed("confirm_action", &arguments, asked, json!({"action": action}));
+    let answer = |asked: &Answer, action: &str| {
+        resumed("confirm_action", &arguments, asked, with(ticked(), json!({"action": action})))
+    };
     let first = ask().await;
     let yes = answer(&first, "accept");
 
@@ -88,7 +89,7 @@ async fn a_yes_does_not_pass_to_a_changed_preview() {
     let arguments = agent.preview_cancel(0).await["next_step"]["arguments"].clone();
     let asked = client.call("confirm_action", arguments.clone()).await;
     agent.call("update_booking", agent.edit(0, "Changed").await).await.ok();
-    let yes = resumed("confirm_action", &arguments, &asked, json!({"action": "accept"}));
+    let yes = resumed("confirm_action", &arguments, &asked, ticked());
     let changed = client.request("tools/call", yes).await.expect("changed_since_preview");
     client.follow(&changed["error"]["details"]["preview"]["next_step"]).await.expect("input_required");
     assert!(shop.sent().await.is_empty());
@@ -104,7 +105,7 @@ async fn an_unanswered_question_holds_nothing_and_rights_are_checked_after_it() 
             let question = client.receive().await;
             client.call("create_booking", agent.draft(index)).await.ok();
             shop.set_role(Some(booking::services::access::Role::Viewer)).await;
-            client.respond(&question, json!({"action": "accept"})).await;
+            client.respond(&question, ticked()).await;
         };
         tokio::join!(client.confirm(&preview), meanwhile).0.expect("permission_denied");
         shop.set_role(Some(booking::services::access::Role::Owner)).await;
@@ -155,6 +156,6 @@ async fn a_write_has_its_answers_before_it_begins() {
 
     let preview = client.call("invite", json!({})).await.ok();
     assert_eq!(preview["content"]["to"], "Bo");
-    person.will("accept", json!({"name": "Cy"}));
+    person.will("accept", json!({"name": "Cy", "approve": true}));
     assert_mentions(&client.confirm(&preview).await.ok()["result"]["asked"], "Bo");
 }

@@ -65,6 +65,7 @@ fn attempt(id: &str) -> Claim {
         preview: None,
         replaces: None,
         kept_for: MINUTE.as_millis() as i64,
+        spending: None,
     }
 }
 

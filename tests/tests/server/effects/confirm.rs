@@ -1,9 +1,10 @@
 //! Two steps: a preview, and its confirmation.
 
 use booking::services::access::Role;
+use mcp_runtime::testing::{Client, Era};
 use serde_json::json;
 
-use crate::support::*;
+use crate::{person::alone, support::*};
 
 #[tokio::test]
 async fn only_the_confirmation_sends_and_it_sends_what_was_shown() {
@@ -173,7 +174,8 @@ async fn after_a_failure_the_outcome_is_unknown_until_a_new_preview() {
 
 #[tokio::test]
 async fn human_approval_is_needed_for_each_preview_and_first_steps_leave_no_write() {
-    let (bench, lab) = Bench::open().await;
+    let (bench, _) = Bench::open().await;
+    let lab = Client::connect(&bench.server, Some("key-paid"), alone(Era::Session)).await.unwrap();
     let first = lab.call("sign", json!({"how": "succeed"})).await.ok();
     let refusal = lab.confirm(&first).await.expect("approval_required");
     bench.server.operator().approve(refusal["error"]["details"]["pending_action"].as_str().unwrap()).await.unwrap();
@@ -186,12 +188,12 @@ async fn human_approval_is_needed_for_each_preview_and_first_steps_leave_no_writ
 #[tokio::test]
 async fn after_a_rejection_the_same_call_needs_a_yes() {
     let (shop, agent) = Shop::open().await;
-    let (preview, operator) = (agent.preview_cancel(0).await, shop.server.operator());
+    let (preview, operator) = (agent.preview_routine(0).await, shop.server.operator());
     operator.reject(&operator.pending(None).await.unwrap()[0].id).await.unwrap();
     agent.confirm(&preview).await.expect("rejected");
-    let again = agent.preview_cancel(0).await.ok();
+    let again = agent.preview_routine(0).await.ok();
     agent.confirm(&again).await.expect("approval_required");
     assert!(shop.sent().await.is_empty());
-    operator.approve(&operator.pending(None).await.unwrap()[0].id).await.unwrap();
+    operator.named("sam").approve(&operator.pending(None).await.unwrap()[0].id).await.unwrap();
     agent.confirm(&again).await.ok();
 }

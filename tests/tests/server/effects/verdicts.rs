@@ -27,6 +27,14 @@ fn each_action_needs_its_yes_and_gets_it_as_its_client_allows() {
         (Facts { rejected_by: Some(Operator), ..confirm }, Some(Person), [Question(Person), Approver, Approver]),
         (Facts { rejected_by: Some(Client), ..human }, Some(Person), [Question(Person), Approver, Approver]),
         (Facts { rejected_by: Some(Person), ..operator }, Some(Operator), [Approver; 3]),
+        (Facts { is_declined: true, waits_for: Some(Person), ..human }, Some(Person), [Approver; 3]),
+        // A rule stands in for any yes, but not once the call was refused or has had to wait.
+        (Facts { is_routine: true, ..human }, None, [Routine; 3]),
+        (Facts { is_routine: true, ..operator }, None, [Routine; 3]),
+        (Facts { is_routine: true, rejected_by: Some(Client), ..human }, Some(Person), [Question(Person), Approver, Approver]),
+        (Facts { is_routine: true, waits_for: Some(Operator), ..operator }, Some(Operator), [Approver; 3]),
+        (Facts { is_routine: true, approved_by: Some(Client), ..human }, Some(Person), [Approver; 3]),
+        (Facts { is_routine: true, approved_by: Some(Operator), ..human }, Some(Person), [Given(Operator); 3]),
         // A spec that was made laxer or stricter after the preview.
         (Facts { waits_for: Some(Operator), ..confirm }, Some(Operator), [Approver; 3]),
         (Facts { waits_for: Some(Client), ..human }, Some(Person), [Question(Person), Approver, Approver]),

@@ -3,11 +3,11 @@
 use mcp_runtime::{
     http::Http,
     operator::{NewConsoleKey, NewToken},
-    testing::Era,
+    testing::{Client, Era},
 };
 use serde_json::{Value, json};
 
-use crate::{browser::*, support::*, web::*};
+use crate::{browser::*, person::*, support::*, web::*};
 
 const REFUSALS: &str =
     "SELECT tool, outcome, refusals, person FROM mcp_audit WHERE channel = 'guard' ORDER BY tool, outcome, at";
@@ -83,7 +83,9 @@ async fn activity_is_filtered_by_day_person_connection_tool_outcome_and_record()
     shop.clock.advance(2 * DAY);
     second.call("update_booking", second.edit(1, "Two").await).await.ok();
     // Under `own` storage the row is written twice.
-    first.confirm(&first.preview_page("Come.").await).await.ok();
+    let attended = can_ask(Era::Session).answering(|_| ticked());
+    let attended = Client::connect(&shop.server, Some(&first.token), attended).await.unwrap();
+    attended.confirm(&first.preview_page("Come.").await).await.ok();
     second.call("get_booking", json!({"booking": "bk_0"})).await.expect("not_found");
     until(async || shop.count("SELECT COUNT(*) FROM mcp_audit WHERE channel = 'guard'").await == 1).await;
 
@@ -91,10 +93,13 @@ async fn activity_is_filtered_by_day_person_connection_tool_outcome_and_record()
     let (connection, [booking, technician]) =
         (shop.first_connection().await, [&first.bookings[0], &first.technician].map(|it| it.as_str().unwrap()));
     let cases = [
-        ("from=2025-01-08&to=2025-01-08&outcome=ok", "console_key.create page_technician update_booking"),
+        (
+            "from=2025-01-08&to=2025-01-08&outcome=ok",
+            "console_key.create page_technician pending.approve update_booking",
+        ),
         ("to=2025-01-07", "update_booking token.create token.create"),
         ("person=sam&from=2025-01-08&tool=update_booking", "update_booking"),
-        ("person=owner", "page_technician update_booking token.create"),
+        ("person=owner", "page_technician pending.approve update_booking token.create"),
         (&format!("connection={connection}&to=2025-01-07"), "update_booking token.create"),
         ("tool=update_booking", "update_booking update_booking"),
         ("outcome=refused", "get_booking"),

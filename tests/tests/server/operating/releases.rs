@@ -12,6 +12,7 @@ use tokio::process::Command;
 
 use crate::{
     browser::Browser,
+    person::alone,
     receiver::{Receiver, SECRET},
     support::*,
     web::Site,
@@ -148,8 +149,11 @@ async fn booking_opens_whole(commit: &str) {
     let confirm = async |name: &str| agent.call("confirm_action", kept[name].clone()).await;
     confirm("used").await.expect("token_used");
     confirm("rejected").await.expect("rejected");
-    confirm("waiting").await.expect("approval_required");
-    agent.confirm(&agent.preview_page("Rejected").await).await.expect("approval_required");
+    let (_server, bot) = spawn_as(today.command(&["serve"]).env("MCP_TOKEN", &today.token), alone(Era::Session)).await;
+    // The release would have run the second on its token alone.
+    for name in ["waiting", "open"] {
+        bot.call("confirm_action", kept[name].clone()).await.expect("approval_required");
+    }
     confirm("open").await.ok();
     assert_eq!(today.json(&["outbox"]).await.as_array().unwrap().len(), 2);
 
@@ -217,9 +221,8 @@ async fn each_instance_of_serve_finds_its_claims_tasks_and_approvals_and_its_pin
         let task = client.request("tasks/get", json!({"taskId": kept["task"]})).await;
         assert_eq!(task.reply()["result"]["result"]["structuredContent"], json!({"text": home}), "{task:?}");
         client.call("confirm_action", kept["approved"].clone()).await.ok();
-        // The upstream fails this call, so its error shows that the client was not asked.
         let outcome = client.confirm(&client.call("send_and_fail", json!({})).await).await;
-        outcome.expect(if is_asked { "rejected" } else { "upstream_refused" });
+        outcome.expect(if is_asked { "rejected" } else { "approval_required" });
     }
 }
 

@@ -19,6 +19,9 @@ pub const CUT: &str = "x-mcp-codegen-cut";
 pub const MAX_BYTES: &str = "maxBytes";
 pub const MEDIA_TYPE: &str = "mediaType";
 
+/// And the currency of an amount.
+pub const CURRENCY: &str = "currency";
+
 /// The keywords that constrain a string or a number.
 pub const SCALAR: [&str; 11] = [
     "enum",

@@ -3,7 +3,7 @@
 use mcp_contract::schema::{references, target};
 use serde_json::{Value, json};
 
-use super::admitted::{Branch, Kind, MARK, MAX_BYTES, MEDIA_TYPE};
+use super::admitted::{Branch, CURRENCY, Kind, MARK, MAX_BYTES, MEDIA_TYPE};
 
 /// What each of the two branches says of one keyword, such as "`maxLength` 200" and "no `maxLength`".
 pub struct Demand {
@@ -27,6 +27,7 @@ pub fn beyond(branch: &Branch<'_>, other: &Branch<'_>) -> Vec<Demand> {
     let mut demands = Vec::new();
     let (bounds, exact): (&[_], &[_]) = match branch.kind {
         Kind::String if branch.mark() == Some("bytes") => (&[MAX_BYTES], &[MEDIA_TYPE]),
+        Kind::String if branch.mark() == Some("money") => (&["minimum", "maximum"], &[CURRENCY]),
         Kind::String => (&["minLength", "maxLength"], &["pattern", "format"]),
         Kind::Integer | Kind::Number => (&["minimum", "maximum"], &["multipleOf"]),
         Kind::Array => (&["minItems", "maxItems"], &["uniqueItems"]),

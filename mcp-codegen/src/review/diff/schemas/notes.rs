@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use mcp_contract::JsonObject;
 use serde_json::Value;
 
-use super::admitted::{Branch, CUT, MARK, MAX_BYTES, MEDIA_TYPE, SCALAR};
+use super::admitted::{Branch, CURRENCY, CUT, MARK, MAX_BYTES, MEDIA_TYPE, SCALAR};
 
 /// Their values are text for a model to read.
 pub const PROSE: [&str; 4] = ["description", "title", "examples", "$comment"];
@@ -38,8 +38,10 @@ pub fn differing(olds: &[Branch<'_>], news: &[Branch<'_>]) -> Vec<(String, [Stri
     let mut values = BTreeMap::<&str, [BTreeSet<(String, String)>; 2]>::new();
     for (side, branches) in [olds, news].into_iter().enumerate() {
         for part in branches.iter().flat_map(|branch| &branch.parts) {
-            let is_of_bytes = |keyword| part.contains_key(MARK) && [MAX_BYTES, MEDIA_TYPE].contains(&keyword);
-            for (keyword, value) in part.iter().filter(|(keyword, _)| !is_understood(keyword) && !is_of_bytes(keyword))
+            let is_of_its_kind =
+                |keyword| part.contains_key(MARK) && [MAX_BYTES, MEDIA_TYPE, CURRENCY].contains(&keyword);
+            for (keyword, value) in
+                part.iter().filter(|(keyword, _)| !is_understood(keyword) && !is_of_its_kind(keyword))
             {
                 let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
                 values.entry(keyword).or_default()[side].insert((tag(part), text));

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use mcp_contract::{
-    Guards, Mark,
+    Amounts, Guards, Mark,
     schema::{Validator, escape_pointer},
 };
 use serde_json::Value;
@@ -34,7 +34,7 @@ pub(super) enum Expected {
     Json { takes_null: bool, takes_empty: bool },
     Handle(String),
     Time,
-    Money,
+    Money(Amounts),
     Path,
     Bytes(usize),
 }
@@ -120,7 +120,7 @@ impl Reader<'_> {
         Ok(match mark {
             Mark::Handle(entity) => Expected::Handle(entity.clone()),
             Mark::Time => Expected::Time,
-            Mark::Money => Expected::Money,
+            Mark::Money(amounts) => Expected::Money(amounts.clone()),
             Mark::Path => Expected::Path,
             Mark::Bytes(most) => Expected::Bytes(*most),
             Mark::Opaque => Expected::Text { takes_empty: false },

@@ -1,7 +1,7 @@
 //! Mends what clients are known to send where nothing is lost, fills in defaults, and puts values
 //! in their normal form. Whatever it cannot mend it leaves for the schema to refuse.
 
-use std::{fmt::Display, mem, str::FromStr};
+use std::mem;
 
 use mcp_contract::{
     Manifest,
@@ -89,8 +89,13 @@ impl<'a> Mender<'a> {
             Expected::Reference(reference) => self.mend(self.expectations.resolve(reference), value)?,
             Expected::AnyOf(branches) => self.any_of(branches, value)?,
             Expected::Handle(entity) => self.handle(entity, value),
-            Expected::Time => self.normalise(value, parsed::<Time>),
-            Expected::Money => self.normalise(value, parsed::<Money>),
+            Expected::Time => {
+                self.normalise(value, |text| text.parse::<Time>().map(|it| it.to_string()).map_err(|it| it.to_string()))
+            }
+            Expected::Money(amounts) => self.normalise(value, |text| {
+                let money = text.parse::<Money>().map_err(|error| error.to_string())?;
+                amounts.check(money).map(|()| money.to_string())
+            }),
             Expected::Bytes(most) => {
                 if let Some(Err(reason)) = value.as_str().map(|text| Bytes::decode(text, *most)) {
                     self.fault(reason.to_string());
@@ -201,10 +206,6 @@ impl<'a> Mender<'a> {
     fn fault(&mut self, reason: String) {
         self.found.faults.push(Fault::new(dotted(&self.at), reason));
     }
-}
-
-fn parsed<T: FromStr<Err: Display> + Display>(text: &str) -> Result<String, String> {
-    text.parse::<T>().map(|value| value.to_string()).map_err(|error| error.to_string())
 }
 
 /// Replaces JSON text with what it spells, if that is what is wanted.

@@ -1,6 +1,6 @@
 //! Takes a request in, within its owner's share of the server.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use axum::{
     body::{Body, Bytes, HttpBody},
@@ -21,6 +21,7 @@ use crate::{
     serve::{
         Capacity,
         capacity::{BYTES_A_CALL, Slot},
+        protocol::card,
         transport::message,
     },
 };
@@ -162,6 +163,17 @@ fn slim(body: &[u8]) -> Result<(Vec<u8>, Arc<str>), Reply> {
         elicitation: Option<Modes>,
         sampling: Option<IgnoredAny>,
         roots: Option<IgnoredAny>,
+        extensions: Option<Extensions>,
+    }
+    #[derive(Deserialize)]
+    struct Extensions {
+        #[serde(rename = "io.modelcontextprotocol/ui")]
+        apps: Option<Apps>,
+    }
+    #[derive(Deserialize)]
+    struct Apps {
+        #[serde(rename = "mimeTypes", default)]
+        types: BTreeSet<String>,
     }
     #[derive(Deserialize)]
     struct Modes {
@@ -188,10 +200,13 @@ fn slim(body: &[u8]) -> Result<(Vec<u8>, Arc<str>), Reply> {
     let present = |keys: [(&str, Option<IgnoredAny>); 2]| -> Value {
         keys.into_iter().filter_map(|(key, sent)| sent.map(|_| (key, json!({})))).collect()
     };
-    let Capabilities { elicitation, sampling, roots } = sent.capabilities;
+    let Capabilities { elicitation, sampling, roots, extensions } = sent.capabilities;
     let mut capabilities = present([("sampling", sampling), ("roots", roots)]);
     if let Some(Modes { form, url }) = elicitation {
         capabilities["elicitation"] = present([("form", form), ("url", url)]);
+    }
+    if extensions.and_then(|extensions| extensions.apps).is_some_and(|apps| apps.types.contains(card::MEDIA_TYPE)) {
+        capabilities["extensions"] = json!({card::EXTENSION: {"mimeTypes": [card::MEDIA_TYPE]}});
     }
     let client = json!({"name": cut(&sent.client_info.name), "version": cut(&sent.client_info.version)});
     let version = cut(&sent.protocol_version);
