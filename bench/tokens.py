@@ -52,7 +52,7 @@ def conversation(program: str) -> Figures:
             found = call("find_bookings", {})["items"][0]["handle"]
             preview = call("cancel_booking", {"booking": found, "reason": "The technician is ill."})
             [action] = json.loads(subprocess.check_output([program, "pending", "list"], env=variables))
-            subprocess.run([program, "pending", "approve", action["id"]], env=variables, check=True)
+            subprocess.check_output([program, "pending", "approve", action["id"]], env=variables)
             call("confirm_action", {key: preview[key] for key in ["confirm_token", "confirm_summary"]})
     results = sum(map(count, texts))
     shown = [{key: value for key, value in tool.items() if key != "outputSchema"} for tool in tools]
