@@ -45,10 +45,12 @@ pub fn has_link(text: &str) -> bool {
         _ => false,
     };
     let mut numbers = text.split(|it: char| !it.is_ascii_digit() && it != '.');
+    // After a `<`, these make an attribute, an autolink or a style sheet's address.
+    let may_lead_away = |rest: &str| rest.contains(['=', ':', '@']);
     let is_entity = |rest: &str| rest.trim_start_matches(|it: char| it.is_ascii_alphanumeric()).starts_with(';');
     MARKUP.iter().any(|sign| text.contains(sign))
         || text.split('&').skip(1).any(is_entity)
-        || characters.windows(2).any(|it| it[0] == '<' && it[1].is_ascii_alphabetic())
+        || text.split_once('<').is_some_and(|(_, rest)| may_lead_away(rest))
         || characters.windows(4).any(|it| !it[0].is_whitespace() && it[0] != '.' && is_name(it))
         || numbers.any(|run| run.split('.').filter(|part| !part.is_empty()).count() > 3)
 }

@@ -115,7 +115,7 @@ async fn only_a_listed_site_is_a_listed_site() {
 
 #[tokio::test]
 async fn a_link_is_seen_however_it_is_written() {
-    let plain = ["Thanks. See you at 10:30.", "It costs 4.50, i.e. little...", "了解です。明日です。", "1/2 [sic]"];
+    let plain = ["Thanks. See you at 10:30.", "It costs 4.50, i.e. little...", "了解です。明日です。", "1/2 <sic>"];
     let linked = [
         "See https://x",
         "www.other.net",
