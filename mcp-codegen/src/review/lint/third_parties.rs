@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use mcp_contract::routine::{Conditions, Routine};
+use serde_json::Value;
 
 use super::{
     DENIED, Findings, Rule, WARNING,
@@ -112,10 +113,9 @@ fn unconfirmed_external(sites: &Sites<'_>, findings: &mut Findings<'_>) {
 
 fn open_address(sites: &Sites<'_>, findings: &mut Findings<'_>) {
     for (tool, site) in sites.arguments().filter(|(tool, _)| !tool.writes()) {
-        // A routine call is not seen either, unless each alternative of its rule has a condition on the argument.
-        let (step, field) = (format!("/{}", site.name()), format!("\"{}\":", site.name()));
+        // A routine call is not seen either, unless each alternative of its rule lists where the argument may lead.
         let is_tested = |conditions: &Conditions| {
-            conditions.iter().any(|(at, condition)| at.ends_with(&step) || condition.to_string().contains(&field))
+            conditions.iter().any(|(at, condition)| lists(site.name(), at.rsplit('/').next().unwrap_or(at), condition))
         };
         let is_bounded = |rule: &Routine| !rule.when.is_empty() && rule.when.iter().all(is_tested);
         if tool.approval.is_some() && tool.routine.as_deref().is_none_or(is_bounded) {
@@ -128,6 +128,15 @@ fn open_address(sites: &Sites<'_>, findings: &mut Findings<'_>) {
             findings.add(&site.scope, site.name().span, message);
         }
     }
+}
+
+/// Whether a condition on `field` lists the values or the sites of `name`, which is that field or one within it.
+fn lists(name: &str, field: &str, condition: &Value) -> bool {
+    let holds = |inner| lists(name, field, inner);
+    (field == name && ["sites", "enum", "const"].iter().any(|key| condition.get(key).is_some()))
+        || condition.get("items").is_some_and(holds)
+        || condition["anyOf"].as_array().is_some_and(|branches| branches.iter().all(holds))
+        || condition["properties"].as_object().into_iter().flatten().any(|(field, inner)| lists(name, field, inner))
 }
 
 fn self_confirmed(sites: &Sites<'_>, findings: &mut Findings<'_>) {

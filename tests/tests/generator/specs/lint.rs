@@ -222,5 +222,6 @@ fn a_read_that_can_reach_any_site_is_denied() {
     let gated = "effect: read, approval: human, input: {url: string}";
     assert!(!is_denied(gated));
     assert!(!is_denied(&format!("{gated}, routine: {{when: {{url: {{sites: [ours.com]}}}}}}")));
+    assert!(is_denied(&format!("{gated}, routine: {{when: {{url: {{maxLength: 99}}}}}}")));
     assert!(is_denied(&format!("{gated}, routine: {{budget: {{per: 1d, calls: 9}}}}")));
 }
