@@ -47,6 +47,7 @@ codes! {
     Duplicate = "duplicate",
     CountMismatch = "count_mismatch",
     IdempotencyKeyReused = "idempotency_key_reused",
+    AmbiguousRepeat = "ambiguous_repeat",
     InProgress = "in_progress",
     OutcomeUnknown = "outcome_unknown",
     InvalidToken = "invalid_token",

@@ -25,7 +25,13 @@ pub fn is_approval(request: &Value) -> bool {
 /// The fields of a time as it leaves a server.
 pub const TIME_PARTS: [&str; 5] = ["local", "weekday", "zone", "utc", "relative"];
 
-/// The only key of the answer to a write whose result is past `max_result_bytes`, but for `replayed`.
+/// The variable that pins the folder of default ledgers.
+pub const DATA_HOME: &str = "MCP_DATA_HOME";
+
+/// The key that leads the answer to a write which an API has accepted, and has not done.
+pub const NOT_YET_DONE: &str = "not_yet_done";
+
+/// The key that stands in place of a finished write's result, when none of that can be shown.
 pub const RESULT_OMITTED: &str = "result_omitted";
 
 keys! {
@@ -142,6 +148,24 @@ impl Contract {
 
     pub fn name(&self) -> &str {
         &self.listing().name
+    }
+
+    /// Whether another program serves it.
+    pub fn is_bound(&self) -> bool {
+        self.http.is_some() || self.forward.is_some()
+    }
+
+    /// Whether it may overwrite or remove what is there, and does not just add.
+    pub fn edits(&self) -> bool {
+        let guards = &self.guards;
+        let of_request = |http: &Binding| http.method != "POST" || http.path.contains('{');
+        let may_edit = self.effect == Effect::Delete
+            || guards.target.as_ref().is_some_and(|target| target.version.is_some())
+            || guards.batch.is_some()
+            || self.tool.annotations.as_ref().is_some_and(|hints| hints.idempotent_hint)
+            || self.forward.is_some()
+            || self.http.as_ref().is_some_and(of_request);
+        may_edit && self.effect != Effect::Read && guards.create.is_none()
     }
 
     pub fn timeout(&self) -> Duration {

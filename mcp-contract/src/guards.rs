@@ -22,6 +22,9 @@ keys! {
         pub create: Option<CreateGuard> = default,
         pub batch: Option<BatchGuard> = default,
         pub page: Option<PageGuard> = default,
+        /// The argument by which a read shows a later part of each text that it cuts.
+        pub text_offset: Option<String> = default,
+        pub overwrite: Option<OverwriteGuard> = default,
         pub secrets: bool = default,
         /// What the schema cannot say of an argument, by JSON pointer into `inputSchema`.
         pub values: IndexMap<String, Mark> = default,
@@ -35,6 +38,8 @@ keys! {
         pub entity: String,
         pub handle: String,
         pub version: Option<String> = default,
+        /// Whether the tool is a read whose result is that record.
+        pub is_shown: bool = default,
     }
 
     pub struct CreateGuard {
@@ -61,6 +66,14 @@ keys! {
         pub fields: Vec<String>,
         pub required: Vec<String>,
         pub count: String,
+    }
+
+    /// Keeps a write from replacing a text of its target that results show only in part.
+    pub struct OverwriteGuard {
+        /// The target's field that each argument replaces.
+        pub fields: IndexMap<String, String>,
+        /// The argument that allows it all the same.
+        pub allow: String,
     }
 
     pub struct PageGuard {

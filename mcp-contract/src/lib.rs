@@ -29,6 +29,7 @@ mod words;
 pub use code::Code;
 pub use contract::*;
 pub use guards::*;
+pub use indexmap::IndexMap;
 pub use listing::*;
 pub use manifest::*;
 pub use upstream::*;

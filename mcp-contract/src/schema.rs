@@ -84,6 +84,30 @@ pub fn whole(value: &Value) -> Value {
     whole.map_or_else(|| value.clone(), |number| (number as i64).into())
 }
 
+/// The branch by which a number may come as a string of its digits, which JavaScript does not round.
+pub fn digits(kind: &str) -> Value {
+    serde_json::json!({"type": "string", "pattern": if kind == "integer" { "^-?[0-9]+$" } else { "^-?[0-9.]+$" }})
+}
+
+/// Takes those branches out again.
+pub fn without_digits(schema: &mut Value) {
+    if let Some([number, text]) = schema["anyOf"].as_array().map(Vec::as_slice)
+        && number.get("format").is_some()
+        && number["type"].as_str().is_some_and(|kind| kind != "string" && *text == digits(kind))
+    {
+        let number = number.as_object().cloned().unwrap_or_default();
+        if let Some(keywords) = schema.as_object_mut() {
+            keywords.shift_remove("anyOf");
+            keywords.extend(number);
+        }
+    }
+    match schema {
+        Value::Array(items) => items.iter_mut().for_each(without_digits),
+        Value::Object(keywords) => keywords.values_mut().for_each(without_digits),
+        _ => {}
+    }
+}
+
 /// One key as a part of a JSON pointer.
 pub fn escape_pointer(name: &str) -> String {
     name.replace('~', "~0").replace('/', "~1")

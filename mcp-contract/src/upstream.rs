@@ -85,6 +85,25 @@ keys! {
         /// Declared codes, by a status or by `4XX`.
         pub errors: IndexMap<String, String> = default,
         pub paging: Option<Paging> = default,
+        pub wait: Option<Wait> = default,
+        pub resend: Option<Resend> = default,
+    }
+
+    /// How to learn what has become of a job that a write has started.
+    pub struct Wait {
+        /// The path of a GET, whose placeholders may be places in the write's response. Without it, `Location` is asked.
+        pub path: Option<String> = default,
+        /// The place of the job's state. Without it, the job is done once the answer is no longer a 202.
+        pub state: Option<String> = default,
+        pub done: Vec<Value> = default,
+        pub failed: Vec<Value> = default,
+    }
+
+    /// For an API that replaces whole records: the body also has the target's other fields, as they were loaded.
+    pub struct Resend {
+        /// The path of the record within the body.
+        pub into: String,
+        pub except: Vec<String> = default,
     }
 
     /// The tool of an upstream MCP server that serves one of ours.
@@ -191,6 +210,8 @@ pub enum Shape {
     Bytes(Option<String>),
     /// With the length at which it is cut.
     Untrusted(usize),
+    /// The same, for any JSON value, which is shown as its text.
+    UntrustedJson(usize),
     Enum(Vec<Value>),
     Handle(String),
     Entity(String),

@@ -192,6 +192,15 @@ tools:
       result: text
       failure: error
       errors: {410: gone}
+  replace_parcel:
+    effect: silent_write
+    permission: use
+    updates: Parcel
+    http:
+      call: PUT /parcels/{parcel}
+      upstream: api
+      resend: {into: parcel, except: [edited]}
+      wait: {call: GET /jobs/last, state: state, done: [over], failed: [lost]}
   list_parcels:
     effect: read
     permission: use

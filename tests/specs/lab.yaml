@@ -66,7 +66,7 @@ entities:
     find: list_items
     names: {item: id, version: etag, limit: size}
     fields:
-      name: string
+      name: {type: string, maxLength: 5000}
 
   Label: {}
 

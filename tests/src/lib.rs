@@ -121,6 +121,9 @@ impl Records<Item> for Lab {
     }
 
     fn present(&self, (id, name): &(String, String)) -> Result<Presented<Item>> {
+        if name == "unspeakable" {
+            return Err(Error::internal("no such name"));
+        }
         Ok(Presented::new(id, Item { name: name.clone() }))
     }
 }

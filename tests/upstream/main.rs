@@ -116,6 +116,7 @@ fn call(call: &Value, lines: &mut Lines<StdinLock<'_>>) -> Option<Value> {
 fn main() {
     let (mut lines, is_modern) = (stdin().lines(), env::var_os("IS_MODERN").is_some());
     let about = json!({"name": "upstream", "version": "1"});
+    let mut has_work = false;
     while let Some(Ok(line)) = lines.next() {
         let request: Value = serde_json::from_str(&line).unwrap();
         let result = match request["method"].as_str().unwrap_or_default() {
@@ -141,6 +142,11 @@ fn main() {
                 None
             }
         };
+        has_work |= request["params"]["arguments"]["text"] == "Save this.";
         result.inspect(|result| say(json!({"id": request["id"], "result": result})));
+    }
+    if has_work {
+        thread::sleep(Duration::from_millis(300));
+        log("saved");
     }
 }

@@ -89,6 +89,16 @@ pub fn binding(server: &Server, tool: &Tool, http: &Http) -> Binding {
             Subject::List { has_total, .. } => Some(paging(http.paging.as_deref(), has_total)),
             _ => None,
         },
+        wait: http.wait.as_ref().map(|wait| mcp_contract::Wait {
+            path: wait.call.as_ref().map(|call| split_call(call).1.to_owned()).filter(|path| !path.is_empty()),
+            state: text(&wait.state),
+            done: wait.done.iter().map(|state| state.value.clone()).collect(),
+            failed: wait.failed.iter().map(|state| state.value.clone()).collect(),
+        }),
+        resend: http
+            .resend
+            .as_ref()
+            .map(|it| mcp_contract::Resend { into: it.into.value.clone(), except: texts(&it.except) }),
     }
 }
 
@@ -218,7 +228,8 @@ fn shape(ty: &Type) -> Shape {
         Kind::Bytes { .. } => {
             Shape::Bytes(ty.keywords.get("contentMediaType").and_then(Value::as_str).map(str::to_owned))
         }
-        Kind::Untrusted { cut } => Shape::Untrusted(cut.unwrap_or(USUAL_CUT) as usize),
+        Kind::Untrusted { cut, is_json: true } => Shape::UntrustedJson(cut.unwrap_or(USUAL_CUT) as usize),
+        Kind::Untrusted { cut, .. } => Shape::Untrusted(cut.unwrap_or(USUAL_CUT) as usize),
         Kind::Secret => Shape::Secret,
     };
     let shape = if ty.nullable { Shape::Nullable(shape.into()) } else { shape };

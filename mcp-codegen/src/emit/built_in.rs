@@ -43,7 +43,7 @@ fn list_recent_changes(server: &Server) -> Contract {
     let change = closed([
         ("at", schema::time(&TIME_PARTS)),
         ("tool", text()),
-        ("outcome", json!({"type": "string", "enum": ["ok", "partly_done", "outcome_unknown"]})),
+        ("outcome", json!({"type": "string", "enum": ["ok", "accepted", "partly_done", "outcome_unknown"]})),
         ("handles", json!({"type": "array", "items": text()})),
         ("operation", text()),
     ]);

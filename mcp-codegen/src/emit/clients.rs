@@ -1,6 +1,9 @@
 //! How to tell a client, or the MCP registry, of a server. No secret's value is ever written.
 
+use std::path::PathBuf;
+
 use clap::ValueEnum;
+use mcp_contract::DATA_HOME;
 use serde_json::{Value, json};
 
 use super::present;
@@ -8,6 +11,7 @@ use crate::compile::model::{Kind, Name, Server};
 
 const REGISTRY_SCHEMA: &str = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json";
 const REGISTRY_TEXT: usize = 100;
+const LEDGER: &str = "MCP_LEDGER";
 const TOKEN: &str = "MCP_TOKEN";
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -63,6 +67,21 @@ fn own(name: &str, description: &str) -> Variable {
     Variable { name: name.to_owned(), description: description.to_owned(), is_secret: name == TOKEN, is_required: true }
 }
 
+/// The variables that lead a server to the ledger that an operator's command finds from this environment. A host passes on
+/// few of its own, and the kill switch would otherwise be turned in a ledger that the host's server never opens.
+fn ledger(server: &Server) -> (Option<(&'static str, String)>, Option<Variable>) {
+    let set = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let pinned = |name, path: PathBuf| Some((name, std::path::absolute(path).ok()?.display().to_string()));
+    match set(LEDGER) {
+        _ if !server.needs_ledger() || server.shares_storage() => (None, None),
+        Some(url) if url.to_string_lossy().contains("://") => {
+            (None, Some(Variable { is_secret: true, ..own(LEDGER, "The URL of the ledger's database.") }))
+        }
+        Some(file) => (pinned(LEDGER, file), None),
+        None => (set(DATA_HOME).or_else(dirs::data_local_dir).and_then(|folder| pinned(DATA_HOME, folder)), None),
+    }
+}
+
 pub fn configuration(server: &Server, client: Client, launch: Launch<'_>) -> Result<Value, String> {
     let reference = |name: &str| match client {
         Client::ClaudeCode | Client::Gemini => format!("${{{name}}}"),
@@ -84,8 +103,9 @@ pub fn configuration(server: &Server, client: Client, launch: Launch<'_>) -> Res
         }
         Launch::OAuth(url) => (json!({"type": "http", "url": url}), Vec::new()),
         Launch::Command(command, arguments) => {
-            let needed: Vec<_> = variables(server).into_iter().filter(|variable| variable.is_required).collect();
-            let env = needed.iter().map(|variable| (variable.name.as_str(), reference(&variable.name))).collect();
+            let (pinned, asked) = ledger(server);
+            let needed: Vec<_> = variables(server).into_iter().chain(asked).filter(|it| it.is_required).collect();
+            let env = needed.iter().map(|it| (it.name.as_str(), reference(&it.name))).chain(pinned).collect();
             let kind = ("type", json!((client != Client::ClaudeDesktop).then_some("stdio")));
             (present([kind, ("command", command.into()), ("args", json!(arguments)), ("env", env)]), needed)
         }
@@ -107,8 +127,10 @@ fn codex(server: &Server, launch: Launch<'_>) -> Value {
         Launch::Url(url) => json!({"url": url, "bearer_token_env_var": TOKEN}),
         Launch::OAuth(url) => json!({"url": url}),
         Launch::Command(command, arguments) => {
-            let names = variables(server).into_iter().map(|variable| variable.name).collect();
-            present([("command", command.into()), ("args", json!(arguments)), ("env_vars", names)])
+            let (pinned, asked) = ledger(server);
+            let names = variables(server).into_iter().chain(asked).map(|variable| variable.name).collect();
+            let env = ("env", pinned.into_iter().collect());
+            present([("command", command.into()), ("args", json!(arguments)), ("env_vars", names), env])
         }
     };
     json!({"mcp_servers": {server.name.as_str(): entry}})
@@ -122,8 +144,14 @@ pub fn file(client: Client, configuration: &Value) -> String {
         return format!("{configuration:#}\n");
     };
     let line = |(key, value): (&String, &Value)| {
-        let list = || value.as_array().into_iter().flatten().filter_map(Value::as_str).collect::<toml_edit::Value>();
-        format!("{key} = {}\n", value.as_str().map_or_else(list, Into::into))
+        let written: toml_edit::Value = match value {
+            Value::Array(items) => items.iter().filter_map(Value::as_str).collect(),
+            Value::Object(fields) => {
+                fields.iter().filter_map(|(name, it)| Some((name.as_str(), it.as_str()?))).collect()
+            }
+            _ => value.as_str().unwrap_or_default().into(),
+        };
+        format!("{key} = {written}\n")
     };
     format!("[mcp_servers.{name}]\n{}", entry.as_object().into_iter().flatten().map(line).collect::<String>())
 }

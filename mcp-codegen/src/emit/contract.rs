@@ -2,7 +2,7 @@
 
 use mcp_contract::{
     Annotations, BatchGuard, Contract, CreateGuard, DeclaredError, DuplicateGuard, Example, FilterGuard, Guards,
-    Listing, NextTemplate, PageGuard, RESULT_OMITTED, ReplayGuard, TargetGuard,
+    Listing, NOT_YET_DONE, NextTemplate, PageGuard, RESULT_OMITTED, ReplayGuard, TargetGuard,
 };
 use serde_json::{Value, json};
 
@@ -13,7 +13,7 @@ use crate::compile::model::{
 };
 
 pub fn of_tool(server: &Server, tool: &Tool) -> Contract {
-    let mut schemas = Schemas::new(server, Use::Input);
+    let mut schemas = Schemas::for_arguments_of(server, tool);
     let input = schemas.part(&tool.input);
     let (input, marks) = schemas.finish(input);
     let deprecated = tool.deprecated.as_ref().map(|deprecated| {
@@ -37,7 +37,10 @@ pub fn of_tool(server: &Server, tool: &Tool) -> Contract {
         http: tool.http.as_ref().map(|http| bindings::binding(server, tool, http)),
         forward: tool.forward.as_ref().map(|forward| bindings::forward(server, tool, forward)),
         outputs: outputs(server, tool).into_iter().collect(),
-        errors: server.errors_of(tool).map(|error| (error.code.value.clone(), declared_error(server, error))).collect(),
+        errors: server
+            .errors_of(tool)
+            .map(|error| (error.code.value.clone(), declared_error(server, tool, error)))
+            .collect(),
         next: tool.next.as_ref().map(|next| next_step(server, next)),
         names: tool.result_names.iter().map(|(&implied, name)| (implied.to_owned(), name.clone())).collect(),
         examples: examples.collect(),
@@ -110,10 +113,9 @@ fn output_schema(server: &Server, tool: &Tool) -> Value {
         (Some(_), None) => preview(server, json!({"type": "object"})),
     };
     let mut schema = schemas.finish(or_error(server, success)).0;
-    let may_be_omitted =
-        (tool.max_result_bytes.is_some() || tool.is_bound()) && tool.writes() && tool.approval.is_none();
-    if let Some(branches) = schema["anyOf"].as_array_mut().filter(|_| may_be_omitted) {
-        branches.push(required([(RESULT_OMITTED, json!({"type": "string"}))]));
+    if let Some(branches) = schema["anyOf"].as_array_mut().filter(|_| tool.writes() && tool.approval.is_none()) {
+        let notices = [RESULT_OMITTED].into_iter().chain(tool.http.is_some().then_some(NOT_YET_DONE));
+        branches.extend(notices.map(|key| json!({"type": "object", "required": [key]})));
     }
     schema
 }
@@ -154,6 +156,8 @@ fn guards(server: &Server, tool: &Tool, marks: Marks<'_>) -> Guards {
         second_person: tool.needs_second_person,
         routine: tool.routine.as_deref().cloned(),
         replay: tool.replay_key.clone().map(|key| ReplayGuard { key }),
+        text_offset: tool.text_offset.clone(),
+        overwrite: tool.overwrite.clone(),
         secrets: server.holds(&tool.result).secret,
         values: marks.into_iter().filter_map(|(pointer, kind)| Some((pointer, schema::mark(kind)?))).collect(),
         ..Guards::default()
@@ -165,7 +169,8 @@ fn guards(server: &Server, tool: &Tool, marks: Marks<'_>) -> Guards {
             guards.page = Some(PageGuard { entity, cursor: cursor.clone(), limit: limit.clone() });
         }
         Subject::Target { handle, version, .. } => {
-            guards.target = Some(TargetGuard { entity, handle: handle.clone(), version: version.clone() });
+            let is_shown = !tool.writes() && tool.output.is_none();
+            guards.target = Some(TargetGuard { entity, handle: handle.clone(), version: version.clone(), is_shown });
         }
         Subject::Create { duplicate, update, .. } => {
             let duplicate = duplicate.as_ref().map(|duplicate| DuplicateGuard {
@@ -195,7 +200,7 @@ fn outputs(server: &Server, tool: &Tool) -> Vec<(String, String)> {
         let root = schemas.part(ty);
         outputs.extend(schemas.finish(root).1.into_iter().filter_map(|(pointer, kind)| {
             let said = match kind {
-                Kind::Untrusted { cut } => format!("untrusted_text, cut at {}", cut.unwrap_or(USUAL_CUT)),
+                Kind::Untrusted { cut, .. } => format!("{}, cut at {}", kind.word(), cut.unwrap_or(USUAL_CUT)),
                 Kind::Secret | Kind::Money(_) => kind.word().to_owned(),
                 _ => return None,
             };
@@ -215,14 +220,18 @@ pub fn hint(error: &Error) -> &str {
     error.hint.as_ref().map_or(usual, |hint| hint)
 }
 
-fn declared_error(server: &Server, error: &Error) -> DeclaredError {
+fn declared_error(server: &Server, tool: &Tool, error: &Error) -> DeclaredError {
     let details = Type::object(error.fields.clone(), error.code.span);
     DeclaredError {
         message: error.message.value.clone(),
         hint: hint(error).to_owned(),
         retry: error.retry,
         next: error.next.as_ref().map(|next| next_step(server, next)),
-        details: (!error.fields.is_empty()).then(|| schema::of(server, &details, Use::Output)),
+        details: (!error.fields.is_empty()).then(|| {
+            let mut schemas = Schemas::for_results_of(server, tool);
+            let root = schemas.part(&details);
+            schemas.finish(root).0
+        }),
     }
 }
 

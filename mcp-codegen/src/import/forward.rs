@@ -80,8 +80,7 @@ pub fn bind(tool: &mut Value, entry: &Value) {
         *field = if field.is_string() { json!({"type": field}) } else { field.take() };
         field["from"] = "error".into();
     }
-    // An embedded resource is text that no field declares, so it passes only where the whole result is text.
-    tool["blocks"] = if has_schema { json!(["image", "audio"]) } else { json!(["image", "audio", "resource"]) };
+    tool["blocks"] = json!(["image", "audio", "resource"]);
     tool["forward"] = json!({"tool": entry["name"], "pin": pin::of(entry)});
     tool[SOURCE_KEY] = entry["name"].clone();
 }

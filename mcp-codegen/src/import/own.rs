@@ -8,8 +8,16 @@ use crate::{
     emit,
 };
 
-const ADDED_TO_RESULTS: &[&str] =
-    &["next_step", "replayed", "replay_hint", "superseded", "dropped_arguments", "deprecated"];
+const ADDED_TO_RESULTS: &[&str] = &[
+    "next_step",
+    "replayed",
+    "replay_hint",
+    "superseded",
+    "dropped_arguments",
+    "deprecated",
+    "more_content",
+    "left_out",
+];
 
 fn is_generated(entry: &Value) -> bool {
     let error = &entry["outputSchema"]["anyOf"][1];
@@ -54,9 +62,8 @@ pub fn unguard(entry: &mut Value) -> JsonObject {
     }
     if entry["annotations"]["readOnlyHint"] != true {
         known.insert("effect".to_owned(), "silent_write".into());
-        if entry["annotations"]["idempotentHint"] == true {
-            known.insert("idempotent".to_owned(), true.into());
-        } else if let Some(Value::Object(arguments)) = entry.pointer_mut("/inputSchema/properties") {
+        let is_replayed = entry["annotations"]["idempotentHint"] != true;
+        if let Some(Value::Object(arguments)) = entry.pointer_mut("/inputSchema/properties").filter(|_| is_replayed) {
             arguments.shift_remove("idempotency_key");
         }
     }

@@ -206,7 +206,15 @@ impl<'a> Converter<'a> {
             "string" | "integer" | "number" | "boolean" => named(&kind),
             _ => return named("json"),
         };
+        let long = match (kind.as_str(), source.get("format").and_then(Value::as_str)) {
+            ("integer", Some("int64" | "uint64")) => Some("int64"),
+            ("number", Some("decimal")) => Some("decimal"),
+            _ => None,
+        };
         ty.extend(dialect::take_constraints(source, &kind));
+        let is_open = self.side == Side::Input
+            && !["maximum", "exclusiveMaximum", "enum", "const"].iter().any(|it| ty.contains_key(*it));
+        ty.extend(long.filter(|_| is_open).map(|format| ("format".to_owned(), format.into())));
         if kind == "string" && ty.contains_key("enum") {
             ty.shift_remove("type");
         }

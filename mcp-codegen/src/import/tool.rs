@@ -19,7 +19,7 @@ use crate::compile::{
 };
 
 /// What the runtime may add to the result of an imported tool.
-const ADDED_TO_RESULTS: &[&str] = &["next_step", "dropped_arguments", "deprecated"];
+const ADDED_TO_RESULTS: &[&str] = &["next_step", "dropped_arguments", "deprecated", "more_content", "left_out"];
 
 fn valid_name(original: &str) -> String {
     let is_plain = |character: char| character.is_ascii_alphanumeric() || "_-".contains(character);
@@ -107,6 +107,8 @@ impl Importer {
             _ => "notify",
         };
         tool.insert("effect".to_owned(), known.shift_remove("effect").unwrap_or(effect.into()));
+        let is_idempotent = hints["idempotentHint"] == true && tool["effect"] != "read";
+        tool.extend(is_idempotent.then(|| ("idempotent".to_owned(), true.into())));
         tool.insert("unreviewed".to_owned(), true.into());
         tool.extend((hints["openWorldHint"] == true).then(|| ("external".to_owned(), true.into())));
         tool.extend(rust_name.map(|name| ("rust_name".to_owned(), name.into())));

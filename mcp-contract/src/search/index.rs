@@ -28,7 +28,10 @@ pub struct Index {
 fn texts(contract: &Contract) -> [String; 4] {
     let tool = &contract.tool;
     let arguments = tool.input_schema.object().get("properties").and_then(Value::as_object).into_iter().flatten();
-    let arguments = arguments.map(|(name, it)| {
+    let (offset, overwrite) = (contract.guards.text_offset.as_ref(), contract.guards.overwrite.as_ref());
+    // These say nothing of what a tool is for.
+    let is_telling = |name: &String| offset != Some(name) && overwrite.is_none_or(|guard| guard.allow != *name);
+    let arguments = arguments.filter(|(name, _)| is_telling(name)).map(|(name, it)| {
         let choices = it.get("enum").map(Value::to_string).unwrap_or_default();
         format!("{name} {} {choices} ", it["description"].as_str().unwrap_or_default())
     });

@@ -70,6 +70,9 @@ pub struct Supplies {
 pub trait Connect: Send + Sync {
     /// `variables` are those of the spec's `env`.
     fn connect(&self, variables: JsonObject, supplies: Supplies) -> Result<(), ServerError>;
+
+    /// Ends the programs that it started, and gives them time to save their work.
+    fn close(&self) -> BoxFuture<'_, ()>;
 }
 
 /// Finds the records of one entity, in the caller's tenant.
@@ -147,6 +150,8 @@ pub struct Answer {
     pub body: Body,
     pub next: Option<NextStep>,
     pub blocks: Vec<Block>,
+    /// Whether an API has accepted the write, and has not yet done it.
+    pub is_pending: bool,
 }
 
 pub enum Body {
@@ -162,11 +167,13 @@ pub enum Body {
     Outcomes(Vec<Result<Option<Loaded>>>),
     /// A write has succeeded, but for this reason its result cannot be shown.
     Unreadable(String),
+    /// The handler has succeeded, and then this went wrong as its value was presented.
+    Unpresentable(super::Error),
 }
 
 impl From<Body> for Answer {
     fn from(body: Body) -> Self {
-        Self { body, next: None, blocks: Vec::new() }
+        Self { body, next: None, blocks: Vec::new(), is_pending: false }
     }
 }
 

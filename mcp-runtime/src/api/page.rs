@@ -1,7 +1,7 @@
-use serde::{Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{Error, Result};
-use crate::base::digest::Seal;
+use crate::base::digest::{self, Seal};
 
 /// The part of a list that a call asks for.
 #[derive(Clone)]
@@ -17,6 +17,22 @@ pub struct Page {
 pub struct Listing<Record> {
     pub(crate) records: Vec<Record>,
     pub(crate) next_cursor: Option<String>,
+    pub(crate) slice: Option<Slice<Record>>,
+}
+
+/// A page that was cut by offset. Its cursor is finished once the records have handles.
+pub(crate) struct Slice<Record> {
+    pub page: Page,
+    /// The record that now stands before the page.
+    pub before: Option<Record>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Offset {
+    Bare(usize),
+    /// With a hash of the handle of the last record that was shown.
+    Anchored(usize, String),
 }
 
 /// One page of records, and how many there are on all pages together. It comes from [`Listing::total`].
@@ -71,10 +87,35 @@ impl Page {
         self.listing(records, next)
     }
 
-    /// A page of a whole list that is at hand, by offset.
+    /// A page of a whole list that is at hand, by offset. If records before the cursor have come or gone, the caller is
+    /// told to start again.
     pub fn slice<R>(&self, all: impl IntoIterator<Item = R>) -> Result<Listing<R>> {
-        let offset = self.after()?.unwrap_or(0);
-        self.keyed(all.into_iter().skip(offset).take(self.fetch()).collect(), |_| offset + self.limit)
+        let (mut all, (offset, _)) = (all.into_iter(), self.offset()?);
+        let before = offset.checked_sub(1).and_then(|last| all.nth(last));
+        let listing = self.keyed(all.take(self.fetch()).collect(), |_| offset + self.limit)?;
+        Ok(Listing { slice: Some(Slice { page: self.clone(), before }), ..listing })
+    }
+
+    fn offset(&self) -> Result<(usize, Option<String>)> {
+        Ok(match self.after()?.unwrap_or(Offset::Bare(0)) {
+            Offset::Bare(offset) => (offset, None),
+            Offset::Anchored(offset, anchor) => (offset, Some(anchor)),
+        })
+    }
+
+    /// The next cursor of a slice, from the handles of the record before it and of its last, if more follow.
+    pub(crate) fn anchored(&self, before: Option<&str>, last: Option<&str>) -> Result<Option<String>> {
+        let (anchor, (offset, expected)) = (|handle: &str| digest::of(&[handle])[..8].to_owned(), self.offset()?);
+        if expected.is_some() && expected != before.map(anchor) {
+            return Err(self.shifted());
+        }
+        last.map(|last| self.cursor((offset + self.limit, anchor(last)))).transpose()
+    }
+
+    pub(crate) fn shifted(&self) -> Error {
+        let reason =
+            "the list has changed since the last page, so this cursor could skip records; leave it out to start again";
+        Error::invalid_argument(&self.argument, reason)
     }
 
     /// A page as a remote API cut it, with that API's token for the next.
@@ -82,7 +123,7 @@ impl Page {
         if records.len() > self.limit {
             return Err(Error::defect("the handler returned more records than the limit"));
         }
-        Ok(Listing { records, next_cursor: next.map(|next| self.cursor(next)).transpose()? })
+        Ok(Listing { records, next_cursor: next.map(|next| self.cursor(next)).transpose()?, slice: None })
     }
 
     /// The cursor for `position`, for a tool that declares its own `output`. It is signed, not

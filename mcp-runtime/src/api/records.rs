@@ -2,7 +2,7 @@ use std::{any::Any, fmt::Display};
 
 use serde::{Serialize, Serializer};
 
-use super::{Entity, Handle, Render, Rendering, Result, Seen, Typed, Version};
+use super::{Entity, Gap, Handle, Render, Rendering, Result, Seen, Typed, Version};
 use crate::base::digest;
 
 /// An entity's fields, with the handle and version that go wherever they do.
@@ -14,7 +14,7 @@ pub struct Presented<E> {
 }
 
 impl<E: Entity> Presented<E> {
-    /// The version is a hash of `fields`, unless a [`revision`](Self::revision) is given.
+    /// The version is a hash of `fields`, and of the [`revision`](Self::revision) if one is given.
     pub fn new(handle: impl Into<Handle<E>>, fields: E) -> Self {
         Self { handle: handle.into(), revision: None, fields }
     }
@@ -32,11 +32,12 @@ impl<E: Entity> Presented<E> {
 
     /// What an update of the record must carry.
     pub fn version(&self) -> Result<Version> {
-        let state = match &self.revision {
-            Some(revision) => revision,
-            None => &digest::canonical(Rendering::suspend(|| self.fields.to_json())?),
-        };
-        Ok(Version(version_of(E::NAME, &self.handle, state)))
+        let fields = digest::canonical(Rendering::suspend(|| self.fields.to_json())?);
+        Ok(Version(match &self.revision {
+            // A record that takes over the id of a deleted one may count its revisions from the start again.
+            Some(revision) => version_of(E::NAME, &self.handle, revision) + &digest::of(&[&fields])[..6],
+            None => version_of(E::NAME, &self.handle, &fields),
+        }))
     }
 }
 
@@ -83,12 +84,23 @@ pub struct Loaded {
 }
 
 impl Loaded {
+    /// Stands in a result for a record that cannot be shown.
+    pub(crate) fn left_out(gap: Gap) -> Self {
+        let (handle, version) = Default::default();
+        Self { handle, version, unrevised: None, record: Box::new(()), presented: Box::new(gap) }
+    }
+
     pub(crate) fn is_at(&self, version: &str) -> bool {
-        self.version == version || self.unrevised.as_deref() == Some(version)
+        self.version == version || stored_form(&self.version) == version || self.unrevised.as_deref() == Some(version)
     }
 }
 
 /// The letter keeps a model from sending it back as a number.
 pub fn version_of(entity: &str, handle: &str, state: &str) -> String {
     format!("v{}", &digest::of(&[entity, handle, state])[..12])
+}
+
+/// A version as ledgers up to schema 5 hold it, without the hash of the fields that follows a revision's.
+pub fn stored_form(version: &str) -> &str {
+    version.get(..13).unwrap_or(version)
 }

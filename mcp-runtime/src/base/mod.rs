@@ -5,6 +5,7 @@ pub mod digest;
 #[cfg(feature = "http")]
 pub mod hosts;
 mod keyed_mutex;
+pub mod numbers;
 mod places;
 pub mod stderr;
 #[cfg(feature = "web-client")]

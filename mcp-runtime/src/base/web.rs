@@ -26,6 +26,16 @@ pub fn client_for(url: &Url) -> ClientBuilder {
     if url.scheme() == "https" { builder } else { builder.tls_certs_only([]) }
 }
 
+/// Follows a few redirects, if they keep the request's method and its origin.
+#[cfg(feature = "forward")]
+pub fn within_origin() -> Policy {
+    Policy::custom(|attempt| {
+        let is_same = attempt.previous().iter().all(|earlier| earlier.origin() == attempt.url().origin());
+        let is_followed = is_same && attempt.previous().len() <= 3 && matches!(attempt.status().as_u16(), 307 | 308);
+        if is_followed { attempt.follow() } else { attempt.stop() }
+    })
+}
+
 /// Stops as soon as the body is past `most` bytes.
 pub async fn read(response: &mut Response, most: usize) -> Result<Vec<u8>, Unread> {
     let mut body = Vec::new();

@@ -13,7 +13,7 @@ use super::{
     traits::{Execute, Handler, Load, Prepare, Records, Stored},
 };
 use crate::api::{
-    Answer, AnyPlan, AnyValue, Confirmed, Context, Error, Frame, Handle, Loaded, Loader, Pending, Plan, Prepared,
+    Answer, AnyPlan, AnyValue, Body, Confirmed, Context, Error, Frame, Handle, Loaded, Loader, Pending, Plan, Prepared,
     Presented, Render, Reply, Result, ShownAs, Signature, ToolHandler, Unprepared,
 };
 
@@ -108,7 +108,7 @@ pub fn execute<'a, A: Execute<T>, T: ToolOf<A, Steps: TwoStepTool<T>>>(
 /// The handler has succeeded, so a presenter's error cannot mean that nothing happened.
 fn answer<A, T: ToolOf<A>>(app: &A, reply: Reply<ReturnOf<A, T>>) -> Result<Answer> {
     let Reply { value, next, blocks } = reply;
-    Ok(Answer { body: T::Returns::body(app, value).map_err(Error::partly_done)?, next, blocks })
+    Ok(Answer { next, blocks, ..T::Returns::body(app, value).unwrap_or_else(Body::Unpresentable).into() })
 }
 
 pub struct GeneratedLoader<A, E>(pub Arc<A>, pub PhantomData<E>);

@@ -10,7 +10,7 @@ use super::{
     traits::{Records, Stored},
 };
 use crate::api::{
-    Body, Counted, Error, Frame, Handle, Listing, Loaded, Page, Presented, Render, Result, Subject, Takes,
+    Body, Counted, Error, Frame, Gap, Handle, Listing, Loaded, Page, Presented, Render, Result, Slice, Subject, Takes,
 };
 
 /// What a handler takes between its context and its input.
@@ -40,6 +40,8 @@ pub trait Item<A> {
     fn find(frame: &Frame<'_>, handle: &str) -> Option<Self::Record>;
     #[doc(hidden)]
     fn erase(app: &A, record: Self::Record) -> Result<Loaded>;
+    #[doc(hidden)]
+    fn handle(app: &A, record: &Self::Record) -> Option<String>;
 }
 
 impl<A: Records<E>, E: Entity<Server: Setup<A>>> Item<A> for Presented<E> {
@@ -52,6 +54,10 @@ impl<A: Records<E>, E: Entity<Server: Setup<A>>> Item<A> for Presented<E> {
     fn erase(app: &A, record: A::Record) -> Result<Loaded> {
         loaded(app.present(&record)?, record)
     }
+
+    fn handle(app: &A, record: &A::Record) -> Option<String> {
+        app.present(record).ok().map(|presented| presented.handle().to_string())
+    }
 }
 
 impl<A, E: Stored> Item<A> for Record<E> {
@@ -63,6 +69,10 @@ impl<A, E: Stored> Item<A> for Record<E> {
 
     fn erase(_: &A, record: E::Record) -> Result<Loaded> {
         loaded(E::present(&record)?, record)
+    }
+
+    fn handle(_: &A, record: &E::Record) -> Option<String> {
+        Some(E::handle(record).into())
     }
 }
 
@@ -81,6 +91,10 @@ impl<A, E: Entity> Item<A> for Handle<E> {
     fn erase(_: &A, handle: Self) -> Result<Loaded> {
         let (id, version) = (handle.to_string(), String::new());
         Ok(Loaded { handle: id, version, unrevised: None, record: Box::new(()), presented: Box::new(handle) })
+    }
+
+    fn handle(_: &A, handle: &Self) -> Option<String> {
+        Some(handle.to_string())
     }
 }
 
@@ -155,6 +169,16 @@ pub(super) fn erase_all<A, I: Item<A>>(app: &A, records: Vec<I::Record>) -> Resu
     records.into_iter().map(|record| I::erase(app, record)).collect()
 }
 
+/// One record that cannot be presented must not spoil the others.
+fn erase_or_leave_out<A, I: Item<A>>(app: &A, record: I::Record) -> Loaded {
+    I::erase(app, record.clone()).unwrap_or_else(|_| {
+        Loaded::left_out(Gap {
+            record: I::handle(app, &record),
+            ..Gap::misfit("The server cannot present this record.")
+        })
+    })
+}
+
 impl<A> Returns<A> for Nothing {
     type Value = ();
 
@@ -191,7 +215,7 @@ impl<A, I: Item<A>> Returns<A> for Many<I> {
     type Value = Vec<I::Record>;
 
     fn body(app: &A, records: Self::Value) -> Result<Body> {
-        erase_all::<A, I>(app, records).map(Body::Records)
+        Ok(Body::Records(records.into_iter().map(|record| erase_or_leave_out::<A, I>(app, record)).collect()))
     }
 }
 
@@ -212,19 +236,22 @@ impl<A, I: Item<A>> Returns<A> for PagedWithTotal<I> {
 }
 
 fn page<A, I: Item<A>>(app: &A, listing: Listing<I::Record>, total: Option<u64>) -> Result<Body> {
-    Ok(Body::Page { records: erase_all::<A, I>(app, listing.records)?, next_cursor: listing.next_cursor, total })
+    let Listing { records, mut next_cursor, slice } = listing;
+    let records: Vec<_> = records.into_iter().map(|record| erase_or_leave_out::<A, I>(app, record)).collect();
+    if let Some(Slice { page, before }) = slice {
+        let before = before.map(|record| erase_or_leave_out::<A, I>(app, record).handle);
+        let last = records.last().filter(|_| next_cursor.is_some()).map(|record| record.handle.as_str());
+        next_cursor = page.anchored(before.as_deref(), last)?;
+    }
+    Ok(Body::Page { records, next_cursor, total })
 }
 
 impl<A, I: Item<A>> Returns<A> for Each<I> {
     type Value = Vec<Result<I::Record>>;
 
     fn body(app: &A, outcomes: Self::Value) -> Result<Body> {
-        let erase = |outcome: Result<I::Record>| match outcome {
-            // The item was done, so a presenter's failure must not pass for the item's own.
-            Ok(record) => Ok(Ok(Some(I::erase(app, record)?))),
-            Err(error) => Ok(Err(error)),
-        };
-        outcomes.into_iter().map(erase).collect::<Result<_>>().map(Body::Outcomes)
+        let erase = |outcome: Result<I::Record>| outcome.map(|record| Some(erase_or_leave_out::<A, I>(app, record)));
+        Ok(Body::Outcomes(outcomes.into_iter().map(erase).collect()))
     }
 }
 

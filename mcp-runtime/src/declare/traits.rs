@@ -73,6 +73,9 @@ pub trait Stored: Identified + Sized {
     /// The product's own type.
     type Record: Clone + Send + Sync + 'static;
 
+    /// The record's public id.
+    fn handle(record: &Self::Record) -> Handle<Self>;
+
     /// The record as a model may see it.
     fn present(record: &Self::Record) -> Result<Presented<Self>>;
 }

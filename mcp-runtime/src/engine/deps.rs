@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::task::TaskTracker;
 
-use super::{Changes, ErrorPolicy, Registry};
+use super::{Changes, ErrorPolicy, Registry, Unread};
 use crate::{
     api::{Error, Result, Root},
     base::{Clock, KeyedMutex, digest},
@@ -23,6 +23,8 @@ pub struct Dependencies {
     pub secret: String,
     /// Sets this server apart from others of the same name that share its ledger but not its data. It may be empty.
     pub instance: String,
+    /// A hash of what may point this instance at other data, such as its secrets.
+    pub account: String,
     /// No client of this process is asked to approve an action.
     pub is_unattended: bool,
     /// The console that this process serves, or was told of.
@@ -30,6 +32,7 @@ pub struct Dependencies {
     /// Set where the user has a browser on this machine, as with a server on stdio.
     pub page: OnceLock<mpsc::UnboundedSender<PageRequest>>,
     pub changes: Changes,
+    pub unread: Unread,
     /// The fingerprints of the confirmations that this process is running. Under `shared` storage their claims are
     /// uncommitted rows, which no query sees.
     pub confirming: KeyedMutex,
@@ -56,6 +59,11 @@ impl Dependencies {
             "" => digest::of(parts),
             instance => digest::of(&[parts, &[instance]].concat()),
         }
+    }
+
+    /// Whether a row of the ledger is known to be about this process's data. A row from before accounts has none.
+    pub fn is_own_account(&self, stored: Option<&str>) -> bool {
+        stored.is_none_or(|stored| stored == self.account)
     }
 
     pub fn ledger(&self) -> Result<&Ledger> {

@@ -14,6 +14,7 @@ mod call;
 
 mod read;
 mod search;
+mod unread;
 mod write;
 
 mod confirm;
@@ -26,6 +27,8 @@ mod tasks;
 mod entry;
 
 use call::Call;
+#[cfg(feature = "testing")]
+pub use call::result::UNPRESENTABLE;
 pub use call::resumption::Resumption;
 use changes::Changes;
 #[cfg(feature = "webhook")]
@@ -44,3 +47,4 @@ use gate::Gate;
 pub use gate::LOCAL;
 pub use gate::{ANY_REQUEST, Access, Credential, Lease, Requester, TOKEN_PREFIX, UNKNOWN_TOOL};
 pub use tools::{Registry, Runner, Tool, arguments::LEAVE_OUT};
+use unread::Unread;

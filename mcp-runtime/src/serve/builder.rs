@@ -1,12 +1,20 @@
 //! Settings, between the generated `server` function and a running [`Server`].
 
-use std::{collections::BTreeMap, error::Error as StdError, num::NonZeroU32, path::PathBuf, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    error::Error as StdError,
+    num::NonZeroU32,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use jiff::Timestamp;
 use mcp_contract::{Bucket, Kind, Manifest};
 
 use super::{
-    Capacity, Server, env, instance, logging,
+    Capacity, Server, env,
+    instance::{Naming, Surroundings},
+    logging,
     schemas::Schemas,
     server::Host,
     settings::{self, Settings},
@@ -14,7 +22,7 @@ use super::{
 use crate::{
     admin::webhook::Webhook,
     api::{Error, Root, Supplies},
-    base::{Clock, ServerError},
+    base::{Clock, ServerError, stderr::say},
     engine::{self, Engine, ErrorPolicy, Explainer, Registry, Runner, Tool},
     store::{self, IfMissing},
 };
@@ -91,8 +99,8 @@ impl Builder {
     /// Names this instance. Servers of one name that use one ledger share previews and replays only if they are the same
     /// instance, so name it after the data that it serves.
     ///
-    /// By default, servers that are given a ledger are one instance, as replicas must be. On the default ledger, each
-    /// working folder, root and set of `env` values is an instance of its own.
+    /// By default, servers that are given a ledger are one instance, as replicas must be. On the default ledger, the
+    /// root, the upstreams, the `env` values that are no secrets and a working folder that is in use tell instances apart.
     pub fn instance(mut self, name: impl Into<String>) -> Self {
         self.settings.instance = Some(name.into());
         self
@@ -265,18 +273,35 @@ impl Builder {
                 return Err(ServerError(reason.to_owned()));
             }
             (Some(shared), None) => Some(shared.clone()),
-            (None, _) => manifest.ledger.then(|| store::database_at(place, &manifest.name, if_missing)).transpose()?,
+            (None, _) if manifest.ledger => {
+                let place = place.map_or_else(|| store::default_place(&manifest.name), |place| Ok(place.to_owned()))?;
+                let database = store::database_at(&place, if_missing)?;
+                // An operator who acts on another ledger than the server's would otherwise never know.
+                if purpose != Purpose::Serving {
+                    say(&format!("Using the ledger {}", shown_place(&place)));
+                }
+                Some(database)
+            }
+            (None, _) => None,
         };
         let ledger = match database {
             Some(database) => Some(store::open(database, &manifest.name, clock.clone(), if_missing).await?),
             None => None,
         };
-        let instance = match (settings.instance.filter(|name| !name.trim().is_empty()), &ledger) {
-            (Some(name), _) => name,
-            (None, Some(ledger)) if is_default && runs_handlers => {
-                instance::unnamed(ledger, manifest, settings.root.as_deref()).await?
+        let naming = match settings.instance.filter(|name| !name.trim().is_empty()) {
+            Some(name) => Naming::Given(name),
+            None if is_default && runs_handlers => Naming::ByData,
+            None => Naming::ByLedger,
+        };
+        let (instance, account) = match &ledger {
+            Some(ledger) => {
+                let is_own = |tool: &Arc<Tool>| {
+                    tool.handler().is_ok() && tool.contract.http.is_none() && tool.contract.forward.is_none()
+                };
+                let (has_handlers, root) = (registry.all(Kind::Tool).any(is_own), settings.root.as_deref());
+                Surroundings { ledger, manifest, given: &variables, root, has_handlers }.identify(naming).await?
             }
-            (None, _) => String::new(),
+            None => Default::default(),
         };
         let (capacity, webhook) = (settings.capacity.unwrap_or_default(), Webhook::new(settings.webhook)?);
         let host = Host { schemas: settings.schemas.unwrap_or_default(), drops_blocks: settings.plain_blocks };
@@ -292,11 +317,23 @@ impl Builder {
             clock,
             root,
             instance,
+            account,
         };
         Ok(Server::new(Engine::new(registry, settings), capacity, host, webhook))
     }
 
     pub(crate) fn manifest(&self) -> Result<&Manifest, ServerError> {
         self.registry.as_ref().map(|registry| &registry.manifest).map_err(Clone::clone)
+    }
+}
+
+/// A URL's user, password and query are left out.
+fn shown_place(place: &Path) -> String {
+    match place.to_string_lossy().split_once("://") {
+        Some((scheme, rest)) => {
+            let address = rest.rsplit('@').next().and_then(|rest| rest.split('?').next());
+            format!("{scheme}://{}", address.unwrap_or_default())
+        }
+        None => std::path::absolute(place).unwrap_or_else(|_| place.to_owned()).display().to_string(),
     }
 }

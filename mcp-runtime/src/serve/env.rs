@@ -16,17 +16,15 @@ pub fn load_env<Env: DeserializeOwned>(manifest: &str) -> Result<Env, ServerErro
     serde_json::from_value(values.into()).map_err(out_of_step)
 }
 
-/// Names every variable that is missing or wrong. An empty one is not set. Those that are `given` come first.
+/// Names every variable that is missing or wrong.
 pub(crate) fn read(manifest: &Manifest, given: &BTreeMap<String, String>) -> Result<JsonObject, ServerError> {
     let (mut values, mut faults) = (JsonObject::new(), Vec::new());
     for (name, setting) in &manifest.env {
-        let text = given.get(name).map(Into::into).or_else(|| std::env::var_os(name));
-        let text = text.map(|text| text.to_string_lossy().trim().to_owned()).filter(|text| !text.is_empty());
         let typed = |text: String| match setting.schema["type"] == "string" {
             true => text.into(),
             false => serde_json::from_str(&text.to_lowercase()).unwrap_or(Value::String(text)),
         };
-        match text.map(typed).or_else(|| setting.default.clone()) {
+        match text(name, given).map(typed).or_else(|| setting.default.clone()) {
             Some(value) => {
                 let validator = schema::validator(setting.schema.clone()).map_err(ServerError)?;
                 let fault = validator.validate(&value).err();
@@ -42,4 +40,10 @@ pub(crate) fn read(manifest: &Manifest, given: &BTreeMap<String, String>) -> Res
     }
     let unfit = || ServerError(format!("the environment does not fit the spec\n  {}", faults.join("\n  ")));
     faults.is_empty().then_some(values).ok_or_else(unfit)
+}
+
+/// An empty variable is not set. Those that are `given` come first.
+pub(super) fn text(name: &str, given: &BTreeMap<String, String>) -> Option<String> {
+    let text = given.get(name).map(Into::into).or_else(|| std::env::var_os(name))?;
+    Some(text.to_string_lossy().trim().to_owned()).filter(|text| !text.is_empty())
 }

@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use mcp_contract::Contract;
 use serde_json::{Value, json};
 
 use crate::{JsonObject, engine::LEAVE_OUT};
@@ -27,11 +28,25 @@ const OPENAI: &str = "enum const exclusiveMinimum exclusiveMaximum multipleOf";
 const OPENAI_FORMATS: &str = "date-time time date duration email hostname ipv4 ipv6 uuid";
 const GEMINI: &str = "minLength maxLength default";
 
+/// One form, for one tool.
+#[derive(Clone, Copy)]
+struct Adapter {
+    form: Schemas,
+    /// Whether the tool takes a null for an absent argument.
+    drops_nulls: bool,
+}
+
 impl Schemas {
-    pub(crate) fn adapt(self, schema: &Arc<JsonObject>) -> Arc<JsonObject> {
-        if self == Self::Standard {
-            return schema.clone();
+    pub(crate) fn adapt(self, schema: &Arc<JsonObject>, contract: &Contract) -> Arc<JsonObject> {
+        match self {
+            Self::Standard => schema.clone(),
+            form => Adapter { form, drops_nulls: !contract.edits() }.root(schema),
         }
+    }
+}
+
+impl Adapter {
+    fn root(self, schema: &JsonObject) -> Arc<JsonObject> {
         let mut root = self.object(schema);
         // The usual converters of both APIs refuse `$ref`, so a recursive value is passed as text.
         root.extend(schema.get("$defs").map(|definitions| {
@@ -74,9 +89,9 @@ impl Schemas {
         let items =
             (keywords["type"] == "array").then(|| self.value(&keywords.shift_remove("items").unwrap_or_default()));
         let is_in = |list: &str, word: &str| list.split(' ').any(|known| known == word);
-        let is_taken = |keyword: &str, value: &Value| match (self, keyword) {
-            (Self::OpenAi, "format") => value.as_str().is_some_and(|format| is_in(OPENAI_FORMATS, format)),
-            (Self::OpenAi, _) => is_in(COMMON, keyword) || is_in(OPENAI, keyword),
+        let is_taken = |keyword: &str, value: &Value| match (self.form, keyword) {
+            (Schemas::OpenAi, "format") => value.as_str().is_some_and(|format| is_in(OPENAI_FORMATS, format)),
+            (Schemas::OpenAi, _) => is_in(COMMON, keyword) || is_in(OPENAI, keyword),
             (_, "format") => value == "date-time",
             (_, "enum") => value.as_array().is_some_and(|values| values.iter().all(Value::is_string)),
             _ => is_in(COMMON, keyword) || is_in(GEMINI, keyword),
@@ -92,18 +107,22 @@ impl Schemas {
     fn object(self, schema: &JsonObject) -> JsonObject {
         let required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
         let fields = schema.get("properties").and_then(Value::as_object).into_iter().flatten().map(|(name, field)| {
-            let is_optional = self == Self::OpenAi && !required.iter().any(|required| required == name);
+            let is_optional = self.form == Schemas::OpenAi && !required.iter().any(|required| required == name);
             (name.clone(), if is_optional { self.optional(field) } else { self.value(field) })
         });
         let fields: JsonObject = fields.collect();
         let mut adapted = JsonObject::from_iter([("type".to_owned(), "object".into())]);
         adapted.extend(schema.get_key_value("description").map(|(key, text)| (key.clone(), text.clone())));
-        let required =
-            if self == Self::OpenAi { fields.keys().map(|name| name.as_str().into()).collect() } else { required };
+        let required = if self.form == Schemas::OpenAi {
+            fields.keys().map(|name| name.as_str().into()).collect()
+        } else {
+            required
+        };
         adapted.insert("properties".to_owned(), fields.into());
-        adapted
-            .extend((self == Self::OpenAi || !required.is_empty()).then(|| ("required".to_owned(), required.into())));
-        adapted.extend((self == Self::OpenAi).then(|| ("additionalProperties".to_owned(), false.into())));
+        adapted.extend(
+            (self.form == Schemas::OpenAi || !required.is_empty()).then(|| ("required".to_owned(), required.into())),
+        );
+        adapted.extend((self.form == Schemas::OpenAi).then(|| ("additionalProperties".to_owned(), false.into())));
         adapted
     }
 
@@ -117,9 +136,10 @@ impl Schemas {
         }
         let description = adapted.as_object_mut().and_then(|keywords| keywords.shift_remove("description"));
         let mut branches = adapted["anyOf"].as_array().cloned().unwrap_or_else(|| vec![adapted]);
-        let takes_null = branches.iter().any(|branch| branch["type"] == "null")
+        let null_has_meaning = !self.drops_nulls
+            || branches.iter().any(|branch| branch["type"] == "null")
             || field.get("type").or(field.get("anyOf")).or(field.get("$ref")).is_none();
-        branches.push(match takes_null {
+        branches.push(match null_has_meaning {
             true => json!({
                 "type": "object",
                 "properties": {LEAVE_OUT: {"type": "boolean", "enum": [true]}},
@@ -130,7 +150,7 @@ impl Schemas {
         });
         let mut adapted = json!({"anyOf": branches});
         description.into_iter().for_each(|text| adapted["description"] = text);
-        if takes_null {
+        if null_has_meaning {
             explain(&mut adapted, &format!("To leave it out, pass {}, and not null.", json!({LEAVE_OUT: true})));
         }
         adapted

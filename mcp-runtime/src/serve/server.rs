@@ -2,6 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use futures_util::future::OptionFuture;
 use tokio_util::sync::CancellationToken;
 
 use super::{
@@ -86,6 +87,7 @@ impl Server {
         server.finish_writes().await;
         tokio::time::sleep(LAST_REPLIES).await;
         server.stopped.cancel();
+        server.close_upstreams().await;
     }
 
     /// Tells this process's clients, of one tenant or of all, at once if their lists or the resources
@@ -122,5 +124,9 @@ impl Running {
             tracing::warn!("stopping with outcomes that the database has not taken; they stay unknown");
         }
         tokio::time::timeout(LAST_CHORES, self.housekeeper.finish()).await.ok();
+    }
+
+    pub(super) async fn close_upstreams(&self) {
+        OptionFuture::from(self.engine.deps.registry.upstreams.as_ref().map(|upstreams| upstreams.close())).await;
     }
 }

@@ -19,7 +19,7 @@ pub struct LedgerPlace {
 pub struct Settings {
     #[command(flatten)]
     pub place: LedgerPlace,
-    /// Servers of one name share previews and replays only if this is the same [default: with the default ledger, one for each working folder]
+    /// Servers of one name share previews and replays only if this is the same [default: with the default ledger, told by the data that it serves]
     #[arg(long, env = "MCP_INSTANCE", value_name = "NAME")]
     pub instance: Option<String>,
     /// The folder beneath which `path` arguments must lie

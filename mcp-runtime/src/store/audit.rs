@@ -29,7 +29,7 @@ pub struct AuditEntry {
     pub client: Option<String>,
     /// The tool, or an action such as `token.create`.
     pub tool: String,
-    /// `ok`, `partly_done`, `outcome_unknown`, or the code with which a guard or an `own` handler refused.
+    /// `ok`, `accepted`, `partly_done`, `outcome_unknown`, or the code with which a guard or an `own` handler refused.
     pub outcome: String,
     /// The records that it named or returned.
     pub handles: Vec<String>,
@@ -127,12 +127,12 @@ pub async fn tenant_of(ledger: &Ledger, connection: &str) -> Result<Option<Strin
     ledger.first(sql, bind![connection, &ledger.server], |row| row.text("tenant")).await
 }
 
-/// The tools with which a connection changed something, or may have, after the run `id`.
-pub async fn tools_since(ledger: &Ledger, connection: &str, id: &str) -> Result<Vec<String>> {
-    let sql = "SELECT DISTINCT tool FROM mcp_audit WHERE connection = $1 AND channel = 'mcp'
-        AND outcome IN ('ok', 'partly_done', 'outcome_unknown')
-        AND sequence > (SELECT sequence FROM mcp_audit WHERE id = $2)";
-    ledger.all(sql, bind![connection, id], |row| row.text("tool")).await
+/// The tools with which a connection changed something, or may have, in calls that began once `run` had finished.
+pub async fn tools_since(ledger: &Ledger, connection: &str, run: &str, finished: Timestamp) -> Result<Vec<String>> {
+    let sql = "SELECT DISTINCT tool FROM mcp_audit WHERE connection = $1 AND channel = 'mcp' AND at >= $3
+        AND outcome IN ('ok', 'accepted', 'partly_done', 'outcome_unknown')
+        AND sequence > (SELECT sequence FROM mcp_audit WHERE id = $2) ORDER BY tool";
+    ledger.all(sql, bind![connection, run, finished.as_millisecond()], |row| row.text("tool")).await
 }
 
 /// What a connection changed or may have changed, newest first.
@@ -140,7 +140,7 @@ pub async fn changes(ledger: &Ledger, connection: &str, limit: i64) -> Result<Ve
     let sql = select!(
         audit,
         "FROM mcp_audit a WHERE connection = $1 AND channel = 'mcp'
-        AND outcome IN ('ok', 'partly_done', 'outcome_unknown') ORDER BY sequence DESC LIMIT $2"
+        AND outcome IN ('ok', 'accepted', 'partly_done', 'outcome_unknown') ORDER BY sequence DESC LIMIT $2"
     );
     ledger.all(sql, bind![connection, limit], read).await
 }

@@ -19,7 +19,7 @@ pub struct AuditFilter {
     pub person: Option<String>,
     pub connection: Option<String>,
     pub tool: Option<String>,
-    /// `ok`, `partly_done`, `outcome_unknown` or `refused`.
+    /// `ok`, `accepted`, `partly_done`, `outcome_unknown` or `refused`.
     pub outcome: Option<String>,
     /// A handle. It needs a `tenant`.
     pub record: Option<String>,
@@ -35,7 +35,7 @@ pub struct Position {
 
 macro_rules! outcome {
     () => {
-        "(CASE WHEN a.outcome IN ('ok', 'partly_done', 'outcome_unknown') THEN a.outcome ELSE 'refused' END)"
+        "(CASE WHEN a.outcome IN ('ok', 'accepted', 'partly_done', 'outcome_unknown') THEN a.outcome ELSE 'refused' END)"
     };
 }
 

@@ -29,8 +29,7 @@ pub struct Claim {
     pub key: Option<String>,
     /// The preview that the write uses up, if it is a confirmation.
     pub preview: Option<String>,
-    /// A finished run whose result has since been deleted, and which therefore gives up the key.
-    pub replaces: Option<String>,
+    pub account: String,
     /// How long its result is kept, in milliseconds.
     pub kept_for: i64,
     /// Set if it runs as routine. What it costs is not given back, unless its transaction is rolled back.
@@ -61,6 +60,7 @@ pub struct Operation {
     pub id: String,
     pub name: String,
     pub fingerprint: String,
+    pub account: Option<String>,
     pub state: RunState,
     pub heartbeats: i64,
     /// The result, or the error of a run whose outcome is unknown.
@@ -84,6 +84,7 @@ fn read(row: &(dyn Row + 'static)) -> Result<Operation> {
         id: row.text("id")?,
         name: row.text("name")?,
         fingerprint: row.text("fingerprint")?,
+        account: row.optional_text("account")?,
         state: row.name("state")?,
         heartbeats: row.integer("heartbeats")?,
         outcome: row.json("outcome")?,
@@ -102,12 +103,9 @@ pub async fn take<'a>(ledger: &'a Ledger, claim: &'a Claim, longest: Duration) -
         let sql = "UPDATE mcp_operations SET claim = NULL WHERE claim = $1 AND state IN ('done', 'unknown')";
         db.execute(sql, bind![key]).await?;
     }
-    if let Some(replaced) = &claim.replaces {
-        db.execute("UPDATE mcp_operations SET claim = NULL WHERE id = $1 AND claim = $2", bind![replaced, key]).await?;
-    }
-    let insert = "INSERT INTO mcp_operations (id, name, fingerprint, claim, state, updated, expires)
-        VALUES ($1, $2, $3, $4, 'running', $5, $6) ON CONFLICT DO NOTHING";
-    let values = bind![&claim.id, &claim.name, &claim.fingerprint, key, now, now + DAY];
+    let insert = "INSERT INTO mcp_operations (id, name, fingerprint, claim, state, updated, expires, account)
+        VALUES ($1, $2, $3, $4, 'running', $5, $6, $7) ON CONFLICT DO NOTHING";
+    let values = bind![&claim.id, &claim.name, &claim.fingerprint, key, now, now + DAY, &claim.account];
     let expire = "DELETE FROM mcp_operations WHERE claim = $1 AND expires <= $2";
     let is_free = db.execute(insert, values).await? == 1
         || (db.execute(expire, bind![key, now]).await? == 1 && db.execute(insert, values).await? == 1);

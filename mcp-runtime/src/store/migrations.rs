@@ -19,6 +19,7 @@ const MIGRATIONS: &[Migration] = &[
     },
     Migration { common: include_str!("migrations/0004.sql"), sqlite: "", postgres: "" },
     Migration { common: include_str!("migrations/0005.sql"), sqlite: "", postgres: "" },
+    Migration { common: include_str!("migrations/0006.sql"), sqlite: "", postgres: "" },
 ];
 
 /// The statements for both databases, and those that follow them on one.

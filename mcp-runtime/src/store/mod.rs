@@ -33,7 +33,7 @@ pub use claims::{Claim, Operation, RunState, Settlement};
 pub use console::ConsoleKey;
 #[cfg(feature = "sqlite")]
 pub use db::{Backend, SharedStorage, connect, connect_existing};
-pub use db::{Database, DbConnection, IfMissing, StoreError, database_at, outage};
+pub use db::{Database, DbConnection, IfMissing, StoreError, database_at, default_place, outage};
 pub use ledger::{Ledger, ReadLength};
 pub use migrations::open;
 pub use previews::{ApprovalState, Decider, PendingAction, PreviewState, Status};

@@ -43,6 +43,8 @@ pub struct PendingAction {
     pub(crate) reason: Option<String>,
     #[serde(skip)]
     pub(crate) instance: String,
+    #[serde(skip)]
+    pub(crate) account: Option<String>,
     /// How a person is shown it. Only the engine reads this.
     #[serde(skip)]
     pub(crate) layout: Value,
@@ -80,7 +82,6 @@ impl PendingAction {
         self.approval == ApprovalState::Required
     }
 
-    /// What has become of it.
     /// Whether the client has declined it. It still waits, since some hosts decline with nobody asked.
     pub(crate) fn is_declined(&self) -> bool {
         self.awaits_approval() && self.decided_by.is_some()
@@ -160,6 +161,7 @@ pub(super) fn read(row: &(dyn Row + 'static)) -> Result<PendingAction> {
         approver: row.optional_text("approver")?,
         reason: row.optional_text("reason")?,
         instance: row.text("instance")?,
+        account: row.optional_text("account")?,
         layout: row.json("layout")?,
         approval: row.name("approval")?,
         needs: row.optional_name("needs")?,
@@ -200,9 +202,9 @@ impl NewPreview<'_> {
         let sql =
             "INSERT INTO mcp_pending (id, server, token_hash, connection, tenant, person, tool, fingerprint, plan_hash,
                 state, approval, summary, expires, arguments, content, answers, needs, created, client, instance, layout,
-                routine, not_routine, webhook_due)
+                routine, not_routine, account, webhook_due)
             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'open', $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20,
-                $21, $22, CASE WHEN $16 IN ('person', 'operator') THEN $17 END)";
+                $21, $22, $23, CASE WHEN $16 IN ('person', 'operator') THEN $17 END)";
         let PendingAction { id, connection, tenant, person, tool, fingerprint, plan_hash, summary, .. } = action;
         let approval = if action.awaits_approval() { "required" } else { "optional" };
         let [arguments, content, answers, layout] =
@@ -214,14 +216,16 @@ impl NewPreview<'_> {
         let rest =
             bind![approval, summary, expires, arguments, content, answers, needs, created, client, instance, layout];
         let routine = action.routine.as_ref().map(|spending| json!(spending).to_string());
-        self.transaction.execute(sql, &[&names[..], rest, bind![&routine, &action.not_routine]].concat()).await?;
+        self.transaction
+            .execute(sql, &[&names[..], rest, bind![&routine, &action.not_routine, &action.account]].concat())
+            .await?;
         self.transaction.commit().await
     }
 }
 
 impl Claim {
     /// The claim under which `action` is carried out. Every preview of one call has the same key.
-    pub fn confirming(id: String, action: &PendingAction) -> Self {
+    pub fn confirming(id: String, account: String, action: &PendingAction) -> Self {
         Self {
             id,
             name: action.id.replacen("act_", "op_", 1),
@@ -229,7 +233,7 @@ impl Claim {
             fingerprint: action.fingerprint.clone(),
             key: Some(action.fingerprint.clone()),
             preview: Some(action.id.clone()),
-            replaces: None,
+            account,
             kept_for: DAY,
             spending: None,
         }

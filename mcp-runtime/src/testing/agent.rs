@@ -87,6 +87,8 @@ impl<'w> Agent<'w> {
             guards.replay.as_ref().map(|replay| &replay.key),
             guards.target.as_ref().and_then(|target| target.version.as_ref()),
             guards.filter().map(|filter| &filter.count),
+            guards.text_offset.as_ref(),
+            guards.overwrite.as_ref().map(|guard| &guard.allow),
         ];
         pairs.into_iter().flatten().flatten().chain(singles.into_iter().flatten()).any(|own| own == argument)
     }

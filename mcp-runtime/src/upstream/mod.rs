@@ -12,9 +12,10 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use http::client::Api;
+use futures_util::future::BoxFuture;
 use mcp_contract::{Code, Contract, RecordShape, Shape, Upstream};
 
+use self::http::client::Api;
 use crate::{
     JsonObject,
     api::{Connect, Refusal, Result, Supplies, ToolHandler},
@@ -94,6 +95,16 @@ impl Connect for Upstreams {
             sessions: self.declared.keys().map(|name| (name.clone(), Default::default())).collect(),
         });
         Ok(())
+    }
+
+    fn close(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async {
+            #[cfg(feature = "forward")]
+            futures_util::future::join_all(
+                self.connected.get().iter().flat_map(|it| it.sessions.values()).map(forward::Sessions::close),
+            )
+            .await;
+        })
     }
 }
 

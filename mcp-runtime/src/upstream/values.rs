@@ -2,7 +2,7 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD as BASE64};
 use mcp_contract::{
-    Shape,
+    RecordShape, Shape,
     template::{self, Piece},
 };
 use percent_encoding::percent_decode_str;
@@ -13,7 +13,7 @@ use super::Upstreams;
 use crate::{
     JsonObject,
     api::{Caller, Error, Frame, Result, Time},
-    base::digest,
+    base::{digest, numbers},
 };
 
 /// Whom a request is written for.
@@ -28,6 +28,8 @@ pub struct Values<'a> {
     pub reader: Reader,
     /// In the forms that an API takes. For a loader, these are the parts of an id.
     pub arguments: JsonObject,
+    /// The tool's input schema, which has the defaults.
+    schema: Option<&'a JsonObject>,
     caller: &'a Caller,
     variables: &'a JsonObject,
     secrets: &'a [String],
@@ -36,7 +38,7 @@ pub struct Values<'a> {
 impl Upstreams {
     pub fn values<'a>(&'a self, caller: &'a Caller, arguments: JsonObject) -> Result<Values<'a>> {
         let variables = &self.connected()?.variables;
-        Ok(Values { reader: Reader::Upstream, arguments, caller, variables, secrets: &self.secrets })
+        Ok(Values { reader: Reader::Upstream, arguments, schema: None, caller, variables, secrets: &self.secrets })
     }
 
     /// `input` has the arguments that an upstream wants in another form.
@@ -53,7 +55,11 @@ impl Upstreams {
                 arguments.insert(name.clone(), self.converted(value, shape, reader).ok_or_else(unknown)?);
             }
         }
-        Ok(Values { reader, ..self.values(frame.caller, arguments)? })
+        Ok(Values {
+            reader,
+            schema: Some(frame.dialogue.contract.tool.input_schema.object()),
+            ..self.values(frame.caller, arguments)?
+        })
     }
 
     /// `None` if it holds a handle that spells no id.
@@ -103,6 +109,28 @@ impl Values<'_> {
         }
     }
 
+    /// Whether the caller has chosen this argument, which has another value than its default.
+    pub fn is_chosen(&self, name: &str) -> bool {
+        let default = || self.schema?.get("properties")?.get(name)?.get("default");
+        self.arguments.get(name).is_some_and(|value| Some(value) != default())
+    }
+
+    /// Refuses an argument that would go unsent, since it shares a text with one that has no value.
+    pub fn require_sent(&self, template: &Value) -> Result<()> {
+        match template {
+            Value::String(text) if template::sole_placeholder(text).is_none() => {
+                let lacking = template::placeholders(text).find(|name| self.get(name).is_none_or(|it| it.is_null()));
+                let given = template::placeholders(text).find(|name| self.is_chosen(name) && Some(*name) != lacking);
+                let unsent =
+                    |(given, lacking)| Error::invalid_argument(given, format!("it can be sent only with `{lacking}`"));
+                given.zip(lacking).map_or(Ok(()), |names| Err(unsent(names)))
+            }
+            Value::Array(items) => items.iter().try_for_each(|item| self.require_sent(item)),
+            Value::Object(fields) => fields.values().try_for_each(|field| self.require_sent(field)),
+            _ => Ok(()),
+        }
+    }
+
     /// `None` where a placeholder has no value, and for an object of which that leaves nothing.
     pub fn fill(&self, template: &Value) -> Option<Value> {
         Some(match template {
@@ -136,9 +164,9 @@ pub fn fill_text(template: &str, get: impl Fn(&str) -> Option<Value>) -> Option<
 /// What has no form of its own in a URL or a header is written as JSON.
 pub fn as_text(value: &Value) -> String {
     match value {
-        Value::String(text) => text.clone(),
+        Value::String(text) => numbers::marked(value).unwrap_or(text).to_owned(),
         Value::Null => String::new(),
-        other => other.to_string(),
+        other => numbers::write(other),
     }
 }
 
@@ -164,6 +192,14 @@ pub fn at<'v>(value: &'v Value, path: &str) -> Option<&'v Value> {
 }
 
 impl Upstreams {
+    /// The handle with these parts, by name.
+    pub fn handle_of(&self, entity: &str, parts: &JsonObject) -> Option<String> {
+        let shape = self.records.get(entity)?;
+        let texts: Option<Vec<_>> = shape.id.keys().map(|name| parts.get(name).map(as_text)).collect();
+        let handle = if shape.id.is_empty() { as_text(parts.get("id")?) } else { spell_handle(shape, &texts?) };
+        Some(handle).filter(|it| it.starts_with(&shape.prefix) && self.id_of(entity, it).is_some())
+    }
+
     /// The parts of the id that a handle spells, by name.
     pub fn id_of(&self, entity: &str, handle: &str) -> Option<JsonObject> {
         let shape = self.records.get(entity)?;
@@ -175,13 +211,23 @@ impl Upstreams {
             1 => vec![text.into()],
             _ => text.split(':').map(|part| percent_decode_str(part).decode_utf8().ok()).collect::<Option<_>>()?,
         };
+        let is_digits = |text: &str| text.parse::<i128>().is_ok_and(|it| it.to_string() == text);
         let part = |((name, shape), text): ((&String, &Shape), &str)| match is_integer(shape) {
             // One record must not have several handles, such as `7` and `+07`.
-            true => Some((name.clone(), text.parse::<i64>().ok().filter(|it| it.to_string() == text)?.into())),
+            true => Some((name.clone(), numbers::parse(text).ok().filter(|_| is_digits(text))?)),
             false => Some((name.clone(), text.into())),
         };
         (texts.len() == shape.id.len())
             .then(|| shape.id.iter().zip(texts.iter().map(AsRef::as_ref)).map(part).collect())?
+    }
+}
+
+pub fn spell_handle(shape: &RecordShape, parts: &[String]) -> String {
+    let escaped = || parts.iter().map(|it| it.replace('%', "%25").replace(':', "%3A")).collect::<Vec<_>>().join(":");
+    match parts {
+        [whole] if shape.id.is_empty() => whole.clone(),
+        [sole] => format!("{}{sole}", shape.prefix),
+        _ => shape.prefix.clone() + &escaped(),
     }
 }
 

@@ -15,7 +15,7 @@ fn drift_fails_to_compile() {
         ("fewer_values", "[small, extra_large]", "[small]", "ExtraLarge` not covered"),
         ("other_field", "grams: integer}", "weight: integer}", "no field `weight`"),
         ("other_type", "grams: integer}", "grams: Size}", "the product's `u16` cannot be shown as the spec's"),
-        ("other_id", "{depot: string,", "{depot: integer,", "mismatched types"),
+        ("other_id", "{depot: string,", "{depot: integer,", "type mismatch"),
     ];
     let workspace = Workspace::new("drift", "[workspace]\nresolver = '3'\nmembers = ['generated/*']\n");
     let spec = std::fs::read_to_string(repository().join("tests/specs/own.yaml")).unwrap();

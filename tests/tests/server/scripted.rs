@@ -6,7 +6,7 @@ use std::{
 };
 
 use mcp_runtime::testing::Client;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
@@ -31,6 +31,7 @@ pub struct Seen {
 pub enum Reply {
     /// These bytes, and then the end of the connection.
     Raw(String),
+    Bytes(Vec<u8>),
     Never,
 }
 
@@ -54,6 +55,37 @@ pub fn reply(status: u16, headers: &[&str], body: impl ToString) -> Reply {
         "HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: {}\r\n{headers}\r\n{body}",
         body.len()
     ))
+}
+
+pub fn bytes(status: u16, headers: &[&str], body: &[u8]) -> Reply {
+    let Reply::Raw(whole) = reply(status, headers, "x".repeat(body.len())) else { unreachable!() };
+    Reply::Bytes([&whole.as_bytes()[..whole.len() - body.len()], body].concat())
+}
+
+/// The start of a spec whose one upstream is the scripted API.
+pub const HEAD: &str = "spec: 1
+server: {name: api, rate_limits: {reads: 100000, writes: 100000, previews: 100000}}
+env: {API_URL: string, API_TOKEN: secret}
+upstreams: {api: {url: '{API_URL}', auth: {bearer: API_TOKEN}}}
+";
+
+/// Answers as an MCP server with the tools `look` and `send`, whose calls `call` answers with a result or otherwise.
+pub fn as_mcp(seen: &Seen, call: impl Fn(&Value) -> Result<Value, Reply>) -> Reply {
+    let request: Value = serde_json::from_str(&seen.body).unwrap_or_default();
+    let tools = ["look", "send"].map(|name| json!({"name": name, "inputSchema": {"type": "object"}}));
+    let result = match request["method"].as_str().unwrap_or_default() {
+        "initialize" => {
+            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": {"name": "a", "version": "1"}})
+        }
+        "tools/list" => json!({"tools": tools}),
+        "tools/call" => match call(&request["params"]["arguments"]) {
+            Ok(result) => result,
+            Err(reply) => return reply,
+        },
+        _ => return reply(if seen.line.starts_with("POST") { 202 } else { 405 }, &[], ""),
+    };
+    let headers = ["content-type: application/json", "mcp-session-id: one"];
+    reply(200, &headers, json!({"jsonrpc": "2.0", "id": request["id"], "result": result}))
 }
 
 pub fn ok(body: Value) -> Reply {
@@ -124,6 +156,7 @@ async fn answer(stream: TcpStream, script: Arc<Mutex<Script>>) -> std::io::Resul
     };
     match reply {
         Reply::Raw(text) => stream.write_all(text.as_bytes()).await,
+        Reply::Bytes(bytes) => stream.write_all(&bytes).await,
         Reply::Never => stream.read_u8().await.map(drop),
     }
 }
@@ -147,6 +180,14 @@ impl Front {
         command.args(arguments).current_dir(self.folder.path()).env_clear().env("MCP_LEDGER", "ledger.sqlite3");
         command.env("API_URL", &self.api.origin).env("API_TOKEN", SECRET).env("MCP_LOG", "error");
         command
+    }
+
+    /// The outcomes in the audit log, oldest first.
+    pub async fn audited(&self) -> Vec<String> {
+        let output = self.command(&["serve", "audit"]).output().await.unwrap();
+        let entries: Vec<Value> = serde_json::from_slice(&output.stdout).unwrap();
+        let writes = entries.iter().rev().filter(|entry| entry["channel"] == "mcp");
+        writes.map(|entry| entry["outcome"].as_str().unwrap().to_owned()).collect()
     }
 
     pub async fn serve(&self) -> (Child, Client) {

@@ -67,6 +67,11 @@ pub fn fault_paths(refusal: &Answer) -> Vec<&str> {
     paths
 }
 
+/// The paths that a result names as left out or cut.
+pub fn left_out(result: &Value) -> Vec<&str> {
+    result["left_out"].as_array().into_iter().flatten().map(|gap| gap["path"].as_str().unwrap()).collect()
+}
+
 #[track_caller]
 pub fn assert_mentions(text: impl ToString, part: &str) {
     let text = text.to_string();

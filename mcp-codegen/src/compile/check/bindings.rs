@@ -123,6 +123,8 @@ impl Binding<'_> {
         self.check_placeholders();
         self.check_body();
         self.check_errors();
+        self.check_wait();
+        self.check_resend();
         match (&http.paging, &tool.subject) {
             (Some(paging), Subject::List { has_total, .. }) => self.check_paging(paging, *has_total),
             (Some(paging), _) => {
@@ -237,6 +239,44 @@ impl Binding<'_> {
                 self.refuse("misplaced-key", code.span, message, help);
             }
         }
+    }
+
+    fn check_wait(&mut self) {
+        let Some(wait) = &self.http.wait else { return };
+        if let Some(call) = &wait.call {
+            check_call(self.server, call, self.http.upstream.as_ref(), self.diagnostics);
+            let path = split_call(call).1;
+            check_template(path, call.span, &template::placeholders(path).collect::<Vec<_>>(), self.diagnostics);
+        }
+        let (message, help) = match &wait.value {
+            _ if !self.tool.writes() => ("only a write waits for a job", "remove it"),
+            it if it.call.as_ref().is_some_and(|call| split_call(call).0 != "GET") => {
+                ("a job is looked at by a GET", "write one such as `GET /tasks/{id}`")
+            }
+            it if it.state.is_some() == it.done.is_empty() => ("`state` and `done` go together", "write both"),
+            it if it.state.is_none() && !it.failed.is_empty() => ("`failed` needs `state`", "say where the state is"),
+            it if it.state.is_none() && it.call.is_some() => {
+                ("nothing says when this job is done", "add `state` and `done`")
+            }
+            _ => return,
+        };
+        self.refuse("misplaced-key", wait.span, message, help);
+    }
+
+    fn check_resend(&mut self) {
+        let Self { server, tool, http, .. } = *self;
+        let Some(resend) = &http.resend else { return };
+        let is_loaded =
+            matches!(&tool.subject, Subject::Target { entity, .. } if server.entities[entity].http.is_some());
+        let has_fields = http.body.as_deref().is_none_or(Value::is_object) && http.body_requires.is_empty();
+        let (message, help) = if !is_loaded || !tool.writes() {
+            ("only a write to a loaded record can resend it", "add `updates: ENTITY`")
+        } else if http.media_type(tool).map(Encoding::of) != Some(Encoding::Json) || !has_fields {
+            ("a record is resent among the fields of a JSON body", "list the body's fields, and remove `body_type`")
+        } else {
+            return;
+        };
+        self.refuse("misplaced-key", resend.span, message, help);
     }
 
     fn check_paging(&mut self, paging: &At<Paging>, has_total: bool) {

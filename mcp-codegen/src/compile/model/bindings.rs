@@ -69,7 +69,7 @@ impl Http {
     pub fn media_type(&self, tool: &Tool) -> Option<&str> {
         let takes_others = || takes_body(self.method()) && !self.others(tool).is_empty();
         match self.body_type.as_ref().map(|name| name.as_str()) {
-            None if self.body.is_none() && !takes_others() => None,
+            None if self.body.is_none() && self.resend.is_none() && !takes_others() => None,
             None | Some("json") => Some(JSON_TYPE),
             Some("form") => Some(FORM_TYPE),
             Some("multipart") => Some(MULTIPART_TYPE),

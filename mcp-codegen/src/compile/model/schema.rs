@@ -2,7 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use mcp_contract::{JsonObject, Mark, TIME_PARTS, amounts::spell, schema::escape_pointer};
+use mcp_contract::{
+    JsonObject, Mark, TIME_PARTS,
+    amounts::spell,
+    schema::{digits, escape_pointer},
+};
 use serde_json::{Value, json};
 
 use super::{Field, Kind, Role, Server, Type};
@@ -28,8 +32,10 @@ pub struct Schemas<'a> {
     narrow: Option<Narrow>,
     /// Whether a description goes on to say how a value is written, such as a time.
     explains_forms: bool,
-    /// Whether values come from an API, which cannot be held to the spec's constraints, and may add to an enum.
+    /// Whether values come from an API, which may break the spec's constraints, leave a field out or add to an enum.
     is_lenient: bool,
+    /// Whether arguments go to an API, so that a long number may come as a string.
+    takes_digits: bool,
     /// Whether it only names and types what a result holds. The runtime holds the result to the whole schema as well.
     is_outline: bool,
     /// Whether it leaves the fields of a record to the schema of the entity's `find` tool.
@@ -57,9 +63,14 @@ impl<'a> Schemas<'a> {
             narrow: None,
             explains_forms: true,
             is_lenient: false,
+            takes_digits: false,
             is_outline: false,
             omits_records: false,
         }
+    }
+
+    pub fn for_arguments_of(server: &'a Server, tool: &super::Tool) -> Self {
+        Self { takes_digits: tool.is_bound(), ..Self::new(server, Use::Input) }
     }
 
     pub fn for_results_of(server: &'a Server, tool: &super::Tool) -> Self {
@@ -155,7 +166,14 @@ impl<'a> Schemas<'a> {
         for (keyword, value) in ty.keywords.iter().filter(|(keyword, _)| holds && *keyword != "title") {
             schema[keyword] = value.clone();
         }
-        schema
+        let is_long =
+            self.takes_digits && ty.keywords.contains_key("format") && !ty.keywords.contains_key(super::HEADER);
+        match ty.kind {
+            Kind::Integer | Kind::Number if is_long => json!({"anyOf": [schema, digits(ty.kind.word())]}),
+            // An API's number may be one that JavaScript would round.
+            Kind::Integer | Kind::Number if self.is_lenient => json!({"anyOf": [schema, {"type": "string"}]}),
+            _ => schema,
+        }
     }
 
     fn bare(&mut self, kind: &'a Kind, pointer: &str) -> Value {
@@ -274,6 +292,7 @@ impl<'a> Schemas<'a> {
             Use::Example => {
                 field.is_required() && field.role == Role::Declared && !matches!(item, Kind::Handle(_) | Kind::Path)
             }
+            Use::Output if self.is_lenient && field.role == Role::Declared => false,
             Use::Output => !field.optional && !matches!(kind, Kind::Secret),
         }
     }

@@ -47,6 +47,9 @@ pub struct Tool {
     pub subject: Subject,
     /// The argument that holds the idempotency key of a replay-guarded write.
     pub replay_key: Option<String>,
+    /// The argument by which a read shows a later part of a long text.
+    pub text_offset: Option<String>,
+    pub overwrite: Option<mcp_contract::OverwriteGuard>,
     /// An object of every argument, declared or implied.
     pub input: Type,
     /// The named type that its declared arguments come from.

@@ -12,6 +12,9 @@ pub const HEADER: &str = "x-mcp-header";
 /// Where `untrusted_text` is cut, unless its `maxLength` says otherwise.
 pub const USUAL_CUT: u32 = 2000;
 
+/// The same for `untrusted_json`.
+pub const USUAL_JSON_CUT: u32 = 20_000;
+
 /// The crates that a spec may name without listing them. Each but `jiff` is a feature of the runtime.
 pub const KNOWN_CRATES: &[&str] = &["chrono", "jiff", "rust_decimal", "time", "uuid"];
 
@@ -78,6 +81,8 @@ pub enum Kind {
     },
     Untrusted {
         cut: Option<u32>,
+        /// Whether a binding takes any JSON value for it, and shows that as text.
+        is_json: bool,
     },
     Secret,
     Path,
@@ -232,6 +237,7 @@ impl Kind {
             Self::Date => "date",
             Self::Money(_) => "money",
             Self::Bytes { .. } => "bytes",
+            Self::Untrusted { is_json: true, .. } => "untrusted_json",
             Self::Untrusted { .. } => "untrusted_text",
             Self::Secret => "secret",
             Self::Path => "path",

@@ -34,12 +34,12 @@ impl Resolver<'_> {
         };
         let keys = [
             ("minLength", key(&written.min_length), TEXT),
-            ("maxLength", key(&written.max_length), &["string", "enum", "untrusted_text"]),
+            ("maxLength", key(&written.max_length), &["string", "enum", "untrusted_text", "untrusted_json"]),
             ("maxBytes", structural(&written.max_bytes), &["bytes"]),
             ("mediaType", key(&written.media_type), &["bytes"]),
             ("tag", structural(&written.tag), &["anyOf"]),
             ("pattern", key(&written.pattern), TEXT),
-            ("format", key(&written.format), TEXT),
+            ("format", key(&written.format), &["string", "enum", "integer", "number"]),
             ("domains", structural(&written.domains), &["string"]),
             ("sites", structural(&written.sites), &["string"]),
             ("currency", structural(&written.currency), &["money"]),
@@ -99,6 +99,9 @@ impl Resolver<'_> {
         };
         let fault = match (keyword, kind) {
             ("pattern", _) => return self.is_sound_pattern(&text),
+            ("format", Kind::Integer) if *text != "int64" => "the only format of an integer is `int64`".to_owned(),
+            ("format", Kind::Number) if *text != "decimal" => "the only format of a number is `decimal`".to_owned(),
+            ("format", Kind::Integer | Kind::Number) => return true,
             ("format", _) if !FORMATS.contains(&text.as_str()) => {
                 self.diagnostics.unknown("format", &text, FORMATS);
                 return false;

@@ -1,5 +1,8 @@
 //! The arguments that follow from a tool's entity key and effect.
 
+use mcp_contract::{IndexMap, OverwriteGuard, template};
+use serde_json::Value;
+
 use super::{Renames, Resolver};
 use crate::compile::{
     model::{Duplicate, Effect, Field, Filter, Kind, Name, Role, Server, Subject, Tool, Type},
@@ -27,8 +30,48 @@ pub(super) fn add(resolver: &mut Resolver<'_>, tool: &mut Tool, written: &spec::
         let key = key.described("Names this call, so that a retry is safe for a day. A new key repeats it on purpose.");
         tool.replay_key = Some(implied.argument("idempotency_key", key, Role::Runtime, Field::optional));
     }
-    tool.input = implied.join(tool.input.fields());
     super::result::add(implied.resolver, tool, &implied.renames, server);
+    let shows_text =
+        tool.output.as_ref().map_or_else(|| server.holds(&tool.result), |output| server.holds(output)).untrusted;
+    if shows_text && tool.is_tool() && !tool.writes() {
+        let offset = implied.of(Kind::Integer).with("minimum", 0).described("To read on in a text that was cut.");
+        tool.text_offset = Some(implied.argument("text_offset", offset, Role::Runtime, Field::optional));
+    }
+    let fields = replaced_texts(server, tool);
+    if !fields.is_empty() {
+        let allow = implied
+            .of(Kind::Boolean)
+            .described("Only if the user wants to lose what you have not read of a long text.");
+        tool.overwrite = Some(OverwriteGuard {
+            fields,
+            allow: implied.argument("replace_unread", allow, Role::Runtime, Field::optional),
+        });
+    }
+    tool.input = implied.join(tool.input.fields());
+}
+
+/// Each argument that overwrites untrusted text in the tool's target, with that field. They have one name, or the request
+/// puts the argument where the response has the field.
+fn replaced_texts(server: &Server, tool: &Tool) -> IndexMap<String, String> {
+    let overwrites = tool.http.as_ref().is_some_and(|http| matches!(http.method(), "PUT" | "PATCH"));
+    let entity = match &tool.subject {
+        Subject::Target { entity, version, .. } if tool.writes() && (version.is_some() || overwrites) => entity,
+        _ => return IndexMap::new(),
+    };
+    let texts = server.entities[entity].fields.iter().flatten().filter(|field| server.holds(&field.ty).untrusted);
+    let argument = |field: &Field| {
+        let place = field.ty.from.as_ref().unwrap_or(&field.name).rsplit('.').next().unwrap_or_default();
+        let sent = tool.http.as_ref().and_then(|http| argument_at(http.body.as_deref()?, place));
+        let names = [sent, Some(field.name.as_str()), Some(place)];
+        names.into_iter().flatten().find(|name| tool.argument(name).is_some()).map(str::to_owned)
+    };
+    texts.filter_map(|field| Some((argument(field)?, field.name.value.clone()))).collect()
+}
+
+/// The argument that a body has under the key `place`, at any depth.
+fn argument_at<'a>(body: &'a Value, place: &str) -> Option<&'a str> {
+    let own = body[place].as_str().and_then(|text| template::placeholders(text).next());
+    own.or_else(|| body.as_object()?.values().find_map(|inner| argument_at(inner, place)))
 }
 
 fn sole_entity<'a>(resolver: &mut Resolver<'_>, written: &'a spec::Tool) -> Option<&'a Name> {

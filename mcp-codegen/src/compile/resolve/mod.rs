@@ -27,7 +27,7 @@ use renames::Renames;
 
 use super::{
     diagnostic::Diagnostics,
-    model::{Entity, Error, Name, NamedType, Next, Server, Storage},
+    model::{Entity, Error, Name, NamedType, Next, Part, Server, Storage},
     source::At,
     spec::{self, Map, Prose, Spec},
 };
@@ -59,7 +59,8 @@ pub fn server(spec: &Spec, known_lints: &[KnownLint], diagnostics: &mut Diagnost
     };
     let mut server = resolver.without_tools();
     graph::analyse(&mut server, resolver.diagnostics);
-    let tools = spec.tools.0.iter().map(|(name, tool)| (name.value.clone(), resolver.tool(name, tool, &server)));
+    let tools =
+        spec.tools.0.iter().map(|(name, tool)| (name.value.clone(), resolver.tool(name, tool, Part::Tool, &server)));
     let mut tools: BTreeMap<_, _> = tools.collect();
     tools.extend(spec.resources.0.iter().map(|(name, it)| (name.value.clone(), resolver.resource(name, it, &server))));
     tools.extend(spec.prompts.0.iter().map(|(name, it)| (name.value.clone(), resolver.prompt(name, it, &server))));

@@ -11,8 +11,12 @@ use crate::compile::{
 
 impl Resolver<'_> {
     pub(super) fn resource(&mut self, name: &Name, written: &spec::Resource, server: &Server) -> Tool {
-        let mut tool = self.tool(name, &written.as_read(name.span), server);
         let (uri, is_json) = (&written.uri, written.output.is_some() || written.target.is_some());
+        let usual = if is_json { "application/json" } else { "text/plain" };
+        let mime_type = written.mime_type.as_ref().map_or(usual, |given| given).to_owned();
+        let cache = written.cache.as_ref().map(|cache| cache.0);
+        let part = Part::Resource { uri: uri.clone(), mime_type, subscribe: written.subscribe, cache };
+        let mut tool = self.tool(name, &written.as_read(name.span), part, server);
         if let Some(text) = written.text.as_ref().filter(|_| is_json) {
             let message = "`text` cannot stand beside `output` or `target`";
             self.diagnostics.error("misplaced-key", text.0.span, message).help("keep one of them");
@@ -22,11 +26,7 @@ impl Resolver<'_> {
             Ok(variables) => self.match_variables(&mut tool, uri, &variables),
             Err(help) => _ = self.diagnostics.error("bad-value", uri.span, message).help(help),
         }
-        let usual = if is_json { "application/json" } else { "text/plain" };
-        let mime_type = written.mime_type.as_ref().map_or(usual, |given| given).to_owned();
-        let cache = written.cache.as_ref().map(|cache| cache.0);
-        let part = Part::Resource { uri: uri.clone(), mime_type, subscribe: written.subscribe, cache };
-        Tool { part, text: text(&written.text), complete: written.complete.clone(), ..tool }
+        Tool { text: text(&written.text), complete: written.complete.clone(), ..tool }
     }
 
     /// Its variables and its arguments are the same.
@@ -46,8 +46,8 @@ impl Resolver<'_> {
     }
 
     pub(super) fn prompt(&mut self, name: &Name, written: &spec::Prompt, server: &Server) -> Tool {
-        let tool = self.tool(name, &written.as_read(name.span), server);
-        Tool { part: Part::Prompt, text: text(&written.text), complete: written.complete.clone(), ..tool }
+        let tool = self.tool(name, &written.as_read(name.span), Part::Prompt, server);
+        Tool { text: text(&written.text), complete: written.complete.clone(), ..tool }
     }
 
     pub(super) fn form(&mut self, name: &Name, written: &spec::Form) -> Form {

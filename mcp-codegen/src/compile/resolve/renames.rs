@@ -11,6 +11,8 @@ const IMPLIED: &[&str] = &[
     "separate",
     "separate_reason",
     "expected_count",
+    "text_offset",
+    "replace_unread",
     "handle",
     "items",
     "next_cursor",
@@ -24,6 +26,8 @@ const IMPLIED: &[&str] = &[
     "superseded",
     "dropped_arguments",
     "deprecated",
+    "left_out",
+    "more_content",
 ];
 
 /// The `names` that apply, nearest first.

@@ -108,6 +108,8 @@ impl Assembly<'_, '_> {
             ("superseded", any_object(tool), replays),
             ("dropped_arguments", Type::array(Kind::String, tool.name.span), tool.writes()),
             ("deprecated", any_object(tool), tool.deprecated.is_some()),
+            ("more_content", Type::new(Kind::Array(any_object(tool).into()), tool.name.span), tool.forward.is_some()),
+            ("left_out", Type::new(Kind::Array(any_object(tool).into()), tool.name.span), true),
         ];
         for (name, ty, _) in extras.into_iter().filter(|(.., applies)| *applies) {
             let field = self.add(name, name, ty);

@@ -16,7 +16,7 @@ use crate::compile::{
 };
 
 impl Resolver<'_> {
-    pub(super) fn tool(&mut self, name: &Name, written: &spec::Tool, server: &Server) -> Tool {
+    pub(super) fn tool(&mut self, name: &Name, written: &spec::Tool, part: Part, server: &Server) -> Tool {
         self.check_name("a tool", name, "_-");
         if [CONFIRM_ACTION, LIST_RECENT_CHANGES].contains(&name.as_str())
             || server.search && mcp_contract::search::NAMES.contains(&name.as_str())
@@ -42,7 +42,7 @@ impl Resolver<'_> {
         let task = written.task.as_ref().filter(|task| task.value).map(|task| task.span);
         let usual_timeout = if task.is_some() { TASK_TIMEOUT } else { DEFAULT_TIMEOUT };
         let mut tool = Tool {
-            part: Part::Tool,
+            part,
             name: name.clone(),
             rust_name: names::pascal(rust_name),
             module: names::module(rust_name),
@@ -53,7 +53,8 @@ impl Resolver<'_> {
             routine: None,
             approval_timeout: written.approval_timeout.as_ref().map(|timeout| timeout.value.0),
             needs_second_person: written.self_approval.as_ref().is_some_and(|is_allowed| !is_allowed.value),
-            idempotent: written.idempotent.as_ref().is_some_and(|idempotent| idempotent.value),
+            // On a two-step tool the key only records a fact, for the day that the tool becomes a silent write.
+            idempotent: approval.is_none() && written.idempotent.as_ref().is_some_and(|idempotent| idempotent.value),
             permission: self.permission(name, written, server),
             toolset: written.toolset.as_ref().map(|toolset| toolset.value.clone()),
             storage: written.storage.unwrap_or(if written.http.is_some() || written.forward.is_some() {
@@ -77,6 +78,8 @@ impl Resolver<'_> {
             complete: Vec::new(),
             subject: Subject::None,
             replay_key: None,
+            text_offset: None,
+            overwrite: None,
             input_type: input.as_ref().and_then(|input| input.kind.reference()).map(str::to_owned),
             input: input.map_or_else(nothing, |input| server.underlying(&input).clone()),
             output: written.output.as_ref().map(|output| {
@@ -139,10 +142,9 @@ impl Resolver<'_> {
             refuse(written.preview.as_ref().map(|key| key.span), "only a two-step tool has a `preview`", help);
         }
         let idempotent = written.idempotent.as_ref().filter(|key| key.value).map(|key| key.span);
-        let rivals =
-            [("creates", creates.is_some()), ("batch", written.batch.is_some()), ("approval", approval.is_some())];
-        if effect != Effect::SilentWrite {
-            refuse(idempotent, "only a `silent_write` can be `idempotent`", "remove it");
+        let rivals = [("creates", creates.is_some()), ("batch", written.batch.is_some())];
+        if effect == Effect::Read {
+            refuse(idempotent, "only a write can be `idempotent`", "remove it");
         } else if let Some((rival, _)) = rivals.iter().find(|(_, present)| *present) {
             let message = format!("a tool with `{rival}` is not harmless to repeat");
             refuse(idempotent, &message, "remove `idempotent`, so that a retry is replayed");

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Resolver, text};
 use crate::compile::{
-    model::{Field, Kind, Name, Role, Type},
+    model::{Field, Kind, Name, Role, Type, USUAL_JSON_CUT},
     names,
     source::{At, Span},
     spec::{self, Choice, Map, Rest},
@@ -25,6 +25,7 @@ const BUILT_IN_TYPES: &[&str] = &[
     "money",
     "bytes",
     "untrusted_text",
+    "untrusted_json",
     "secret",
     "path",
 ];
@@ -158,7 +159,13 @@ impl Resolver<'_> {
             }
             "secret" => Kind::Secret,
             "path" => Kind::Path,
-            "untrusted_text" => Kind::Untrusted { cut: written.max_length.as_ref().map(|cut| cut.value) },
+            "untrusted_text" | "untrusted_json" => {
+                let is_json = name.as_str() == "untrusted_json";
+                Kind::Untrusted {
+                    cut: written.max_length.as_deref().copied().or(is_json.then_some(USUAL_JSON_CUT)),
+                    is_json,
+                }
+            }
             "object" => self.object(written, name.span)?,
             "array" => {
                 let Some(item) = &written.items else {

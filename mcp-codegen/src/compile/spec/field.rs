@@ -11,8 +11,8 @@ use crate::compile::{
 
 record! {
     pub struct Field or "type" {
-        /// string, integer, number, boolean, array, object, json, time, date, money, bytes, untrusted_text, secret, path,
-        /// or a capitalised name from `types` or `entities`.
+        /// string, integer, number, boolean, array, object, json, time, date, money, bytes, untrusted_text,
+        /// untrusted_json, secret, path, or a capitalised name from `types` or `entities`.
         pub name as "type": Option<Name>,
         /// The values that it may take.
         pub choices as "enum": Option<At<Vec<At<Choice>>>>,
@@ -50,7 +50,8 @@ record! {
         pub media_type as "mediaType": Option<Name>,
         /// An ECMAScript regular expression, without look-around or back-references.
         pub pattern: Option<Name>,
-        /// A JSON Schema format, such as `email`, `uri` or `uuid`.
+        /// A JSON Schema format, such as `email`, `uri` or `uuid`. `int64` and `decimal` tell a caller that it may send
+        /// a long number as a string of its digits.
         pub format: Option<Name>,
         /// It is an email address at one of these domains. `*.` before a name stands for its subdomains.
         pub domains: Option<At<Vec<Name>>>,

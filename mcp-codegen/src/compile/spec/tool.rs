@@ -27,7 +27,7 @@ record! {
         pub approval_timeout: Option<At<Wait>>,
         /// With `approval: operator`, false needs an approver other than the person who asked. Default: true.
         pub self_approval: Option<At<bool>>,
-        /// For a silent write that is harmless to repeat: it always runs and is never replayed.
+        /// For a write that sets a state, so that twice is the same as once. A silent write then always runs, and is never replayed.
         pub idempotent: Option<At<bool>>,
         /// The permission that a caller needs.
         pub permission: Option<Name>,

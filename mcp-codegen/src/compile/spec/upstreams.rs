@@ -105,6 +105,29 @@ record! {
         pub errors: Map<Name>,
         /// For a tool with `lists`: how the API pages.
         pub paging: Option<At<Paging>>,
+        /// For a write that the API only accepts: how to wait until its job is done.
+        pub wait: Option<At<Wait>>,
+        /// For an API that replaces whole records: the body also has the target's other fields, as they were loaded.
+        pub resend: Option<At<Resend>>,
+    }
+
+    pub struct Wait or "call" {
+        /// The request that shows the job, such as `GET /tasks/{taskUid}`. A placeholder may be a path into the write's
+        /// response. Default: a GET of its `Location`.
+        pub call: Option<Name>,
+        /// The path of the job's state. Default: the job is done once the answer is no longer a 202.
+        pub state: Option<Name>,
+        /// The states of a job that has succeeded.
+        pub done: Vec<At<Value>>,
+        /// The states of a job that has failed.
+        pub failed: Vec<At<Value>>,
+    }
+
+    pub struct Resend or "into" {
+        /// The path of the record within the body, such as `data`, or `.` for the whole body.
+        pub into: Name,
+        /// Fields of the record that are not sent, such as those that the API refuses.
+        pub except: Vec<Name>,
     }
 
     pub struct Forward or "tool" {

@@ -31,7 +31,10 @@ pub struct Endpoint {
 /// A request that ends within `timeout`, with its response's body.
 pub fn request(method: Method, url: &str, timeout: Duration) -> Result<RequestBuilder, String> {
     let url = Url::parse(url).map_err(|error| format!("the URL is not valid: {error}"))?;
-    let client = ClientBuilder::from(web::client_for(&url)).timeout(timeout).build().map_err(web::reason)?;
+    let client = ClientBuilder::from(web::client_for(&url).redirect(web::within_origin()))
+        .timeout(timeout)
+        .build()
+        .map_err(web::reason)?;
     Ok(client.request(method, url).timeout(timeout))
 }
 

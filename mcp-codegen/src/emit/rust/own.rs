@@ -156,8 +156,12 @@ impl Module<'_> {
             impl #own::Stored for #name {
                 type Record = #product;
 
+                fn handle(it: &Self::Record) -> mcp_runtime::Handle<Self> {
+                    mcp_runtime::Handle::from_id(&#id)
+                }
+
                 fn present(it: &Self::Record) -> #own::Result<#own::Presented<Self>> {
-                    let handle = mcp_runtime::Handle::<Self>::from_id(&#id);
+                    let handle = <Self as #own::Stored>::handle(it);
                     let fields = #fields;
                     Ok(#own::Presented::new(handle, fields) #(.revision(it.#revision.to_owned()))*)
                 }

@@ -183,7 +183,7 @@ impl Module<'_> {
             Kind::Secret => self.import("Secret"),
             Kind::Path => self.import("RootedPath"),
             Kind::Version => self.import("Version"),
-            Kind::Untrusted { cut } => {
+            Kind::Untrusted { cut, .. } => {
                 let (untrusted, cut) = (self.import("Untrusted"), cut.map(Literal::u32_unsuffixed).into_iter());
                 quote!(#untrusted #(<#cut>)*)
             }

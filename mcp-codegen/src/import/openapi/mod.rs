@@ -99,7 +99,11 @@ impl Importer {
             "name": name,
             "title": summary.as_ref().filter(|it| description.as_ref().is_some_and(|text| text != *it) && it.to_snake_case() != name),
             "description": description.as_ref().or(summary.as_ref()).or(of_path.as_ref()).map(|text| prose::sentence(text)),
-            "annotations": {"readOnlyHint": operation.is_safe(), "destructiveHint": operation.method == "DELETE"},
+            "annotations": {
+                "readOnlyHint": operation.is_safe(),
+                "destructiveHint": operation.method == "DELETE",
+                "idempotentHint": operation.method == "PUT",
+            },
             "inputSchema": request.input,
             "outputSchema": response.schema,
         });

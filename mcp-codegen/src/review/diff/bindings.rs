@@ -80,6 +80,10 @@ fn sources(server: &Server, tool: &Tool) -> BTreeMap<String, (Value, crate::comp
         if let Some(place) = &ty.from {
             *from = format!("{} {place}", from.as_str().unwrap_or_default()).trim_start().into();
         }
+        // It looks the same as `untrusted_text` to a client, and shows every field of an object.
+        if let Kind::Untrusted { is_json: true, .. } = ty.kind {
+            *from = format!("{} as JSON", from.as_str().unwrap_or_default()).trim_start().into();
+        }
         let fields = match &ty.kind {
             Kind::Named(name) | Kind::Entity(name) if within.contains(&name.as_str()) => continue,
             Kind::Entity(name) => server.entities[name].fields.as_deref().unwrap_or_default(),

@@ -144,7 +144,7 @@ pub fn marked(server: &Server, ty: &Type, usage: Use) -> Value {
     for (pointer, kind) in marks {
         let (keyword, value) = match kind {
             Kind::Json | Kind::Version | Kind::Opaque => continue,
-            Kind::Untrusted { cut } => (CUT, cut.unwrap_or(USUAL_CUT).into()),
+            Kind::Untrusted { cut, .. } => (CUT, cut.unwrap_or(USUAL_CUT).into()),
             Kind::Handle(entity) => (MARK, format!("{entity} handle").into()),
             kind => (MARK, kind.word().into()),
         };

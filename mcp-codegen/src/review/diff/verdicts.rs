@@ -243,7 +243,12 @@ fn serves_a_guard(tool: &model::Tool, name: &str) -> bool {
         Subject::Batch { filter, .. } => filter.iter().map(|it| &it.count).collect(),
         Subject::None => Vec::new(),
     };
-    of_subject.into_iter().chain(&tool.replay_key).any(|known| known == name)
+    of_subject
+        .into_iter()
+        .chain(&tool.replay_key)
+        .chain(&tool.text_offset)
+        .chain(tool.overwrite.as_ref().map(|guard| &guard.allow))
+        .any(|known| known == name)
 }
 
 fn said(what: &What, side: Side) -> String {

@@ -55,6 +55,7 @@ pub fn what(entry: &AuditEntry) -> String {
     match outcome.as_str() {
         "ok" if entry.approval.as_deref() == Some("routine") => format!("ran {tool}, which a rule allowed as routine"),
         "ok" => format!("ran {tool}"),
+        "accepted" => format!("sent {tool}, which the API accepted and had not yet done"),
         "partly_done" => format!("ran {tool}, which was only partly done"),
         "outcome_unknown" => format!("began {tool}, and its outcome is not known"),
         code => format!("tried {tool}, which did nothing: {}", why(code)),

@@ -2,6 +2,7 @@
 
 #[cfg(any(feature = "chrono", feature = "time"))]
 mod foreign_times;
+mod gaps;
 mod handle;
 mod path;
 mod render;
@@ -10,6 +11,7 @@ mod shown;
 mod time;
 mod untrusted;
 
+pub use gaps::{Gap, GapKind, PartialText, Step};
 pub use handle::{Handle, Version};
 pub use jiff::civil::Date;
 pub use mcp_contract::{Bytes, InvalidValue, Money};

@@ -8,7 +8,10 @@ use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use super::shown::{Seen, Shown, TAG, Typed};
+use super::{
+    gaps::{self, Gap, Placer},
+    shown::{Seen, Shown, TAG, Typed},
+};
 
 /// A handler's value, with its Rust type erased.
 pub trait Render: Send + Sync {
@@ -33,7 +36,10 @@ pub struct Rendering {
     pub secrets: Secrets,
     /// Whether to find out the [`types`](Shown::types), which most answers have no use for.
     pub keeps_types: bool,
+    /// How many characters of each long untrusted text to skip.
+    pub text_offset: usize,
     pub seen: Vec<Seen>,
+    pub gaps: Vec<Gap>,
 }
 
 thread_local! {
@@ -44,8 +50,23 @@ impl Rendering {
     /// Runs `serialize` for the caller's eyes.
     pub fn run<E>(self, serialize: impl FnOnce() -> Result<Value, E>) -> Result<Shown, E> {
         let (keeps_types, _restore) = (self.keeps_types, Restore(CURRENT.replace(Some(self))));
-        let shown = if keeps_types { Shown::untagged(serialize()?) } else { serialize()?.into() };
-        Ok(Shown { records: CURRENT.take().map(|rendering| rendering.seen).unwrap_or_default(), ..shown })
+        let mut json = serialize()?;
+        let (records, mut gaps) = CURRENT.take().map(|rendering| (rendering.seen, rendering.gaps)).unwrap_or_default();
+        if !gaps.is_empty() {
+            let handles = records.iter().map(|seen| seen.handle.as_str()).collect();
+            let mut placer = Placer { unplaced: &gaps, handles, at: Vec::new(), placed: Vec::new() };
+            placer.place(&mut json, None, None);
+            gaps = placer.placed;
+        }
+        Ok(Shown { records, gaps, ..if keeps_types { Shown::untagged(json) } else { json.into() } })
+    }
+
+    /// The entry by which an object tells of a gap in itself, if the caller is to see it.
+    pub(super) fn gap(gap: Gap) -> Option<(&'static str, usize)> {
+        Self::current(|rendering| {
+            rendering.gaps.push(gap);
+            (gaps::TAG.as_str(), rendering.gaps.len() - 1)
+        })
     }
 
     /// The entry that an object of this type adds to itself, if types are being kept.
@@ -73,6 +94,13 @@ impl Serialize for Tagged {
             Some(true) => self.0.serialize(serializer),
             _ => Shown::untagged(self.0.clone()).json.serialize(serializer),
         }
+    }
+}
+
+/// It stands in place of the value that is left out.
+impl Serialize for Gap {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(Rendering::gap(self.clone()))
     }
 }
 

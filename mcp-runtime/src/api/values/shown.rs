@@ -9,6 +9,7 @@ use mcp_contract::schema::escape_pointer;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::gaps::Gap;
 use crate::base::Clock;
 
 /// It is random and never leaves the process, so nothing from outside can carry it.
@@ -33,6 +34,7 @@ pub struct Shown {
     pub json: Value,
     pub types: Types,
     pub records: Vec<Seen>,
+    pub gaps: Vec<Gap>,
 }
 
 /// A record as a caller was shown it.
@@ -55,7 +57,15 @@ impl Shown {
     pub(super) fn untagged(mut json: Value) -> Self {
         let mut types = Types::new();
         untag(&mut json, &mut String::new(), &mut types);
-        Self { json, types, records: Vec::new() }
+        Self { json, types, ..Self::default() }
+    }
+
+    /// The JSON, which names its own gaps under `key` if it is an object.
+    pub fn into_json(mut self, key: &str) -> Value {
+        if let Some(fields) = self.json.as_object_mut().filter(|_| !self.gaps.is_empty()) {
+            fields.insert(key.to_owned(), Gap::list(&self.gaps));
+        }
+        self.json
     }
 
     /// The value at `pointer` as a call would take it back, with each time as its text.

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::records;
 use crate::{
-    api::{AnyPlan, AnyValue, Prepared, Result, Scope, Shown},
-    base::digest,
+    api::{AnyPlan, AnyValue, Prepared, Result, Scope, Shown, stored_form},
+    base::{digest, numbers},
     engine::Call,
     store::DbConnection,
 };
@@ -21,7 +21,15 @@ pub struct Draft {
     pub shown: Shown,
     /// A hash of the summary, the whole content and the versions of the records acted on.
     pub hash: String,
+    /// The same as ledgers up to schema 5 hold it.
+    stored_hash: String,
     pub content: AnyValue,
+}
+
+impl Draft {
+    pub fn is_as_previewed(&self, hash: &str) -> bool {
+        self.hash == hash || self.stored_hash == hash
+    }
 }
 
 /// Runs the first step in a transaction that is never committed.
@@ -47,9 +55,15 @@ pub async fn draft(call: &Call, db: &mut DbConnection, scope: &Scope) -> Result<
         }
     };
     let versions: Vec<_> = scope.subject_records().iter().map(|record| [&record.handle, &record.version]).collect();
-    let hash = digest::of(&[&summary, &digest::canonical(pinned), &json!(versions).to_string()]);
+    let (pinned, listed) = (digest::canonical(pinned), json!(versions).to_string());
+    let hash = digest::of(&[&summary, &pinned, &listed]);
+    let subjects = versions.iter().map(|[_, version]| *version);
+    let shorten = |text: String, version: &String| text.replace(version, stored_form(version));
+    let pinned =
+        shown.records.iter().map(|seen| &seen.version).filter(|it| pinned.contains(*it)).fold(pinned.clone(), shorten);
+    let stored_hash = digest::of(&[&summary, &pinned, &subjects.fold(listed, shorten)]);
     // A host shows the summary as an argument of `confirm_action`.
-    Ok(Draft { summary: visible_lines(&summary), headline, shown, hash, content })
+    Ok(Draft { summary: visible_lines(&summary), headline, shown, hash, stored_hash, content })
 }
 
 /// The summary and content of a tool that has no first step of its own. A `request` stands in place of the arguments.
@@ -58,7 +72,8 @@ fn describe_call(call: &Call, scope: &Scope, request: Option<Value>) -> Result<(
     let title = title(call);
     let target = guards.target.iter().flat_map(|target| [Some(&target.handle), target.version.as_ref()]).flatten();
     let implied: Vec<_> = target.chain(guards.batch.iter().map(|batch| &batch.handles)).map(String::as_str).collect();
-    let arguments = call.arguments.without(&implied);
+    let mut arguments = call.arguments.without(&implied);
+    arguments.values_mut().for_each(numbers::spell_out);
 
     let mut summary = format!("{title} {}", scope.subject_handles().join(", ")).trim_end().to_owned();
     if !arguments.is_empty() {
@@ -66,7 +81,8 @@ fn describe_call(call: &Call, scope: &Scope, request: Option<Value>) -> Result<(
         let cut: String = quoted.chars().take(QUOTED_LENGTH).collect();
         summary += &format!(" with {cut}{}", if cut.len() < quoted.len() { "…" } else { "" });
     }
-    let (key, sent) = request.map_or(("arguments", arguments.into()), |request| ("request", request));
+    let (key, mut sent) = request.map_or(("arguments", arguments.into()), |request| ("request", request));
+    numbers::spell_out(&mut sent);
     let content = call.show_typed(|| {
         let records = scope.subject_records().into_iter().map(|record| record.presented.to_json());
         let mut targets = records.collect::<Result<Vec<_>, _>>()?;

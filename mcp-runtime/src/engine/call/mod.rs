@@ -3,15 +3,17 @@
 pub mod draft;
 pub mod records;
 pub mod refusal;
+mod repair;
 pub mod result;
 pub mod resumption;
 pub mod size;
 pub mod template;
+pub mod texts;
 
 use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
-use mcp_contract::{Contract, Effect, Storage};
+use mcp_contract::{Contract, Effect, Kind, Storage};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
@@ -77,6 +79,16 @@ impl Call {
         }
     }
 
+    /// The caller's plainest read of one record of `entity`, and the argument that takes the handle.
+    pub fn reader_of(&self, entity: &str) -> Option<(&Tool, &str)> {
+        let reads = self.deps.registry.all(Kind::Tool).filter(|tool| tool.contract.effect == Effect::Read);
+        let readers = reads.filter(|tool| !tool.is_two_step() && self.may_use(tool.name())).filter_map(|tool| {
+            let target = tool.contract.guards.target.as_ref().filter(|target| target.entity == entity)?;
+            Some((&**tool, target.handle.as_str()))
+        });
+        readers.min_by_key(|(tool, _)| !tool.contract.guards.target.as_ref().is_some_and(|target| target.is_shown))
+    }
+
     pub fn frame<'a>(&'a self, db: &'a mut DbConnection, scope: &'a Scope) -> Frame<'a> {
         let (dialogue, arguments) = (&self.dialogue, self.arguments.for_handler());
         let (actor, caller, access_token) =
@@ -124,7 +136,7 @@ impl Call {
 
     /// Serialises a value as the caller sees it, without secrets.
     pub fn show(&self, value: &dyn Render) -> Result<Value> {
-        Ok(self.rendering(Secrets::Withheld).run(|| value.to_json())?.json)
+        Ok(self.rendering(Secrets::Withheld).run(|| value.to_json())?.into_json(&self.contract().field("left_out")))
     }
 
     /// As [`show`](Self::show), for what `serialize` makes of any number of values, and with their types.
@@ -133,7 +145,9 @@ impl Call {
     }
 
     pub fn rendering(&self, secrets: Secrets) -> Rendering {
-        Rendering { now: self.relative_to, secrets, keeps_types: false, seen: Vec::new() }
+        let offset = self.contract().guards.text_offset.as_ref().and_then(|name| self.arguments.get(name)?.as_u64());
+        let (text_offset, (seen, gaps)) = (offset.unwrap_or_default() as usize, Default::default());
+        Rendering { now: self.relative_to, secrets, keeps_types: false, text_offset, seen, gaps }
     }
 
     pub fn show_all<'a>(&self, records: impl IntoIterator<Item = &'a Loaded>) -> Result<Vec<Value>> {

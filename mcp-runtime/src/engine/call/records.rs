@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use mcp_contract::{BatchGuard, Code, FilterGuard, PageGuard, TargetGuard};
 use serde_json::{Value, json};
 
+use super::texts;
 use crate::{
     api::{Body, Cause, Error, Loaded, Page, Refusal, Result, Scope, Seen, Subject},
     base::digest::Seal,
@@ -27,6 +28,7 @@ pub async fn resolve(call: &Call, db: &mut DbConnection) -> Result<Scope> {
     } else if let Some(page) = &guards.page {
         scope.subject = Subject::Page(open_page(call, page)?);
     }
+    texts::require_seen(call, &scope)?;
     Ok(scope)
 }
 
@@ -145,8 +147,9 @@ async fn find_batch(call: &Call, guard: &BatchGuard, db: &mut DbConnection, scop
     let expected = call.arguments.values[&filter.count].as_u64().unwrap_or_default() as usize;
     let limit = *scope.match_limit.insert(expected.max(MATCHES_LISTED) + 1);
     let found = call.deps.errors.contain(call.tool.handler()?.search(call.frame(db, scope))).await?;
-    let Body::Records(mut matches) = found.body else {
-        return Err(Error::defect("the filter did not return records"));
+    let mut matches = match found.body {
+        Body::Records(matches) if matches.iter().all(|record| !record.handle.is_empty()) => matches,
+        _ => return Err(Error::defect("the filter did not return records that can be presented")),
     };
     scope.match_limit = None;
     let is_cut = matches.len() >= limit;
@@ -181,7 +184,8 @@ fn count_mismatch(
 }
 
 fn open_page(call: &Call, guard: &PageGuard) -> Result<Page> {
-    let others = call.arguments.digest_without(&[&guard.cursor, &guard.limit]);
+    let offset = call.contract().guards.text_offset.as_ref().unwrap_or(&guard.cursor);
+    let others = call.arguments.digest_without(&[&guard.cursor, &guard.limit, offset]);
     let seal = Seal::new(&[&call.deps.secret, &call.access.caller.connection, call.tool.name(), &others]);
     let limit = call.arguments.get(&guard.limit).and_then(Value::as_u64).unwrap_or_default();
     Page::open(limit as usize, &guard.cursor, call.arguments.text(&guard.cursor), seal)

@@ -1,5 +1,7 @@
 //! From any error to one that teaches the next call.
 
+use std::collections::BTreeMap;
+
 use mcp_contract::{Code, DuplicateGuard, LIST_RECENT_CHANGES};
 use serde_json::{Value, json};
 
@@ -64,7 +66,10 @@ fn describe_with(call: &Call, mut error: Error, record: Option<(Value, String)>)
         _ => call.deps.errors.refusal(call.tool.name(), error),
     };
     if let Some(said) = said {
-        refusal.details.get_or_insert_default()["upstream_said"] = json!(said);
+        let shown = call.show(&BTreeMap::from([("upstream_said", said)])).unwrap_or_default();
+        for (name, value) in shown.as_object().into_iter().flatten() {
+            refusal.details.get_or_insert_default()[name] = value.clone();
+        }
     }
     refusal.next_step.take_if(|next| !call.may_use(&next.tool));
     if partly_done {
@@ -144,6 +149,19 @@ fn duplicate(call: &Call, handle: &str, record: Option<(Value, String)>) -> Refu
     Refusal::new(Code::Duplicate, format!("{handle} already exists{key}. Nothing was created."), hint)
         .next(next)
         .details(json!({"handle": handle, "existing": existing}))
+}
+
+/// A read that shows a record, given as its entity and handle. For want of one, the connection's own changes.
+pub fn look_at(call: &Call, record: Option<(&String, &String)>) -> NextStep {
+    let find = || {
+        let find = call.deps.registry.manifest.entities.get(record?.0)?.find.as_ref();
+        Some(suggest(call, find.filter(|find| call.may_use(find))?, JsonObject::new()))
+    };
+    let of_record = record.and_then(|(entity, handle)| {
+        let (tool, argument) = call.reader_of(entity)?;
+        Some(suggest(call, tool.name(), JsonObject::from_iter([(argument.to_owned(), handle.as_str().into())])))
+    });
+    of_record.or_else(find).unwrap_or_else(|| suggest(call, LIST_RECENT_CHANGES, JsonObject::new()))
 }
 
 /// A call whose hint names the required arguments that it lacks.

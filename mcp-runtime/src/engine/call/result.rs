@@ -1,19 +1,32 @@
 //! From a handler's answer to the JSON that leaves.
 
-use mcp_contract::{Contract, Effect, RESULT_OMITTED};
+use mcp_contract::{Contract, Effect, NOT_YET_DONE, RESULT_OMITTED};
 use serde_json::{Value, json};
 
 use super::{
     refusal::{self, SideEffect},
-    template,
+    repair::repair,
+    template, texts,
 };
 use crate::{
     JsonObject,
-    api::{Answer, Body, Error, Loaded, Refusal, Render, Rendering, Result, Scope, Secrets, Seen, Shown},
+    api::{
+        Answer, Block, Body, Error, Gap, GapKind, Loaded, NextStep, Refusal, Render, Rendering, Result, Scope, Secrets,
+        Seen,
+    },
     engine::Call,
 };
 
+const PENDING: &str = "The API has accepted this, and has not yet done it, so it may still fail. Do not repeat it. \
+    Read the present state before you tell the user that it is done.";
+
+pub const UNPRESENTABLE: &str = "the server cannot present it";
+
+/// For one result.
+const MOST_LOGGED: usize = 20;
+
 /// A result that fits its schema.
+#[derive(Default)]
 pub struct Rendered {
     /// Without secrets.
     pub stored: Value,
@@ -21,6 +34,7 @@ pub struct Rendered {
     pub records: Vec<Seen>,
     /// For each item of an `own` batch.
     pub failures: Vec<Option<Failure>>,
+    pub is_pending: bool,
 }
 
 pub struct Failure {
@@ -34,38 +48,84 @@ impl Rendered {
     }
 }
 
+/// For a write this cannot fail, since whatever is wrong with its result, the write has happened.
 pub fn render(call: &Call, answer: Answer, scope: &Scope) -> Result<Rendered> {
-    let Answer { mut body, next, blocks } = answer;
-    if let Body::Unreadable(reason) = body {
-        let notice = format!("It succeeded. Do not repeat it. Its result is left out, since {reason}.");
-        return Ok(Rendered {
-            stored: json!({RESULT_OMITTED: notice}),
-            with_secrets: None,
-            records: vec![],
-            failures: vec![],
-        });
+    let Answer { mut body, next, blocks, is_pending } = answer;
+    let (failures, is_read) = (take_failures(call, &mut body), call.contract().effect == Effect::Read);
+    let shown = match body {
+        Body::Unreadable(reason) => Ok(omitted(&reason, is_pending)),
+        Body::Unpresentable(error) => Err(error),
+        body => with_blocks(call, blocks).and_then(|()| show(call, &body, next.as_ref(), &failures, scope)),
+    };
+    let mut rendered = match shown {
+        Ok(rendered) => rendered,
+        Err(error) if is_read => return Err(error),
+        Err(error) => {
+            // Wording an error logs its cause.
+            refusal::describe(call, error);
+            call.dialogue.client.swap_blocks(Vec::new());
+            omitted(UNPRESENTABLE, is_pending)
+        }
+    };
+    for result in [&mut rendered.stored].into_iter().chain(&mut rendered.with_secrets).filter_map(Value::as_object_mut)
+    {
+        is_pending.then(|| result.shift_insert(0, NOT_YET_DONE.to_owned(), PENDING.into()));
     }
+    Ok(Rendered { failures, is_pending, ..rendered })
+}
+
+fn omitted(reason: &str, is_pending: bool) -> Rendered {
+    let notice = format!("It succeeded. Do not repeat it. Its result is left out, since {reason}.");
+    Rendered { stored: if is_pending { json!({}) } else { json!({RESULT_OMITTED: notice}) }, ..Rendered::default() }
+}
+
+fn with_blocks(call: &Call, blocks: Vec<Block>) -> Result<()> {
     if let Some(block) = blocks.iter().find(|block| !block.leads && !call.contract().blocks.contains(&block.kind)) {
         return Err(Error::defect(format!("{:?} is not in the tool's `blocks`", block.kind)));
     }
     call.dialogue.client.swap_blocks(blocks);
-    let failures = take_failures(call, &mut body);
+    Ok(())
+}
+
+fn show(
+    call: &Call,
+    body: &Body,
+    next: Option<&NextStep>,
+    failures: &[Option<Failure>],
+    scope: &Scope,
+) -> Result<Rendered> {
+    let contract = call.contract();
     let render = |secrets| {
-        let rendering = Rendering { keeps_types: call.contract().next.is_some(), ..call.rendering(secrets) };
-        let shown = rendering.run(|| assemble(call.contract(), &body, &failures, scope))?;
-        let next = next.clone().or_else(|| call.contract().next.as_ref().map(|next| template::next_step(next, &shown)));
-        let Shown { json: mut result, records, .. } = shown;
+        let rendering = Rendering { keeps_types: contract.next.is_some(), ..call.rendering(secrets) };
+        let mut shown = rendering.run(|| assemble(contract, body, failures, scope))?;
+        let next = next.cloned().or_else(|| contract.next.as_ref().map(|next| template::next_step(next, &shown)));
         if !scope.skipped.is_empty() {
-            result[call.contract().field("not_found")] = scope.skipped.as_slice().into();
+            shown.json[contract.field("not_found")] = scope.skipped.as_slice().into();
         }
         if let Some(next) = next {
-            result[call.contract().field("next_step")] = next.to_json()?;
+            shown.json[contract.field("next_step")] = next.to_json()?;
         }
-        call.tool.check_result(&result).map(|()| (result, records))
+        let checked = call.tool.check_result(&shown.json);
+        if checked.is_err() && !repair(call.tool.result_validator()?, &mut shown) {
+            log_misfits(call, &shown.gaps);
+            checked?;
+        }
+        texts::explain_cuts(call, &mut shown);
+        Ok::<_, Error>(shown)
     };
-    let (stored, records) = render(Secrets::Withheld)?;
-    let with_secrets = call.contract().guards.secrets.then(|| render(Secrets::Shown)).transpose()?;
-    Ok(Rendered { stored, with_secrets: with_secrets.map(|(result, _)| result), records, failures })
+    let (mut stored, key) = (render(Secrets::Withheld)?, contract.field("left_out"));
+    log_misfits(call, &stored.gaps);
+    let with_secrets =
+        contract.guards.secrets.then(|| render(Secrets::Shown)).transpose()?.map(|it| it.into_json(&key));
+    let records = std::mem::take(&mut stored.records);
+    Ok(Rendered { stored: stored.into_json(&key), with_secrets, records, ..Rendered::default() })
+}
+
+fn log_misfits(call: &Call, gaps: &[Gap]) {
+    for gap in gaps.iter().filter(|gap| gap.kind == GapKind::Misfit).take(MOST_LOGGED) {
+        let (tool, path, record) = (call.tool.name(), gap.path(true), gap.record.as_deref());
+        tracing::warn!(tool, path, record, reason = gap.reason, "a value is left out of a result");
+    }
 }
 
 /// For each item of an `own` batch, its error as the caller sees it.
@@ -97,7 +157,7 @@ fn assemble(contract: &Contract, body: &Body, failures: &[Option<Failure>], scop
             vec![("count", handles.len().into()), ("items", handles.into())]
         }
         Body::Nothing => handles.iter().map(|handle| ("deleted", handle.as_str().into())).collect(),
-        Body::Unreadable(_) => Vec::new(),
+        Body::Unreadable(_) | Body::Unpresentable(_) => Vec::new(),
         Body::Record(record) => vec![("record", record.presented.to_json()?)],
         Body::Records(records) => vec![("count", records.len().into()), ("items", all(records)?)],
         Body::Page { records, next_cursor, total } => {

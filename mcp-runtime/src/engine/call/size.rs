@@ -1,6 +1,6 @@
 //! Holds answers to their contract's `max_result_bytes`, since hosts refuse or cut a result that is too long.
 
-use mcp_contract::{Code, LIST_RECENT_CHANGES, RESULT_OMITTED};
+use mcp_contract::{Code, LIST_RECENT_CHANGES, NOT_YET_DONE, RESULT_OMITTED};
 use serde_json::{Value, json};
 
 use crate::{
@@ -42,6 +42,7 @@ pub fn fit_write(call: &Call, result: Value) -> Value {
     call.dialogue.client.swap_blocks(Vec::new());
     let items = result[call.contract().field("items")].as_array().filter(|_| call.contract().guards.batch.is_some());
     let outcome = match items.into_iter().flatten().filter(|item| item.get("error").is_some()).count() {
+        0 if result.get(NOT_YET_DONE).is_some() => "It was accepted".to_owned(),
         0 => "It succeeded".to_owned(),
         failed => format!("It ran, and {failed} of its items failed"),
     };
@@ -49,9 +50,9 @@ pub fn fit_write(call: &Call, result: Value) -> Value {
         "{outcome}. Do not repeat it. Its result of {size} bytes is past the limit of {most}, so it is left out. \
         {LIST_RECENT_CHANGES} names the records that it changed."
     );
-    let replayed = call.contract().field("replayed");
-    let kept = result.get(&replayed).map(|value| (replayed.as_str(), value.clone()));
-    [(RESULT_OMITTED, notice.into())].into_iter().chain(kept).collect()
+    let leading = [call.contract().field("replay_hint"), call.contract().field("replayed"), NOT_YET_DONE.to_owned()];
+    let kept = leading.into_iter().filter_map(|name| Some((name.clone(), result.get(name)?.clone())));
+    kept.chain([(RESULT_OMITTED.to_owned(), notice.into())]).collect()
 }
 
 /// An error keeps its code, message and hint.

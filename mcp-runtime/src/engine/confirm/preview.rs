@@ -12,14 +12,14 @@ use super::{
     routine,
 };
 use crate::{
-    api::{Refusal, Render, Result, Time},
+    api::{Gap, Refusal, Render, Result, Step, Time},
     engine::{
         Call,
         call::{
             draft::{Draft, draft_alone},
             refusal::in_progress,
             result::deliver,
-            size,
+            size, texts,
         },
         write::heartbeat,
     },
@@ -40,7 +40,8 @@ pub async fn preview(call: &Call) -> Result<Value> {
     if let Some(earlier) = store::claims::last_run(ledger, &fingerprint, i64::MAX).await? {
         repeat_warning(heartbeat::watch(ledger, earlier).await?.as_ref())?;
     }
-    let (Draft { summary, headline, shown, hash, .. }, scope) = draft_alone(call).await?;
+    let (Draft { summary, headline, mut shown, hash, .. }, scope) = draft_alone(call).await?;
+    texts::explain_cuts(call, &mut shown);
     let fit = routine::assess(call, &scope, &shown.json).await?;
 
     let caller = call.access.caller.clone();
@@ -74,6 +75,7 @@ pub async fn preview(call: &Call) -> Result<Value> {
         approver: None,
         reason: None,
         instance: call.deps.instance.clone(),
+        account: Some(call.deps.account.clone()),
         approval: if needs.is_some() { ApprovalState::Required } else { ApprovalState::Optional },
         needs,
         decided_by: None,
@@ -93,6 +95,10 @@ pub async fn preview(call: &Call) -> Result<Value> {
     }
     if !scope.skipped.is_empty() {
         preview[call.contract().field("not_found")] = scope.skipped.into();
+    }
+    if !shown.gaps.is_empty() {
+        shown.gaps.iter_mut().for_each(|gap| gap.place.insert(0, Step::Field("content".to_owned())));
+        preview[call.contract().field("left_out")] = Gap::list(&shown.gaps);
     }
     call.tool.check_output(&preview)?;
     size::require_fit(call, &preview)?;

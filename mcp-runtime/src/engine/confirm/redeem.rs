@@ -54,7 +54,7 @@ pub async fn confirm(confirmation: &Call) -> Result<Value> {
         });
 
         let spending = action.routine.clone().filter(|_| route == Route::Routine);
-        let claim = Claim { spending, ..Claim::confirming(deps.clock.operation_id(), &action) };
+        let claim = Claim { spending, ..Claim::confirming(deps.clock.operation_id(), deps.account.clone(), &action) };
         let running = deps.confirming.enter(&action.fingerprint);
         let write = Write { call: call.clone(), claim, confirmed };
         let attempt = call.by_deadline(write.attempt()).await?;
@@ -102,6 +102,9 @@ pub async fn redeemable(confirmation: &Call) -> Result<Redeemable> {
     match &action.state {
         PreviewState::Taken(operation) => return Err(used(&call_of(confirmation, tool), &action, operation).await?),
         PreviewState::Rejected => return Err(question::rejected(&action, action.decided_by)),
+        PreviewState::Open if !deps.is_own_account(action.account.as_deref()) => {
+            return Err(of_another_account(&action.tool));
+        }
         PreviewState::Open
             if deps.clock.now() < action.expires && !action.arguments.is_null() && tool.is_two_step() => {}
         PreviewState::Open | PreviewState::Void => return Err(expired(&action.tool)),
@@ -152,7 +155,7 @@ async fn used(previewed: &Call, action: &PendingAction, operation: &str) -> Resu
         let is_taken = store::previews::is_taken_by(ledger, action, operation).await?;
         return Ok(if is_taken { outcome_unknown(previewed, operation, &Value::Null).into() } else { in_progress() });
     };
-    let (message, hint) = ("This action has already been carried out.", "It is done. Tell the user its outcome.");
+    let (message, hint) = ("Nothing ran now. This token was used before.", "Tell the user the outcome in `details`.");
     Ok(match first.state {
         RunState::Done => {
             let result = size::fit_write(previewed, deliver(previewed, first.outcome));
@@ -162,6 +165,13 @@ async fn used(previewed: &Call, action: &PendingAction, operation: &str) -> Resu
         RunState::Running => in_progress(),
         RunState::Overdue | RunState::Unknown => outcome_unknown(previewed, &first.name, &first.outcome).into(),
     })
+}
+
+fn of_another_account(tool: &str) -> Error {
+    let message =
+        "This was previewed under other credentials or settings, which may lead to other data. Nothing was done.";
+    Refusal::new(Code::InvalidToken, message, format!("If it is still wanted, call {tool} again for a new preview."))
+        .into()
 }
 
 fn expired(tool: &str) -> Error {

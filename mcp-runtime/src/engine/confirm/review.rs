@@ -50,7 +50,7 @@ pub async fn review(
 ) -> Option<Review> {
     let tool = covered_tool(deps, approver, action)?;
     let bare = |standing| Some(Review { outline: Outline::plain(action, tool), target: Vec::new(), standing });
-    if action.instance != deps.instance {
+    if action.instance != deps.instance || !deps.is_own_account(action.account.as_deref()) {
         return bare(Standing::Unchecked);
     }
     let reviewed = async {
@@ -88,7 +88,9 @@ async fn standing(
             return Ok((changed("The tool no longer takes these arguments."), Vec::new()));
         };
         outcome = match draft_alone(&call).await {
-            Ok((draft, scope)) if draft.hash == action.plan_hash => return Ok((Standing::Current, found(&scope))),
+            Ok((draft, scope)) if draft.is_as_previewed(&action.plan_hash) => {
+                return Ok((Standing::Current, found(&scope)));
+            }
             Ok((_, scope)) => {
                 (changed("A record was edited, or what would be sent is no longer the same."), found(&scope))
             }

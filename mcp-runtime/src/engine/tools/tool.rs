@@ -82,22 +82,29 @@ impl Tool {
 
     /// Checks an answer against the advertised `outputSchema`.
     pub fn check_output(&self, answer: &Value) -> Result<()> {
-        let validator = || {
+        check(self.output_validator()?, answer)
+    }
+
+    /// Checks a handler's result against its schema, which a two-step tool does not advertise.
+    pub fn check_result(&self, result: &Value) -> Result<()> {
+        check(self.result_validator()?, result)
+    }
+
+    fn output_validator(&self) -> Result<&Validator> {
+        once(&self.output, || {
             let mut schema = self.contract.listing().output_schema.as_ref().map_or(true.into(), Schema::to_value);
             // A result must fit the first branch, not pass as an error.
             if let Some(branches) = schema.get_mut("anyOf").and_then(Value::as_array_mut) {
                 branches.truncate(1);
             }
             compile(schema)
-        };
-        check(once(&self.output, validator)?, answer)
+        })
     }
 
-    /// Checks a handler's result against its schema, which a two-step tool does not advertise.
-    pub fn check_result(&self, result: &Value) -> Result<()> {
+    pub fn result_validator(&self) -> Result<&Validator> {
         match &self.contract.result {
-            Some(schema) => check(once(&self.result, || compile(schema.to_value()))?, result),
-            None => self.check_output(result),
+            Some(schema) => once(&self.result, || compile(schema.to_value())),
+            None => self.output_validator(),
         }
     }
 }

@@ -139,7 +139,9 @@ impl Write {
     /// The claim is committed first. If the process then dies, it stays, and a retry hears `outcome_unknown`.
     async fn after_claim(self) -> Result<Attempt> {
         let (call, write) = (self.call.clone(), Arc::new(self));
-        let (ledger, deadline) = (call.deps.ledger()?, Instant::now() + call.contract().timeout());
+        // A request to an upstream ends in time by itself, and its outcome is worth a moment's wait for the ledger.
+        let slack = if call.contract().is_bound() { OVERDUE_NOTICE } else { Duration::ZERO };
+        let (ledger, deadline) = (call.deps.ledger()?, Instant::now() + call.contract().timeout() + slack);
         let staged = match call.in_time(async { write.stage(&mut call.snapshot().await?).await }).await {
             Ok(staged) => staged,
             Err(error) => return Ok(Attempt::Stopped(error)),
@@ -204,7 +206,7 @@ impl Write {
         db.checkpoint().await?;
         let draft = draft(&self.call, db, &scope).await?;
         db.discard().await?;
-        if draft.hash != confirmed.plan_hash {
+        if !draft.is_as_previewed(&confirmed.plan_hash) {
             return Err(Cause::Changed.into());
         }
         Ok(Staged { scope, content: draft.content })
@@ -213,11 +215,7 @@ impl Write {
     async fn run_handler(&self, db: &mut DbConnection, scope: &Scope, content: AnyValue) -> Result<Rendered> {
         self.call.dialogue.begin_writing();
         let answer = self.call.tool.handler()?.run(self.call.frame(db, scope), content).await?;
-        // The handler has succeeded, so no error from here on may be explained as a refusal.
-        result::render(&self.call, answer, scope).map_err(|error| match *error.cause {
-            Cause::Defect(_) => error,
-            _ => Error::defect("the result cannot be serialised"),
-        })
+        result::render(&self.call, answer, scope)
     }
 
     /// A batch keeps its claim if any item may have had an effect, and frees it if every item was refused.
@@ -231,7 +229,11 @@ impl Write {
     }
 
     fn done(&self, scope: &Scope, rendered: &Rendered) -> (Settlement, AuditEntry) {
-        let outcome = if rendered.failures.iter().any(Option::is_some) { "partly_done" } else { "ok" };
+        let outcome = match rendered.failures.iter().any(Option::is_some) {
+            true => "partly_done",
+            false if rendered.is_pending => "accepted",
+            false => "ok",
+        };
         let (result, records) = (rendered.stored.to_string(), json!(rendered.records).to_string());
         (Settlement::Done { result, records }, self.audit_entry(outcome, scope, Some(rendered)))
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mcp_contract::{Code, Effect, RESULT_OMITTED};
+use mcp_contract::{Code, Effect, NOT_YET_DONE, RESULT_OMITTED};
 use serde_json::{Value, json};
 
 use super::{
@@ -11,12 +11,12 @@ use super::{
 };
 use crate::{
     api::{Refusal, Result, Seen},
-    base::{DAY, MINUTE},
+    base::{DAY, MINUTE, digest},
     engine::{
         Call,
         call::{
             records,
-            refusal::{in_progress, outcome_unknown},
+            refusal::{in_progress, look_at, outcome_unknown},
             result::deliver,
         },
     },
@@ -33,31 +33,18 @@ struct CallIdentity<'a> {
     key: Option<String>,
 }
 
-/// What the ledger knows of the same call.
-enum Earlier {
-    Nothing,
-    Replay(Value),
-    /// The run with this id is done, but the same connection has since deleted what it made, or may have.
-    Deleted(String),
-}
-
 pub async fn write_once(call: &Arc<Call>) -> Result<Value> {
     let key_argument = call.contract().guards.replay.as_ref().map(|replay| replay.key.as_str());
     let key = key_argument.and_then(|argument| call.arguments.text(argument));
     let key = key.map(|key| call.deps.digest(&["key", &call.access.caller.connection, call.tool.name(), key]));
     let same = CallIdentity { fingerprint: call.fingerprint(), key_argument, key };
     for _ in 0..MAX_ATTEMPTS {
-        let replaces = match same.earlier(call).await? {
-            Earlier::Replay(replay) => return Ok(replay),
-            Earlier::Deleted(id) => Some(id),
-            Earlier::Nothing => None,
-        };
-        match same.write(call, replaces).attempt().await? {
+        if let Some(replay) = same.earlier(call).await? {
+            return Ok(replay);
+        }
+        match same.write(call).attempt().await? {
             Attempt::Ran(result) => return result.map(|result| deliver(call, result)),
-            Attempt::Stopped(error) => {
-                let Earlier::Replay(replay) = same.earlier(call).await? else { return Err(error) };
-                return Ok(replay);
-            }
+            Attempt::Stopped(error) => return same.earlier(call).await?.ok_or(error),
             Attempt::Beaten => {}
         }
     }
@@ -65,7 +52,7 @@ pub async fn write_once(call: &Arc<Call>) -> Result<Value> {
 }
 
 impl CallIdentity<'_> {
-    fn write(&self, call: &Arc<Call>, replaces: Option<String>) -> Write {
+    fn write(&self, call: &Arc<Call>) -> Write {
         let id = call.deps.clock.operation_id();
         let (name, key, kept_for) = match (&self.key, self.key_argument) {
             (Some(key), _) => (format!("op_{}", &key[..32]), Some(key.clone()), DAY),
@@ -73,13 +60,15 @@ impl CallIdentity<'_> {
             (None, None) => (id.clone(), None, 0),
         };
         let (tenant, fingerprint) = (call.access.caller.tenant.clone(), self.fingerprint.clone());
-        let claim = Claim { id, name, tenant, fingerprint, key, preview: None, replaces, kept_for, spending: None };
+        let account = call.deps.account.clone();
+        let claim = Claim { id, name, tenant, fingerprint, key, preview: None, account, kept_for, spending: None };
         Write { call: call.clone(), claim, confirmed: None }
     }
 
-    /// Fails if the same call is running, or if its outcome is unknown.
-    async fn earlier(&self, call: &Call) -> Result<Earlier> {
-        let Some(key_argument) = self.key_argument else { return Ok(Earlier::Nothing) };
+    /// The replay, if the same call has run. Fails if that call is running, if its outcome is unknown, or if this one may be
+    /// meant as another.
+    async fn earlier(&self, call: &Call) -> Result<Option<Value>> {
+        let Some(key_argument) = self.key_argument else { return Ok(None) };
         let ledger = call.deps.ledger()?;
         let earlier = match &self.key {
             Some(key) => store::claims::holder(ledger, key).await?,
@@ -93,56 +82,90 @@ impl CallIdentity<'_> {
             Some(earlier) if earlier.state == RunState::Running => heartbeat::watch(ledger, earlier).await?,
             earlier => earlier,
         };
-        let Some(earlier) = earlier else { return Ok(Earlier::Nothing) };
+        let Some(earlier) = earlier else { return Ok(None) };
         match earlier.state {
-            RunState::Done => self.replay(call, earlier, key_argument).await,
+            RunState::Done => self.replay(call, earlier, key_argument).await.map(Some),
             RunState::Running => Err(in_progress()),
             RunState::Overdue | RunState::Unknown => Err(outcome_unknown(call, &earlier.name, &earlier.outcome).into()),
         }
     }
 
-    async fn replay(&self, call: &Call, first: Operation, key_argument: &str) -> Result<Earlier> {
+    async fn replay(&self, call: &Call, first: Operation, key_argument: &str) -> Result<Value> {
         let contract = call.contract();
-        let shown = serde_json::from_value::<Option<Vec<Seen>>>(first.records)?.unwrap_or_default();
-        let present = records::reload(call, &shown).await?;
-        let (mut changed, mut gone) = (Vec::new(), Vec::new());
-        for seen in &shown {
-            match present.record(&seen.entity, &seen.handle) {
-                Some(record) if record.is_at(&seen.version) => {}
-                Some(record) => changed.push(record),
-                None => gone.push(seen),
+        let shown = serde_json::from_value::<Option<Vec<Seen>>>(first.records.clone())?.unwrap_or_default();
+        let ambiguous = |doubt: &str| ambiguous(call, &first, shown.first(), key_argument, doubt);
+        if !call.deps.is_own_account(first.account.as_deref()) {
+            let doubt = "It ran under other credentials or settings, so perhaps on other data";
+            return Err(ambiguous(doubt).into());
+        }
+        let superseded = superseded(call, &shown).await?;
+        let mut result = deliver(call, first.outcome.clone());
+        // A key says that this is the very same call, and not a wish for another.
+        if self.key.is_none() {
+            let doubt = match (later_writes(call, &first).await?.join(", "), &superseded) {
+                (tools, _) if !tools.is_empty() => Some(format!("Since then this connection has called {tools}")),
+                (_, Some(_)) => Some("Since then a record in its result has changed".to_owned()),
+                (_, None) => None,
+            };
+            if let Some(doubt) = doubt {
+                let mut details = json!({"first_result": result});
+                superseded.into_iter().for_each(|records| details["superseded"] = records);
+                return Err(ambiguous(&doubt).details(details).into());
             }
         }
-        // If the result shows no record, nothing tells whether a later delete has removed what the call made.
-        let created = contract.guards.create.as_ref().map(|create| &create.entity);
-        let may_be_gone = shown.is_empty() || gone.iter().any(|seen| Some(&seen.entity) == created);
-        let warning = match if may_be_gone { later_delete(call, &first.id).await? } else { None } {
-            // A key says that this is the very same call, and not a wish for another.
-            Some(_) if self.key.is_none() => return Ok(Earlier::Deleted(first.id)),
-            Some(tool) => format!(" {tool} has run since, and may have deleted what it made."),
-            None => String::new(),
-        };
 
-        let mut result = deliver(call, first.outcome);
-        let again = format!("To do it again on purpose, pass a new `{key_argument}`.");
-        result[contract.field("replayed")] = true.into();
-        result[contract.field("replay_hint")] =
-            format!("This call had already run, so this is its first result.{warning} {again}").into();
-        if !changed.is_empty() || !gone.is_empty() {
-            let gone: Vec<_> = gone.iter().map(|seen| &seen.handle).collect();
-            result[contract.field("superseded")] = json!({"current": call.show_all(changed)?, "gone": gone});
+        let hint = format!(
+            "Nothing ran now. This is the result of the first call, as it was then. \
+            To do it again on purpose, pass a new `{key_argument}`."
+        );
+        if let Some(fields) = result.as_object_mut() {
+            fields.shift_insert(0, contract.field("replay_hint"), hint.into());
+            fields.shift_insert(1, contract.field("replayed"), true.into());
+            fields.extend(superseded.map(|records| (contract.field("superseded"), records)));
         }
         // The result may have been stored by a deployment with another schema.
-        if result.get(RESULT_OMITTED).is_none() {
+        if result.get(RESULT_OMITTED).is_none() && result.get(NOT_YET_DONE).is_none() {
             call.tool.check_result(&result)?;
         }
-        Ok(Earlier::Replay(result))
+        Ok(result)
     }
 }
 
-/// A `delete` tool that the caller's connection has carried out since the run `id`.
-async fn later_delete(call: &Call, id: &str) -> Result<Option<String>> {
-    let tools = store::audit::tools_since(call.deps.ledger()?, &call.access.caller.connection, id).await?;
-    let deletes = |name: &String| call.deps.registry.get(name).is_ok_and(|tool| tool.contract.effect == Effect::Delete);
-    Ok(tools.into_iter().find(deletes))
+/// The present state of those records that are no longer as they were shown, if there are any.
+async fn superseded(call: &Call, shown: &[Seen]) -> Result<Option<Value>> {
+    let (present, mut changed, mut gone) = (records::reload(call, shown).await?, Vec::new(), Vec::new());
+    for seen in shown {
+        match present.record(&seen.entity, &seen.handle) {
+            Some(record) if record.is_at(&seen.version) => {}
+            Some(record) => changed.push(record),
+            None => gone.push(&seen.handle),
+        }
+    }
+    let is_any = !changed.is_empty() || !gone.is_empty();
+    is_any.then(|| Ok(json!({"current": call.show_all(changed)?, "gone": gone}))).transpose()
+}
+
+/// The tools with which the caller's connection has written since `first` finished.
+async fn later_writes(call: &Call, first: &Operation) -> Result<Vec<String>> {
+    let connection = &call.access.caller.connection;
+    let mut tools = store::audit::tools_since(call.deps.ledger()?, connection, &first.id, first.updated).await?;
+    // A read with an approval is in the log too.
+    tools.retain(|name| !call.deps.registry.get(name).is_ok_and(|tool| tool.contract.effect == Effect::Read));
+    Ok(tools)
+}
+
+/// A model follows `next_step` without a thought, so that is a read, and only the hint has the key that would run it again.
+fn ambiguous(call: &Call, first: &Operation, shown: Option<&Seen>, key_argument: &str, doubt: &str) -> Refusal {
+    let outcome = if first.outcome.get(NOT_YET_DONE).is_some() { "was accepted" } else { "succeeded" };
+    let message = format!(
+        "The first call {outcome}, and nothing ran now. {doubt}, so this could be a retry or a wish to do it again."
+    );
+    let hint = format!(
+        "If you were retrying, stop here. Otherwise read the present state. Only if the user wants this done once more, \
+        call again with `{key_argument}` set to \"again-{}\".",
+        &digest::of(&[&first.id])[..8]
+    );
+    let record = shown.map(|seen| (&seen.entity, &seen.handle));
+    let record = record.or(call.arguments.handles.first().map(|(entity, handle)| (entity, handle)));
+    Refusal::new(Code::AmbiguousRepeat, message, hint).next(Some(look_at(call, record)))
 }

@@ -44,7 +44,7 @@ impl Protocol {
         let shows_card = self.shows_card(context);
         let entry = |tool: &Tool| {
             let mut entry = lists::tool(&tool.contract.tool);
-            entry.input_schema = schemas.adapt(&entry.input_schema);
+            entry.input_schema = schemas.adapt(&entry.input_schema, &tool.contract);
             // A client refuses a result without `structuredContent` from a tool that has an `outputSchema`.
             entry.output_schema.take_if(|_| drops_blocks && self.may_add_blocks(tool));
             entry.meta = shows_card.then(|| self.card_link(tool)).flatten();

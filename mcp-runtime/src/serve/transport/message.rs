@@ -9,7 +9,7 @@ use rmcp::{
 };
 use serde::Deserialize;
 
-use crate::serve::Capacity;
+use crate::{base::numbers, serve::Capacity};
 
 /// How many calls `message` counts as.
 pub(super) fn weigh(message: &[u8], capacity: &Capacity) -> Result<u32, ErrorData> {
@@ -71,6 +71,7 @@ pub(super) fn parse(message: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> 
         meta: Option<RequestMetaObject>,
     }
 
+    let message = &*numbers::mark_all(message);
     // Serde would also take an array for a struct.
     let Some(Ok(Call { id, params, .. })) = message.starts_with(b"{").then(|| serde_json::from_slice(message)) else {
         return serde_json::from_slice(message);

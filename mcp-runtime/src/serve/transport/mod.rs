@@ -27,7 +27,9 @@ impl Server {
             stdio::claim().map_err(|error| ServerError(format!("cannot take over stdio: {error}")))?;
         #[cfg(feature = "console")]
         super::browser::offer_page(self);
-        self.serve(input, output, token.as_deref()).await
+        let served = self.serve(input, output, token.as_deref()).await;
+        self.0.close_upstreams().await;
+        served
     }
 
     /// Serves one client, a line of JSON-RPC at a time, until its input ends or the server is shut

@@ -143,12 +143,12 @@ macro_rules! select {
         select!(@ "id, tenant, person, admin, created, k.expires, revoked", $($rest),*)
     };
     (operations, $($rest:expr),*) => {
-        select!(@ "id, name, fingerprint, state, heartbeats, outcome, records, updated", $($rest),*)
+        select!(@ "id, name, fingerprint, account, state, heartbeats, outcome, records, updated", $($rest),*)
     };
     (pending, $($rest:expr),*) => {
         select!(@ "id, connection, tenant, person, tool, summary, content, expires, created, client, approver, reason,
             instance, approval, needs, decided_by, arguments, answers, question, fingerprint, plan_hash, operation, state,
-            layout, routine, not_routine", $($rest),*)
+            layout, routine, not_routine, account", $($rest),*)
     };
     (tasks, $($rest:expr),*) => {
         select!(@ "id, tool, state, status, outcome, heard, created, updated, expires", $($rest),*)
@@ -237,12 +237,13 @@ pub(super) fn failure(reason: impl Into<String>) -> StoreError {
 }
 
 #[cfg(not(feature = "sqlite"))]
-pub fn database_at(
-    _: Option<&std::path::Path>,
-    server: &str,
-    _: IfMissing,
-) -> Result<std::sync::Arc<dyn Database>, StoreError> {
-    Err(StoreError(format!("`{server}` needs a ledger: turn on the `sqlite` feature of mcp-runtime")))
+pub fn default_place(_: &str) -> Result<std::path::PathBuf, StoreError> {
+    Ok(Default::default())
+}
+
+#[cfg(not(feature = "sqlite"))]
+pub fn database_at(_: &std::path::Path, _: IfMissing) -> Result<std::sync::Arc<dyn Database>, StoreError> {
+    Err(failure("this server needs a ledger: turn on the `sqlite` feature of mcp-runtime"))
 }
 
 #[cfg(not(feature = "sqlite"))]

@@ -1,6 +1,12 @@
 //! Opening a database.
 
-use std::{fs::DirBuilder, path::Path, str::FromStr, sync::Arc, time::Duration};
+use std::{
+    fs::DirBuilder,
+    path::{Path, PathBuf},
+    str::FromStr,
+    sync::Arc,
+    time::Duration,
+};
 
 use sqlx::{Any, Pool, Sqlite, any::AnyConnectOptions, pool::PoolOptions, sqlite::SqliteConnectOptions};
 
@@ -53,17 +59,23 @@ async fn open<DB: Backend>(url: &str, if_missing: IfMissing) -> Result<Pool<DB>,
     pool.acquire().await.map(|_| pool).map_err(|error| reason(&error))
 }
 
-/// The database of a server without `shared` storage: a PostgreSQL URL, or a file, by default in the user's data folder.
-pub fn database_at(path: Option<&Path>, server: &str, if_missing: IfMissing) -> Result<Arc<dyn Database>, ServerError> {
-    if let Some(url) = path.and_then(Path::to_str).filter(|place| place.contains("://")) {
+/// In the user's data folder. Hosts do not pass on the variables that say where that is, so `config` writes it down.
+pub fn default_place(server: &str) -> Result<PathBuf, ServerError> {
+    let pinned = std::env::var_os(mcp_contract::DATA_HOME).filter(|folder| !folder.is_empty());
+    let folder = pinned.map(PathBuf::from).or_else(dirs::data_local_dir);
+    let folder =
+        folder.ok_or_else(|| ServerError("there is no data folder for the ledger; set MCP_LEDGER".to_owned()))?;
+    Ok(folder.join("mcp-runtime").join(format!("{server}.sqlite3")))
+}
+
+/// The database of a server without `shared` storage: a PostgreSQL URL, or a file.
+pub fn database_at(path: &Path, if_missing: IfMissing) -> Result<Arc<dyn Database>, ServerError> {
+    if let Some(url) = path.to_str().filter(|place| place.contains("://")) {
         let pool = <Any as Backend>::pool(url, if_missing);
         return pool
             .map(Any::erase)
             .map_err(|error| ServerError(format!("cannot open the ledger: {}", reason(&error))));
     }
-    let default = || Some(dirs::data_local_dir()?.join("mcp-runtime").join(format!("{server}.sqlite3")));
-    let path = path.map(Path::to_owned).or_else(default);
-    let path = path.ok_or_else(|| ServerError("there is no data folder for the ledger; set MCP_LEDGER".to_owned()))?;
     if if_missing == IfMissing::Refuse && !path.exists() {
         return Err(ServerError(format!("there is no ledger at {}; check the path", path.display())));
     }

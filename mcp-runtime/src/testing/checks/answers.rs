@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::{RUNTIME, checks};
 use crate::{
     Effect,
+    engine::UNPRESENTABLE,
     testing::{
         Answer, Era,
         agent::{Agent, sound},
@@ -115,12 +116,20 @@ async fn answers_fit_the_schema(case: &Case) -> Verdict {
         let world = case.world().await?;
         let agent = world.connect(0, era, |token| token).await?;
         for answer in agent.tour().await?.iter().chain([&agent.call(&json!({"no such argument": 1})).await]) {
-            let finding = "the server failed, or withheld a result that broke its schema";
-            require(answer.outcome() != "internal", finding, answer)?;
+            let finding = "the server failed, or left out what broke the result's schema";
+            require(answer.outcome() != "internal" && !has_misfit(&agent, answer), finding, answer)?;
             check_form(&agent, answer)?;
         }
     }
     Ok(())
+}
+
+/// The runtime spares the caller such a fault, but it is still the handler's or the spec's.
+fn has_misfit(agent: &Agent<'_>, answer: &Answer) -> bool {
+    let (result, contract) = (agent.result(answer), agent.contract());
+    let mut gaps = result[contract.field("left_out")].as_array().into_iter().flatten();
+    gaps.any(|gap| gap["kind"] == "misfit")
+        || result[RESULT_OMITTED].as_str().is_some_and(|it| it.contains(UNPRESENTABLE))
 }
 
 async fn results_fit_their_limit(case: &Case) -> Verdict {
@@ -170,7 +179,7 @@ async fn constraints_hold_at_their_bounds(case: &Case) -> Verdict {
                 self::probes(&agent).into_iter().nth(index).ok_or("the fixture differs from run to run")?;
             let answer = agent.carry_out(&agent.usual_but(Some((&place.route, Some(&probe.value)))).await?).await?;
             let is_taken = !["invalid_arguments", "internal", "timeout", "no_reply"].contains(&answer.outcome());
-            require(is_taken, finding("at", &answer), &answer)?;
+            require(is_taken && !has_misfit(&agent, &answer), finding("at", &answer), &answer)?;
             continue;
         }
         let arguments = agent.usual_but(Some((&place.route, Some(&probe.value)))).await?;

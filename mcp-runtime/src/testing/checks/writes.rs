@@ -4,6 +4,7 @@ use mcp_contract::sample::Step;
 use serde_json::Value;
 
 use super::{RUNTIME, checks, require_refused, require_unchanged};
+use crate::api::stored_form;
 use crate::testing::{
     agent::{Agent, sound},
     verdict::{Stop, Verdict, require, require_outcome},
@@ -112,7 +113,8 @@ async fn version_follows_a_change(case: &Case) -> Verdict {
         if let Some((before, after)) =
             before.zip(agent.peek(&arguments).await?).filter(|(before, after)| before != after)
         {
-            require(before.1 != after.1, format!("the version is still {}", after.1), &answer)?;
+            // The end of a version follows the fields, and would hide a revision that stands still.
+            require(stored_form(&before.1) != stored_form(&after.1), "the revision has not changed", &answer)?;
             has_changed = true;
         }
     }

@@ -20,6 +20,7 @@ use crate::{
     JsonObject,
     api::{Capability, Dialogue, Error, Untrusted},
     base::{digest, lock},
+    upstream::http::client::says_nothing_happened,
 };
 
 const MAX_ROUNDS: usize = 10;
@@ -183,7 +184,8 @@ fn of_http(error: &StreamableHttpError<reqwest::Error>) -> Option<Failure> {
         StreamableHttpError::UnexpectedServerResponse(text) => text.strip_prefix("HTTP ")?.get(..3)?.parse().ok()?,
         _ => return None,
     };
-    (400..500).contains(&status).then(|| Failure::Error { message: format!("HTTP {status}"), is_refusal: true })
+    let is_refusal = status.try_into().is_ok_and(says_nothing_happened);
+    is_refusal.then(|| Failure::Error { message: format!("HTTP {status}"), is_refusal })
 }
 
 /// Our client's answer to a question of the upstream's. `None` if the spec does not allow the question.

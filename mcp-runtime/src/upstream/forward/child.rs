@@ -1,31 +1,50 @@
-//! An upstream that is a child process. It ends when its session or this process does.
+//! An upstream that is a child process. It ends when its session or this process does: first its input is closed, as the
+//! protocol asks, and only if it is still there some seconds later is it sent a signal.
 
-use std::{io, process::Stdio};
+use std::{io, process::Stdio, time::Duration};
 
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+use tokio_util::task::TaskTracker;
 
-/// Dropping it ends the child.
+/// A little more than the watcher takes to end a child that will not go.
+const LONGEST_EXIT: Duration = Duration::from_secs(8);
+
+/// Dropping it ends the child, whose input must be dropped with it.
 pub struct Process {
-    _child: Child,
+    child: Option<Child>,
     _watcher: Option<Child>,
+    /// Waits for the child to exit.
+    exits: TaskTracker,
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if let Some((mut child, runtime)) = self.child.take().zip(tokio::runtime::Handle::try_current().ok()) {
+            self.exits.spawn_on(async move { tokio::time::timeout(LONGEST_EXIT, child.wait()).await }, &runtime);
+        }
+    }
 }
 
 /// The child has only these `variables`. What it logs goes where our own log does.
-pub fn start(command: &[String], variables: &[(String, String)]) -> io::Result<(Process, ChildStdout, ChildStdin)> {
+pub fn start(
+    command: &[String],
+    variables: &[(String, String)],
+    exits: TaskTracker,
+) -> io::Result<(Process, ChildStdout, ChildStdin)> {
     let (program, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
     let mut command = Command::new(program);
     command.args(arguments).env_clear().envs(variables.iter().cloned()).stdin(Stdio::piped()).stdout(Stdio::piped());
     let watcher = watch(&mut command);
     let mut child = command.kill_on_drop(watcher.is_none()).spawn()?;
     let (output, input) = child.stdout.take().zip(child.stdin.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-    Ok((Process { _child: child, _watcher: watcher }, output, input))
+    Ok((Process { child: Some(child), _watcher: watcher, exits }, output, input))
 }
 
 /// Starts a shell that waits for its input to close, and then ends the process group that it shares with `command`. That
 /// also reaches a server behind `npx`, and works even when this process is killed outright.
 #[cfg(unix)]
 fn watch(command: &mut Command) -> Option<Child> {
-    const SCRIPT: &str = "trap '' TERM; read -r _; kill -TERM 0; sleep 1; kill -KILL 0";
+    const SCRIPT: &str = "trap '' TERM; read -r _; sleep 5; kill -TERM 0; sleep 2; kill -KILL 0";
     let mut shell = Command::new("/bin/sh");
     shell.args(["-c", SCRIPT]).env_clear().stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     let watcher = shell.process_group(0).spawn().ok()?;

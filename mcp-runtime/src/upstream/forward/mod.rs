@@ -3,8 +3,10 @@
 mod answer;
 mod call;
 mod child;
+mod content;
 mod session;
 mod sessions;
+mod transport;
 
 use std::sync::Arc;
 
@@ -21,8 +23,8 @@ use super::{
 };
 use crate::{
     JsonObject,
-    api::{Answer, AnyValue, Caller, Capability, Frame, Pending, Result, Signature, ToolHandler},
-    base::ServerError,
+    api::{Answer, AnyValue, Caller, Capability, Error, Frame, Pending, Result, Signature, ToolHandler},
+    base::{ServerError, numbers},
 };
 
 /// The end of a call's time is kept for saying what became of it.
@@ -51,32 +53,52 @@ impl ForwardHandler {
     }
 
     /// The upstream's arguments: fixed and renamed ones, and then the rest under their own names.
-    fn arguments(&self, values: &Values<'_>) -> JsonObject {
+    fn arguments(&self, values: &Values<'_>) -> Result<JsonObject> {
+        self.forward.arguments.values().try_for_each(|template| values.require_sent(template))?;
         let named =
             self.forward.arguments.iter().filter_map(|(name, template)| Some((name.clone(), values.fill(template)?)));
         let others =
             self.forward.others.iter().filter_map(|name| Some((name.clone(), values.arguments.get(name)?.clone())));
-        named.chain(others).collect()
+        let (mut arguments, mut exact) = (named.chain(others).collect(), Vec::new());
+        numbers::approximate(&mut arguments, &mut String::new(), &mut exact);
+        // rmcp can write no number but a double or a 64-bit integer.
+        match exact.iter().find(|(pointer, _)| arguments.pointer(pointer).is_some_and(Value::is_f64)) {
+            Some((pointer, _)) => {
+                Err(Error::invalid_argument(&pointer[1..], "the server behind this tool takes at most 15 digits"))
+            }
+            None => Ok(serde_json::from_value(arguments)?),
+        }
     }
 
     async fn answer(&self, frame: Frame<'_>) -> Result<Answer> {
         let Frame { caller, access_token, dialogue, .. } = frame;
         let arguments =
-            self.arguments(&self.upstreams.values_of_call(&self.forward.input, &frame, Reader::Upstream)?);
+            self.arguments(&self.upstreams.values_of_call(&self.forward.input, &frame, Reader::Upstream)?)?;
         let (contract, deadline) = (&*dialogue.contract, frame.deadline - MARGIN);
         let is_write = contract.effect != Effect::Read;
         // A write is worth a fresh look at what its tool is now.
         let wanted = Wanted { caller, access_token, deadline, asks: &self.asks, needs_fresh_list: is_write };
-        let mut may_repeat = !is_write;
+        let mut may_repeat = true;
         loop {
             let session = self.upstreams.session(&self.forward.upstream, &wanted).await?;
             if session.withholds(&self.name, &self.forward) {
                 return Err(answer::withheld(&self.name));
             }
             match call::call(&session, &self.forward, &arguments, dialogue, deadline).await {
-                Ok(result) => return answer::of_result(&self.upstreams, &self.forward, contract, result),
-                Err(Failure::Lost(_)) if std::mem::take(&mut may_repeat) && Instant::now() < deadline => {}
-                Err(failure) => return Err(answer::of_failure(failure, is_write)),
+                Ok(result) => return content::answer(&self.upstreams, &self.forward, contract, result),
+                Err(failure) => {
+                    let is_passing = match &failure {
+                        Failure::Lost(_) => !is_write,
+                        // A session that cannot even list its tools is stale, or its token is, whatever the error says.
+                        Failure::Error { is_refusal, .. } => {
+                            (*is_refusal || !is_write) && session.is_dead(deadline).await
+                        }
+                        _ => false,
+                    };
+                    if !(is_passing && std::mem::take(&mut may_repeat) && Instant::now() < deadline) {
+                        return Err(answer::of_failure(failure, is_write));
+                    }
+                }
             }
         }
     }
@@ -92,7 +114,8 @@ impl ToolHandler for ForwardHandler {
     }
 
     fn request(&self, frame: Frame<'_>) -> Result<Option<Value>> {
-        let arguments = self.arguments(&self.upstreams.values_of_call(&self.forward.input, &frame, Reader::Caller)?);
+        let arguments =
+            self.arguments(&self.upstreams.values_of_call(&self.forward.input, &frame, Reader::Caller)?)?;
         Ok(Some(json!({"upstream": self.forward.upstream, "tool": self.forward.tool, "arguments": arguments})))
     }
 

@@ -24,8 +24,12 @@ use tokio::{
     sync::{mpsc, oneshot},
     time::{Duration, Instant, timeout_at},
 };
+use tokio_util::task::TaskTracker;
 
-use super::child::{self, Process};
+use super::{
+    child::{self, Process},
+    transport::Correlating,
+};
 use crate::{
     api::{Capability, Client, Notice, Untrusted, UpstreamServer},
     base::{digest, lock},
@@ -41,7 +45,7 @@ const PROBE_WAIT: Duration = Duration::from_secs(1);
 const PROGRESS_LENGTH: usize = 200;
 
 pub enum Launch {
-    Command { words: Vec<String>, variables: Vec<(String, String)> },
+    Command { words: Vec<String>, variables: Vec<(String, String)>, exits: TaskTracker },
     Url { client: reqwest::Client, url: reqwest::Url, headers: Vec<(String, String)> },
     InProcess(UpstreamServer),
 }
@@ -84,7 +88,7 @@ impl Launch {
     /// Equal for launches that would give the same server to the same credential.
     pub fn identity(&self) -> String {
         match self {
-            Self::Command { words, variables } => digest::of(&[&json!([words, variables]).to_string()]),
+            Self::Command { words, variables, .. } => digest::of(&[&json!([words, variables]).to_string()]),
             Self::Url { url, headers, .. } => digest::of(&[url.as_str(), &json!(headers).to_string()]),
             Self::InProcess(_) => String::new(),
         }
@@ -97,8 +101,9 @@ impl Launch {
         most: usize,
     ) -> Result<(RunningService<RoleClient, Listener>, Option<Process>), String> {
         let (service, process) = match self {
-            Self::Command { words, variables } => {
-                let (process, output, input) = child::start(words, variables).map_err(|error| error.to_string())?;
+            Self::Command { words, variables, exits } => {
+                let (process, output, input) =
+                    child::start(words, variables, exits.clone()).map_err(|error| error.to_string())?;
                 let transport = AsyncRwTransport::new_client(output, input).with_max_line_length(most);
                 (listener.serve_with_lifecycle(transport, mode).await, Some(process))
             }
@@ -114,7 +119,7 @@ impl Launch {
                 let headers = headers.iter().map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?)));
                 config.custom_headers = headers.collect::<Option<_>>().ok_or("a header cannot be written")?;
                 (config.max_json_response_size, config.max_sse_event_size) = (most, most);
-                let transport = StreamableHttpClientTransport::with_client(client.clone(), config);
+                let transport = StreamableHttpClientTransport::with_client(Correlating(client.clone()), config);
                 (listener.serve_with_lifecycle(transport, mode).await, None)
             }
         };
@@ -164,6 +169,11 @@ impl Session {
         *old = List { changes, ..new };
         self.is_suspect.store(false, Ordering::Relaxed);
         true
+    }
+
+    pub async fn is_dead(&self, deadline: Instant) -> bool {
+        self.is_suspect.store(true, Ordering::Relaxed);
+        !self.refresh(true, deadline).await
     }
 
     /// Whether the upstream's tool is no longer the one that was reviewed. The log is told why, once.

@@ -8,6 +8,7 @@ use std::{
 use mcp_contract::{Code, Upstream, template};
 use serde_json::json;
 use tokio::time::{Duration, Instant, timeout_at};
+use tokio_util::task::TaskTracker;
 
 use super::session::{Launch, Session};
 use crate::{
@@ -25,7 +26,11 @@ const PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_START: Duration = Duration::from_secs(120);
 
 #[derive(Default)]
-pub struct Sessions(Mutex<HashMap<String, (Arc<Slot>, Instant)>>);
+pub struct Sessions {
+    slots: Mutex<HashMap<String, (Arc<Slot>, Instant)>>,
+    /// The children that have been told to end.
+    exits: TaskTracker,
+}
 
 type Slot = tokio::sync::Mutex<State>;
 
@@ -53,6 +58,19 @@ pub fn unreachable(reason: &str) -> Error {
 impl Upstreams {
     /// A session whose list of tools is up to date.
     pub(super) async fn session(&self, name: &str, wanted: &Wanted<'_>) -> Result<Arc<Session>> {
+        match self.any_session(name, wanted).await {
+            // A token may be revoked before it expires.
+            Err(_)
+                if Instant::now() < wanted.deadline
+                    && self.api(name).is_ok_and(|api| api.forget_credential(wanted.access_token)) =>
+            {
+                self.any_session(name, wanted).await
+            }
+            session => session,
+        }
+    }
+
+    async fn any_session(&self, name: &str, wanted: &Wanted<'_>) -> Result<Arc<Session>> {
         let (upstream, connected) = (&self.declared[name], self.connected()?);
         let launch = self.launch(name, upstream, wanted, connected.servers.get(name)).await?;
         // Callers whose sessions would be started differently never share one.
@@ -113,7 +131,8 @@ impl Upstreams {
         let variable =
             |(name, template): (&String, &String)| Ok(filled(template, &values)?.map(|value| (name.clone(), value)));
         let variables = upstream.env.iter().map(variable).filter_map(Result::transpose).collect::<Result<_>>()?;
-        Ok(Launch::Command { words: upstream.command.iter().map(word).collect::<Result<_>>()?, variables })
+        let (words, exits) = (upstream.command.iter().map(word), self.connected()?.sessions[name].exits.clone());
+        Ok(Launch::Command { words: words.collect::<Result<_>>()?, variables, exits })
     }
 }
 
@@ -129,9 +148,15 @@ fn filled(template: &str, values: &Values<'_>) -> Result<Option<String>> {
 }
 
 impl Sessions {
+    pub async fn close(&self) {
+        lock(&self.slots).clear();
+        self.exits.close();
+        self.exits.wait().await;
+    }
+
     /// When there are `most` already, the one that has been idle longest makes way. `None` if all are in use.
     fn slot(&self, key: String, most: usize) -> Option<Arc<Slot>> {
-        let mut slots = lock(&self.0);
+        let mut slots = lock(&self.slots);
         if slots.len() >= most && !slots.contains_key(&key) {
             let is_unused = |state: &State| !matches!(state, State::Open(session) if Arc::strong_count(session) > 1);
             let idle = slots.iter().filter(|(_, (slot, _))| {

@@ -44,6 +44,9 @@ pub struct Api {
     reading: Client,
     /// It keeps no connection. One that the API closes just as it is used again would leave a write's outcome unknown.
     writing: Client,
+    /// For an MCP server, whose transport leaves redirects to its client.
+    #[cfg(feature = "forward")]
+    following: Client,
     connections: Semaphore,
 }
 
@@ -51,7 +54,7 @@ pub struct Response {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub url: Url,
-    /// Or why it could not be read.
+    /// In UTF-8, unless the request wanted bytes. Or why it could not be read.
     pub body: Result<Vec<u8>, String>,
     is_cut_off: bool,
     /// Hides what signed the request. It has been applied to the headers.
@@ -79,7 +82,7 @@ pub struct Sender<'a> {
     pub caller: &'a Caller,
     pub access_token: Option<&'a str>,
     operation: &'a str,
-    deadline: Instant,
+    pub deadline: Instant,
 }
 
 impl<'a> From<&Frame<'a>> for Sender<'a> {
@@ -90,6 +93,12 @@ impl<'a> From<&Frame<'a>> for Sender<'a> {
             operation: &frame.scope.operation,
             deadline: frame.deadline,
         }
+    }
+}
+
+impl Sender<'_> {
+    pub fn until(self, deadline: Instant) -> Self {
+        Self { deadline, ..self }
     }
 }
 
@@ -116,6 +125,8 @@ impl Api {
             signer: upstream.auth.as_ref().map(|auth| Signer::new(auth, variables, from_app)).transpose()?,
             reading: web::client_for(&url).build().map_err(web::reason)?,
             writing: web::client_for(&url).pool_max_idle_per_host(0).build().map_err(web::reason)?,
+            #[cfg(feature = "forward")]
+            following: web::client_for(&url).redirect(web::within_origin()).build().map_err(web::reason)?,
             connections: Semaphore::new(upstream.connections),
             base: Base {
                 headers: upstream.headers.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect(),
@@ -162,12 +173,8 @@ impl Api {
             let backoff = FIRST_PAUSE * 2_u32.pow(tries - 1);
             let pause = match (&response, status.map(|status| status.as_u16())) {
                 // A token may be revoked before it expires.
-                (_, Some(401))
-                    if tries == 1 && self.signer.as_ref().is_some_and(|it| it.forget(sender.access_token)) =>
-                {
-                    Some(Duration::ZERO)
-                }
-                (Ok(response), Some(429 | 500 | 502..=504)) if may_repeat => {
+                (_, Some(401)) if tries == 1 && self.forget_credential(sender.access_token) => Some(Duration::ZERO),
+                (Ok(response), Some(status)) if may_repeat && (is_passing(status) || response.is_rate_limit()) => {
                     Some(retry_after(&response.headers).unwrap_or(backoff))
                 }
                 (Ok(Response { is_cut_off: true, .. }) | Err(_), _) if may_repeat => Some(backoff),
@@ -201,6 +208,11 @@ impl Api {
         signer.credential(caller, token, deadline).await
     }
 
+    /// False if another try would send the same credential.
+    pub fn forget_credential(&self, access_token: Option<&str>) -> bool {
+        self.signer.as_ref().is_some_and(|signer| signer.forget(access_token))
+    }
+
     /// Follows redirects within the API's own origin. Any other is returned as it came.
     async fn follow(
         &self,
@@ -217,8 +229,8 @@ impl Api {
             let location =
                 response.headers.get(header::LOCATION).and_then(|it| request.url.join(it.to_str().ok()?).ok());
             let Some(location) = location.filter(|location| location.origin() == self.base.url.origin()) else { break };
-            // Only 307 and 308 promise that a write has not happened yet. 303 says that it has, and where its result is.
-            let is_done = intent == Intent::Write && response.status == StatusCode::SEE_OTHER;
+            // Only 307 and 308 promise that a write has not happened yet. A 303 leads to its result, or to a sign-in page.
+            let may_be_done = intent == Intent::Write && response.status == StatusCode::SEE_OTHER;
             match (response.status.as_u16(), intent) {
                 (307 | 308, _) => {}
                 (301 | 302, Intent::Read) if request.method.is_safe() => {}
@@ -227,14 +239,8 @@ impl Api {
             }
             request.url = self.without_credential(location);
             let next = self.send(&request, credential, intent, deadline).await;
-            if is_done {
-                let unread = Response {
-                    status: StatusCode::OK,
-                    body: Err("the API's result could not be fetched".to_owned()),
-                    is_cut_off: false,
-                    ..response
-                };
-                return Ok(next.ok().filter(|next| next.status.is_success()).unwrap_or(unread));
+            if may_be_done {
+                return Ok(next.ok().filter(|next| next.status.is_success()).unwrap_or(response));
             }
             response = next?;
         }
@@ -268,7 +274,9 @@ impl Api {
         })?;
         let body = timeout_at(deadline, web::read(&mut response, self.max_response_bytes)).await;
         let is_cut_off = matches!(body, Ok(Err(Unread::CutOff)));
+        let is_text = !(request.wants_bytes && response.status().is_success());
         let body = match body {
+            Ok(Ok(bytes)) if is_text => Ok(decoded(bytes, response.headers()).await.into_bytes()),
             Ok(body) => body.map_err(|unread| format!("the API's response {unread}")),
             Err(_) => Err("the API's response did not end in time".to_owned()),
         };
@@ -288,7 +296,7 @@ impl Api {
         };
         let (mut url, mut headers) = (self.base.url.clone(), self.base.headers.iter().filter_map(filled).collect());
         self.sign(&mut url, &mut headers, Vec::new(), credential);
-        (self.reading.clone(), url, headers)
+        (self.following.clone(), url, headers)
     }
 
     fn sign(
@@ -334,9 +342,28 @@ impl Api {
     }
 }
 
-/// Docker, for one, answers 304 to a write that would change nothing.
-fn says_nothing_happened(status: StatusCode) -> bool {
-    status.is_client_error() || status == StatusCode::NOT_MODIFIED
+impl Response {
+    /// GitHub, for one, tells of a rate limit with a 403.
+    pub fn is_rate_limit(&self) -> bool {
+        let is_used_up = self.headers.get("x-ratelimit-remaining").is_some_and(|left| left == "0");
+        self.status == 429 || self.status == 403 && (is_used_up || self.headers.contains_key(header::RETRY_AFTER))
+    }
+}
+
+/// reqwest decodes only a body that it reads to the end, whatever its size, so it is handed this one again.
+async fn decoded(bytes: Vec<u8>, headers: &HeaderMap) -> String {
+    let mut response = http::Response::new(bytes);
+    response.headers_mut().extend(headers.get(header::CONTENT_TYPE).map(|it| (header::CONTENT_TYPE, it.clone())));
+    reqwest::Response::from(response).text().await.unwrap_or_default()
+}
+
+fn is_passing(status: u16) -> bool {
+    matches!(status, 408 | 499 | 500 | 502..=504)
+}
+
+/// Docker, for one, answers 304 to a write that would change nothing. A proxy sends 408 or 499 while the API works on.
+pub fn says_nothing_happened(status: StatusCode) -> bool {
+    status.is_client_error() && !is_passing(status.as_u16()) || status == StatusCode::NOT_MODIFIED
 }
 
 /// The same for every try of one operation. It is a version 4 UUID, since some APIs take no other form.

@@ -2,11 +2,15 @@
 
 use std::sync::Arc;
 
-use mcp_contract::{Binding, Block as BlockKind, Contract, Effect, Storage};
+use mcp_contract::{Binding, Block as BlockKind, Contract, Effect, Shape, Storage, template};
+use percent_encoding::percent_decode_str;
+use reqwest::{Method, StatusCode, header};
 use serde_json::{Value, json};
 
 use super::{
-    client::{Intent, Response, Sender},
+    client::{Api, Exchange, Intent, Response, Sender},
+    document,
+    jobs::{Job, Progress},
     outcome,
     paging::Lister,
     request::Request,
@@ -14,12 +18,17 @@ use super::{
 use crate::{
     JsonObject,
     api::{
-        Answer, AnyValue, Block, Body, Cause, Error, Frame, Pending, Result, Scope, Signature, Subject, ToolHandler,
+        Answer, AnyValue, Block, Body, Cause, Error, Frame, Loaded, Pending, Result, Scope, Signature, Subject,
+        ToolHandler,
     },
     base::ServerError,
     upstream::{
-        Upstreams,
-        projection::{Projector, records, shown::Record},
+        Upstreams, failures,
+        projection::{
+            Projector,
+            records::{self, Own},
+            shown::{Record, Shown},
+        },
         values::{Reader, Values},
     },
 };
@@ -100,30 +109,97 @@ impl Run<'_> {
             return Ok(lister.page(page).await?.into());
         }
         let api = upstreams.api(&binding.upstream)?;
-        let mut request = Request::new(&api.base, binding, &self.values, &JsonObject::new())?;
-        let intent = if contract.effect == Effect::Read { Intent::Read } else { Intent::Write };
-        match (self.target(), intent) {
-            // The guards have just made this very request.
-            (Some(target), Intent::Read) if binding.output.is_none() && target.url.as_ref() == Some(&request.url) => {
-                return Ok(Body::Record(target.clone().into()).into());
-            }
-            (Some(Record { if_match: Some(revision), .. }), Intent::Write) => {
-                request.headers.push(("if-match".to_owned(), revision.clone()));
-            }
-            _ => {}
+        let source = self.target().and_then(|target| target.source.as_deref());
+        let request = Request::new(&api.base, binding, &self.values, &JsonObject::new(), source.map(|it| &it.1))?;
+        if contract.effect != Effect::Read {
+            return self.write(api, request).await;
         }
-        let response =
-            outcome::success(api.exchange(request, sender, intent).await?.judged_by(binding), intent, |status| {
-                self.refused(status)
-            })?;
-        match (self.result(&response).await, intent) {
-            (Ok(body), _) => Ok(Answer { blocks: self.blocks(&response), ..body.into() }),
-            (Err(reason), Intent::Read) => Err(outcome::unusable(&reason)),
-            (Err(reason), Intent::Write) => {
-                tracing::warn!(tool = contract.name(), reason, "a write succeeded, but its result cannot be shown");
-                Ok(Body::Unreadable(reason).into())
-            }
+        let is_plain = binding.output.is_none() && binding.headers.is_empty() && binding.cookies.is_empty();
+        let is_loader = is_plain && request.method == Method::GET && source.is_some_and(|it| it.0 == request.url);
+        // The guards have just made this very request.
+        if let Some(target) = self.target().filter(|_| is_loader) {
+            return Ok(Body::Record(target.clone().into()).into());
         }
+        let response = self.success(api.exchange(request, sender, Intent::Read).await?, Intent::Read)?;
+        let body = self.of_read(&response).map_err(|reason| outcome::unusable(&reason))?;
+        Ok(Answer { blocks: self.blocks(&response), ..body.into() })
+    }
+
+    fn success(&self, exchange: Exchange, intent: Intent) -> Result<Response> {
+        outcome::success(exchange.judged_by(self.binding), intent, |status| self.refused(status))
+    }
+
+    async fn write(&self, api: &Api, request: Request) -> Result<Answer> {
+        let (binding, sender, mut guarded) = (self.binding, self.sender, request.clone());
+        let revision = self.target().and_then(|target| target.if_match.clone());
+        guarded.headers.extend(revision.clone().map(|revision| ("if-match".to_owned(), revision)));
+        let mut exchange = api.exchange(guarded, sender, Intent::Write).await?;
+        // Some APIs ask for their weak ETag, and others rightly hold that it matches nothing.
+        let is_refused = !exchange.may_have_run && exchange.response.as_ref().is_ok_and(|it| it.status == 412);
+        if is_refused && revision.is_some_and(|revision| revision.starts_with("W/")) && self.is_unchanged().await {
+            exchange = api.exchange(request.clone(), sender, Intent::Write).await?;
+        }
+        let response = self.success(exchange, Intent::Write)?;
+        if let Some(reason) = self.doubt(&response) {
+            tracing::warn!(tool = self.contract.name(), reason, "a write is not known to have succeeded");
+            let said = outcome::words(&response)
+                .filter(|_| response.document(binding).is_ok_and(|it| document::tells_of_failure(&it)));
+            return Err(Error { said, ..failures::outcome_unknown("The API", &reason) });
+        }
+        let (response, is_pending) =
+            match (Job { api, binding, values: &self.values, sender }).follow(request, response).await? {
+                Progress::Done(response) => (response, false),
+                Progress::Pending(response) => (response, true),
+            };
+        let body = match is_pending {
+            true => self.output(&response).unwrap_or(Err(String::new())).unwrap_or_else(Body::Unreadable),
+            false => self.of_write(&response).await.unwrap_or_else(|reason| {
+                tracing::warn!(
+                    tool = self.contract.name(),
+                    reason,
+                    "a write succeeded, but its result cannot be shown"
+                );
+                Body::Unreadable(reason)
+            }),
+        };
+        Ok(Answer { blocks: self.blocks(&response), is_pending, ..body.into() })
+    }
+
+    async fn is_unchanged(&self) -> bool {
+        let Some(target) = self.target() else { return false };
+        self.reload(&target.entity, &target.handle).await.is_some_and(|present| present.version == target.version)
+    }
+
+    /// Why a write is not known to have succeeded, though its status says so.
+    fn doubt(&self, response: &Response) -> Option<String> {
+        let Self { binding, contract, .. } = *self;
+        let created = contract.guards.create.as_ref().map(|create| Shape::Entity(create.entity.clone()));
+        let is_job = response.status == StatusCode::ACCEPTED || binding.wait.is_some();
+        let expected = binding.output.as_ref().or(created.as_ref()).filter(|shape| !is_job && !shows_anything(shape));
+        let document = match response.document(binding) {
+            _ if response.is_stray_page(binding) => return Some(document::WEB_PAGE.to_owned()),
+            // A body that is too large or cut off could have held the binding's `failure`.
+            Err(reason) => {
+                return Some(reason)
+                    .filter(|_| if response.body.is_ok() { expected.is_some() } else { binding.failure.is_some() });
+            }
+            Ok(document) => document,
+        };
+        let is_declared = |field: &str| matches!(expected, Some(Shape::Object(fields)) if fields.contains_key(field));
+        let is_doubtful = match expected {
+            _ if document::denial(&document).is_some_and(|field| !is_declared(field)) => true,
+            Some(shape) => {
+                let is_created = || !document::tells_of_failure(&document) && self.created(response).is_some();
+                document::fitting(&self.projector(response), binding, &document, shape).is_err() && !is_created()
+            }
+            None => document::tells_of_failure(&document),
+        };
+        let reason = if document::tells_of_failure(&document) {
+            "its response tells of a failure"
+        } else {
+            document::FITS_NOTHING
+        };
+        is_doubtful.then(|| reason.to_owned())
     }
 
     /// The spec's own word on a status comes first, and then what it means for the tool's target.
@@ -141,53 +217,98 @@ impl Run<'_> {
         declared(&status.to_string()).or_else(of_target).or_else(|| declared("4XX").filter(|_| status != 429))
     }
 
-    async fn result(&self, response: &Response) -> Result<Body, String> {
-        let (guards, is_read) = (&self.contract.guards, self.contract.effect == Effect::Read);
-        let take = |entity: Option<&str>| -> Result<Body, String> {
-            let (document, projector) = (
-                response.document(self.binding)?,
-                Projector::new(self.upstreams, &response.headers, &self.values.arguments),
-            );
-            let value = outcome::result(self.binding, &document)?;
-            Ok(match (&self.binding.output, entity) {
-                (None, Some(entity)) => Body::Record(projector.item(entity, value)?),
-                (Some(shape), _) if *shape != mcp_contract::Shape::Json => {
-                    Body::Output(Box::new(projector.output(value, shape, self.contract.effect)?))
-                }
-                // In a result, `error` tells of a failure.
-                _ if value.is_object() && value.get("error").is_none() => Body::Output(Box::new(value.clone())),
-                _ => Body::Output(Box::new(json!({"result": value}))),
-            })
-        };
-        let reload =
-            async |entity: &str, handle: &str| self.upstreams.load(entity, handle, self.sender).await.ok().flatten();
-        match (&self.binding.output, &self.scope.subject, &guards.create) {
-            (Some(_), ..) => take(None),
-            (None, Subject::Records { .. }, _) if self.contract.effect == Effect::Delete => Ok(Body::Nothing),
-            (None, Subject::Records { handles, .. }, _) if self.scope.subject_records().is_empty() => {
-                Ok(Body::Record(records::bare(handles.concat())))
-            }
-            (None, Subject::Records { entity, .. }, _) if is_read => take(Some(entity)),
+    fn projector<'a>(&'a self, response: &'a Response) -> Projector<'a> {
+        Projector::new(self.upstreams, &response.headers, Some((&self.binding.path, &self.values)))
+    }
+
+    async fn reload(&self, entity: &str, handle: &str) -> Option<Record> {
+        self.upstreams.load(entity, handle, self.sender).await.ok().flatten()
+    }
+
+    /// `None` if the tool declares no `output`.
+    fn output(&self, response: &Response) -> Option<Result<Body, String>> {
+        let (shape, projector) = (self.binding.output.as_ref()?, self.projector(response));
+        Some(response.document(self.binding).and_then(|document| {
+            let value = document::fitting(&projector, self.binding, &document, shape)?;
+            Ok(Body::Output(Box::new(match shape {
+                Shape::Json => Shown::of_any(value.clone()),
+                _ => projector.output(value, shape).map_err(|_| document::FITS_NOTHING)?,
+            })))
+        }))
+    }
+
+    fn record(&self, entity: &str, response: &Response) -> Result<Record, String> {
+        let (document, projector) = (response.document(self.binding)?, self.projector(response));
+        let value = document::fitting(&projector, self.binding, &document, &Shape::Entity(entity.to_owned()))?;
+        let own = self.target().map(|target| Own { handle: &target.handle, etag: None });
+        projector.record(entity, value, own).map_err(|_| document::FITS_NOTHING.to_owned())
+    }
+
+    fn of_read(&self, response: &Response) -> Result<Body, String> {
+        self.output(response).unwrap_or_else(|| match (self.target(), self.scope.subject_handles()) {
+            // It may be the same record in another language, so it has the version that a write is compared with.
+            (Some(target), _) => Ok(Body::Record(
+                Record { fields: self.record(&target.entity, response)?.fields, ..target.clone() }.into(),
+            )),
+            _ if response.is_stray_page(self.binding) => Err(document::WEB_PAGE.to_owned()),
+            (None, [handle]) => Ok(Body::Record(records::bare(handle.clone()))),
+            (None, _) => Ok(Body::Output(Box::new(json!({})))),
+        })
+    }
+
+    async fn of_write(&self, response: &Response) -> Result<Body, String> {
+        if let Some(output) = self.output(response) {
+            return output;
+        }
+        match (&self.scope.subject, self.target(), &self.contract.guards.create) {
+            (Subject::Records { .. }, ..) if self.contract.effect == Effect::Delete => Ok(Body::Nothing),
             // A write may answer with anything, such as the comment that it added. So its target is read again.
-            (None, Subject::Records { entity, handles }, _) => match reload(entity, &handles.concat()).await {
+            (_, Some(target), _) => match self.reload(&target.entity, &target.handle).await {
                 Some(record) => Ok(Body::Record(record.into())),
                 None => Err("the record could not be read again".to_owned()),
             },
-            (None, _, Some(create)) => match (take(Some(&create.entity)), self.created(&create.entity, response)) {
-                (Err(reason), Some(handle)) => {
-                    reload(&create.entity, &handle).await.map(|it| Body::Record(it.into())).ok_or(reason)
-                }
-                (taken, _) => taken,
-            },
-            (None, ..) => Ok(Body::Output(Box::new(json!({})))),
+            (Subject::Records { handles, .. }, ..) => Ok(Body::Record(records::bare(handles.concat()))),
+            (_, _, Some(create)) => self.of_create(&create.entity, response).await.map(Body::Record),
+            _ => Ok(Body::Output(Box::new(json!({})))),
         }
     }
 
-    /// The handle in a response that has too little of the new record to show it.
-    fn created(&self, entity: &str, response: &Response) -> Option<String> {
-        let document = response.document(self.binding).ok()?;
-        let value = outcome::result(self.binding, &document).ok()?;
-        Projector::new(self.upstreams, &response.headers, &self.values.arguments).handle(entity, value).ok()
+    /// A response that lacks some of the new record may hold little but its id, so the record is then loaded.
+    async fn of_create(&self, entity: &str, response: &Response) -> Result<Loaded, String> {
+        let handle = self.created(response).ok_or("the API's response does not name the new record")?;
+        let Some(Shape::Object(declared)) = self.upstreams.records.get(entity).and_then(|it| it.fields.as_ref()) else {
+            return Ok(records::bare(handle));
+        };
+        let is_whole = |it: &Record| it.fields.len() == declared.len() && !it.fields.iter().any(|(_, it)| it.has_gap());
+        let record = match self.record(entity, response) {
+            Ok(record) if is_whole(&record) => Some(record),
+            partial => self.reload(entity, &handle).await.or(partial.ok()),
+        };
+        record.map(Loaded::from).ok_or_else(|| "the new record could not be read".to_owned())
+    }
+
+    /// The handle of the record that a `creates` has made: from the response's body, or else from its `Location`.
+    fn created(&self, response: &Response) -> Option<String> {
+        let (entity, projector) = (&self.contract.guards.create.as_ref()?.entity, self.projector(response));
+        let document = response.document(self.binding).unwrap_or_default();
+        // A bare text is as likely to be "Created" as an id, unless the binding says where the id is.
+        let value = document::result(self.binding, &document)
+            .ok()
+            .filter(|it| !it.is_string() || self.binding.result.is_some());
+        value.and_then(|value| projector.handle(entity, value).ok()).or_else(|| {
+            let location = response.url.join(response.headers.get(header::LOCATION)?.to_str().ok()?).ok()?;
+            let template = &self.upstreams.records.get(entity)?.load.as_ref()?.path;
+            let mut segments = location.path().trim_end_matches('/').rsplit('/');
+            let part = |own: &str| match (template::sole_placeholder(own), segments.next()) {
+                (Some(name), Some(text)) => {
+                    Some(Some((name.to_owned(), percent_decode_str(text).decode_utf8().ok()?.into())))
+                }
+                (_, text) => (text == Some(own)).then_some(None),
+            };
+            let parts: Vec<_> =
+                template.split('/').filter(|it| !it.is_empty()).rev().map(part).collect::<Option<_>>()?;
+            self.upstreams.handle_of(entity, &parts.into_iter().flatten().collect())
+        })
     }
 
     /// A picture, a sound or a file goes beside the result, if the tool has such `blocks`.
@@ -204,4 +325,9 @@ impl Run<'_> {
             }),
         })
     }
+}
+
+/// Whether any body at all fits it.
+fn shows_anything(shape: &Shape) -> bool {
+    matches!(shape, Shape::Json) || matches!(shape, Shape::Object(fields) if fields.is_empty())
 }

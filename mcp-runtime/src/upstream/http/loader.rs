@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use futures_util::future::try_join_all;
+use mcp_contract::{ETAG, Shape};
 use reqwest::header;
 
 use super::{
     client::{Intent, Sender},
-    outcome,
+    document, outcome,
     request::Request,
 };
 use crate::{
@@ -40,21 +41,29 @@ impl Upstreams {
         let binding = self.records.get(entity).and_then(|shape| shape.load.as_ref());
         let Some((binding, id)) = binding.zip(self.id_of(entity, handle)) else { return Ok(None) };
         let (api, values) = (self.api(&binding.upstream)?, self.values(sender.caller, id)?);
-        let request = match Request::new(&api.base, binding, &values, &JsonObject::new()) {
+        let mut request = match Request::new(&api.base, binding, &values, &JsonObject::new(), None) {
             // An id that cannot stand in a path is no record's.
             Err(error) if matches!(*error.cause, Cause::Refusal(_)) => return Ok(None),
             request => request?,
         };
+        if self.records[entity].revision.as_deref() == Some(ETAG) {
+            // A server that compresses a response weakens or alters its ETag.
+            request.headers.push(("accept-encoding".to_owned(), "identity".to_owned()));
+        }
         let (url, exchange) = (request.url.clone(), api.exchange(request, sender, Intent::Read).await?);
         if exchange.response.as_ref().is_ok_and(|response| matches!(response.status.as_u16(), 404 | 410)) {
             return Ok(None);
         }
         let response = outcome::success(exchange, Intent::Read, |_| None)?;
         let own = Own { handle, etag: response.headers.get(header::ETAG).and_then(|etag| etag.to_str().ok()) };
-        let record = response.document(binding).and_then(|document| {
-            let projector = Projector::new(self, &response.headers, &values.arguments);
-            Ok(projector.record(entity, outcome::result(binding, &document)?, Some(own))?)
+        let projector = Projector::new(self, &response.headers, Some((&binding.path, &values)));
+        let record = response.unredacted(binding).and_then(|mut document| {
+            let source = Some((url, document::result(binding, &document)?.clone()).into());
+            response.redaction.of_result(&mut document);
+            let value = document::fitting(&projector, binding, &document, &Shape::Entity(entity.to_owned()))?;
+            let record = projector.record(entity, value, Some(own)).map_err(|_| document::FITS_NOTHING)?;
+            Ok(Record { source, ..record })
         });
-        Ok(Some(Record { url: Some(url), ..record.map_err(|reason| outcome::unusable(&reason))? }))
+        record.map(Some).map_err(|reason| outcome::unusable(&reason))
     }
 }

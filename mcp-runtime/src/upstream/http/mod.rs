@@ -2,12 +2,15 @@
 
 mod auth;
 pub mod client;
+mod document;
 mod handler;
+mod jobs;
 mod loader;
 pub mod outcome;
 mod paging;
 mod redaction;
 mod request;
+mod resend;
 mod styles;
 
 pub use handler::HttpHandler;

@@ -2,24 +2,32 @@
 
 use std::time::Duration;
 
-use base64::{Engine, prelude::BASE64_STANDARD as BASE64};
-use mcp_contract::{Binding, Code, Encoding};
-use reqwest::{StatusCode, header};
+use mcp_contract::{Binding, Code};
+use reqwest::StatusCode;
 use serde_json::{Value, json};
 
-use super::client::{Exchange, Intent, Response, retry_after};
+use super::client::{Exchange, Intent, Response, retry_after, says_nothing_happened};
 use crate::{
     api::{Cause, Error, Refusal, Result, Untrusted},
+    base::numbers,
     upstream::{failures, values::at},
 };
 
 /// The response if it is a success. `refused` may give a 4xx a meaning of its own.
 pub fn success(exchange: Exchange, intent: Intent, refused: impl FnOnce(u16) -> Option<Error>) -> Result<Response> {
     let Exchange { response, may_have_run, .. } = exchange;
-    let (status, said) = (response.as_ref().ok().map(|it| it.status), response.as_ref().ok().and_then(said));
+    let (status, said) = (
+        response.as_ref().ok().map(|it| it.status),
+        response.as_ref().ok().filter(|it| !it.status.is_success()).and_then(words),
+    );
     let what = match response {
+        Ok(response) if response.status == StatusCode::ACCEPTED && intent == Intent::Read => {
+            let message = "The API has accepted this, and has no answer yet.";
+            let error = Refusal::new(Code::Unreachable, message, "Make the same call again in a few seconds.").retry();
+            return Err(Error { said: words(&response), ..error.into() });
+        }
         Ok(response) if response.status.is_success() => return Ok(response),
-        Ok(response) if response.status == 429 && !(may_have_run && intent == Intent::Write) => {
+        Ok(response) if response.is_rate_limit() && !(may_have_run && intent == Intent::Write) => {
             return Err(Error { said, ..refused(429).unwrap_or_else(|| rate_limited(&response)) });
         }
         Ok(response) if response.status.is_redirection() => {
@@ -30,7 +38,7 @@ pub fn success(exchange: Exchange, intent: Intent, refused: impl FnOnce(u16) -> 
     };
     let error = match status {
         _ if may_have_run && intent == Intent::Write => failures::outcome_unknown("The API", &what),
-        Some(status) if status.is_client_error() => {
+        Some(status) if status.is_client_error() && says_nothing_happened(status) => {
             refused(status.as_u16()).unwrap_or_else(|| refusal(status.as_u16()))
         }
         Some(StatusCode::NOT_MODIFIED) => refusal(304),
@@ -85,49 +93,15 @@ pub fn declared(code: &str, contract: &mcp_contract::Contract, arguments: &Value
     let details = contract.errors.get(code).and_then(|error| error.details.as_ref()?["properties"].as_object());
     let fields =
         details.into_iter().flatten().filter_map(|(name, _)| Some((name.as_str(), arguments.get(name)?.clone())));
-    Cause::Declared(Box::new(json!({"code": code, "fields": fields.collect::<Value>()}))).into()
+    let mut fields = fields.collect();
+    numbers::spell_out(&mut fields);
+    Cause::Declared(Box::new(json!({"code": code, "fields": fields}))).into()
 }
 
-fn said(response: &Response) -> Option<Box<Untrusted>> {
-    let body = response.body.as_ref().ok().filter(|body| !body.is_empty() && !response.status.is_success())?;
+pub fn words(response: &Response) -> Option<Box<Untrusted>> {
+    let body = response.body.as_ref().ok().filter(|body| !body.is_empty())?;
     // Written again, JSON has no indentation to use up the length, and no escapes to disguise the credential.
-    let json = serde_json::from_slice::<Value>(body).map(|json| json.to_string());
-    let text = json.unwrap_or_else(|_| String::from_utf8_lossy(body).into_owned());
+    let text = String::from_utf8_lossy(body);
+    let text = numbers::parse(&text).map_or_else(|_| text.into_owned(), |json| numbers::write(&json));
     failures::said(&response.redaction.of_error(text))
-}
-
-impl Response {
-    /// The whole body as JSON, or why it cannot be had. Text and bytes become an object too.
-    pub fn document(&self, binding: &Binding) -> Result<Value, String> {
-        let mut document = self.parsed(binding)?;
-        self.redaction.of_result(&mut document);
-        Ok(document)
-    }
-
-    fn parsed(&self, binding: &Binding) -> Result<Value, String> {
-        let body = self.body.as_ref().map_err(Clone::clone)?;
-        let Some(expected) = &binding.response_type else {
-            let json =
-                if body.trim_ascii().is_empty() { b"{}" } else { body.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(body) };
-            return serde_json::from_slice(json).map_err(|_| "the API's response is not JSON".to_owned());
-        };
-        let media_type = self.media_type().unwrap_or(expected);
-        Ok(match Encoding::of(expected) {
-            Encoding::Binary => json!({"media_type": media_type, "size": body.len(), "data": BASE64.encode(body)}),
-            _ => json!({"media_type": media_type, "text": String::from_utf8_lossy(body)}),
-        })
-    }
-
-    /// Only if it is well formed, since a model reads it.
-    pub fn media_type(&self) -> Option<&str> {
-        let name = self.headers.get(header::CONTENT_TYPE)?.to_str().ok()?.split(';').next()?.trim();
-        let is_plain = name.len() < 100 && name.bytes().all(|it| it.is_ascii_alphanumeric() || b"/+.-".contains(&it));
-        is_plain.then_some(name)
-    }
-}
-
-/// The part of the document that the binding's `result` names.
-pub fn result<'a>(binding: &Binding, document: &'a Value) -> Result<&'a Value, String> {
-    let Some(path) = &binding.result else { return Ok(document) };
-    at(document, path).ok_or_else(|| format!("the API's response has no `{path}`"))
 }

@@ -4,21 +4,23 @@
 //! a cursor names a page of the API's, and how many of its records were shown already.
 
 use mcp_contract::{Binding, Paging, PagingBy};
+use nom_rfc8288::complete::{LinkParam, link_lenient};
 use reqwest::{Url, header};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
     client::{Api, Intent, Response, Sender},
-    outcome,
+    document, outcome,
     request::Request,
 };
 use crate::{
     JsonObject,
     api::{Body, Error, Loaded, Page, Result},
+    base::digest,
     upstream::{
         Upstreams,
-        projection::Projector,
+        projection::{Misfit, Projector},
         values::{Values, as_text},
     },
 };
@@ -34,6 +36,18 @@ struct Position {
     shown: usize,
     /// How many records the API's earlier pages held.
     before: u64,
+    /// For a page that was shown in part.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    split: Option<Split>,
+}
+
+/// Hashes of the records of a page that were shown, and of the `left` that were not. While either part is as it was, the
+/// list can go on without skipping a record.
+#[derive(Clone, Serialize, Deserialize)]
+struct Split {
+    shown: String,
+    rest: String,
+    left: usize,
 }
 
 /// One page of the API's.
@@ -59,8 +73,15 @@ impl Lister<'_> {
         let unpaged = Paging::default();
         let paging = self.binding.paging.as_ref().unwrap_or(&unpaged);
         let mut position =
-            page.after()?.unwrap_or(Position { at: Value::Null, size: page.limit(), shown: 0, before: 0 });
+            page.after()?.unwrap_or(Position { at: Value::Null, size: page.limit(), shown: 0, before: 0, split: None });
         let mut fetched = self.fetch(paging, &position).await?;
+        if let Some(split) = position.split.take() {
+            let (records, start) = (&fetched.records, fetched.records.len().saturating_sub(split.left));
+            if records.get(..position.shown).is_none_or(|shown| hash(shown) != split.shown) {
+                position.shown =
+                    Some(start).filter(|_| hash(&records[start..]) == split.rest).ok_or_else(|| page.shifted())?;
+            }
+        }
         for _ in 1..MAX_PAGES {
             let Some(next) = position.following(&fetched).filter(|_| fetched.records.len() <= position.shown) else {
                 break;
@@ -68,8 +89,13 @@ impl Lister<'_> {
             (fetched, position) = (self.fetch(paging, &next).await?, next);
         }
         let (count, end) = (fetched.records.len(), position.shown + page.limit());
-        let mut next =
-            if count > end { Some(Position { shown: end, ..position.clone() }) } else { position.following(&fetched) };
+        let mut next = match fetched.records.split_at_checked(end).filter(|(_, rest)| !rest.is_empty()) {
+            Some((shown, rest)) => {
+                let split = Some(Split { shown: hash(shown), rest: hash(rest), left: rest.len() });
+                Some(Position { shown: end, split, ..position.clone() })
+            }
+            None => position.following(&fetched),
+        };
         // A short page is usually the last, but an API may also cap its size. One that is asked past its end may send its
         // last page again. If it fails, this page is still good, and the cursor can be tried later.
         if let Some(following) = next.clone().filter(|_| count <= end && !fetched.is_sure && count < position.size) {
@@ -96,7 +122,7 @@ impl Lister<'_> {
             .into_iter()
             .filter_map(|(name, value)| name.clone().zip(Some(value).filter(|it| !it.is_null())))
             .collect();
-        let mut request = Request::new(&api.base, self.binding, self.values, &extra)?;
+        let mut request = Request::new(&api.base, self.binding, self.values, &extra, None)?;
         if let Some(link) = position.at.as_str().filter(|_| paging.by == PagingBy::Link) {
             request.url = Url::parse(link)
                 .ok()
@@ -116,13 +142,19 @@ impl Lister<'_> {
     fn read(&self, api: &Api, paging: &Paging, position: &Position, response: &Response) -> Result<Fetched, String> {
         let (document, projector) = (
             response.document(self.binding)?,
-            Projector::new(self.upstreams, &response.headers, &self.values.arguments),
+            Projector::new(self.upstreams, &response.headers, Some((&self.binding.path, self.values))),
         );
-        let items = match outcome::result(self.binding, &document)? {
-            Value::Null => &[][..],
+        let items = match document::result(self.binding, &document)? {
+            Value::Null if !document::tells_of_failure(&document) => &[][..],
             items => items.as_array().ok_or("the API's response holds no list where the spec says")?,
         };
-        let records = items.iter().map(|item| projector.item(self.entity, item)).collect::<Result<Vec<_>, _>>()?;
+        let records: Vec<_> = items.iter().map(|item| projector.item(self.entity, item)).collect();
+        let misfit = records
+            .first()
+            .and_then(|first| first.as_ref().err().copied())
+            .filter(|_| records.iter().all(Result::is_err));
+        let records: Vec<_> =
+            records.into_iter().map(|it| it.unwrap_or_else(|misfit| Loaded::left_out(misfit.into()))).collect();
         let find = |place: &Option<String>| Some(projector.find(&document, place.as_ref()?)?.into_owned());
         let (total, seen) =
             (find(&paging.total).and_then(|it| as_text(&it).parse().ok()), position.before + records.len() as u64);
@@ -138,14 +170,18 @@ impl Lister<'_> {
             PagingBy::Offset => Some(seen.into()),
             PagingBy::Cursor => given,
             PagingBy::Link => {
-                let link = if paging.next.is_some() { given.map(|link| as_text(&link)) } else { next_link(response) };
+                let link = if paging.next.is_some() { given.map(|link| as_text(&link)) } else { next_link(response)? };
                 link.and_then(|link| response.url.join(&link).ok())
                     .map(|url| api.without_credential(url).as_str().into())
             }
         };
         let is_sure = more.is_some() || matches!(paging.by, PagingBy::Cursor | PagingBy::Link);
         // A page that leads to itself would never end.
-        Ok(Fetched { next: next.filter(|next| more != Some(false) && *next != position.at), records, total, is_sure })
+        let next = next.filter(|next| more != Some(false) && *next != position.at);
+        match misfit.filter(|_| position.before == 0 && (records.len() > 1 || next.is_none())) {
+            Some(Misfit(reason)) => Err(format!("no record in it fits the spec. {}", reason.trim_end_matches('.'))),
+            None => Ok(Fetched { next, records, total, is_sure }),
+        }
     }
 }
 
@@ -155,9 +191,14 @@ impl Position {
             at: fetched.next.clone()?,
             size: self.size,
             shown: 0,
+            split: None,
             before: self.before + fetched.records.len() as u64,
         })
     }
+}
+
+fn hash(records: &[Loaded]) -> String {
+    digest::of(&records.iter().map(|record| record.handle.as_str()).collect::<Vec<_>>())[..8].to_owned()
 }
 
 fn counts_pages(paging: &Paging) -> bool {
@@ -169,12 +210,18 @@ fn says_yes(more: &Value) -> bool {
     !more.is_null() && !["", "0", "false"].contains(&as_text(more).to_lowercase().as_str())
 }
 
-/// The target of `rel="next"`, as RFC 8288 writes it.
-fn next_link(response: &Response) -> Option<String> {
-    let lines = response.headers.get_all(header::LINK).iter().filter_map(|line| line.to_str().ok());
-    lines.flat_map(|line| line.split('<').filter_map(|link| link.split_once('>'))).find_map(|(target, parameters)| {
-        let relations =
-            parameters.split(';').find_map(|it| it.trim().strip_prefix("rel")?.trim_start().strip_prefix('='))?;
-        relations.split([' ', '"', ',']).any(|it| it.eq_ignore_ascii_case("next")).then(|| target.to_owned())
-    })
+/// A header that cannot be read must not pass for the end of the list.
+fn next_link(response: &Response) -> Result<Option<String>, String> {
+    for line in response.headers.get_all(header::LINK) {
+        let line = String::from_utf8_lossy(line.as_bytes());
+        let links = link_lenient(line.trim()).map_err(|_| "its `Link` header is malformed")?;
+        let is_next = |it: &LinkParam<'_>| {
+            let mut relations = it.val.iter().flat_map(|relations| relations.split(' '));
+            it.key.eq_ignore_ascii_case("rel") && relations.any(|relation| relation.eq_ignore_ascii_case("next"))
+        };
+        if let Some(link) = links.iter().flatten().find(|link| link.params.iter().any(is_next)) {
+            return Ok(Some(link.url.to_owned()));
+        }
+    }
+    Ok(None)
 }

@@ -8,10 +8,14 @@ use mcp_contract::{
 use reqwest::{Method, Url};
 use serde_json::{Value, json};
 
-use super::styles::{self, encode, joined};
+use super::{
+    resend,
+    styles::{self, encode, joined},
+};
 use crate::{
     JsonObject,
     api::{Error, Result},
+    base::numbers,
     upstream::values::{Reader, Values, as_text, fill_text},
 };
 
@@ -34,6 +38,8 @@ pub struct Request {
     pub cookies: Vec<(String, String)>,
     pub body: Body,
     pub idempotency_header: Option<String>,
+    /// Whether a success is a file, which has no charset to be decoded by.
+    pub wants_bytes: bool,
 }
 
 #[derive(Clone)]
@@ -66,6 +72,8 @@ struct Writer<'a> {
     values: &'a Values<'a>,
     /// The parameters of a page.
     extra: &'a JsonObject,
+    /// The target as it was loaded, for `resend`.
+    loaded: Option<&'a Value>,
 }
 
 impl Base {
@@ -76,8 +84,15 @@ impl Base {
 }
 
 impl Request {
-    pub fn new(base: &Base, binding: &Binding, values: &Values<'_>, extra: &JsonObject) -> Result<Self> {
-        let writer = Writer { base, binding, values, extra };
+    pub fn new(
+        base: &Base,
+        binding: &Binding,
+        values: &Values<'_>,
+        extra: &JsonObject,
+        loaded: Option<&Value>,
+    ) -> Result<Self> {
+        let writer = Writer { base, binding, values, extra, loaded };
+        writer.require_all_sent()?;
         let method = binding.method.parse().map_err(|_| Error::defect("the binding's method is not one"))?;
         let cookies = writer.pairs(writer.entries(&binding.cookies), encode)?;
         let idempotency_header = binding.idempotency_header.clone();
@@ -88,12 +103,14 @@ impl Request {
             cookies,
             body: writer.body()?,
             idempotency_header,
+            wants_bytes: binding.response_type.as_deref().map(Encoding::of) == Some(Encoding::Binary),
         })
     }
 
     /// For a preview. The credential is added later, and so is never in it.
     pub fn shown(base: &Base, binding: &Binding, values: &Values<'_>, if_match: Option<&str>) -> Result<Value> {
-        let writer = Writer { base, binding, values, extra: &JsonObject::new() };
+        let writer = Writer { base, binding, values, extra: &JsonObject::new(), loaded: None };
+        writer.require_all_sent()?;
         let mut shown = json!({"method": binding.method, "url": base.shown_url(&writer.url()?)});
         let headers = writer.headers()?.into_iter().filter(|(name, _)| name != "accept");
         let headers: JsonObject = headers
@@ -109,6 +126,9 @@ impl Request {
         if let Some(body) = writer.whole_body() {
             shown["body"] = body;
         }
+        if binding.resend.is_some() {
+            shown["also_in_body"] = "The record's other fields, as they are now.".into();
+        }
         Ok(shown)
     }
 }
@@ -116,6 +136,37 @@ impl Request {
 impl<'a> Writer<'a> {
     fn style(&self, source: &str) -> Style {
         self.binding.styles.get(source).copied().unwrap_or_default()
+    }
+
+    /// An API takes a parameter that is not there to mean "any" or "as it is", which may be the opposite of what was asked.
+    fn require_all_sent(&self) -> Result<()> {
+        let Binding { query, headers, cookies, body, body_type, method, .. } = self.binding;
+        query
+            .values()
+            .chain(headers.values())
+            .chain(cookies.values())
+            .chain(body)
+            .try_for_each(|it| self.values.require_sent(it))?;
+        let encoding = body_type.as_deref().map(Encoding::of);
+        let in_form = matches!(encoding, Some(Encoding::Form | Encoding::Multipart)).then(|| self.fields());
+        let outside = [query, headers, cookies].into_iter().flat_map(|templates| self.entries(templates));
+        let outside = outside.chain(self.others().filter(|_| encoding.is_none())).map(|entry| (entry, None));
+        for (Entry { value, source, .. }, form) in outside.chain(in_form.into_iter().flatten().map(|it| (it, encoding)))
+        {
+            let is_json_part =
+                form == Some(Encoding::Multipart) && value.is_object() && !self.binding.styles.contains_key(source);
+            // Many schemas have a null for "no filter", and a read that takes it so does no harm.
+            let is_lost_null =
+                value.is_null() && form != Some(Encoding::Form) && !matches!(method.as_str(), "GET" | "HEAD");
+            if (is_lost_null || styles::vanishes(&value, self.style(source)) && !is_json_part)
+                && self.values.is_chosen(source)
+            {
+                let reason =
+                    "this request has no way to send a null or an empty list or object; give a value, or leave it out";
+                return Err(Error::invalid_argument(source, reason));
+            }
+        }
+        Ok(())
     }
 
     fn entries(&self, templates: &'a JsonObject) -> impl Iterator<Item = Entry<'a>> {
@@ -221,7 +272,7 @@ impl<'a> Writer<'a> {
             return Err(Error::invalid_argument(lacking, "it is required with any other field of the request's body"));
         }
         let content = match Encoding::of(&media_type) {
-            Encoding::Json => whole.to_string().into_bytes(),
+            Encoding::Json => numbers::write(&resend::merged(self.binding, self.loaded, whole)).into_bytes(),
             Encoding::Form => joined(&self.pairs(self.fields().into_iter(), encode)?, "&").into_bytes(),
             Encoding::Multipart => {
                 let parts =
@@ -261,7 +312,7 @@ impl<'a> Writer<'a> {
             return items.iter().map(file).collect();
         }
         let json_part =
-            |it: &Value| Part { media_type: Some(JSON_TYPE.to_owned()), ..part(name, it.to_string().into()) };
+            |it: &Value| Part { media_type: Some(JSON_TYPE.to_owned()), ..part(name, numbers::write(it).into()) };
         if !self.binding.styles.contains_key(source) && items.iter().any(Value::is_object) {
             return Ok(items.iter().map(json_part).collect());
         }

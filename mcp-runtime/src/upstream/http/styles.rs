@@ -5,7 +5,7 @@ use mcp_contract::{Serialization, Style};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
-use crate::upstream::values::as_text;
+use crate::{base::numbers, upstream::values::as_text};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -21,7 +21,7 @@ pub fn pairs(name: &str, value: &Value, style: Style, escape: fn(&str) -> String
     let pair = |name: &str, value: &Value| (escape(name), escape(&as_text(value)));
     let delimiter = delimiter(style);
     Ok(match (kind, value, style.explode.unwrap_or(kind == Serialization::Form)) {
-        (Serialization::Json, ..) => vec![(escape(name), escape(&value.to_string()))],
+        (Serialization::Json, ..) => vec![(escape(name), escape(&numbers::write(value)))],
         (Serialization::DeepObject, ..) => nested(name, value)?.iter().map(|(name, value)| pair(name, value)).collect(),
         (_, Value::Array(items), true) => items.iter().map(|item| pair(name, item)).collect(),
         (_, Value::Object(fields), true) => {
@@ -39,6 +39,17 @@ pub fn pairs(name: &str, value: &Value, style: Style, escape: fn(&str) -> String
     })
 }
 
+/// Whether `style` would write nothing at all for some of `value`, which the API would take for no argument. An empty value
+/// is no way out, since it tells some APIs to clear a field and others to match all.
+pub fn vanishes(value: &Value, style: Style) -> bool {
+    match value {
+        _ if style.style == Some(Serialization::Json) => false,
+        Value::Array(items) => items.is_empty() || items.iter().any(|item| vanishes(item, style)),
+        Value::Object(fields) => fields.is_empty() || fields.values().any(|field| vanishes(field, style)),
+        _ => false,
+    }
+}
+
 fn delimiter(style: Style) -> &'static str {
     match style.style {
         Some(Serialization::SpaceDelimited) => " ",
@@ -48,8 +59,7 @@ fn delimiter(style: Style) -> &'static str {
     }
 }
 
-/// As `card[owner][name]` and `items[0]`, to any depth. An empty list or object has no pairs. An empty value would
-/// tell some APIs to clear the field.
+/// As `card[owner][name]` and `items[0]`, to any depth.
 fn nested<'a>(name: &str, value: &'a Value) -> Written<Vec<(String, &'a Value)>> {
     let steps: Vec<(String, &Value)> = match value {
         Value::Array(items) => items.iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect(),
@@ -84,7 +94,7 @@ fn parts(value: &Value, equals: Option<&str>, delimiter: &str) -> Written<Vec<St
 
 pub fn header(value: &Value, style: Style) -> Written<String> {
     let text = match style.style {
-        Some(Serialization::Json) => value.to_string(),
+        Some(Serialization::Json) => numbers::write(value),
         _ => parts(value, style.explode.unwrap_or_default().then_some("="), delimiter(style))?.join(delimiter(style)),
     };
     if text.contains(char::is_control) {
@@ -106,7 +116,7 @@ pub fn path(name: &str, value: &Value, style: Style) -> Written<String> {
         _ => (String::new(), delimiter(style)),
     };
     let parts = match style.style {
-        Some(Serialization::Json) => vec![value.to_string()],
+        Some(Serialization::Json) => vec![numbers::write(value)],
         _ => parts(value, explodes.then_some("="), delimiter)?,
     };
     if !style.slashes && parts.iter().any(|part| part.contains(['/', '\\'])) {

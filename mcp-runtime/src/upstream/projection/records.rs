@@ -1,19 +1,19 @@
 //! An API's records as entities: their handles and their versions.
 
-use std::borrow::Cow;
-
-use mcp_contract::{ETAG, RecordShape, Shape};
+use mcp_contract::{ETAG, RecordShape, Shape, template};
 use serde_json::Value;
 
 use super::{
-    Fitted, Misfit, Projector,
+    Fitted, Misfit, OTHER_TYPE, Projector,
     shown::{Record, Shown},
 };
 use crate::{
     api::{Loaded, Render, Rendering, version_of},
     base::digest,
-    upstream::values::{as_text, at, is_integer},
+    upstream::values::{as_text, at, is_integer, spell_handle},
 };
+
+const NO_ID: Misfit = Misfit("It has no id of the form that the entity declares.");
 
 /// What only the response to a record's own request says of it.
 pub struct Own<'a> {
@@ -22,36 +22,64 @@ pub struct Own<'a> {
 }
 
 impl Projector<'_> {
-    /// `value` is a record, or its id if that has one part.
+    /// `value` is a record, or the one part of its id that the request does not give.
     pub fn handle(&self, entity: &str, value: &Value) -> Fitted<String> {
-        let shape = self.upstreams.records.get(entity).ok_or_else(Misfit::here)?;
-        let part = |name: &str, part: &Shape| {
-            let own = match part {
-                _ if !value.is_object() && shape.id.len() <= 1 => Some(Cow::Borrowed(value)),
-                Shape::From(place, _) => self.find(value, place),
-                _ => value.get(name).map(Cow::Borrowed),
-            };
-            let text = |found: &Value| {
-                if is_integer(part) {
-                    return self.integer(found).map(|number| number.to_string());
-                }
-                let Ok(Shown::Json(text)) = self.fit(found, &Shape::String) else { return None };
-                Some(as_text(&text))
-            };
-            let given = || text(self.context.get(name).filter(|_| shape.id.len() > 1)?);
-            own.and_then(|own| text(&own)).or_else(given).filter(|it| !it.is_empty()).ok_or_else(|| Misfit::at(name))
-        };
-        let parts: Vec<_> = shape.id.iter().map(|(name, shape)| part(name, shape)).collect::<Fitted<_>>()?;
-        let handle = match &parts[..] {
-            [] => part("id", &Shape::String)?,
-            [sole] => format!("{}{sole}", shape.prefix),
-            _ => {
-                shape.prefix.clone()
-                    + &parts.iter().map(|it| it.replace('%', "%25").replace(':', "%3A")).collect::<Vec<_>>().join(":")
+        let shape = self.upstreams.records.get(entity).ok_or(NO_ID)?;
+        let of_path = self.parts_in_path(shape);
+        let argument = |name: &str| self.request?.1.arguments.get(name).filter(|_| shape.id.len() > 1).cloned();
+        let mut bare = Some(value).filter(|value| !value.is_object());
+        let mut part = |((name, part), own): ((&str, &Shape), Option<String>)| {
+            let text = |value: &Value| self.part(value, part);
+            match of_path.iter().find(|(known, _)| *known == name).and_then(|(_, value)| text(value)) {
+                // A field that the spec names for this part may spell it in the API's own letter case.
+                Some(given) => own
+                    .filter(|own| matches!(part, Shape::From(..)) && own.eq_ignore_ascii_case(&given))
+                    .or(Some(given)),
+                None => own.or_else(|| text(&argument(name)?)).or_else(|| text(bare.take()?)),
             }
         };
-        let unprefixed = "does not begin with the entity's `prefix`, so the spec must give the entity an `id`";
-        Some(handle).filter(|it| it.starts_with(&shape.prefix)).ok_or_else(|| Misfit::at("id").because(unprefixed))
+        let parts: Option<Vec<_>> = declared_parts(shape).zip(self.own_parts(shape, value)).map(&mut part).collect();
+        let handle = spell_handle(shape, &parts.ok_or(NO_ID)?);
+        let unprefixed =
+            Misfit("Its id does not begin with the entity's `prefix`, so the spec must give the entity an `id`.");
+        Some(handle).filter(|it| it.starts_with(&shape.prefix)).ok_or(unprefixed)
+    }
+
+    /// Each part of its id that the record itself holds.
+    pub(super) fn own_parts(&self, shape: &RecordShape, record: &Value) -> impl Iterator<Item = Option<String>> {
+        declared_parts(shape).map(move |(name, part)| {
+            self.part(&*self.field(record, name, part).0.filter(|_| record.is_object())?, part)
+        })
+    }
+
+    fn part(&self, value: &Value, shape: &Shape) -> Option<String> {
+        match is_integer(shape) {
+            true => self.integer(value).map(|number| number.to_string()),
+            false => match self.fit(value, &Shape::String) {
+                Ok(Shown::Json(text)) => Some(as_text(&text)).filter(|text| !text.is_empty()),
+                _ => None,
+            },
+        }
+    }
+
+    /// The parts of an id that the request's path has where the loader's path has them, as `/buckets/hr/records` has the
+    /// bucket. A path that names a whole record, as `/repos/ada/shop/forks` does, leads to other records than that one.
+    fn parts_in_path<'s>(&self, shape: &'s RecordShape) -> Vec<(&'s str, Value)> {
+        let Some((path, values)) = self.request.filter(|_| !self.is_in_record.get()) else { return Vec::new() };
+        let part = |name: &str| shape.id.get_key_value(name).map(|(name, _)| name.as_str());
+        let parts: Vec<_> = match &shape.load {
+            Some(load) => {
+                let pairs = load.path.split('/').zip(path.split('/')).map_while(|(own, asked)| {
+                    match (template::sole_placeholder(own).and_then(part), template::sole_placeholder(asked)) {
+                        (Some(part), Some(name)) => Some(Some((part, values.get(name)?))),
+                        _ => (own == asked).then_some(None),
+                    }
+                });
+                pairs.flatten().collect()
+            }
+            None => template::placeholders(path).filter_map(|name| Some((part(name)?, values.get(name)?))).collect(),
+        };
+        if parts.len() < shape.id.len() { parts } else { Vec::new() }
     }
 
     /// A record, or only its handle if the entity has no fields.
@@ -63,18 +91,20 @@ impl Projector<'_> {
     }
 
     pub fn record(&self, entity: &str, value: &Value, own: Option<Own<'_>>) -> Fitted<Record> {
-        let shape @ RecordShape { fields: Some(fields), .. } =
-            self.upstreams.records.get(entity).ok_or_else(Misfit::here)?
+        let shape @ RecordShape { fields: Some(fields), .. } = self.upstreams.records.get(entity).ok_or(OTHER_TYPE)?
         else {
-            return Err(Misfit::here());
+            return Err(OTHER_TYPE);
         };
-        let Shown::Object(fields) = self.fit(value, fields)? else { return Err(Misfit::here()) };
+        let was_in_record = self.is_in_record.replace(true);
+        let fields = self.fit(value, fields);
+        self.is_in_record.set(was_in_record);
+        let Shown::Object(fields) = fields? else { return Err(OTHER_TYPE) };
         let handle = match (self.handle(entity, value), &own) {
             (Ok(handle), Some(own)) if handle.eq_ignore_ascii_case(own.handle) => handle,
             (_, Some(own)) => own.handle.to_owned(),
             (handle, None) => handle?,
         };
-        let shown = Rendering::suspend(|| Shown::Object(fields.clone()).to_json()).map_err(|_| Misfit::here())?;
+        let shown = Rendering::suspend(|| Shown::Object(fields.clone()).to_json()).map_err(|_| OTHER_TYPE)?;
         let of_fields = version_of(entity, &handle, &digest::canonical(shown));
         let if_match = match shape.revision.as_deref() {
             Some(ETAG) => own.and_then(|own| own.etag).map(str::to_owned),
@@ -94,9 +124,15 @@ impl Projector<'_> {
             unrevised,
             fields,
             if_match,
-            url: None,
+            source: None,
         })
     }
+}
+
+/// Without an `id`, the handle is the API's own `id` as it stands.
+fn declared_parts(shape: &RecordShape) -> impl Iterator<Item = (&str, &Shape)> {
+    let whole = shape.id.is_empty().then_some(("id", &Shape::String));
+    shape.id.iter().map(|(name, part)| (name.as_str(), part)).chain(whole)
 }
 
 pub fn bare(handle: String) -> Loaded {

@@ -1,10 +1,15 @@
 //! What is left of an upstream's JSON once it has been fitted to the spec's types.
 
+use std::sync::Arc;
+
 use reqwest::Url;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::api::{Loaded, Rendering, Secret, Seen, Time, Typed, Untrusted};
+use crate::{
+    api::{Gap, Loaded, Rendering, Secret, Seen, Time, Typed, Untrusted},
+    base::numbers,
+};
 
 /// A value that fits its type. Times, secrets and records are spelt out only when it is shown.
 #[derive(Clone)]
@@ -16,6 +21,7 @@ pub enum Shown {
     List(Vec<Shown>),
     Object(Vec<(String, Shown)>),
     Record(Box<Record>),
+    LeftOut(Box<Gap>),
 }
 
 #[derive(Clone)]
@@ -28,13 +34,35 @@ pub struct Record {
     pub fields: Vec<(String, Shown)>,
     /// What a write to it carries as `If-Match`.
     pub if_match: Option<String>,
-    /// Where it was loaded from.
-    pub url: Option<Url>,
+    /// Where it was loaded from, and all that the API said of it there.
+    pub source: Option<Arc<(Url, Value)>>,
 }
 
 impl Shown {
+    /// The result of a tool whose `output` is `json`.
+    pub fn of_any(mut value: Value) -> Self {
+        numbers::spell_out(&mut value);
+        let fields = match value {
+            Value::Null => Vec::new(),
+            // In a result, `error` tells of a failure.
+            Value::Object(fields) if !fields.contains_key("error") => fields.into_iter().collect(),
+            other => vec![("result".to_owned(), other)],
+        };
+        Self::Object(fields.into_iter().map(|(name, value)| (name, Self::Json(value))).collect())
+    }
+
+    pub fn has_gap(&self) -> bool {
+        match self {
+            Self::List(items) => items.iter().any(Self::has_gap),
+            Self::Object(fields) => fields.iter().any(|(_, field)| field.has_gap()),
+            _ => matches!(self, Self::LeftOut(_)),
+        }
+    }
+
+    /// How many values it shows.
     pub fn size(&self) -> usize {
         1 + match self {
+            Self::LeftOut(_) => return 0,
             Self::List(items) => items.iter().map(Self::size).sum(),
             Self::Object(fields) => fields.iter().map(|(_, field)| field.size()).sum(),
             Self::Record(record) => record.fields.len(),
@@ -52,9 +80,14 @@ impl Serialize for Shown {
             Self::Secret(secret) => secret.serialize(serializer),
             Self::List(items) => items.serialize(serializer),
             Self::Record(record) => record.serialize(serializer),
+            Self::LeftOut(gap) => gap.serialize(serializer),
             Self::Object(fields) => {
-                let shown =
-                    fields.iter().filter(|(_, field)| !(matches!(field, Self::Secret(_)) && Secret::is_withheld()));
+                let shown = fields.iter().filter(|(_, field)| match field {
+                    Self::Secret(_) => !Secret::is_withheld(),
+                    // A gap is no part of a record's version.
+                    Self::LeftOut(_) => Rendering::current(|_| ()).is_some(),
+                    _ => true,
+                });
                 serializer.collect_map(shown.map(|(name, field)| (name, field)))
             }
         }

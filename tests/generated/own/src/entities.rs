@@ -30,10 +30,11 @@ impl own::Identified for Parcel {
 
 impl own::Stored for Parcel {
     type Record = test_product::Parcel;
+    fn handle(it: &Self::Record) -> mcp_runtime::Handle<Self> {
+        mcp_runtime::Handle::from_id(&(it.depot.to_owned(), it.id.to_owned()))
+    }
     fn present(it: &Self::Record) -> own::Result<own::Presented<Self>> {
-        let handle = mcp_runtime::Handle::<
-            Self,
-        >::from_id(&(it.depot.to_owned(), it.id.to_owned()));
+        let handle = <Self as own::Stored>::handle(it);
         let fields = Self {
             size: own::show(&it.size)?,
             grams: own::show(&it.grams)?,

@@ -85,7 +85,11 @@ fn results_break_when_they_promise_less() {
     check(&[("untrusted_text, optional: true", "untrusted_text")], &["safe result-narrowed find_customers"]);
     check(
         &[("type: untrusted_text", "type: string")],
-        &["breaking result-widened find_customers", "risky untrusted-text-unwrapped find_customers"],
+        &[
+            "breaking argument-removed find_customers",
+            "breaking result-widened find_customers",
+            "risky untrusted-text-unwrapped find_customers",
+        ],
     );
 }
 

@@ -110,7 +110,7 @@ async fn every_answer_fits_the_shorter_output_schema() {
     for answer in [first, replay, refusal] {
         assert!(jsonschema::is_valid(schema, &answer), "{answer:?}");
     }
-    assert!(!jsonschema::is_valid(schema, &json!({"tags": "one"})));
+    assert!(!jsonschema::is_valid(schema, &json!({"tags": true})));
 }
 
 /// A preview's content is checked against nothing else, so its schema stays whole.

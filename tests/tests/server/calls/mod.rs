@@ -7,6 +7,7 @@ mod fuzzed;
 mod identity;
 mod lean;
 mod model;
+mod odd_records;
 mod own_types;
 mod parts;
 mod registration;

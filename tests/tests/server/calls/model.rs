@@ -72,8 +72,8 @@ struct Model {
     revisions: [usize; 2],
     cancelled: [bool; 2],
     slots: Vec<usize>,
-    /// When each silent write last ran, whatever its key.
-    ran: HashMap<Sent, u32>,
+    /// When each silent write last ran, whatever its key, and how many writes had run before it.
+    ran: HashMap<Sent, (u32, usize)>,
     keys: HashMap<u8, (usize, u32)>,
     tokens: Vec<Token>,
     messages: usize,
@@ -83,7 +83,8 @@ struct Model {
 impl Model {
     fn answer(&mut self, sent: &Sent) -> &'static str {
         let now = self.minute;
-        let is_recent = |this: &Self, sent: &Sent| this.ran.get(sent).is_some_and(|at| now < at + 10);
+        let is_recent = |this: &Self, sent: &Sent| this.ran.get(sent).is_some_and(|(at, _)| now < at + 10);
+        let is_last = |this: &Self, sent: &Sent| this.ran[sent].1 + 1 == this.writes;
         match *sent {
             _ if self.is_revoked || self.is_viewer => "permission_denied",
             Sent::Create { slot, key } => {
@@ -92,23 +93,31 @@ impl Model {
                     Some(Some((first, _))) => {
                         return if *first == slot { "replayed" } else { "idempotency_key_reused" };
                     }
-                    None if is_recent(self, &keyless) => return "replayed",
+                    None if is_recent(self, &keyless) => {
+                        return if is_last(self, &keyless) { "replayed" } else { "ambiguous_repeat" };
+                    }
                     _ if self.slots.contains(&slot) => return "duplicate",
                     _ => {}
                 }
                 self.slots.push(slot);
                 self.keys.extend(key.map(|key| (key, (slot, now))));
-                self.ran.insert(keyless, now);
+                self.ran.insert(keyless, (now, self.writes));
                 self.wrote()
             }
-            Sent::Update { .. } if is_recent(self, sent) => "replayed",
+            Sent::Update { booking, revision, .. } if is_recent(self, sent) => {
+                if is_last(self, sent) && self.revisions[booking] == revision + 1 {
+                    "replayed"
+                } else {
+                    "ambiguous_repeat"
+                }
+            }
             Sent::Update { booking, revision, .. } if revision != self.revisions[booking] => "conflict",
             Sent::Update { booking, .. } | Sent::Preview(Action::Cancel(booking)) if self.cancelled[booking] => {
                 "already_cancelled"
             }
             Sent::Update { booking, .. } => {
                 self.revisions[booking] += 1;
-                self.ran.insert(sent.clone(), now);
+                self.ran.insert(sent.clone(), (now, self.writes));
                 self.wrote()
             }
             Sent::Preview(action) => self.preview(action),
@@ -271,5 +280,5 @@ fn the_server_answers_as_the_model_does() {
         Ok(())
     });
     outcome.unwrap_or_else(|failure| panic!("{failure}"));
-    assert_eq!(met.borrow().len(), 10, "the sequences met only {met:?}");
+    assert_eq!(met.borrow().len(), 11, "the sequences met only {met:?}");
 }

@@ -63,14 +63,14 @@ fn attempt(id: &str) -> Claim {
         fingerprint,
         key: Some(key),
         preview: None,
-        replaces: None,
+        account: String::new(),
         kept_for: MINUTE.as_millis() as i64,
         spending: None,
     }
 }
 
 fn confirming(id: &str, preview: &PendingAction) -> Claim {
-    Claim::confirming(id.to_owned(), preview)
+    Claim::confirming(id.to_owned(), String::new(), preview)
 }
 
 fn done() -> Settlement {

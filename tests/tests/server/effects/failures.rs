@@ -27,14 +27,24 @@ async fn a_failed_read_is_answered_and_the_server_goes_on() {
 #[tokio::test]
 async fn a_failed_shared_write_is_rolled_back_and_can_be_retried() {
     let (bench, lab) = Bench::open().await;
-    for (how, code) in [("panic", "internal"), ("refuse", "refused"), ("break_schema", "internal"), ("wait", "timeout")]
-    {
+    for (how, code) in [("panic", "internal"), ("refuse", "refused"), ("wait", "timeout")] {
         lab.call("shared_write", json!({"how": how, "word": how})).await.expect(code);
     }
     assert!(bench.marks().await.is_empty() && bench.audited().await.is_empty());
     bench.lab.gate.add_permits(1);
     lab.call("shared_write", json!({"how": "wait", "word": "wait"})).await.ok();
     assert_eq!(bench.marks().await, ["wait"]);
+}
+
+#[tokio::test]
+async fn a_result_that_breaks_its_schema_does_not_undo_or_hide_a_finished_write() {
+    let (bench, lab) = Bench::open().await;
+    for tool in ["shared_write", "slow_write"] {
+        let arguments = json!({"how": "break_schema", "word": "odd"});
+        assert_mentions(&lab.call(tool, arguments.clone()).await.ok()["result_omitted"], "It succeeded");
+        assert_eq!(lab.call(tool, arguments).await.ok()["replayed"], true);
+    }
+    assert_eq!((bench.marks().await, bench.audited().await), (vec!["odd".to_owned()], vec!["ok".to_owned(); 2]));
 }
 
 #[tokio::test]
@@ -46,7 +56,6 @@ async fn only_a_declared_error_frees_an_own_claim() {
         ("panic", "internal", "outcome_unknown", 1),
         ("fail", "internal", "outcome_unknown", 1),
         ("unavailable", "unavailable", "outcome_unknown", 1),
-        ("break_schema", "internal", "outcome_unknown", 1),
         ("unlisted_error", "internal", "outcome_unknown", 1),
     ] {
         let before = bench.runs();

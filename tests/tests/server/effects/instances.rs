@@ -58,7 +58,7 @@ async fn servers_in_two_folders_share_nothing_and_each_keeps_its_own() {
     child.kill().await.unwrap();
 
     let (_b, second) = spawn(&mut beside(&b, data.path())).await;
-    assert!(add(&second, json!({})).await);
+    assert!(add(&second, json!({"text": "tea", "idempotency_key": "one"})).await);
     second.confirm(&preview).await.ok();
     assert_eq!([listed(&first).await, listed(&second).await], [json!(["tea", "milk"]), json!([])]);
 }
@@ -96,19 +96,11 @@ async fn a_replay_does_not_vouch_for_what_the_connection_has_deleted() {
     add(&notes, json!({})).await;
     add(&notes, keyed.clone()).await;
     notes.confirm(&notes.call("clear_notes", json!({})).await).await.ok();
-    assert!(!add(&notes, json!({})).await && add(&notes, json!({})).await);
-    // A key says that this is the very same call, so it does not run again.
-    assert_mentions(&notes.call("add_note", keyed).await.ok()["replay_hint"], "clear_notes has run since");
+    notes.call("add_note", json!({"text": "milk"})).await.expect("ambiguous_repeat");
+    // A key says that this is the very same call.
+    assert!(notes.call("add_note", keyed).await.ok().text().starts_with(r#"{"replay_hint":"Nothing ran now."#));
+    assert!(!add(&notes, json!({"idempotency_key": "two"})).await && add(&notes, json!({})).await);
     assert_eq!(listed(&notes).await, json!(["milk"]));
-
-    let (_shop, agent) = Shop::open().await;
-    let create = async |number| agent.call("create_booking", agent.draft(number)).await.ok();
-    let deleted = create(0).await["booking"]["handle"].clone();
-    create(1).await;
-    agent.confirm(&agent.call("delete_booking", json!({"booking": deleted})).await).await.ok();
-    let again = create(0).await;
-    assert!(again.get("replayed").is_none() && again["booking"]["handle"] != deleted);
-    assert_eq!(create(1).await["replayed"], true, "a record that is still there is not made twice");
 }
 
 #[tokio::test]

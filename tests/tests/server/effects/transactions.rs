@@ -33,7 +33,8 @@ async fn round(bench: &Bench, client: &Client, round: usize, [how, word, outcome
     for ((_, word, outcome), answer) in calls.iter().zip(join_all(answers).await) {
         // The lab's time-out is short enough for a busy machine to reach.
         overdue += usize::from(answer.outcome() == "timeout");
-        assert!([outcome, "timeout"].contains(&answer.outcome()), "{word}: {answer:?}");
+        // The second of a pair may find that other writes have come between.
+        assert!([outcome, "timeout", "ambiguous_repeat"].contains(&answer.outcome()), "{word}: {answer:?}");
         acknowledged.extend((answer.outcome() == "ok" && answer["replayed"] != true).then(|| word.clone()));
     }
     let mut marks = bench.marks().await;
@@ -47,7 +48,7 @@ async fn round(bench: &Bench, client: &Client, round: usize, [how, word, outcome
 #[tokio::test]
 async fn a_write_that_fails_is_undone_alone() {
     let (bench, client) = open().await;
-    let odd = [["refuse", "odd", "refused"], ["panic", "odd", "internal"], ["break_schema", "odd", "internal"]];
+    let odd = [["refuse", "odd", "refused"], ["panic", "odd", "internal"], ["fail", "odd", "internal"]];
     for number in 0..12 {
         assert_eq!(round(&bench, &client, number, odd[number % 3]).await, 0, "a handler ran again");
     }

@@ -70,7 +70,7 @@ async fn a_refusal_is_not_stored() {
 #[tokio::test]
 async fn a_replay_says_when_the_record_has_changed_or_gone() {
     let (_shop, agent) = Shop::open().await;
-    let edit = agent.edit(0, "first").await;
+    let edit = with(agent.edit(0, "first").await, json!({"idempotency_key": "one"}));
     agent.call("update_booking", edit.clone()).await.ok();
     assert_eq!(agent.call("update_booking", edit.clone()).await.get("superseded"), None);
 
@@ -83,6 +83,26 @@ async fn a_replay_says_when_the_record_has_changed_or_gone() {
 
     agent.confirm(&agent.call("delete_booking", json!({"booking": agent.bookings[0]})).await).await.ok();
     assert_eq!(agent.call("update_booking", edit).await.ok()["superseded"]["gone"], json!([agent.bookings[0]]));
+}
+
+#[tokio::test]
+async fn a_repeat_after_a_colleague_s_edit_is_neither_replayed_nor_run() {
+    let (shop, agent) = Shop::open().await;
+    let edit = agent.edit(0, "mine").await;
+    agent.call("update_booking", edit.clone()).await.ok();
+    let colleague = shop.owner_of("acme").await;
+    colleague.call("update_booking", colleague.edit(0, "theirs").await).await.ok();
+    let refusal = agent.call("update_booking", edit).await.expect("ambiguous_repeat");
+    assert!(refusal.text().starts_with("Error: The first call succeeded, and nothing ran now."));
+    assert_eq!(agent.follow(&refusal["error"]["next_step"]).await.ok()["booking"]["note"], "theirs");
+}
+
+#[tokio::test]
+async fn a_version_does_not_fit_another_record_that_has_taken_over_its_id() {
+    let (shop, agent) = Shop::open().await;
+    let stale = agent.edit(0, "for the old one").await;
+    shop.sql("UPDATE bookings SET note = 'Another booking, at the same revision.'").await;
+    agent.call("update_booking", stale).await.expect("conflict");
 }
 
 #[tokio::test]

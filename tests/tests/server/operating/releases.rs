@@ -144,7 +144,8 @@ async fn booking_opens_whole(commit: &str) {
     let replay = agent.call("create_booking", with(agent.draft(0), json!({"idempotency_key": "first"}))).await.ok();
     assert_eq!((&replay["replayed"], &replay["booking"]), (&json!(true), created));
     assert_eq!(replay.get("superseded"), None, "a record's version is still worked out in the same way");
-    assert_eq!(agent.call("create_booking", agent.draft(1)).await.ok()["replayed"], true);
+    let repeat = agent.call("create_booking", agent.draft(1)).await.expect("ambiguous_repeat");
+    assert_eq!(repeat["error"]["details"].get("superseded"), None);
 
     let confirm = async |name: &str| agent.call("confirm_action", kept[name].clone()).await;
     confirm("used").await.expect("token_used");

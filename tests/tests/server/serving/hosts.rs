@@ -145,7 +145,7 @@ async fn a_strict_schema_lets_a_model_leave_out_what_null_would_clear() {
         [(json!("Keep me"), json!("Keep me")), (untouched.clone(), json!("Keep me")), (Value::Null, Value::Null)]
     {
         let arguments =
-            with(agent.edit(0, "").await, json!({"note": note, "technician": untouched, "idempotency_key": null}));
+            with(agent.edit(0, "").await, json!({"note": note, "technician": untouched, "idempotency_key": untouched}));
         assert!(jsonschema::is_valid(schema, &arguments), "{schema}");
         assert_eq!(agent.call("update_booking", arguments).await.ok()["booking"]["note"], expected);
     }

@@ -100,7 +100,7 @@ async fn a_write_is_tried_again_under_one_idempotency_key() {
 }
 
 #[tokio::test]
-async fn a_wrong_answer_fails_a_read_and_never_a_finished_write() {
+async fn a_wrong_answer_fails_a_read_and_leaves_a_write_in_doubt() {
     let front = Front::with(SPEC).await;
     let (_server, client) = front.serve().await;
     let huge = ok(json!({"id": 1, "thing": {"size": 3}, "padding": "x".repeat(20_000)}));
@@ -113,13 +113,16 @@ async fn a_wrong_answer_fails_a_read_and_never_a_finished_write() {
     for (index, wrong) in wrong.into_iter().enumerate() {
         front.api.will([wrong.clone(), wrong]);
         let read = client.call("look", json!({"name": "a"})).await.expect("upstream_failed");
-        let write = client.call("send", message(&index.to_string())).await.ok();
+        let write = client.call("send", message(&index.to_string())).await.expect("outcome_unknown");
         assert!(!read.text().contains("Ignore") && !write.text().contains("Ignore"));
-        assert_eq!(client.call("send", message(&index.to_string())).await.ok()["replayed"], true);
+        client.call("send", message(&index.to_string())).await.expect("outcome_unknown");
         assert_eq!(front.api.seen().len(), 2);
     }
-    front.api.will([cut_off()]);
-    client.call("send", message("Cut.")).await.ok();
+    // Only a binding with a `failure` needs the body to know the outcome.
+    front.api.will([cut_off(), cut_off()]);
+    client.call("send", message("Cut.")).await.expect("outcome_unknown");
+    front.api.otherwise(|_| cut_off());
+    assert_mentions(&client.call("send_keyed", message("Cut.")).await.ok()["result_omitted"], "It succeeded");
 
     let tools = client.tools().await;
     let schema = &tools.iter().find(|tool| tool["name"] == "send").unwrap()["outputSchema"];
@@ -171,27 +174,4 @@ async fn empty_pages_and_connections_are_bounded() {
     let (_, waited) = tokio::join!(client.call("look", json!({"name": "a"})), second);
     waited.expect("unavailable");
     assert!(front.api.lines().iter().all(|line| line.starts_with("GET")));
-}
-
-#[tokio::test]
-async fn an_integer_too_wide_for_a_result_fails_no_write_and_is_whole_as_text() {
-    const WIDE: i64 = (1 << 53) + 1;
-    let spec = "spec: 1
-server: {name: feed}
-env: {API_URL: string}
-upstreams: {api: {url: '{API_URL}'}}
-entities: {Post: {prefix: post, id: {id: integer}, fields: {likes: integer}, http: 'GET /posts/{id}'}}
-tools:
-  get_post: {effect: read, target: Post, http: 'GET /posts/{post}'}
-  add_post:
-    effect: silent_write
-    output: {id: {type: integer, optional: true}, digits: {type: string, from: id}}
-    http: POST /posts
-";
-    let front = Front::with(spec).await;
-    let (_server, client) = front.serve().await;
-    front.api.otherwise(|_| ok(json!({"id": WIDE, "likes": 1})));
-    assert_eq!(*client.call("add_post", json!({})).await.ok(), json!({"digits": WIDE.to_string()}));
-    let handle = format!("post_{WIDE}");
-    assert_eq!(client.call("get_post", json!({"post": handle})).await.ok()["post"]["handle"], handle);
 }

@@ -187,23 +187,21 @@ async fn a_parameter_that_is_the_credential_is_no_argument() {
 async fn a_read_does_not_pass_off_a_list_that_it_cannot_show_as_absent() {
     let api = Imported::from("harbour.yaml").await;
     let odd_row = json!({"total": 2, "boats": [{"name": "Tern"}, {"name": null}]});
-    api.front.api.will([ok(odd_row.clone())]);
-    assert_mentions(api.call("find_boats", json!({})).await.expect("upstream_failed").text(), "`boats.name`");
-    // One row's own list is not what was asked for, and a write's result is worth having in part.
+    let found = api.shown("find_boats", json!({}), ok(odd_row.clone())).await;
+    assert_eq!((&found["boats"], left_out(&found)), (&json!([{"name": "Tern"}, {}]), vec!["boats[1].name"]));
     let odd_crew = json!({"boats": [{"name": "Tern", "crew": [null]}]});
-    assert_eq!(*api.shown("find_boats", json!({}), ok(odd_crew)).await, json!({"boats": [{"name": "Tern"}]}));
-    assert_eq!(api.shown("add_boat", json!({}), ok(odd_row)).await["result"], json!({"total": 2}));
+    assert_eq!(left_out(&*api.shown("find_boats", json!({}), ok(odd_crew)).await), ["boats[0].crew"]);
+    assert_eq!(left_out(&api.shown("add_boat", json!({}), ok(odd_row)).await["result"]), ["boats[1].name"]);
 }
 
 #[tokio::test]
 async fn a_list_within_a_union_or_a_map_is_not_passed_off_as_absent_either() {
     let api = Imported::from("harbour.yaml").await;
     let (odd, good) = (json!({"boats": [{"name": null}]}), json!({"boats": [{"name": "Tern"}]}));
-    for (sent, field) in
-        [(json!({"visitors": odd}), "`visitors.boats.name`"), (json!({"piers": {"a": odd}}), "`piers.boats.name`")]
+    for (sent, path) in
+        [(json!({"visitors": odd}), "visitors.boats[0].name"), (json!({"piers": {"a": odd}}), "piers.a.boats[0].name")]
     {
-        api.front.api.will([ok(sent)]);
-        assert_mentions(api.call("find_moorings", json!({})).await.expect("upstream_failed").text(), field);
+        assert_eq!(left_out(&*api.shown("find_moorings", json!({}), ok(sent)).await), [path]);
     }
     for sent in [json!({"visitors": good, "piers": {"a": good}}), json!({"visitors": {"reason": "Fog."}})] {
         assert_eq!(*api.shown("find_moorings", json!({}), ok(sent.clone())).await, sent);

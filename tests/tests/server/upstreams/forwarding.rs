@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
 use crate::{
-    scripted::{Front, reply},
+    scripted::{Front, as_mcp, reply},
     support::*,
     web::Site,
 };
@@ -274,20 +274,15 @@ async fn over_http_a_refusal_frees_the_claim_and_a_failure_does_not() {
         tools: {send: {effect: silent_write, input: {text: string}, forward: send}}",
     )
     .await;
-    front.api.otherwise(|seen| {
-        let request: Value = serde_json::from_str(&seen.body).unwrap_or_default();
-        let result = match request["method"].as_str().unwrap_or_default() {
-            "initialize" => json!({"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": {"name": "a", "version": "1"}}),
-            "tools/list" => json!({"tools": [{"name": "send", "inputSchema": {"type": "object"}}]}),
-            "tools/call" => return reply(request["params"]["arguments"]["text"].as_str().unwrap().parse().unwrap(), &[], ""),
-            _ => return reply(202, &[], ""),
-        };
-        reply(200, &["content-type: application/json"], json!({"jsonrpc": "2.0", "id": request["id"], "result": result}))
-    });
+    let status = |arguments: &Value| Err(reply(arguments["text"].as_str().unwrap().parse().unwrap(), &[], ""));
+    front.api.otherwise(move |seen| as_mcp(seen, status));
     let (_server, client) = front.serve().await;
-    for (status, outcome, sent) in
-        [("403", "upstream_refused", 2), ("429", "upstream_refused", 2), ("500", "outcome_unknown", 1)]
-    {
+    for (status, outcome, sent) in [
+        ("403", "upstream_refused", 2),
+        ("429", "upstream_refused", 2),
+        ("408", "outcome_unknown", 1),
+        ("500", "outcome_unknown", 1),
+    ] {
         for _ in 0..2 {
             client.call("send", json!({"text": status})).await.expect(outcome);
         }
@@ -416,4 +411,28 @@ async fn moving_a_tool_to_a_handler_breaks_no_client() {
     assert_eq!(after.run(&["stubs", "--into", "app.rs"]).await.0, 0);
     let stubs = std::fs::read_to_string(after.path("app.rs")).unwrap();
     assert!(stubs.contains("Person") && stubs.contains("Send") && !stubs.contains("Echo"), "{stubs}");
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn an_upstream_has_time_to_save_once_its_input_has_ended() {
+    let project = Project::imported().await;
+    let (mut server, client) = project.serve().await;
+    client.call("send", json!({"text": "Save this."})).await.ok();
+    drop(client);
+    server.wait().await.unwrap();
+    assert_eq!(project.log().last().unwrap(), "saved");
+}
+
+#[tokio::test]
+async fn an_idempotent_hint_is_kept_for_when_the_tool_becomes_a_silent_write() {
+    let project = Project::imported().await;
+    project.change_upstream(json!({"stage": {"annotations": {"idempotentHint": true}}}));
+    assert_eq!(project.import(&["--update"]).await.0, 0);
+    project.edit("tools/stage.yaml", "effect: notify", "effect: silent_write");
+    let (_server, client) = spawn(&mut project.command(&["serve", "--allow-unreviewed"])).await;
+    for _ in 0..2 {
+        plain(&client, "stage").await.ok();
+    }
+    assert_eq!(project.log(), ["stage {}", "stage {}"]);
 }

@@ -32,10 +32,11 @@ impl own::Identified for Attachment {
 
 impl own::Stored for Attachment {
     type Record = helpdesk_domain::Attachment;
+    fn handle(it: &Self::Record) -> mcp_runtime::Handle<Self> {
+        mcp_runtime::Handle::from_id(&(it.ticket.to_owned(), it.name.to_owned()))
+    }
     fn present(it: &Self::Record) -> own::Result<own::Presented<Self>> {
-        let handle = mcp_runtime::Handle::<
-            Self,
-        >::from_id(&(it.ticket.to_owned(), it.name.to_owned()));
+        let handle = <Self as own::Stored>::handle(it);
         let fields = Self {
             name: own::show(&it.name)?,
             size: own::show(&it.size)?,
@@ -66,8 +67,11 @@ impl own::Identified for Customer {
 
 impl own::Stored for Customer {
     type Record = helpdesk_domain::Customer;
+    fn handle(it: &Self::Record) -> mcp_runtime::Handle<Self> {
+        mcp_runtime::Handle::from_id(&it.id)
+    }
     fn present(it: &Self::Record) -> own::Result<own::Presented<Self>> {
-        let handle = mcp_runtime::Handle::<Self>::from_id(&it.id);
+        let handle = <Self as own::Stored>::handle(it);
         let fields = Self { name: own::show(&it.name)? };
         Ok(own::Presented::new(handle, fields))
     }
@@ -107,8 +111,11 @@ impl own::Identified for Ticket {
 
 impl own::Stored for Ticket {
     type Record = helpdesk_domain::Ticket;
+    fn handle(it: &Self::Record) -> mcp_runtime::Handle<Self> {
+        mcp_runtime::Handle::from_id(&it.number)
+    }
     fn present(it: &Self::Record) -> own::Result<own::Presented<Self>> {
-        let handle = mcp_runtime::Handle::<Self>::from_id(&it.number);
+        let handle = <Self as own::Stored>::handle(it);
         let fields = Self {
             customer: own::show(&it.customer)?,
             subject: own::show(&it.subject)?,

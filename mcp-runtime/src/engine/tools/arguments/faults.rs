@@ -33,7 +33,7 @@ fn nearest(sent: &str, allowed: &[Value]) -> Option<String> {
 }
 
 /// `/items/0/name` as `items[0].name`.
-pub(super) fn dotted(pointer: &str) -> String {
+pub fn dotted(pointer: &str) -> String {
     let mut path = String::new();
     for part in pointer.split('/').skip(1) {
         let part = part.replace("~1", "/").replace("~0", "~");
@@ -157,4 +157,11 @@ pub(super) fn unsafe_text(contract: &Contract, values: &Value) -> Vec<Fault> {
     let escaping =
         escaping.map(|(name, _)| Fault::new(name, "a URI's variable cannot hold `..`, or begin a path of its own"));
     nul.into_iter().chain(escaping).collect()
+}
+
+/// Where data is changed, a null or `""` may be meant to clear a field or to narrow a filter, so it cannot be dropped.
+pub(super) fn of_blanks<'a>(contract: &'a Contract, dropped: &'a [String]) -> impl Iterator<Item = Fault> {
+    let is_key = |path: &str| contract.guards.replay.as_ref().is_some_and(|replay| replay.key == path);
+    let reason = "this tool cannot clear it or match an empty one, so give it a value, or leave it out altogether";
+    dropped.iter().filter(move |path| contract.edits() && !is_key(path)).map(move |path| Fault::new(path, reason))
 }

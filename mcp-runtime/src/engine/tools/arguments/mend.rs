@@ -1,11 +1,11 @@
 //! Mends what clients are known to send where nothing is lost, fills in defaults, and puts values
 //! in their normal form. Whatever it cannot mend it leaves for the schema to refuse.
 
-use std::mem;
+use std::{collections::HashSet, mem};
 
 use mcp_contract::{
     Manifest,
-    schema::{Validator, escape_pointer, whole},
+    schema::{MAX_INTEGER, Validator, escape_pointer, whole},
 };
 use serde_json::Value;
 
@@ -16,6 +16,7 @@ use super::{
 use crate::{
     JsonObject,
     api::{Bytes, Error, Fault, Money, Result, Root, Time},
+    base::numbers,
 };
 
 /// Nested `anyOf`s can take exponential time to tell apart, here and in the validator after.
@@ -31,12 +32,18 @@ pub(super) struct Findings {
     pub dropped: Vec<String>,
     /// The pointer of each `anyOf` value, and the branch that it fits.
     pub branches: Vec<(String, usize)>,
+    /// The digits of each number for which the values hold only a stand-in, by its pointer.
+    pub exact: Vec<(String, String)>,
 }
 
 pub(super) struct Mender<'a> {
     expectations: &'a Expectations,
     manifest: &'a Manifest,
     root: Option<&'a Root>,
+    /// Whether the tool passes numbers on, and so takes integers of any width.
+    takes_wide: bool,
+    /// The pointers of the numbers that came as marked strings, which no client has rounded.
+    marked: HashSet<String>,
     /// A JSON pointer to the value in hand.
     at: String,
     depth: usize,
@@ -50,15 +57,20 @@ impl<'a> Mender<'a> {
         values: &mut Value,
         manifest: &'a Manifest,
         root: Option<&'a Root>,
+        takes_wide: bool,
     ) -> Result<Findings> {
+        let mut exact = Vec::new();
+        numbers::approximate(values, &mut String::new(), &mut exact);
         let mut mender = Self {
             expectations,
             manifest,
             root,
+            takes_wide,
+            marked: exact.iter().map(|(pointer, _)| pointer.clone()).collect(),
             at: String::new(),
             depth: 0,
             branches_tried: 0,
-            found: Findings::default(),
+            found: Findings { exact, ..Findings::default() },
         };
         mender.mend(&expectations.root, values)?;
         Ok(mender.found)
@@ -67,19 +79,20 @@ impl<'a> Mender<'a> {
     fn mend(&mut self, expected: &Expected, value: &mut Value) -> Result<()> {
         match expected {
             Expected::Text { .. } | Expected::Json { .. } => {}
-            Expected::Integer | Expected::Number => {
-                unquote(value, Value::is_number);
+            Expected::Integer => self.integer(value),
+            Expected::Number => {
+                self.unquote(value, Value::is_number);
                 *value = whole(value);
             }
-            Expected::Boolean => unquote(value, Value::is_boolean),
+            Expected::Boolean => self.unquote(value, Value::is_boolean),
             Expected::Array(item) => {
-                unquote(value, Value::is_array);
+                self.unquote(value, Value::is_array);
                 for (index, value) in value.as_array_mut().into_iter().flatten().enumerate() {
                     self.descend(&index.to_string(), item, value)?;
                 }
             }
             Expected::Object { fields, rest } => {
-                unquote(value, Value::is_object);
+                self.unquote(value, Value::is_object);
                 if let Some(object) = value.as_object_mut() {
                     self.object(fields, rest.as_deref(), object)?;
                 }
@@ -125,8 +138,10 @@ impl<'a> Mender<'a> {
 
     fn object(&mut self, fields: &[Field], rest: Option<&Expected>, object: &mut JsonObject) -> Result<()> {
         for Field { name, expected, required, default } in fields {
-            if !required && object.get(name).is_some_and(|value| self.expectations.means_absent(expected, value)) {
-                object.shift_remove(name);
+            let is_absent =
+                !required && object.get(name).is_some_and(|it| self.expectations.means_absent(expected, it));
+            // An object says outright that it stands for nothing.
+            if is_absent && object.shift_remove(name).is_some_and(|value| !value.is_object()) {
                 self.found.dropped.push(dotted(&format!("{}/{}", self.at, escape_pointer(name))));
             }
             if let Some(default) = default {
@@ -178,9 +193,35 @@ impl<'a> Mender<'a> {
         *value = trial;
         self.found.handles.extend(found.handles);
         self.found.dropped.extend(found.dropped);
+        self.found.exact.extend(found.exact);
         self.found.branches.extend(found.branches);
         self.found.branches.push((self.at.clone(), index));
         Ok(())
+    }
+
+    fn integer(&mut self, value: &mut Value) {
+        let is_unrounded = value.is_string() || self.marked.contains(&self.at);
+        self.unquote(value, Value::is_number);
+        *value = whole(value);
+        let Some(wide) = numbers::wide(value).filter(|_| self.takes_wide) else { return };
+        // JavaScript prints the shortest digits that give its double, so other digits have not been through one.
+        if !is_unrounded && [format!("{}", wide as f64), format!("{:.0}", wide as f64)].contains(&wide.to_string()) {
+            self.fault("a host may have rounded this number, so send its digits as a string".to_owned());
+        }
+        self.found.exact.push((self.at.clone(), wide.to_string()));
+        // No bound that a spec can state lies beyond these.
+        *value = (MAX_INTEGER * wide.signum() as i64).into();
+    }
+
+    /// Replaces JSON text with what it spells, if that is what is wanted.
+    fn unquote(&mut self, value: &mut Value, is_wanted: fn(&Value) -> bool) {
+        let Some(mut spelt) = value.as_str().and_then(|text| numbers::parse(text).ok()) else { return };
+        let mut exact = Vec::new();
+        numbers::approximate(&mut spelt, &mut self.at, &mut exact);
+        if is_wanted(&spelt) {
+            *value = spelt;
+            self.found.exact.extend(exact);
+        }
     }
 
     fn handle(&mut self, entity: &str, value: &Value) {
@@ -205,12 +246,5 @@ impl<'a> Mender<'a> {
 
     fn fault(&mut self, reason: String) {
         self.found.faults.push(Fault::new(dotted(&self.at), reason));
-    }
-}
-
-/// Replaces JSON text with what it spells, if that is what is wanted.
-fn unquote(value: &mut Value, is_wanted: fn(&Value) -> bool) {
-    if let Some(spelt) = value.as_str().and_then(|text| serde_json::from_str(text).ok()).filter(is_wanted) {
-        *value = spelt;
     }
 }

@@ -9,6 +9,7 @@ use std::collections::HashSet;
 
 use expected::Expectations;
 pub use expected::LEAVE_OUT;
+pub use faults::dotted;
 use mcp_contract::{
     Contract, Manifest,
     schema::{self, Validator},
@@ -19,7 +20,7 @@ use serde_json::{Value, json};
 use crate::{
     JsonObject,
     api::{BRANCH_TAG, Error, Fault, Result, Root},
-    base::{digest, find_pointer},
+    base::{digest, find_pointer, numbers},
 };
 
 /// Valid arguments, with defaults filled in and values in their normal form.
@@ -73,7 +74,9 @@ pub struct Checker {
 
 impl Checker {
     pub fn new(contract: &Contract) -> Result<Self> {
-        let schema = contract.listing().input_schema.to_value();
+        let mut schema = contract.listing().input_schema.to_value();
+        // Mending turns digits into a number, which is then held to its bounds.
+        schema::without_digits(&mut schema);
         let expectations = Expectations::new(&schema, &contract.guards)?;
         Ok(Self { validator: compile(schema.clone())?, expectations, schema })
     }
@@ -89,8 +92,9 @@ impl Checker {
             !manifest.ignore_arguments.contains(name) || self.schema["properties"].get(name).is_some()
         });
         let mut values = Value::Object(sent);
-        let Findings { mut faults, handles, dropped, branches } =
-            Mender::run(&self.expectations, &mut values, manifest, root)?;
+        let Findings { mut faults, handles, dropped, branches, exact } =
+            Mender::run(&self.expectations, &mut values, manifest, root, contract.is_bound())?;
+        faults.extend(faults::of_blanks(contract, &dropped));
         if !self.validator.is_valid(&values) {
             let mut broken = faults::of_schema(&self.validator, &self.schema, &values);
             let known: HashSet<_> = faults.iter().map(|fault| &fault.path).collect();
@@ -101,6 +105,9 @@ impl Checker {
         faults.extend(faults::unsafe_text(contract, &values));
         if !faults.is_empty() {
             return Err(Fault::refuse(faults).into());
+        }
+        for (pointer, digits) in exact.iter().filter(|_| contract.is_bound()) {
+            values.pointer_mut(pointer).into_iter().for_each(|value| *value = numbers::mark(digits));
         }
         let tagged = (!branches.is_empty()).then(|| tag(values.clone(), branches));
         Ok(Arguments { values, tagged, handles, dropped })

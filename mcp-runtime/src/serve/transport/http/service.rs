@@ -1,6 +1,7 @@
 //! Routes a request, and hands rmcp those that are admitted.
 
 use std::{
+    borrow::Cow,
     convert::Infallible,
     sync::Arc,
     task::{Context, Poll},
@@ -38,6 +39,7 @@ use super::{
 };
 use crate::{
     base::ServerError,
+    base::numbers,
     engine::{Lease, Requester},
     serve::{
         Server,
@@ -288,6 +290,7 @@ impl Routes {
 
     async fn hand_over(self: Arc<Self>, request: Parts, body: Bytes) -> Response {
         let ends_session = request.method == Method::DELETE;
+        let body = if let Cow::Owned(marked) = numbers::mark_all(&body) { marked.into() } else { body };
         let mut response = self.rmcp.handle(Request::from_parts(request, Body::from(body))).await.map(Body::new);
         if ends_session && response.status().is_success() {
             // The Python client takes rmcp's 202 for a failure.
