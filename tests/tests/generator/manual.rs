@@ -9,7 +9,7 @@ fn bare(text: &str) -> String {
 
 #[test]
 fn every_rust_and_yaml_block_is_from_an_example() {
-    let examples = ["examples", "specs", "tests/tests/server"]
+    let examples = ["examples", "specs", "tests/cases", "tests/tests/server"]
         .iter()
         .flat_map(|folder| files_in(&repository().join(folder)).into_values());
     let examples: Vec<_> = examples.map(|text| bare(&text)).collect();
