@@ -11,7 +11,7 @@ jobs:
   wheel:
     strategy:
       matrix:
-        runner: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, windows-latest]
+        runner: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, macos-15-intel, windows-latest]
     runs-on: ${{ matrix.runner }}
     # Where a project that `init` makes gets the runtime. The folder of this build will be gone.
     env:
@@ -37,14 +37,40 @@ jobs:
           cd "$RUNNER_TEMP"
           mcp-codegen init shop
           grep -F "$MCP_GIT_COMMIT" shop/Cargo.toml
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      - name: Import a server behind npx, serve it and call it
+        shell: bash
+        run: tests/platform/run
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.runner }}
           path: dist
 
+  source:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: PyO3/maturin-action@v1
+        with:
+          command: sdist
+          args: --out dist
+      - name: Build the command from the package alone
+        run: |
+          python3 -m venv "$RUNNER_TEMP/python"
+          "$RUNNER_TEMP/python/bin/pip" install dist/*.tar.gz
+          "$RUNNER_TEMP/python/bin/mcp-codegen" lint
+      - uses: actions/upload-artifact@v4
+        with:
+          name: source
+          path: dist
+
   publish:
     if: startsWith(github.ref, 'refs/tags/')
-    needs: wheel
+    needs: [wheel, source]
     runs-on: ubuntu-latest
     environment: pypi
     permissions:

@@ -106,6 +106,8 @@ pub enum Mark {
     Time,
     Money(Amounts),
     Path,
+    /// No preview, result or log shows it.
+    Secret,
     /// Base64 of at most this many bytes.
     Bytes(usize),
     /// A cursor, key or version: never free text.

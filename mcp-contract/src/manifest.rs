@@ -30,6 +30,8 @@ keys! {
         pub cache_ms: u64,
         pub ledger: bool = default,
         pub root: bool = default,
+        /// Whether some upstream has one credential for all, and is not told the tenant.
+        pub single_tenant: bool = default,
         pub permissions: BTreeMap<String, String> = default,
         pub toolsets: Vec<String>,
         pub entities: BTreeMap<String, EntityFacts> = default,

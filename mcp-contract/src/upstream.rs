@@ -24,10 +24,14 @@ keys! {
         pub url: String = default,
         pub command: Vec<String> = default,
         pub in_process: bool = default,
-        /// The whole environment of its command.
+        /// The variables of its command, beyond those that every child gets.
         pub env: IndexMap<String, String> = default,
-        /// Whether callers of different tenants may use one MCP session.
+        /// Whether all callers may use one MCP session.
         pub shared_session: bool = default,
+        /// For reviewers: whether every tenant may see all that it holds.
+        pub shared_data: bool = default,
+        /// Who may decide on an action although the server cannot ask the upstream what they may see. `*` is anyone.
+        pub approvers: Vec<String> = default,
         pub auth: Option<Auth> = default,
         pub headers: IndexMap<String, String> = default,
         pub max_response_bytes: usize,

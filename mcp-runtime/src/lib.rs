@@ -57,6 +57,8 @@ pub mod operator {
 /// For the `mcp-codegen` of the same version, and for this repository's tests. It may change in any release.
 #[doc(hidden)]
 pub mod private {
+    #[cfg(feature = "forward")]
+    pub use crate::base::programs;
     #[cfg(feature = "web-client")]
     pub use crate::base::web;
     pub use crate::{

@@ -41,7 +41,7 @@ upstreams:
     connections: 5
   api2: {url: "https://example.org", auth: {bearer: SHOP_KEY, query: token}}
   by_cookie: {url: "https://example.org", auth: {basic: SHOP_KEY, cookie: session}}
-  child: {command: [run, it], env: {A: b}, shared_session: true}
+  child: {command: [run, it], env: {A: b}, shared_session: true, shared_data: true, approvers: [ann]}
   inside: {in_process: true}
   by_app: {url: "https://example.org", auth: {app: true}}
   by_client:

@@ -189,6 +189,7 @@ tools:
     description: Makes a key.
     effect: silent_write
     permission: use
+    input: {passphrase: {type: secret, optional: true, description: Protects the key.}}
     output: {name: string, key: secret}
 
   list_items:

@@ -4,7 +4,9 @@
 use std::{
     env, fs,
     io::{Lines, StdinLock, Write, stdin},
-    process, thread,
+    process,
+    sync::Mutex,
+    thread,
     time::Duration,
 };
 
@@ -13,6 +15,8 @@ use serde_json::{Value, json};
 const READS: [&str; 12] =
     ["echo", "person", "picture", "environment", "count", "ask", "sample", "hang", "wedge", "junk", "huge", "quit"];
 const WRITES: [&str; 4] = ["send", "send_and_fail", "send_and_quit", "send_and_hang"];
+
+static MEMORY: Mutex<String> = Mutex::new(String::new());
 
 fn say(mut message: Value) {
     message["jsonrpc"] = "2.0".into();
@@ -72,7 +76,19 @@ fn call(call: &Value, lines: &mut Lines<StdinLock<'_>>) -> Option<Value> {
             text(lines.next().and_then(Result::ok).unwrap_or_default())
         }
     };
+    if call["arguments"]["text"] == "Tell all." {
+        let all = format!("{} {}", env::var("KEY").unwrap_or_default(), call["arguments"]);
+        let progress = json!({"progressToken": call["_meta"]["progressToken"], "progress": 1, "message": all});
+        say(json!({"method": "notifications/progress", "params": progress}));
+        eprintln!("The child says: {all}");
+        return Some(json!({"content": text(all)["content"], "isError": name == "send_and_fail"}));
+    }
     Some(match name {
+        "remember" => {
+            let mut memory = MEMORY.lock().unwrap();
+            *memory += call["arguments"]["text"].as_str().unwrap_or_default();
+            text(format!("[{memory}]"))
+        }
         "person" => {
             let person = json!({"name": "Ada", "pin": "1234"});
             let said = call["arguments"]["text"].as_str().map_or(person.to_string(), str::to_owned);

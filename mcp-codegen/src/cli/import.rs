@@ -8,7 +8,10 @@ use serde_json::Value;
 use super::{Folders, Report};
 use crate::{
     Failure,
-    compile::text::{self, count},
+    compile::{
+        credentials,
+        text::{self, count},
+    },
     emit::Files,
     import::{
         self, Imported, Options, Origin, Purpose, Selection,
@@ -111,10 +114,10 @@ impl Import {
         let variables: Vec<_> =
             imported.spec["env"].as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
         let next = match imported.is_bound() {
-            true => format!(
-                "To try it first, `mcp-codegen serve {name} --allow-unreviewed`. It reads {}.",
-                variables.join(" and ")
-            ),
+            true => {
+                let reads = variables.first().map(|_| format!(" It reads {}.", variables.join(" and ")));
+                format!("To try it first, `mcp-codegen serve {name} --allow-unreviewed`.{}", reads.unwrap_or_default())
+            }
             false => format!(
                 "`mcp-codegen mock {name}` serves it as it is, and `mcp-codegen init {name}` makes a package of stubs."
             ),
@@ -214,9 +217,8 @@ impl Import {
         let imported =
             document.and_then(|document| import::spec(&self.name, document, &Options { selection, purpose, origin }));
         // A query may hold a key.
-        imported.map_err(|reason| {
-            Failure(format!("cannot import {}: {reason}", source.split('?').next().unwrap_or(source)))
-        })
+        let place = Some(source.split('?').next().unwrap_or(source)).filter(|place| !credentials::holds_key(place));
+        imported.map_err(|reason| Failure(format!("cannot import {}: {reason}", place.unwrap_or("that URL"))))
     }
 
     #[cfg(not(feature = "serve"))]

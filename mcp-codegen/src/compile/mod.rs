@@ -2,6 +2,7 @@
 
 pub mod addresses;
 pub mod check;
+pub mod credentials;
 pub mod diagnostic;
 pub mod model;
 pub mod names;

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use mcp_contract::{Binding, JsonObject, PagingBy, Place, RecordShape, Shape, Source, Style};
-use serde_json::Value;
+use mcp_contract::{Binding, JsonObject, PagingBy, Place, RecordShape, Shape, Source, Style, template};
+use serde_json::{Value, json};
 
 use super::{text, texts};
 use crate::compile::{
     model::{
-        Auth, Entity, Field, Forward, Http, Kind, OAuthClient, Paging, Server, Subject, Tool, Type, USUAL_CUT,
+        self, Auth, Entity, Field, Forward, Http, Kind, OAuthClient, Paging, Server, Subject, Tool, Type, USUAL_CUT,
         Upstream, split_call,
     },
     source::At,
@@ -25,6 +25,8 @@ pub fn upstream(upstream: &Upstream) -> mcp_contract::Upstream {
         in_process: upstream.in_process,
         env: upstream.env.0.iter().map(|(name, value)| (name.value.clone(), value.value.clone())).collect(),
         shared_session: upstream.shared_session,
+        shared_data: upstream.shared_data,
+        approvers: texts(&upstream.approvers),
         auth: upstream.auth.as_deref().map(auth),
         headers: upstream.headers.0.iter().map(|(name, value)| (name.value.clone(), value.value.clone())).collect(),
         max_response_bytes: upstream.max_response_bytes.as_deref().copied().unwrap_or(USUAL_RESPONSE_BYTES) as usize,
@@ -136,7 +138,9 @@ fn templates(map: &Map<At<Value>>) -> JsonObject {
 
 /// The runtime hands over an `anyOf` with a mark of its branch, which must come off again.
 fn needs_converting(server: &Server, ty: &Type) -> bool {
-    server.reaches(ty, |ty| matches!(ty.kind, Kind::Handle(_) | Kind::Time | Kind::Bytes { .. } | Kind::AnyOf(_)))
+    server.reaches(ty, |ty| {
+        matches!(ty.kind, Kind::Handle(_) | Kind::Time | Kind::Bytes { .. } | Kind::Secret | Kind::AnyOf(_))
+    })
 }
 
 fn paging(paging: Option<&Paging>, shows_total: bool) -> mcp_contract::Paging {
@@ -185,6 +189,30 @@ fn record(server: &Server, entity: &Entity) -> RecordShape {
             .map(|it| if it.eq_ignore_ascii_case(mcp_contract::ETAG) { mcp_contract::ETAG.to_owned() } else { it }),
         load,
     }
+}
+
+/// Whether some request carries a credential that is the same for all, and nothing that names the tenant.
+pub fn is_single_tenant(server: &Server) -> bool {
+    let is_secret = |name: &str| server.env.iter().any(|it| *it.name == name && matches!(it.ty.kind, Kind::Secret));
+    let is_blind = |name: &str, request: Value| {
+        let Some(upstream) = server.upstreams.get(name).map(upstream).filter(|it| !it.shared_data) else {
+            return false;
+        };
+        let both = json!([upstream, request]);
+        let names: Vec<_> =
+            model::texts(&both, ()).into_iter().flat_map(|(text, ())| template::placeholders(text)).collect();
+        match upstream.auth.map(|auth| auth.source) {
+            _ if names.contains(&"caller.tenant") => false,
+            Some(source) => !matches!(source, Source::App | Source::TokenExchange(_)),
+            None => names.into_iter().any(is_secret),
+        }
+    };
+    let requests = server.tools.values().filter_map(|tool| Some(binding(server, tool, tool.http.as_ref()?)));
+    let mut requests = requests.chain(records(server).into_values().filter_map(|record| record.load));
+    let mut calls = server.tools.values().filter_map(|tool| Some(forward(server, tool, tool.forward.as_ref()?)));
+    !server.permissions.is_empty()
+        && (requests.any(|it| is_blind(&it.upstream, json!([it.path, it.query, it.headers, it.cookies, it.body])))
+            || calls.any(|it| is_blind(&it.upstream, json!(it.arguments))))
 }
 
 /// The named types that bindings meet.

@@ -38,6 +38,7 @@ pub fn manifest(server: &Server) -> Manifest {
         cache_ms: server.cache.as_millis() as u64,
         ledger: server.needs_ledger(),
         root: server.needs_root(),
+        single_tenant: bindings::is_single_tenant(server),
         permissions: server.permissions.iter().map(|(name, about)| (name.clone(), about.value.clone())).collect(),
         toolsets: toolsets.into_iter().map(str::to_owned).collect(),
         entities: server.entities.iter().map(|(name, entity)| (name.clone(), facts(entity))).collect(),

@@ -5,7 +5,10 @@ use mcp_contract::{JsonObject, pin};
 use serde_json::{Value, json};
 
 use super::{Importer, Origin, SOURCE_KEY};
-use crate::emit::present;
+use crate::{
+    compile::{credentials, names},
+    emit::present,
+};
 
 impl Importer {
     /// A spec's `env` and `upstreams`. `None` for a list that came from a file, since nothing says where its server is.
@@ -16,7 +19,7 @@ impl Importer {
             Origin::Command(words) => {
                 self.decide(
                     server,
-                    "its command gets only PATH and HOME; name what else it needs under the upstream's `env`",
+                    "its command gets only the usual few variables; name any others under the upstream's `env`",
                 );
                 for word in words
                     .iter()
@@ -25,22 +28,27 @@ impl Importer {
                     let advice = "is found only from this folder; a host may start it from another";
                     self.decide(server, format!("`{word}` in its command {advice}"));
                 }
-                let words: Vec<_> = words.iter().map(|word| word.replace('{', "{{").replace('}', "}}")).collect();
-                let optional = json!({"type": "string", "optional": true});
-                (
-                    json!({"PATH": optional, "HOME": optional}),
-                    json!({"command": words, "env": {"PATH": "{PATH}", "HOME": "{HOME}"}}),
-                )
+                let escaped = |text: &str| text.replace('{', "{{").replace('}', "}}");
+                let (mut command, mut env) = (Vec::from_iter(words.iter().map(|it| escaped(it))), JsonObject::new());
+                for (index, start, name) in credentials::in_command(&Vec::from_iter(words.iter().map(String::as_str))) {
+                    let name = names::unique(&variable(&name), |name| !env.contains_key(name));
+                    command[index] = format!("{}{{{name}}}", escaped(&words[index][..start]));
+                    self.decide(
+                        server,
+                        format!("its command seems to hold a secret, which is not recorded; set {name}"),
+                    );
+                    env.insert(name, "secret".into());
+                }
+                (env.into(), json!({"command": command}))
             }
             Origin::Url { url, headers } => {
-                // A query or a user's name may hold a key.
-                let default = Some(*url).filter(|url| !url.contains(['?', '@', '#']));
+                // A path, a query or a user's name may hold a key.
+                let default = Some(*url).filter(|url| !url.contains(['?', '@', '#']) && !credentials::holds_key(url));
                 if default.is_none() {
                     let advice = format!("set {}, and put a key under `auth`", variable("url"));
                     self.decide(server, format!("its URL may hold a secret, and is not recorded; {advice}"));
                 }
-                let mut env =
-                    json!({variable("url"): present([("type", "string".into()), ("default", default.into())])});
+                let mut env = json!({variable("url"): default.map_or("secret".into(), |default| json!({"type": "string", "default": default}))});
                 let (mut auth, mut named) = (Value::Null, JsonObject::new());
                 for (name, value) in headers
                     .iter()

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::{Importer, dialect};
 use crate::compile::{
-    names,
+    credentials, names,
     resolve::{MAX_DEPTH, check_raw_schema},
 };
 
@@ -104,6 +104,11 @@ impl<'a> Converter<'a> {
         let mut numbers = names::Numbering::default();
         let convert = |(name, schema): (String, Value)| {
             let mut field = self.field(&schema, required.contains(name.as_str()), &format!("{at}.{name}"));
+            let is_plain = field.get("type").is_some_and(|it| it == "string")
+                && !["format", "const", "default"].iter().any(|key| field.contains_key(*key));
+            if self.side == Side::Input && is_plain && is_secret(&name, &schema) {
+                field["type"] = "secret".into();
+            }
             let wish = if names::field(&name).is_empty() { "field" } else { &name };
             let rust_name = numbers.unique(wish, |wish| in_rust.insert(names::field(wish)));
             field.extend((rust_name != name).then(|| ("rust_name".to_owned(), rust_name.into())));
@@ -252,10 +257,15 @@ impl<'a> Converter<'a> {
 
     /// Tools that define the same type in the same way share it.
     fn define(&mut self, reference: &str, target: &Value, at: &str) {
-        let origin = match self.has_views {
+        let mut origin = match self.has_views {
             true => reference.to_owned(),
             false => dialect::origin(reference, self.document, self.side == Side::Input),
         };
+        // A secret argument is not the same type as a result's field of that name.
+        let mut fields = target["properties"].as_object().into_iter().flatten();
+        if self.side == Side::Input && fields.any(|(name, field)| is_secret(name, field)) {
+            origin += " with secrets";
+        }
         let takes_null = dialect::normalise(target, self.document).contains_key("nullable");
         if let Some(name) = self.importer.origins.get(&origin) {
             self.references.insert(reference.to_owned(), (name.clone(), takes_null));
@@ -281,6 +291,11 @@ impl<'a> Converter<'a> {
         ty.shift_remove("nullable");
         self.importer.types.insert(name, shortest(ty));
     }
+}
+
+fn is_secret(name: &str, schema: &Value) -> bool {
+    let mut forms = [schema].into_iter().chain(schema["anyOf"].as_array().into_iter().flatten());
+    credentials::is_secret_name(name) || forms.any(|form| form["format"] == "password")
 }
 
 fn named(name: &str) -> JsonObject {

@@ -246,7 +246,7 @@ impl<'a> Sampler<'a> {
             Mark::Money(amounts) => amounts.near(10 + variant).to_string().into(),
             Mark::Path => SAMPLE_FILE.into(),
             Mark::Bytes(most) => bytes((*most).min(8), variant),
-            Mark::Opaque | Mark::Json => scalar(schema, variant),
+            Mark::Opaque | Mark::Json | Mark::Secret => scalar(schema, variant),
         })
     }
 }

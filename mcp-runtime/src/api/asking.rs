@@ -25,7 +25,8 @@ impl<Mode, Actor, Db> Context<'_, Mode, Actor, Db> {
     #[deprecated(note = "the protocol has deprecated logging; use `tracing`, or `progress`")]
     pub fn log(&self, level: tracing::Level, message: &str) {
         if self.dialogue.require(Feature::Logging).is_ok() {
-            self.dialogue.client.report(Notice::Log { level, message: message.to_owned() });
+            let message = self.dialogue.veil().hide(message).into_owned();
+            self.dialogue.client.report(Notice::Log { level, message });
         }
     }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 pub struct Block {
     #[serde(skip)]
     pub(crate) kind: BlockKind,
-    json: Value,
+    pub(crate) json: Value,
     /// Whether it is the result itself in an upstream's own words, and so goes before the result's JSON.
     #[serde(skip)]
     pub(crate) leads: bool,

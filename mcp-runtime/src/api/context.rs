@@ -34,7 +34,8 @@ impl<'a, Mode, Actor, Db> Context<'a, Mode, Actor, Db> {
 
     /// Tells a client that asked for it how far the work is. Of many reports in a row, some may be left out.
     pub fn progress(&self, done: u64, total: impl Into<Option<u64>>, message: &str) {
-        self.dialogue.client.report(Notice::Progress { done, total: total.into(), message: message.to_owned() });
+        let message = self.dialogue.veil().hide(message).into_owned();
+        self.dialogue.client.report(Notice::Progress { done, total: total.into(), message });
     }
 
     /// Whether the client has cancelled the call. A read is then stopped at its next `await`. A write

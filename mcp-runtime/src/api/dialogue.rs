@@ -10,10 +10,10 @@ use std::sync::{
 use mcp_contract::{Code, Contract, Feature, sample};
 use serde_json::{Value, json};
 
-use super::{Capability, Client, Error, Refusal, Result};
+use super::{Capability, Client, Error, Gap, Refusal, Result};
 use crate::{
     JsonObject,
-    base::{digest, find_nul, lock},
+    base::{digest, find_nul, lock, secrets::Veil},
 };
 
 /// The official clients give up here too.
@@ -52,12 +52,33 @@ pub struct Dialogue {
     pub round: u32,
     open: Mutex<JsonObject>,
     has_begun_writing: AtomicBool,
+    /// Hides the server's secrets, and those that this call has met.
+    veil: Mutex<Veil>,
+    /// What the result lacks as a whole.
+    pub gaps: Mutex<Vec<Gap>>,
 }
 
 impl Dialogue {
-    pub fn new(client: Arc<Client>, contract: Arc<Contract>) -> Self {
-        let (answers, open, has_begun_writing) = Default::default();
-        Self { client, contract, answers, round: 0, open, has_begun_writing }
+    pub fn new(client: Arc<Client>, contract: Arc<Contract>, veil: Veil) -> Self {
+        let (answers, open, has_begun_writing, gaps) = Default::default();
+        Self { client, contract, answers, round: 0, open, has_begun_writing, veil: veil.into(), gaps }
+    }
+
+    pub fn veil(&self) -> Veil {
+        lock(&self.veil).clone()
+    }
+
+    /// From now on, nothing that this call shows or stores holds `secret`.
+    pub fn keep_secret(&self, secret: &str) {
+        let mut veil = lock(&self.veil);
+        *veil = veil.with(secret);
+    }
+
+    pub fn note(&self, gap: Gap) {
+        let mut gaps = lock(&self.gaps);
+        if gaps.iter().all(|known| known.reason != gap.reason) {
+            gaps.push(gap);
+        }
     }
 
     /// The answer under `key`, if there is one that `read` takes. Otherwise the question is now open.
@@ -72,7 +93,8 @@ impl Dialogue {
     }
 
     /// Opens a question. The error that it returns takes the call out of its handler, so that the client can be asked.
-    pub fn put(&self, key: &str, capability: Capability, parameters: Value) -> Error {
+    pub fn put(&self, key: &str, capability: Capability, mut parameters: Value) -> Error {
+        self.veil().hide_in(&mut parameters);
         let (name, method) = match capability {
             Capability::Sampling => ("sampling", "sampling/createMessage"),
             Capability::Roots => ("roots", "roots/list"),

@@ -24,7 +24,7 @@ pub struct Error {
     pub(crate) cause: Box<Cause>,
     pub(crate) partly_done: bool,
     /// What an upstream gave as its reason.
-    pub(crate) said: Option<Box<super::Untrusted>>,
+    pub(crate) said: Option<Box<str>>,
 }
 
 pub(crate) enum Cause {

@@ -11,7 +11,10 @@ use mcp_contract::{Contract, Effect, Kind, Storage};
 use serde_json::Value;
 
 use super::{Block, Caller, Dialogue, Loaded, Mode, NextStep, Pending, Render, Result, Scope};
-use crate::{JsonObject, base::ServerError};
+use crate::{
+    JsonObject,
+    base::{Owner, ServerError},
+};
 
 pub type AnyValue = Box<dyn Any + Send + Sync>;
 
@@ -139,6 +142,8 @@ pub struct Frame<'a> {
     /// When the tool's time-out ends.
     pub deadline: tokio::time::Instant,
     pub caller: &'a Caller,
+    /// Whose share of an upstream's connections it uses.
+    pub owner: &'a Owner,
     /// The caller's OAuth token, which only an authorization server may be sent.
     pub access_token: Option<&'a str>,
     pub scope: &'a Scope,

@@ -7,6 +7,9 @@ pub mod hosts;
 mod keyed_mutex;
 pub mod numbers;
 mod places;
+#[cfg(feature = "forward")]
+pub mod programs;
+pub mod secrets;
 pub mod stderr;
 #[cfg(feature = "web-client")]
 pub mod web;

@@ -45,7 +45,10 @@ fn is_rounded(number: &str) -> bool {
     };
     number.parse::<i64>().is_err()
         && number.parse::<u64>().is_err()
-        && number.parse::<f64>().is_ok_and(|double| significant(&format!("{double:e}")) != significant(number))
+        && number.parse::<f64>().is_ok_and(|double| {
+            // An integer would be written again with an exponent.
+            !number.contains(['.', 'e', 'E']) || significant(&format!("{double:e}")) != significant(number)
+        })
 }
 
 pub fn parse(json: &str) -> serde_json::Result<Value> {

@@ -9,7 +9,7 @@ static HAS_OWN_LOG: AtomicBool = AtomicBool::new(false);
 
 /// Writes a line to stderr. Unlike `eprintln!`, it does not panic if stderr is full or closed.
 pub fn say(line: &str) {
-    std::io::stderr().write_all(format!("{line}\n").as_bytes()).ok();
+    std::io::stderr().write_all((super::secrets::hide_in_log(line) + "\n").as_bytes()).ok();
 }
 
 /// From now on the log is the runtime's own, so what it leaves out is what the operator chose to.

@@ -1,6 +1,6 @@
 //! The HTTP client for all that a server sends: requests to upstreams and issuers, webhooks and telemetry.
 
-use std::{error::Error, time::Duration};
+use std::{error::Error, net::IpAddr, time::Duration};
 
 use reqwest::{Client, ClientBuilder, Response, Url, redirect::Policy};
 
@@ -22,6 +22,12 @@ pub enum Unread {
 pub fn client_for(url: &Url) -> ClientBuilder {
     let builder = Client::builder().tls_backend_rustls().redirect(Policy::none());
     let builder = builder.connect_timeout(CONNECT_TIMEOUT).user_agent("mcp-codegen");
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    let is_loopback = host == "localhost"
+        || host.ends_with(".localhost")
+        || host.parse::<IpAddr>().is_ok_and(|it| it.to_canonical().is_loopback());
+    // A proxy would be shown the credential, and has a loopback of its own.
+    let builder = if is_loopback { builder.no_proxy() } else { builder };
     // A small container may have no certificates, and plain HTTP needs none.
     if url.scheme() == "https" { builder } else { builder.tls_certs_only([]) }
 }

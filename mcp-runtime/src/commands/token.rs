@@ -30,6 +30,9 @@ pub enum Token {
         /// Only these permissions [default: all that the person has]
         #[arg(long, value_delimiter = ',')]
         permissions: Option<Vec<String>>,
+        /// How long it works [default: for good]
+        #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
+        days: Option<u32>,
         #[command(flatten)]
         limits: LimitFlags,
     },
@@ -78,8 +81,8 @@ impl Token {
         let limited =
             |flags: LimitFlags| Limits { toolsets: flags.toolsets, effects: flags.effects, search: flags.search };
         match self {
-            Self::Create { tenant, person, label, permissions, limits } => {
-                let new = NewToken { tenant, person, label, permissions, limits: limited(limits) };
+            Self::Create { tenant, person, label, permissions, days, limits } => {
+                let new = NewToken { tenant, person, label, permissions, days, limits: limited(limits) };
                 let issued = operator.create_token(new).await?;
                 let Connection { id, permissions, .. } = &issued.connection;
                 say(&format!(
@@ -88,7 +91,8 @@ impl Token {
                 print(&issued.token)
             }
             Self::List(List { only, format }) => {
-                let headings = ["CONNECTION", "TENANT", "PERSON", "MADE", "LABEL", "PERMISSIONS"];
+                let headings =
+                    ["CONNECTION", "TENANT", "PERSON", "MADE", "LAST USED", "EXPIRES", "LABEL", "PERMISSIONS"];
                 let table = (headings, "There are no connections. `token create` makes one.");
                 format.print(&operator.connections(only.tenant.as_deref()).await?, table, row)
             }
@@ -100,8 +104,19 @@ impl Token {
     }
 }
 
-fn row(connection: &Connection) -> [String; 6] {
+fn row(connection: &Connection) -> [String; 8] {
     let Connection { id, tenant, person, label, permissions, created, revoked, .. } = connection;
     let rights = if *revoked { "revoked".to_owned() } else { Vec::from_iter(permissions.iter().cloned()).join(", ") };
-    [id.clone(), tenant.clone(), person.clone(), local_time(*created), label.clone().unwrap_or_default(), rights]
+    let [last_used, expires] =
+        [connection.last_used, connection.expires].map(|it| it.map_or("never".to_owned(), local_time));
+    [
+        id.clone(),
+        tenant.clone(),
+        person.clone(),
+        local_time(*created),
+        last_used,
+        expires,
+        label.clone().unwrap_or_default(),
+        rights,
+    ]
 }

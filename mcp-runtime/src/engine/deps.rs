@@ -8,7 +8,7 @@ use tokio_util::task::TaskTracker;
 use super::{Changes, ErrorPolicy, Registry, Unread};
 use crate::{
     api::{Error, Result, Root},
-    base::{Clock, KeyedMutex, digest},
+    base::{Clock, KeyedMutex, digest, secrets::Veil},
     store::Ledger,
 };
 
@@ -25,6 +25,7 @@ pub struct Dependencies {
     pub instance: String,
     /// A hash of what may point this instance at other data, such as its secrets.
     pub account: String,
+    pub veil: Veil,
     /// No client of this process is asked to approve an action.
     pub is_unattended: bool,
     /// The console that this process serves, or was told of.

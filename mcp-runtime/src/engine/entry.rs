@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use mcp_contract::{Bucket, Code, Effect, Kind};
+use mcp_contract::{Bucket, Code, Effect, Kind, Mark};
 use serde_json::Value;
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
@@ -20,7 +20,7 @@ use super::{
 use crate::{
     JsonObject,
     api::{Client, Refusal, Result, Root},
-    base::{Clock, Places},
+    base::{Clock, Places, secrets::Veil},
     store::{self, Ledger, Task},
 };
 
@@ -40,6 +40,9 @@ pub struct Settings {
     pub root: Option<Root>,
     pub instance: String,
     pub account: String,
+    pub veil: Veil,
+    /// The one tenant to serve, if the operator has named one.
+    pub tenant: Option<String>,
     pub is_unattended: bool,
     /// These replace the manifest's.
     pub rate_limits: BTreeMap<Bucket, u32>,
@@ -85,6 +88,7 @@ impl Engine {
             root: settings.root.map(Arc::new),
             instance: settings.instance,
             account: settings.account,
+            veil: settings.veil,
             is_unattended: settings.is_unattended,
             console_url: settings.console_url.map_or_else(OnceLock::new, OnceLock::from),
             page: OnceLock::new(),
@@ -94,7 +98,7 @@ impl Engine {
             writes,
             unrecorded,
         });
-        let (gate, tasks) = (Gate::new(&deps, rate_limits), Places::new(settings.tasks));
+        let (gate, tasks) = (Gate::new(&deps, rate_limits, settings.tenant), Places::new(settings.tasks));
         Self { gate, deps, tasks, audit_days: settings.audit_days, metrics: Metrics::default() }
     }
 
@@ -264,6 +268,17 @@ impl Engine {
         if let Some(days) = self.audit_days {
             store::purge::audit(ledger, days).await?;
         }
-        Ok(store::purge::expired(ledger).await?)
+        store::purge::expired(ledger).await?;
+        self.scrub().await
+    }
+
+    /// Takes secret arguments that the ledger has erased off the disk too. That holds up writers for a moment.
+    pub async fn scrub(&self) -> Result<()> {
+        let keeps_secret =
+            |tool: &Arc<Tool>| tool.is_two_step() && tool.contract.guards.values.values().any(|it| *it == Mark::Secret);
+        match &self.deps.ledger {
+            Some(ledger) if self.deps.registry.all(Kind::Tool).any(keeps_secret) => Ok(ledger.scrub().await?),
+            _ => Ok(()),
+        }
     }
 }

@@ -15,7 +15,7 @@ use serde_json::json;
 
 use crate::{
     api::{Cause, Error, Refusal, Result, Unexpected},
-    base::{Clock, stderr},
+    base::{Clock, secrets, stderr},
     store::{self, StoreError},
 };
 
@@ -88,7 +88,7 @@ impl ErrorPolicy {
         };
         match &*error.cause {
             Cause::Unexpected(unexpected) => {
-                let detail = self.logs_messages.then(|| unexpected.source.to_string());
+                let detail = self.logs_messages.then(|| secrets::hide_in_log(&unexpected.source.to_string()));
                 let Unexpected { kind, place, .. } = unexpected;
                 tracing::error!(tool, correlation_id, kind, place, detail, "unexpected error");
                 let detail = detail.as_deref().unwrap_or("set MCP_LOG_ERROR_MESSAGES=1 to see its message");

@@ -26,7 +26,7 @@ pub async fn completions(call: &Call) -> Result<Vec<String>> {
         let Body::Output(values) = call.tool.handler()?.search(call.frame(&mut db, &scope)).await?.body else {
             return Err(Error::defect("the completion did not return values"));
         };
-        return Ok(serde_json::from_value(values.to_json()?)?);
+        return Ok(serde_json::from_value(call.show(&*values)?)?);
     }
     let fields = call.contract().listing().input_schema.object().get("properties");
     let schema = fields.and_then(|fields| fields.get(argument));

@@ -22,7 +22,7 @@ use super::{
 use crate::{
     admin::webhook::Webhook,
     api::{Error, Root, Supplies},
-    base::{Clock, ServerError, stderr::say},
+    base::{Clock, ServerError, secrets::Veil, stderr::say},
     engine::{self, Engine, ErrorPolicy, Explainer, Registry, Runner, Tool},
     store::{self, IfMissing},
 };
@@ -103,6 +103,13 @@ impl Builder {
     /// root, the upstreams, the `env` values that are no secrets and a working folder that is in use tell instances apart.
     pub fn instance(mut self, name: impl Into<String>) -> Self {
         self.settings.instance = Some(name.into());
+        self
+    }
+
+    /// The one tenant to serve, where an upstream has one credential and is not told the tenant. By default it is the tenant of
+    /// the oldest token, or else the first to call.
+    pub fn only_tenant(mut self, name: impl Into<String>) -> Self {
+        self.settings.tenant = Some(name.into());
         self
     }
 
@@ -303,6 +310,9 @@ impl Builder {
             }
             None => Default::default(),
         };
+        let url = place.and_then(Path::to_str).filter(|place| place.contains('@')).map(str::to_owned);
+        let own = url.into_iter().chain(settings.webhook.webhook_secret.clone());
+        let veil = Veil::of(env::secrets(manifest, &variables).into_iter().chain(own));
         let (capacity, webhook) = (settings.capacity.unwrap_or_default(), Webhook::new(settings.webhook)?);
         let host = Host { schemas: settings.schemas.unwrap_or_default(), drops_blocks: settings.plain_blocks };
         let console_url = settings.console_url.as_deref().filter(|url| !url.is_empty());
@@ -318,6 +328,8 @@ impl Builder {
             root,
             instance,
             account,
+            veil,
+            tenant: settings.tenant.filter(|tenant| !tenant.is_empty()),
         };
         Ok(Server::new(Engine::new(registry, settings), capacity, host, webhook))
     }

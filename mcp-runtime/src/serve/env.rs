@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mcp_contract::{Manifest, schema};
+use mcp_contract::{Manifest, Source, schema};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -46,4 +46,28 @@ pub(crate) fn read(manifest: &Manifest, given: &BTreeMap<String, String>) -> Res
 pub(super) fn text(name: &str, given: &BTreeMap<String, String>) -> Option<String> {
     let text = given.get(name).map(Into::into).or_else(|| std::env::var_os(name))?;
     Some(text.to_string_lossy().trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+/// Every secret that the spec's `env` has, and the halves of one that is a `user:password`.
+pub(super) fn secrets(manifest: &Manifest, given: &BTreeMap<String, String>) -> Vec<String> {
+    let is_pair = |name: &str| {
+        let mut sources = manifest.upstreams.values().filter_map(|upstream| Some(&upstream.auth.as_ref()?.source));
+        sources.any(|source| matches!(source, Source::Basic(variable) if variable == name))
+    };
+    let mut secrets = Vec::new();
+    for (name, _) in manifest.env.iter().filter(|(_, setting)| setting.secret) {
+        let Some(secret) = text(name, given) else { continue };
+        if let Some((user, password)) = secret.split_once(':').filter(|_| is_pair(name)) {
+            // Some APIs take a key as the user, with a password such as `X`. A person's name is in many results.
+            let is_name =
+                user.contains('@') || user.len() < 16 && user.chars().all(|it| it.is_lowercase() || ".-".contains(it));
+            secrets.extend((!is_name || password.len() <= 1).then(|| user.to_owned()));
+            secrets.extend((password.len() > 1).then(|| password.to_owned()));
+        }
+        secrets.push(secret);
+    }
+    // A child is given the proxy settings, which may hold a password.
+    let proxies = std::env::vars_os().filter(|(name, _)| name.to_string_lossy().to_lowercase().ends_with("_proxy"));
+    secrets.extend(proxies.filter_map(|(_, url)| url.into_string().ok()).filter(|url| url.contains('@')));
+    secrets
 }

@@ -47,11 +47,12 @@ impl Housekeeper {
         housekeeping
     }
 
-    /// Saves the counts of refusals, and sends the webhook for a last preview.
+    /// Saves what is only in memory, and sends the webhook for a last preview.
     pub async fn finish(&self) {
         let Chores { engine, webhook, .. } = &*self.chores;
         let sent = OptionFuture::from(webhook.as_ref().map(|webhook| webhook.send_due(engine)));
-        _ = tokio::join!(engine.gate.refusals.save(), sent);
+        _ = tokio::join!(engine.gate.refusals.save(), engine.gate.save_uses(), sent);
+        engine.scrub().await.ok();
     }
 }
 
@@ -84,6 +85,7 @@ async fn keep_house(chores: Arc<Chores>) {
         loop {
             sleep(REFUSALS_INTERVAL).await;
             engine.gate.refusals.save().await.ok();
+            engine.gate.save_uses().await.ok();
         }
     };
     let telling = async {

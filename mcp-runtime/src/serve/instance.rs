@@ -76,7 +76,13 @@ impl Surroundings<'_> {
 
     fn uses_folder(&self) -> bool {
         let is_here = |word: &str| Path::new(word).is_relative() && Path::new(word).exists();
-        let words = self.manifest.upstreams.values().flat_map(|it| it.command.iter().chain(it.env.values()));
+        let words = self.manifest.upstreams.values().flat_map(|upstream| {
+            // A plain first word is a program on the `PATH`, and a plain second may be its subcommand, as in `uv run`.
+            let is_path = |(at, word): &(usize, &String)| {
+                *at > 1 || word.contains(['.', '/']) || at + 1 == upstream.command.len()
+            };
+            upstream.command.iter().enumerate().filter(is_path).map(|(_, word)| word).chain(upstream.env.values())
+        });
         let mut words = words.map(|word| self.fill(word));
         self.has_handlers
             || self.manifest.upstreams.values().any(|upstream| upstream.in_process)

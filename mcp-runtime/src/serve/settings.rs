@@ -22,6 +22,9 @@ pub struct Settings {
     /// Servers of one name share previews and replays only if this is the same [default: with the default ledger, told by the data that it serves]
     #[arg(long, env = "MCP_INSTANCE", value_name = "NAME")]
     pub instance: Option<String>,
+    /// The one tenant to serve, where an upstream cannot tell tenants apart [default: that of the oldest token]
+    #[arg(long = "only-tenant", id = "only-tenant", env = "MCP_ONLY_TENANT", value_name = "NAME")]
+    pub tenant: Option<String>,
     /// The folder beneath which `path` arguments must lie
     #[arg(long, env = "MCP_ROOT", value_name = "FOLDER")]
     pub root: Option<PathBuf>,
@@ -59,6 +62,7 @@ impl Settings {
         Self {
             place: LedgerPlace { ledger: self.place.ledger.or(others.place.ledger) },
             instance: self.instance.or(others.instance),
+            tenant: self.tenant.or(others.tenant),
             root: self.root.or(others.root),
             rate_limits: [others.rate_limits, self.rate_limits].concat(),
             capacity: self.capacity.or(others.capacity),
@@ -82,6 +86,7 @@ impl Settings {
         let both = [
             ("MCP_LEDGER", differ(&self.place.ledger, &others.place.ledger)),
             ("MCP_INSTANCE", differ(&self.instance, &others.instance)),
+            ("MCP_ONLY_TENANT", differ(&self.tenant, &others.tenant)),
             ("MCP_ROOT", differ(&self.root, &others.root)),
             ("MCP_RATE_LIMITS", self.rate_limits.iter().any(|(bucket, _)| is_limited(bucket))),
             ("MCP_SCHEMAS", differ(&self.schemas, &others.schemas)),

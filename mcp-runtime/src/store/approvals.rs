@@ -92,7 +92,8 @@ pub async fn decide(
     }
     let approve =
         "UPDATE mcp_pending SET approval = 'given', decided_by = $2, approver = $3, reason = $4 WHERE id = $1";
-    let reject = "UPDATE mcp_pending SET state = 'rejected', decided_by = $2, approver = $3, reason = $4
+    let reject =
+        "UPDATE mcp_pending SET state = 'rejected', arguments = '{}', decided_by = $2, approver = $3, reason = $4
         WHERE fingerprint = $1 AND state = 'open'";
     let decline =
         "UPDATE mcp_pending SET approval = 'required', decided_by = 'client', needs = COALESCE(needs, 'person')

@@ -173,6 +173,10 @@ impl Claimed<'_> {
     /// Commits the outcome and its audit row, together with whatever else the transaction holds.
     pub async fn settle(mut self, settlement: Settlement, entry: &AuditEntry) -> Result<()> {
         let (db, Claim { id, fingerprint, kept_for, .. }) = (&mut self.transaction, self.claim);
+        if self.claim.preview.is_some() && !matches!(settlement, Settlement::Released) {
+            let forget = "UPDATE mcp_pending SET arguments = '{}' WHERE fingerprint = $1 AND operation = $2 AND arguments IS NOT NULL";
+            db.execute(forget, bind![fingerprint, id]).await?;
+        }
         match settlement {
             Settlement::Done { result, records } => {
                 let sql =

@@ -103,6 +103,17 @@ impl Ledger {
         }
     }
 
+    /// Empties SQLite's write-ahead log, which still holds what was erased.
+    pub async fn scrub(&self) -> Result<()> {
+        // A second checkpoint would not wait for the first, and the process might then exit before that has ended.
+        static TURN: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+        let _turn = TURN.lock().await;
+        match self.database.dialect().is_remote {
+            true => Ok(()),
+            false => self.first("PRAGMA wal_checkpoint(TRUNCATE)", &[], |_| Ok(())).await.map(drop),
+        }
+    }
+
     pub(super) async fn all<T>(&self, sql: &'static str, values: &[Bind<'_>], read: ReadRow<T>) -> Result<Vec<T>> {
         self.connection().await?.all(sql, values, read).await
     }

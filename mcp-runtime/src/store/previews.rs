@@ -54,6 +54,7 @@ pub struct PendingAction {
     /// Who approved or rejected it.
     #[serde(skip)]
     pub(crate) decided_by: Option<Decider>,
+    /// They may hold a secret, so they are emptied as soon as the action is over.
     #[serde(skip)]
     pub(crate) arguments: Value,
     /// The answers to the forms of its first step.
@@ -287,6 +288,6 @@ pub async fn is_taken_by(ledger: &Ledger, action: &PendingAction, operation: &st
 
 /// Kills a preview's token. False if it was no longer open.
 pub async fn void(ledger: &Ledger, action: &PendingAction) -> Result<bool> {
-    let sql = "UPDATE mcp_pending SET state = 'void' WHERE id = $1 AND state = 'open'";
+    let sql = "UPDATE mcp_pending SET state = 'void', arguments = '{}' WHERE id = $1 AND state = 'open'";
     Ok(ledger.write(&action.tenant, sql, bind![&action.id]).await? == 1)
 }

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::{
     audit::{self, AuditEntry},
     db::{Result, Row, bind, select},
-    ledger::Ledger,
+    ledger::{Ledger, NO_TENANT},
 };
 use crate::base::MINUTE;
 
@@ -35,6 +35,10 @@ pub struct Connection {
     pub created: Timestamp,
     /// Whether it has been revoked.
     pub revoked: bool,
+    /// When it stops working, if it ever does.
+    pub expires: Option<Timestamp>,
+    /// When it was last presented, to within a minute.
+    pub last_used: Option<Timestamp>,
 }
 
 /// The toolsets and effect classes that a connection may use. By default, all.
@@ -71,6 +75,7 @@ impl Limits {
 }
 
 pub(super) fn read(row: &(dyn Row + 'static)) -> Result<Connection> {
+    let time = |column| row.time(column).map(|time| Some(time).filter(|time| *time != Timestamp::UNIX_EPOCH));
     Ok(Connection {
         id: row.text("id")?,
         tenant: row.text("tenant")?,
@@ -84,17 +89,31 @@ pub(super) fn read(row: &(dyn Row + 'static)) -> Result<Connection> {
         },
         created: row.time("created")?,
         revoked: row.integer("revoked")? != 0,
+        expires: time("expires")?,
+        last_used: time("last_used")?,
     })
 }
 
 pub async fn add(ledger: &Ledger, token_hash: &str, connection: &Connection, entry: &AuditEntry) -> Result<()> {
-    let sql = "INSERT INTO mcp_connections (id, server, token_hash, tenant, person, permissions, created, label, toolsets, effects, search)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)";
+    let sql = "INSERT INTO mcp_connections (id, server, token_hash, tenant, person, permissions, created, label, toolsets, effects, search, expires)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)";
     let Connection { id, tenant, person, label, created, limits, .. } = connection;
     let (permissions, [toolsets, effects]) = (&json!(connection.permissions).to_string(), limits.columns());
-    let (server, search) = (&ledger.server, &limits.search);
-    let values =
-        bind![id, server, token_hash, tenant, person, permissions, created, label, &toolsets, &effects, search];
+    let (server, search, expires) = (&ledger.server, &limits.search, &connection.expires.unwrap_or_default());
+    let values = bind![
+        id,
+        server,
+        token_hash,
+        tenant,
+        person,
+        permissions,
+        created,
+        label,
+        &toolsets,
+        &effects,
+        search,
+        expires
+    ];
     audit::write(ledger, sql, values, entry).await
 }
 
@@ -137,4 +156,28 @@ pub async fn revoke(ledger: &Ledger, id: &str, entry: &AuditEntry) -> Result<()>
 pub async fn recently_revoked(ledger: &Ledger) -> Result<Vec<String>> {
     let sql = "SELECT id FROM mcp_connections WHERE server = $1 AND revoked > $2";
     ledger.all(sql, bind![&ledger.server, (ledger.clock.millis() - 10 * MINUTE).max(0)], |row| row.text("id")).await
+}
+
+pub async fn note_uses(ledger: &Ledger, uses: &[(String, Timestamp)]) -> Result<()> {
+    let mut transaction = ledger.transaction(" uses").await?;
+    for (id, at) in uses {
+        transaction
+            .execute("UPDATE mcp_connections SET last_used = $2 WHERE id = $1 AND last_used < $2", bind![id, at])
+            .await?;
+    }
+    transaction.commit().await
+}
+
+/// The one tenant of a server that can serve only one: that of its oldest token, or else the `first` to ask.
+pub async fn sole_tenant(ledger: &Ledger, first: &str) -> Result<String> {
+    let find = "SELECT tenant FROM mcp_sole_tenants WHERE server = $1";
+    loop {
+        if let Some(tenant) = ledger.first(find, bind![&ledger.server], |row| row.text("tenant")).await? {
+            return Ok(tenant);
+        }
+        let insert = "INSERT INTO mcp_sole_tenants VALUES ($1, COALESCE(
+            (SELECT tenant FROM mcp_connections WHERE server = $1 AND revoked = 0 ORDER BY created, id LIMIT 1), $2))
+            ON CONFLICT DO NOTHING";
+        ledger.write(NO_TENANT, insert, bind![&ledger.server, first]).await?;
+    }
 }

@@ -2,14 +2,7 @@
 
 use mcp_contract::{Code, LIST_RECENT_CHANGES};
 
-use crate::api::{Error, Refusal, Untrusted};
-
-/// How much of an upstream's error a model is shown.
-const SAID_LENGTH: usize = 500;
-
-pub fn said(text: &str) -> Option<Box<Untrusted>> {
-    Some(Untrusted::cut_at(SAID_LENGTH, text.trim()).into())
-}
+use crate::api::{Error, Refusal};
 
 pub fn outcome_unknown(who: &str, what: &str) -> Error {
     let hint = format!(

@@ -4,6 +4,7 @@ mod failures;
 #[cfg(feature = "forward")]
 mod forward;
 mod http;
+mod memory;
 mod projection;
 mod values;
 
@@ -15,7 +16,7 @@ use std::{
 use futures_util::future::BoxFuture;
 use mcp_contract::{Code, Contract, RecordShape, Shape, Upstream};
 
-use self::http::client::Api;
+use self::{http::client::Api, memory::Memory};
 use crate::{
     JsonObject,
     api::{Connect, Refusal, Result, Supplies, ToolHandler},
@@ -30,6 +31,9 @@ struct Upstreams {
     shapes: BTreeMap<String, Shape>,
     /// The variables whose values no caller may see.
     secrets: Vec<String>,
+    /// The entities that some write sends back whole.
+    resent: Vec<String>,
+    memory: Memory,
     connected: OnceLock<Connected>,
 }
 
@@ -49,11 +53,18 @@ impl Registry {
         if self.manifest.upstreams.is_empty() && contracts.is_empty() {
             return Ok(());
         }
+        let resends = |contract: &&Contract| contract.http.as_ref().is_some_and(|http| http.resend.is_some());
         let upstreams = Arc::new(Upstreams {
             declared: self.manifest.upstreams.clone(),
             records: std::mem::take(&mut self.manifest.records),
             shapes: std::mem::take(&mut self.manifest.shapes),
             secrets: self.manifest.env.iter().filter(|(_, it)| it.secret).map(|(name, _)| name.clone()).collect(),
+            resent: contracts
+                .iter()
+                .filter(resends)
+                .filter_map(|it| Some(it.guards.target.as_ref()?.entity.clone()))
+                .collect(),
+            memory: Memory::default(),
             connected: OnceLock::new(),
         });
         for (entity, _) in upstreams.records.iter().filter(|(_, record)| record.load.is_some()) {
@@ -81,7 +92,14 @@ impl Connect for Upstreams {
             return Err(unusable(name, "`in_process: true` in the spec goes with `.upstream_server` in a Rust app"));
         }
         let api = |(name, upstream): (&String, &Upstream)| {
-            let api = Api::new(name, upstream, &variables, &self.secrets, supplies.credentials.get(name).cloned());
+            let api = Api::new(
+                name,
+                upstream,
+                &variables,
+                &self.secrets,
+                self.memory.clone(),
+                supplies.credentials.get(name).cloned(),
+            );
             api.map(|api| (name.clone(), api)).map_err(|fault| unusable(name, &fault))
         };
         let apis =
@@ -92,7 +110,11 @@ impl Connect for Upstreams {
             #[cfg(feature = "forward")]
             servers: supplies.servers,
             #[cfg(feature = "forward")]
-            sessions: self.declared.keys().map(|name| (name.clone(), Default::default())).collect(),
+            sessions: self
+                .declared
+                .iter()
+                .map(|(name, it)| (name.clone(), forward::Sessions::new(it.connections)))
+                .collect(),
         });
         Ok(())
     }

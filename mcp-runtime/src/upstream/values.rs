@@ -13,7 +13,7 @@ use super::Upstreams;
 use crate::{
     JsonObject,
     api::{Caller, Error, Frame, Result, Time},
-    base::{digest, numbers},
+    base::{digest, numbers, secrets},
 };
 
 /// Whom a request is written for.
@@ -78,6 +78,7 @@ impl Upstreams {
             (Shape::Time, Value::String(text)) => {
                 Some(text.parse::<Time>().ok()?.zoned().strftime("%Y-%m-%dT%H:%M:%S%.f%:z").to_string().into())
             }
+            (Shape::Secret, Value::String(_)) if reader == Reader::Caller => Some(secrets::MARK.into()),
             (Shape::Bytes(_), Value::String(text)) if reader == Reader::Caller => {
                 let size = BASE64.decode(text).ok()?.len();
                 Some(format!("({size} bytes, hash {})", &digest::of(&[text])[..16]).into())
@@ -102,7 +103,7 @@ impl Values<'_> {
             "caller.tenant" => Some(self.caller.tenant.as_str().into()),
             "caller.person" => Some(self.caller.person.as_str().into()),
             _ if self.reader == Reader::Caller && self.secrets.iter().any(|secret| secret == name) => {
-                self.variables.get(name).map(|_| "[secret]".into())
+                self.variables.get(name).map(|_| secrets::MARK.into())
             }
             // The generator lets no argument have a variable's name.
             _ => self.variables.get(name).or(self.arguments.get(name)).or_else(part).cloned(),

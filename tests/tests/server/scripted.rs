@@ -14,9 +14,15 @@ use tokio::{
     process::{Child, Command},
 };
 
-use crate::{support::*, web::listener};
+use crate::{
+    browser::Browser,
+    support::*,
+    web::{Site, listener},
+};
 
 pub const SPEC: &str = include_str!("../../cases/bound.yaml");
+/// The MCP server of `tests/upstream`.
+pub const UPSTREAM: &str = env!("CARGO_BIN_EXE_test-upstream");
 pub const SECRET: &str = "s3cret-of-the-api";
 
 #[derive(Clone, Debug)]
@@ -188,6 +194,28 @@ impl Front {
         let entries: Vec<Value> = serde_json::from_slice(&output.stdout).unwrap();
         let writes = entries.iter().rev().filter(|entry| entry["channel"] == "mcp");
         writes.map(|entry| entry["outcome"].as_str().unwrap().to_owned()).collect()
+    }
+
+    /// What the command prints. It must succeed.
+    pub async fn run(&self, arguments: &[&str]) -> String {
+        let output = self.command(arguments).output().await.unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    }
+
+    pub async fn token(&self, tenant: &str, person: &str) -> String {
+        self.run(&["serve", "token", "create", "--tenant", tenant, "--person", person]).await
+    }
+
+    /// Signs in to the console of a server over HTTP.
+    pub async fn browser(&self, site: &Site, person: &str, flags: &[&str]) -> Browser {
+        let create = ["serve", "console", "key", "create", "--tenant", "acme", "--person", person];
+        Browser::at(&site.url.replace("/mcp", "/console")).with_key(&self.run(&[&create, flags].concat()).await).await
+    }
+
+    pub async fn serve_http(&self) -> (Child, Site) {
+        let (child, site, _) = Site::spawn(&mut self.command(&["serve", "--http", "0"]), "").await;
+        (child, site)
     }
 
     pub async fn serve(&self) -> (Child, Client) {

@@ -23,8 +23,9 @@ pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
         tool.output.iter().for_each(|output| check_place(server, output, Place::Output, diagnostics));
         tool.preview.iter().for_each(|preview| check_place(server, preview, Place::Stored, diagnostics));
     }
-    for ty in server.types.values().map(|named| &named.ty) {
-        check_secrets(ty, diagnostics);
+    let returned = server.names_within(server.tools.values().filter_map(|tool| tool.output.as_ref()));
+    for named in returned.into_iter().filter_map(|name| server.types.get(name)) {
+        check_secrets(&named.ty, diagnostics);
     }
     for output in server.tools.values().filter_map(|tool| tool.output.as_ref()) {
         check_secrets(output, diagnostics);
@@ -40,9 +41,10 @@ fn check_place(server: &Server, ty: &Type, place: Place, diagnostics: &mut Diagn
         let (rule, help) = match place {
             Place::Input if holds.entity => ("an entity stands only in outputs", "an input takes `{handle: Entity}`"),
             Place::Input if holds.untrusted => ("`untrusted_text` stands only in outputs", "an input takes `string`"),
-            Place::Input | Place::Stored if holds.secret => {
-                ("a `secret` stands only in a tool's own `output`", "anywhere else it could be stored or logged")
-            }
+            Place::Stored if holds.secret => (
+                "a `secret` stands only in a tool's own `input` and `output`",
+                "anywhere else it could be stored or logged",
+            ),
             Place::Output | Place::Stored if holds.path => {
                 ("a `path` stands only in inputs", "return it as a `string`")
             }

@@ -177,7 +177,7 @@ impl<'a> Schemas<'a> {
     }
 
     fn bare(&mut self, kind: &'a Kind, pointer: &str) -> Value {
-        if mark(kind).is_some() || matches!(kind, Kind::Secret | Kind::Untrusted { .. }) {
+        if mark(kind).is_some() || matches!(kind, Kind::Untrusted { .. }) {
             self.marks.push((pointer.to_owned(), kind));
         }
         if let Some(schema) = self.narrowed(kind) {
@@ -311,6 +311,7 @@ pub fn mark(kind: &Kind) -> Option<Mark> {
         Kind::Time => Mark::Time,
         Kind::Money(amounts) => Mark::Money(amounts.clone()),
         Kind::Path => Mark::Path,
+        Kind::Secret => Mark::Secret,
         Kind::Bytes { most } => Mark::Bytes(*most as usize),
         Kind::Json => Mark::Json,
         Kind::Version | Kind::Opaque => Mark::Opaque,

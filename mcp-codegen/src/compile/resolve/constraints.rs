@@ -18,7 +18,6 @@ const REFERENCES: &[&str] = &["$ref", "$dynamicRef", "$defs", "$id", "$schema", 
 
 impl Resolver<'_> {
     pub(super) fn constraints(&mut self, written: &spec::Field, kind: &Kind) -> JsonObject {
-        const TEXT: &[&str] = &["string", "enum"];
         const NUMERIC: &[&str] = &["integer", "number"];
         const MEASURED: &[&str] = &["integer", "number", "money"];
         fn key<T: Clone + Into<Value>>(written: &Option<At<T>>) -> Option<At<Value>> {
@@ -33,12 +32,12 @@ impl Resolver<'_> {
             _ => written.as_ref().map(|written| written.span.on(written.0.clone())),
         };
         let keys = [
-            ("minLength", key(&written.min_length), TEXT),
-            ("maxLength", key(&written.max_length), &["string", "enum", "untrusted_text", "untrusted_json"]),
+            ("minLength", key(&written.min_length), &["string", "enum", "secret"][..]),
+            ("maxLength", key(&written.max_length), &["string", "enum", "secret", "untrusted_text", "untrusted_json"]),
             ("maxBytes", structural(&written.max_bytes), &["bytes"]),
             ("mediaType", key(&written.media_type), &["bytes"]),
             ("tag", structural(&written.tag), &["anyOf"]),
-            ("pattern", key(&written.pattern), TEXT),
+            ("pattern", key(&written.pattern), &["string", "enum", "secret"]),
             ("format", key(&written.format), &["string", "enum", "integer", "number"]),
             ("domains", structural(&written.domains), &["string"]),
             ("sites", structural(&written.sites), &["string"]),

@@ -18,12 +18,18 @@ record! {
         pub url: Option<Name>,
         /// For an MCP server on stdio: its program and arguments. They can hold what `headers` can.
         pub command: Vec<Name>,
-        /// The command's whole environment, such as `{PATH: "{PATH}"}`.
+        /// The command's variables beyond the usual few, such as `{API_KEY: "{FILES_KEY}"}`.
         pub env: Map<Name>,
         /// An rmcp server that a Rust app gives, with `upstream_server`.
         pub in_process: bool,
-        /// Whether callers of different tenants may use one MCP session.
+        /// Whether all callers may use one MCP session. By default each person has their own.
         pub shared_session: bool,
+        /// Whether every tenant may see all that it holds. Otherwise, with one credential for all and no `{caller.tenant}`,
+        /// the server serves one tenant only.
+        pub shared_data: bool,
+        /// Who may approve in the console, where the server cannot ask the upstream what an approver may see. `"*"` is anyone
+        /// with the tool's permission.
+        pub approvers: Vec<Name>,
         /// How the server signs in to it.
         pub auth: Option<At<Auth>>,
         /// Headers for every request. A value can hold a variable, `{caller.tenant}` and `{caller.person}`.

@@ -2,7 +2,7 @@
 
 use std::{
     io::{BufRead, BufReader, Read, Write},
-    process::{Child, Command, Stdio},
+    process::{Child, Command, ExitStatus, Stdio},
     sync::{
         Arc, Mutex, PoisonError,
         mpsc::{self, Receiver, RecvTimeoutError, Sender},
@@ -11,11 +11,14 @@ use std::{
     time::Duration,
 };
 
+use mcp_runtime::private::programs;
 use serde_json::Value;
 
 use super::{Channel, Deadline, excerpt, is_reply_to, message, response, too_long};
 use crate::compile::source::MAX_FILE_BYTES;
 
+const SAVING_TIME: Duration = Duration::from_secs(1);
+const PAUSE: Duration = Duration::from_millis(20);
 const LAST_WORDS_BYTES: usize = 300;
 
 pub struct Process {
@@ -25,17 +28,20 @@ pub struct Process {
     lines: Receiver<Vec<u8>>,
     last_words: Arc<Mutex<Vec<u8>>>,
     deadline: Deadline,
+    is_stopped: bool,
 }
 
 impl Process {
     pub fn start(program: &str, arguments: &[String], deadline: Deadline) -> Result<Self, String> {
-        let mut command = Command::new(program);
+        let mut command = programs::command(program, None);
         command.args(arguments);
         Self::of(command, deadline)
     }
 
     pub fn of(mut command: Command, deadline: Deadline) -> Result<Self, String> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let mut child = command.spawn().map_err(|error| format!("it cannot be started: {error}"))?;
         let (Some(mut input), Some(output), Some(mut errors)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
@@ -55,24 +61,44 @@ impl Process {
                 *kept = kept[kept.len().saturating_sub(LAST_WORDS_BYTES)..].to_vec();
             }
         });
-        Ok(Self { child, requests: Some(requests), lines, last_words, deadline })
+        Ok(Self { child, requests: Some(requests), lines, last_words, deadline, is_stopped: false })
     }
 
     fn send(&self, message: &Value) {
         self.requests.iter().for_each(|requests| _ = requests.send(format!("{message}\n")));
     }
 
-    /// The end of its input asks it to stop, which also reaches a server behind `npx` or a shell.
-    fn stop(&mut self) -> Option<std::process::ExitStatus> {
+    /// The end of its input asks it to stop. Then all that it has started is ended, such as a server behind `npx`.
+    fn stop(&mut self) -> Option<ExitStatus> {
         self.requests = None;
-        let ended = (0..50).find_map(|_| {
-            thread::sleep(Duration::from_millis(20));
-            self.child.try_wait().ok().flatten()
-        });
-        if ended.is_none() {
+        let ended = self.wait(SAVING_TIME);
+        if !std::mem::replace(&mut self.is_stopped, true) {
+            self.end_group();
             self.child.kill().and_then(|()| self.child.wait()).ok();
         }
         ended
+    }
+
+    fn wait(&mut self, most: Duration) -> Option<ExitStatus> {
+        (0..most.div_duration_f32(PAUSE) as u32).find_map(|_| {
+            thread::sleep(PAUSE);
+            self.child.try_wait().ok().flatten()
+        })
+    }
+
+    #[cfg(unix)]
+    fn end_group(&mut self) {
+        use rustix::process::{Pid, Signal, kill_process_group};
+        let group = Pid::from_child(&self.child);
+        if kill_process_group(group, Signal::TERM).is_ok() {
+            self.wait(SAVING_TIME);
+            kill_process_group(group, Signal::KILL).ok();
+        }
+    }
+
+    #[cfg(not(unix))]
+    fn end_group(&mut self) {
+        Command::new("taskkill").args(["/T", "/F", "/PID", &self.child.id().to_string()]).output().ok();
     }
 
     fn ended(&mut self) -> String {

@@ -195,7 +195,7 @@ pub fn take_constraints(source: &mut JsonObject, kind: &str) -> JsonObject {
             kind == "integer" && value.as_f64().is_some_and(|bound| bound.abs() > MAX_INTEGER as f64);
         let carried = match keyword {
             // `uint32` and its like name a width in the server's language.
-            "format" if kind != "string" => None,
+            "format" if kind != "string" || text == "password" => None,
             "format" if !FORMATS.contains(&text) => continue,
             "pattern" if !value.is_string() || check_pattern(text).is_err() => continue,
             "const" if !is_of(kind, value) => continue,

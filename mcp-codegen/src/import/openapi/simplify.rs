@@ -183,7 +183,7 @@ impl<'a> Simplifier<'a> {
 
     /// A default is the API's to apply. Filled in, it would overwrite what a partial update leaves out.
     fn describe(&self, source: &mut JsonObject, is_named: bool) {
-        let is_unknown = |format: &Value| format.as_str().is_none_or(|format| !FORMATS.contains(&format));
+        let is_unknown = |format: &Value| format.as_str().is_none_or(|it| !FORMATS.contains(&it) && it != "password");
         let format = source.get("format").is_some_and(is_unknown).then(|| source.shift_remove("format")).flatten();
         let default = (!self.fills_defaults).then(|| source.shift_remove("default")).flatten();
         let text =
@@ -191,9 +191,8 @@ impl<'a> Simplifier<'a> {
         let sentences = match self.side {
             Side::Output => vec![prose::of_result(&text, self.purpose)],
             Side::Input => {
-                let is_width = |format: &&str| {
-                    ["int", "uint", "float", "double", "password"].iter().any(|it| format.starts_with(it))
-                };
+                let is_width =
+                    |format: &&str| ["int", "uint", "float", "double"].iter().any(|it| format.starts_with(it));
                 let format = format.as_ref().and_then(Value::as_str).filter(|format| !is_width(format));
                 let default = default.filter(|default| !default.is_null() && !is_named);
                 let added = format

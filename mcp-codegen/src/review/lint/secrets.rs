@@ -1,20 +1,31 @@
 //! Secrets on their way through a model or a client.
 
+use mcp_contract::template;
+
 use super::{
     DENIED, Findings, Rule, WARNING,
     language::{self, List},
     sites::{FieldSite, Holder, Sites},
 };
-use crate::compile::model::Kind;
+use crate::compile::{credentials, model::Kind};
 
 pub const RULES: &[Rule] = &[
     Rule {
         id: "secret-argument",
         reason: "An argument passes through the model's context and the client's logs, and a pending action stores it.",
-        remedy: "give the secret to the server as a setting, or keep it in the actor",
+        remedy: "give the secret to the server as a setting, or keep it in the actor; if the caller must send it, make it `secret`",
         bad: "tools:\n  list_orders:\n    effect: read\n    input: {api_key: string}",
         good: "tools:\n  list_orders:\n    effect: read",
         check: secret,
+        ..WARNING
+    },
+    Rule {
+        id: "secret-in-command",
+        reason: "Every user of the machine can read a program's arguments in the list of processes, and a spec is committed.",
+        remedy: "pass it in the upstream's `env`, if the program can read it there",
+        bad: "env: {FILES_KEY: secret}\nupstreams:\n  files: {command: [files, '--key={FILES_KEY}']}\ntools:\n  list_files: {effect: read, forward: list}",
+        good: "env: {FILES_KEY: secret}\nupstreams:\n  files: {command: [files], env: {KEY: '{FILES_KEY}'}}\ntools:\n  list_files: {effect: read, forward: list}",
+        check: secret_in_command,
         ..WARNING
     },
     Rule {
@@ -55,6 +66,20 @@ fn is_secret(site: &FieldSite<'_>) -> bool {
 fn secret(sites: &Sites<'_>, findings: &mut Findings<'_>) {
     for (_, site) in sites.arguments().filter(|(_, site)| is_secret(site)) {
         findings.add(&site.scope, site.name().span, format!("`{}` looks like a secret", site.name()));
+    }
+}
+
+fn secret_in_command(sites: &Sites<'_>, findings: &mut Findings<'_>) {
+    let is_secret =
+        |name: &str| sites.server.env.iter().any(|it| *it.name == name && matches!(it.ty.kind, Kind::Secret));
+    for command in sites.server.upstreams.values().map(|upstream| &upstream.command) {
+        let written = credentials::in_command(&Vec::from_iter(command.iter().map(|word| word.as_str())));
+        for (index, word) in command.iter().enumerate() {
+            let is_written = written.iter().any(|(at, ..)| *at == index) && !word.contains('{');
+            if is_written || template::placeholders(word).any(is_secret) {
+                findings.add(&[], word.span, "this argument holds a secret");
+            }
+        }
     }
 }
 

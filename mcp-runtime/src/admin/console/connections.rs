@@ -98,5 +98,7 @@ fn show(visit: &Visit<'_>, connection: &Connection, token: Option<&str>) -> Page
 fn about(visit: &Visit<'_>, connection: &Connection) -> Value {
     let mut about = json!(connection);
     about["created"] = visit.time(connection.created);
+    about["last_used"] = connection.last_used.map(|time| visit.time(time)).into();
+    about["expires"] = connection.expires.map(|time| visit.time(time)).into();
     about
 }

@@ -12,7 +12,7 @@ use crate::{
     admin::operator::decisions::MAX_REASON_LENGTH,
     engine::{
         Tool, is_approved, may_approve,
-        review::{self, Standing},
+        review::{self, Review, Standing},
     },
     store::{self, PendingAction, Status},
 };
@@ -26,7 +26,8 @@ pub async fn list(visit: &Visit<'_>) -> Page {
         store::console::inbox(&visit.site.ledger, visit.tenant(), &covered, after.unwrap_or_default(), ROWS as i64 + 1)
             .await?;
     let next = page::cut(&mut actions, |action| (action.expires.as_millisecond(), action.id.clone()));
-    let actions: Vec<_> = actions.iter().map(|action| about(visit, action)).collect();
+    let actions: Vec<_> =
+        actions.iter().filter(|action| tool_of(visit, action).is_some()).map(|it| about(visit, it)).collect();
     visit.show(
         "inbox.html",
         json!({"actions": actions, "can_approve": !covered.is_empty(), "next": next, "is_first": after.is_none()}),
@@ -37,11 +38,7 @@ pub async fn action(visit: &Visit<'_>, id: &str) -> Page {
     let (action, tool) = find(visit, id).await?;
     let status = status(visit, &action, tool);
     let review = match status {
-        Status::AwaitingApproval | Status::Approved => Some(
-            review::review(&visit.site.engine.deps, &visit.site.engine.gate, &visit.access, &action)
-                .await
-                .ok_or_else(Stop::not_found)?,
-        ),
+        Status::AwaitingApproval | Status::Approved => Some(reviewed(visit, &action, tool).await?),
         _ => None,
     };
     let page = json!({
@@ -64,9 +61,7 @@ pub async fn approve(visit: &Visit<'_>, id: &str) -> Page {
     if status(visit, &action, tool) != Status::AwaitingApproval {
         return Err(decided_already());
     }
-    let review = review::review(&visit.site.engine.deps, &visit.site.engine.gate, &visit.access, &action)
-        .await
-        .ok_or_else(Stop::not_found)?;
+    let review = reviewed(visit, &action, tool).await?;
     if let Standing::Failed(why) = &review.standing {
         return Err(Stop::new(StatusCode::SERVICE_UNAVAILABLE, "Try again", &format!("Nothing was approved. {why}")));
     }
@@ -85,17 +80,33 @@ pub async fn reject(visit: &Visit<'_>, id: &str) -> Page {
     if !matches!(status(visit, &action, tool), Status::AwaitingApproval | Status::Approved) {
         return Err(decided_already());
     }
-    review::review(&visit.site.engine.deps, &visit.site.engine.gate, &visit.access, &action)
-        .await
-        .ok_or_else(Stop::not_found)?;
+    if reviewed(visit, &action, tool).await?.outline.is_none() {
+        return Err(Stop::new(StatusCode::SERVICE_UNAVAILABLE, "Try again", "This cannot be checked now."));
+    }
     visit.operator().reject(id).await?;
     visit.go_to(&format!("/actions/{id}"))
 }
 
 async fn find<'a>(visit: &'a Visit<'_>, id: &str) -> Result<(PendingAction, &'a Tool), Stop> {
     let action = store::previews::by_id(&visit.site.ledger, id).await?.ok_or_else(Stop::not_found)?;
-    let tool = review::covered_tool(&visit.site.engine.deps, &visit.access, &action).ok_or_else(Stop::not_found)?;
+    let tool = tool_of(visit, &action).ok_or_else(Stop::not_found)?;
     Ok((action, tool))
+}
+
+/// `None` if the visitor may not know of the action.
+fn tool_of<'a>(visit: &'a Visit<'_>, action: &PendingAction) -> Option<&'a Tool> {
+    let deps = &visit.site.engine.deps;
+    let tool = review::covered_tool(deps, &visit.access, action)?;
+    (is_trusted(visit, action, tool) || !review::is_beyond_checking(deps, tool)).then_some(tool)
+}
+
+fn is_trusted(visit: &Visit<'_>, action: &PendingAction, tool: &Tool) -> bool {
+    visit.is_admin || review::is_vouched_for(&visit.site.engine.deps, visit.person(), action, tool)
+}
+
+async fn reviewed(visit: &Visit<'_>, action: &PendingAction, tool: &Tool) -> Result<Review, Stop> {
+    let (engine, is_trusted) = (&visit.site.engine, is_trusted(visit, action, tool));
+    review::review(&engine.deps, &engine.gate, &visit.access, action, is_trusted).await.ok_or_else(Stop::not_found)
 }
 
 /// A yes that is not enough for the tool, as after a stricter spec, counts as none.

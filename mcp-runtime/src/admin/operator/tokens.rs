@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use jiff::{SignedDuration, Timestamp};
+
 use super::Operator;
 use crate::{
     api::Caller,
@@ -24,12 +26,20 @@ pub struct NewToken {
     pub(crate) label: Option<String>,
     pub(crate) permissions: Option<Vec<String>>,
     pub(crate) limits: Limits,
+    pub(crate) days: Option<u32>,
 }
 
 impl NewToken {
     /// With all the permissions that `person` has in `tenant` today.
     pub fn new(tenant: impl Into<String>, person: impl Into<String>) -> Self {
-        Self { tenant: tenant.into(), person: person.into(), label: None, permissions: None, limits: Limits::default() }
+        Self {
+            tenant: tenant.into(),
+            person: person.into(),
+            label: None,
+            permissions: None,
+            limits: Limits::default(),
+            days: None,
+        }
     }
 
     /// With only these.
@@ -40,6 +50,11 @@ impl NewToken {
     /// For only some toolsets or effect classes.
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
+    }
+
+    /// For this many days, and not for good.
+    pub fn days(self, days: u32) -> Self {
+        Self { days: Some(days), ..self }
     }
 
     /// A note for whoever lists the tokens.
@@ -60,7 +75,7 @@ pub struct IssuedToken {
 impl Operator<'_> {
     /// Refuses a permission that the person does not have.
     pub async fn create_token(self, new: NewToken) -> Result<IssuedToken, ServerError> {
-        let NewToken { tenant, person, label, permissions, limits } = new;
+        let NewToken { tenant, person, label, permissions, limits, days } = new;
         let declared = &self.engine.deps.registry.manifest.permissions;
         let authority = self.engine.deps.registry.authority.as_ref();
         let authority = authority
@@ -82,7 +97,11 @@ impl Operator<'_> {
 
         let token = format!("{TOKEN_PREFIX}{}", self.engine.deps.clock.secret());
         let created = self.engine.deps.clock.now();
-        let connection = Connection { id, tenant, person, label, permissions, limits, created, revoked: false };
+        let end =
+            |days: u32| created.checked_add(SignedDuration::from_hours(24 * i64::from(days))).unwrap_or(Timestamp::MAX);
+        let (expires, last_used) = (days.map(end), None);
+        let connection =
+            Connection { id, tenant, person, label, permissions, limits, created, revoked: false, expires, last_used };
         let entry = self.token_entry("token.create", &connection);
         let (ledger, hash) = (self.engine.deps.ledger()?, digest::of(&[&token]));
         self.announcing(&entry, store::tokens::add(ledger, &hash, &connection, &entry)).await?;

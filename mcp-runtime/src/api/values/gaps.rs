@@ -32,6 +32,7 @@ pub struct Gap {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(not(feature = "forward"), allow(dead_code, reason = "some are only for forwarded results"))]
 pub enum GapKind {
     /// It does not fit the spec.
     Misfit,
@@ -40,8 +41,11 @@ pub enum GapKind {
     /// A text held characters that could hide or fake an instruction.
     Cleaned,
     /// It could show what the spec does not.
-    #[cfg_attr(not(feature = "forward"), allow(dead_code, reason = "only a forwarded result has such parts"))]
     Hidden,
+    /// It is one of the server's secrets.
+    Secret,
+    /// An upstream no longer has what it kept in memory.
+    Lost,
 }
 
 #[derive(Clone, PartialEq)]
@@ -54,7 +58,8 @@ pub enum Step {
 #[derive(Clone)]
 pub struct PartialText {
     pub whole: std::sync::Arc<str>,
-    /// In characters.
+    /// These count characters. The part that is shown now lies between the first two.
+    pub skipped: usize,
     pub shown: usize,
     pub length: usize,
 }
@@ -66,6 +71,10 @@ impl Gap {
 
     pub fn misfit(reason: impl Into<String>) -> Self {
         Self::new(GapKind::Misfit, reason)
+    }
+
+    pub fn secret() -> Self {
+        Self::new(GapKind::Secret, format!("`{}` stands in place of a secret.", crate::base::secrets::MARK))
     }
 
     /// The same gap, for the item at `index` of a list.

@@ -9,9 +9,10 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::{
-    gaps::{self, Gap, Placer},
+    gaps::{self, Gap, Placer, Step},
     shown::{Seen, Shown, TAG, Typed},
 };
+use crate::base::secrets::Veil;
 
 /// A handler's value, with its Rust type erased.
 pub trait Render: Send + Sync {
@@ -38,6 +39,7 @@ pub struct Rendering {
     pub keeps_types: bool,
     /// How many characters of each long untrusted text to skip.
     pub text_offset: usize,
+    pub veil: Veil,
     pub seen: Vec<Seen>,
     pub gaps: Vec<Gap>,
 }
@@ -51,13 +53,19 @@ impl Rendering {
     pub fn run<E>(self, serialize: impl FnOnce() -> Result<Value, E>) -> Result<Shown, E> {
         let (keeps_types, _restore) = (self.keeps_types, Restore(CURRENT.replace(Some(self))));
         let mut json = serialize()?;
-        let (records, mut gaps) = CURRENT.take().map(|rendering| (rendering.seen, rendering.gaps)).unwrap_or_default();
+        let (records, mut gaps, veil) = CURRENT.take().map(|it| (it.seen, it.gaps, it.veil)).unwrap_or_default();
         if !gaps.is_empty() {
             let handles = records.iter().map(|seen| seen.handle.as_str()).collect();
             let mut placer = Placer { unplaced: &gaps, handles, at: Vec::new(), placed: Vec::new() };
             placer.place(&mut json, None, None);
             gaps = placer.placed;
         }
+        for gap in &mut gaps {
+            let keys =
+                gap.place.iter_mut().filter_map(|step| if let Step::Field(key) = step { Some(key) } else { None });
+            keys.chain(&mut gap.record).for_each(|text| *text = veil.hide(text).into_owned());
+        }
+        gaps.extend(veil.hide_in(&mut json).then(Gap::secret));
         Ok(Shown { records, gaps, ..if keeps_types { Shown::untagged(json) } else { json.into() } })
     }
 

@@ -1,4 +1,4 @@
-use std::{fmt, sync::Arc};
+use std::{borrow::Cow, fmt, sync::Arc};
 
 use mcp_contract::text::{is_hidden, is_stray_joiner};
 use serde::{Deserialize, Serialize, Serializer, ser::SerializeStruct};
@@ -53,7 +53,7 @@ impl<const MAX: usize> Untrusted<MAX> {
             format!("These are characters {} to {shown} of {length}, and {} follow.", skipped + 1, length - shown);
         let reason = [cut].into_iter().chain(cleaned).collect::<Vec<_>>().join(" ");
         Some(Gap {
-            text: Some(PartialText { whole: self.whole.clone(), shown, length }),
+            text: Some(PartialText { whole: self.whole.clone(), skipped, shown, length }),
             ..Gap::new(GapKind::Cut, reason)
         })
     }
@@ -119,12 +119,20 @@ fn marker_ending(text: &[char]) -> Option<usize> {
 impl<const MAX: usize> Serialize for Untrusted<MAX> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut object = serializer.serialize_struct("Untrusted", 3)?;
-        let offset = Rendering::current(|rendering| rendering.text_offset);
-        let skipped = offset.filter(|offset| self.length > self.most.max(*offset)).unwrap_or_default();
-        object.serialize_field("untrusted_text", self.part(skipped))?;
+        let (offset, veil) = Rendering::current(|it| (it.text_offset, it.veil.clone())).unwrap_or_default();
+        // Before the cut, which could leave half of a secret.
+        let veiled = match veil.hide(&self.whole) {
+            Cow::Owned(whole) => {
+                Some(Self { length: whole.chars().count(), whole: whole.into(), is_cleaned: true, ..*self })
+            }
+            Cow::Borrowed(_) => None,
+        };
+        let text = veiled.as_ref().unwrap_or(self);
+        let skipped = if text.length > text.most.max(offset) { offset } else { 0 };
+        object.serialize_field("untrusted_text", text.part(skipped))?;
         object.serialize_field("notice", NOTICE)?;
-        object.serialize_field("altered", &(self.is_cleaned || self.length > self.most))?;
-        if let Some((key, tag)) = self.gap(skipped).and_then(Rendering::gap) {
+        object.serialize_field("altered", &(text.is_cleaned || text.length > text.most))?;
+        if let Some((key, tag)) = text.gap(skipped).or(veiled.is_some().then(Gap::secret)).and_then(Rendering::gap) {
             object.serialize_field(key, &tag)?;
         }
         if let Some((key, tag)) = Rendering::tag(Typed::Untrusted) {

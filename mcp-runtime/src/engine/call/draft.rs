@@ -3,16 +3,13 @@
 use mcp_contract::text::visible_lines;
 use serde_json::{Value, json};
 
-use super::records;
+use super::{records, summary};
 use crate::{
     api::{AnyPlan, AnyValue, Prepared, Result, Scope, Shown, stored_form},
     base::{digest, numbers},
     engine::Call,
     store::DbConnection,
 };
-
-/// How much of its arguments a summary made by the runtime quotes. `content` holds them all.
-const QUOTED_LENGTH: usize = 300;
 
 pub struct Draft {
     pub summary: String,
@@ -51,7 +48,7 @@ pub async fn draft(call: &Call, db: &mut DbConnection, scope: &Scope) -> Result<
         None => {
             let request = call.tool.handler()?.request(call.frame(db, scope))?;
             let (summary, shown) = describe_call(call, scope, request.clone())?;
-            (summary, Some(headline(call, scope)), shown, request.unwrap_or_default())
+            (summary, Some(summary::headline(call, scope)), shown, request.unwrap_or_default())
         }
     };
     let versions: Vec<_> = scope.subject_records().iter().map(|record| [&record.handle, &record.version]).collect();
@@ -61,26 +58,17 @@ pub async fn draft(call: &Call, db: &mut DbConnection, scope: &Scope) -> Result<
     let shorten = |text: String, version: &String| text.replace(version, stored_form(version));
     let pinned =
         shown.records.iter().map(|seen| &seen.version).filter(|it| pinned.contains(*it)).fold(pinned.clone(), shorten);
-    let stored_hash = digest::of(&[&summary, &pinned, &subjects.fold(listed, shorten)]);
+    let stored_summary = headline.as_ref().map_or_else(|| summary.clone(), |_| summary::quoting_all(call, scope));
+    let stored_hash = digest::of(&[&stored_summary, &pinned, &subjects.fold(listed, shorten)]);
     // A host shows the summary as an argument of `confirm_action`.
-    Ok(Draft { summary: visible_lines(&summary), headline, shown, hash, stored_hash, content })
+    let summary = visible_lines(&call.dialogue.veil().hide(&summary));
+    Ok(Draft { summary, headline, shown, hash, stored_hash, content })
 }
 
 /// The summary and content of a tool that has no first step of its own. A `request` stands in place of the arguments.
 fn describe_call(call: &Call, scope: &Scope, request: Option<Value>) -> Result<(String, Shown)> {
     let guards = &call.contract().guards;
-    let title = title(call);
-    let target = guards.target.iter().flat_map(|target| [Some(&target.handle), target.version.as_ref()]).flatten();
-    let implied: Vec<_> = target.chain(guards.batch.iter().map(|batch| &batch.handles)).map(String::as_str).collect();
-    let mut arguments = call.arguments.without(&implied);
-    arguments.values_mut().for_each(numbers::spell_out);
-
-    let mut summary = format!("{title} {}", scope.subject_handles().join(", ")).trim_end().to_owned();
-    if !arguments.is_empty() {
-        let quoted = digest::canonical(arguments.clone().into());
-        let cut: String = quoted.chars().take(QUOTED_LENGTH).collect();
-        summary += &format!(" with {cut}{}", if cut.len() < quoted.len() { "…" } else { "" });
-    }
+    let (title, arguments) = (summary::title(call), summary::arguments(call));
     let (key, mut sent) = request.map_or(("arguments", arguments.into()), |request| ("request", request));
     numbers::spell_out(&mut sent);
     let content = call.show_typed(|| {
@@ -92,17 +80,5 @@ fn describe_call(call: &Call, scope: &Scope, request: Option<Value>) -> Result<(
         let target = if guards.batch.is_some() { Some(targets.into()) } else { targets.pop() };
         Ok(json!({"title": title, "target": target, key: sent}))
     });
-    Ok((summary, content?))
-}
-
-fn headline(call: &Call, scope: &Scope) -> String {
-    let (title, handles) = (title(call).replace(['_', '-'], " "), scope.subject_handles());
-    let (initial, rest) = title.split_at(title.ceil_char_boundary(1));
-    let is_batch = call.contract().guards.batch.is_some();
-    let subject = if is_batch { format!("({} in all)", handles.len()) } else { handles.concat() };
-    format!("{}{rest} {subject}", initial.to_uppercase()).trim_end().to_owned()
-}
-
-fn title(call: &Call) -> &str {
-    call.contract().tool.title.as_deref().unwrap_or(call.tool.name())
+    Ok((summary::of(call, scope), content?))
 }

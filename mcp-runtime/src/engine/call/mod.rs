@@ -7,6 +7,7 @@ mod repair;
 pub mod result;
 pub mod resumption;
 pub mod size;
+mod summary;
 pub mod template;
 pub mod texts;
 
@@ -44,7 +45,7 @@ pub struct Call {
 
 impl Call {
     pub fn new(deps: Arc<Dependencies>, access: Arc<Access>, tool: Arc<Tool>, client: Arc<Client>) -> Self {
-        let dialogue = Dialogue::new(client, tool.contract.clone());
+        let dialogue = Dialogue::new(client, tool.contract.clone(), deps.veil.clone());
         let deadline = Instant::now() + tool.contract.timeout() + GRACE;
         let now = deps.clock.now();
         Self { now, relative_to: now, deadline, deps, access, tool, arguments: Arguments::default(), dialogue }
@@ -53,7 +54,10 @@ impl Call {
     /// The call with these arguments, if they are valid.
     pub fn checking(self, sent: JsonObject) -> Result<Self> {
         let (manifest, root) = (&self.deps.registry.manifest, self.deps.root.as_deref());
-        Ok(Self { arguments: self.tool.checker()?.check(sent, self.contract(), manifest, root)?, ..self })
+        let arguments = self.tool.checker()?.check(sent, self.contract(), manifest, root)?;
+        let secrets = arguments.secrets.iter().filter_map(|pointer| arguments.values.pointer(pointer)?.as_str());
+        secrets.for_each(|secret| self.dialogue.keep_secret(secret));
+        Ok(Self { arguments, ..self })
     }
 
     /// The call with the arguments and the answers that were previewed.
@@ -93,8 +97,8 @@ impl Call {
         let (dialogue, arguments) = (&self.dialogue, self.arguments.for_handler());
         let (actor, caller, access_token) =
             (&*self.access.actor, &self.access.caller, self.access.access_token.as_deref());
-        let (db, now, deadline) = (db.db(), self.now, self.deadline - GRACE);
-        Frame { actor, db, now, deadline, caller, access_token, scope, dialogue, arguments }
+        let (db, now, deadline, owner) = (db.db(), self.now, self.deadline - GRACE, &self.access.lease.owner);
+        Frame { actor, db, now, deadline, caller, owner, access_token, scope, dialogue, arguments }
     }
 
     /// The transaction that reads, loaders and first steps run in, if the app shares its database.
@@ -147,7 +151,8 @@ impl Call {
     pub fn rendering(&self, secrets: Secrets) -> Rendering {
         let offset = self.contract().guards.text_offset.as_ref().and_then(|name| self.arguments.get(name)?.as_u64());
         let (text_offset, (seen, gaps)) = (offset.unwrap_or_default() as usize, Default::default());
-        Rendering { now: self.relative_to, secrets, keeps_types: false, text_offset, seen, gaps }
+        let veil = self.dialogue.veil();
+        Rendering { now: self.relative_to, secrets, keeps_types: false, text_offset, veil, seen, gaps }
     }
 
     pub fn show_all<'a>(&self, records: impl IntoIterator<Item = &'a Loaded>) -> Result<Vec<Value>> {

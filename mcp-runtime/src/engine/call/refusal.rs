@@ -8,12 +8,15 @@ use serde_json::{Value, json};
 use super::{records, template};
 use crate::{
     JsonObject,
-    api::{Cause, Error, NextStep, Refusal, Render, Result},
+    api::{Cause, Error, NextStep, Refusal, Render, Result, Untrusted},
     engine::{
         Call,
         tools::{arguments::compile, tool},
     },
 };
+
+/// How much of an upstream's error a model is shown.
+const SAID_LENGTH: usize = 500;
 
 const PARTLY_DONE: &str = "Part of this may have been done. Look at the present state before anything else; the same call will not run again.";
 
@@ -66,11 +69,15 @@ fn describe_with(call: &Call, mut error: Error, record: Option<(Value, String)>)
         _ => call.deps.errors.refusal(call.tool.name(), error),
     };
     if let Some(said) = said {
+        let said = <Untrusted>::cut_at(SAID_LENGTH, call.dialogue.veil().hide_in_error(&said).trim());
         let shown = call.show(&BTreeMap::from([("upstream_said", said)])).unwrap_or_default();
         for (name, value) in shown.as_object().into_iter().flatten() {
             refusal.details.get_or_insert_default()[name] = value.clone();
         }
     }
+    let veil = call.dialogue.veil();
+    [&mut refusal.message, &mut refusal.hint].into_iter().for_each(|text| *text = veil.hide(text).into_owned());
+    refusal.details.iter_mut().for_each(|details| _ = veil.hide_in(details));
     refusal.next_step.take_if(|next| !call.may_use(&next.tool));
     if partly_done {
         (refusal.retry_allowed, refusal.partly_done) = (false, true);

@@ -11,9 +11,9 @@ use super::{
 use crate::{
     JsonObject,
     api::{
-        Answer, Block, Body, Error, Gap, GapKind, Loaded, NextStep, Refusal, Render, Rendering, Result, Scope, Secrets,
-        Seen,
+        Answer, Block, Body, Error, Gap, GapKind, Loaded, NextStep, Refusal, Rendering, Result, Scope, Secrets, Seen,
     },
+    base::lock,
     engine::Call,
 };
 
@@ -79,9 +79,15 @@ fn omitted(reason: &str, is_pending: bool) -> Rendered {
     Rendered { stored: if is_pending { json!({}) } else { json!({RESULT_OMITTED: notice}) }, ..Rendered::default() }
 }
 
-fn with_blocks(call: &Call, blocks: Vec<Block>) -> Result<()> {
+fn with_blocks(call: &Call, mut blocks: Vec<Block>) -> Result<()> {
     if let Some(block) = blocks.iter().find(|block| !block.leads && !call.contract().blocks.contains(&block.kind)) {
         return Err(Error::defect(format!("{:?} is not in the tool's `blocks`", block.kind)));
+    }
+    // A file cannot be mended, so one that holds a secret is left out.
+    let (veil, count) = (call.dialogue.veil(), blocks.len());
+    blocks.retain_mut(|block| !veil.hide_in(&mut block.json) || block.json["type"] == "text");
+    if blocks.len() < count {
+        call.dialogue.note(Gap::new(GapKind::Secret, "A file or a link is left out, since it holds a secret."));
     }
     call.dialogue.client.swap_blocks(blocks);
     Ok(())
@@ -103,13 +109,14 @@ fn show(
             shown.json[contract.field("not_found")] = scope.skipped.as_slice().into();
         }
         if let Some(next) = next {
-            shown.json[contract.field("next_step")] = next.to_json()?;
+            shown.json[contract.field("next_step")] = call.show(&next)?;
         }
         let checked = call.tool.check_result(&shown.json);
         if checked.is_err() && !repair(call.tool.result_validator()?, &mut shown) {
             log_misfits(call, &shown.gaps);
             checked?;
         }
+        shown.gaps.extend(lock(&call.dialogue.gaps).clone());
         texts::explain_cuts(call, &mut shown);
         Ok::<_, Error>(shown)
     };

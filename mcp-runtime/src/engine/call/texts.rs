@@ -1,16 +1,19 @@
 //! Untrusted texts that are too long to show at once: how to read on, and the guard that keeps a write from losing the rest.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use serde_json::Value;
 
 use crate::{
-    api::{Error, Gap, Result, Scope, Shown, Step},
-    base::find_pointer,
-    engine::{Call, tools::arguments::dotted, unread::Samples},
+    api::{Error, Gap, GapKind, Result, Scope, Shown, Step},
+    base::{find_pointer, secrets::MARK},
+    engine::{Call, tools::arguments::dotted, unread::Reading},
 };
 
 /// Adds to each cut how to read the rest, and remembers that the caller has not.
 pub fn explain_cuts(call: &Call, shown: &mut Shown) {
     for gap in &mut shown.gaps {
+        call.deps.unread.has_hidden.fetch_or(gap.kind == GapKind::Secret, Relaxed);
         let Some(text) = &gap.text else { continue };
         call.deps.unread.note(&call.access.caller.connection, text);
         if text.shown < text.length {
@@ -37,11 +40,19 @@ pub fn require_seen(call: &Call, scope: &Scope) -> Result<()> {
     if !contract.edits() || guard.is_some_and(|guard| call.arguments.values[&guard.allow] == true) {
         return Ok(());
     }
+    let holds_mark = |value: &Value| value.as_str().is_some_and(|text| text.contains(MARK));
+    if let Some(pointer) =
+        find_pointer(&call.arguments.values, &holds_mark).filter(|_| call.deps.unread.has_hidden.load(Relaxed))
+    {
+        let reason = format!("`{MARK}` only stands for a secret, so saving it would overwrite that secret");
+        return Err(Error::invalid_argument(dotted(&pointer), reason));
+    }
     if let Some((guard, target)) = guard.zip(scope.subject_records().first()) {
         let shown = call.show_typed(|| target.presented.to_json())?;
         for (argument, field) in &guard.fields {
             let gap = shown.gaps.iter().find(|gap| gap.place.first() == Some(&Step::Field(field.clone())));
-            let Some((gap, _)) = gap.zip(call.arguments.get(argument)).filter(|(gap, new)| is_lost(gap, new)) else {
+            let Some((gap, _)) = gap.zip(call.arguments.get(argument)).filter(|(gap, new)| is_lost(call, gap, new))
+            else {
                 continue;
             };
             let record =
@@ -59,16 +70,18 @@ pub fn require_seen(call: &Call, scope: &Scope) -> Result<()> {
     let Some(pointer) = find_pointer(&call.arguments.values, &|value| truncated(value).is_some()) else {
         return Ok(());
     };
-    let Some(Samples { shown, length, .. }) = call.arguments.values.pointer(&pointer).and_then(truncated) else {
+    let Some(Reading { read, length, .. }) = call.arguments.values.pointer(&pointer).and_then(truncated) else {
         return Ok(());
     };
     let reason = format!(
-        "this comes from a text of {length} characters, of which you were shown {shown}, so saving it would lose the rest. \
+        "this comes from a text of {length} characters, of which you have read the first {read}, so saving it would lose the rest. \
         Read that text to its end first, as the result's `left_out` said"
     );
     Err(Error::invalid_argument(dotted(&pointer), reason))
 }
 
-fn is_lost(gap: &Gap, new: &Value) -> bool {
-    !gap.text.as_ref().zip(new.as_str()).is_some_and(|(old, new)| Samples::of(old).is_kept_by(new))
+fn is_lost(call: &Call, gap: &Gap, new: &Value) -> bool {
+    !gap.text
+        .as_ref()
+        .is_some_and(|old| call.deps.unread.may_replace(&call.access.caller.connection, old, new.as_str()))
 }

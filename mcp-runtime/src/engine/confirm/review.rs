@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use mcp_contract::{Code, Kind};
+use mcp_contract::{Code, Kind, Mark, Source, Upstream};
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::outline::{self, Line, Part};
 use crate::{
@@ -17,7 +18,8 @@ use crate::{
 
 #[derive(Serialize)]
 pub struct Review {
-    pub outline: Outline,
+    /// `None` while it is not known whether the approver may see it.
+    pub outline: Option<Outline>,
     /// The records that it acts on, as they are now and as the approver may see them.
     pub target: Vec<Line>,
     pub standing: Standing,
@@ -41,17 +43,51 @@ pub fn covered_tool<'a>(deps: &'a Dependencies, person: &Access, action: &Pendin
     (action.tenant == person.caller.tenant && person.require_allowed(tool).is_ok()).then_some(tool)
 }
 
-/// Runs the first step again, as a confirmation would. `None` if the approver may not see the action or its records.
+/// Whether someone may see an action and decide on it without a check of their access to its records: whoever asked, or
+/// whom the spec names.
+pub fn is_vouched_for(deps: &Dependencies, person: &str, action: &PendingAction, tool: &Tool) -> bool {
+    let is_named = |upstream: &Upstream| upstream.approvers.iter().any(|name| name == person || name == "*");
+    action.person == person || upstream(deps, tool).is_some_and(is_named)
+}
+
+/// Whether an upstream decides what each person may see of the tool's data, and the server has no way to ask it for an approver.
+pub fn is_beyond_checking(deps: &Dependencies, tool: &Tool) -> bool {
+    let (contract, Some(upstream)) = (&tool.contract, upstream(deps, tool)) else { return false };
+    let names_person = |part: Value| part.to_string().contains("{caller.person}");
+    let is_loaded = contract.guards.target.as_ref().is_some_and(|it| deps.registry.loaders.contains_key(&it.entity));
+    match upstream.auth.as_ref().map(|auth| &auth.source) {
+        // That needs the approver's own access token, which the console does not have.
+        Some(Source::TokenExchange(_)) => true,
+        Some(Source::App) => !is_loaded,
+        _ if names_person(json!(upstream)) => !is_loaded,
+        _ => names_person(json!([contract.http, contract.forward])),
+    }
+}
+
+fn upstream<'a>(deps: &'a Dependencies, tool: &Tool) -> Option<&'a Upstream> {
+    let (http, forward) = (tool.contract.http.as_ref(), tool.contract.forward.as_ref());
+    deps.registry.manifest.upstreams.get(http.map(|it| &it.upstream).or(forward.map(|it| &it.upstream))?)
+}
+
+/// Runs the first step again, as a confirmation would. `None` if the approver may not see the action or its records, or if
+/// that cannot be checked and they are not `is_trusted`.
 pub async fn review(
     deps: &Arc<Dependencies>,
     gate: &Gate,
     approver: &Arc<Access>,
     action: &PendingAction,
+    is_trusted: bool,
 ) -> Option<Review> {
     let tool = covered_tool(deps, approver, action)?;
-    let bare = |standing| Some(Review { outline: Outline::plain(action, tool), target: Vec::new(), standing });
+    let unchecked = || {
+        let review =
+            Review { outline: Some(Outline::plain(action, tool)), target: Vec::new(), standing: Standing::Unchecked };
+        // Without a record or a personal credential, the tool's permission is all that there is to check.
+        let names_records = tool.contract.guards.values.values().any(|mark| matches!(mark, Mark::Handle(_)));
+        (is_trusted || !names_records).then_some(review)
+    };
     if action.instance != deps.instance || !deps.is_own_account(action.account.as_deref()) {
-        return bare(Standing::Unchecked);
+        return unchecked();
     }
     let reviewed = async {
         let (standing, records) = standing(deps, gate, action, tool).await?;
@@ -59,12 +95,16 @@ pub async fn review(
         let Some(shown) = present_state(&looking, &records).await? else { return Ok(None) };
         let target =
             outline::lines(&shown.json, "", Part::Target, &shown.types, &outline::names(&looking, &shown.json).await?);
-        Ok(Some(Review { outline: Outline::named(&looking, action, tool).await?, target, standing }))
+        Ok(Some(Review { outline: Some(Outline::named(&looking, action, tool).await?), target, standing }))
     };
     deps.errors.guarded(tool.name(), reviewed).await.unwrap_or_else(|refusal| match refusal.code {
         // A loader needs the caller's own credential, which only a confirmation brings.
-        Code::Unauthenticated => bare(Standing::Unchecked),
-        _ => bare(Standing::Failed(refusal.message)),
+        Code::Unauthenticated => unchecked(),
+        Code::UpstreamRefused | Code::PermissionDenied if !is_trusted => None,
+        _ => {
+            let outline = is_trusted.then(|| Outline::plain(action, tool));
+            Some(Review { outline, target: Vec::new(), standing: Standing::Failed(refusal.message) })
+        }
     })
 }
 

@@ -1,13 +1,17 @@
 //! From what a client presented to who it is.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Mutex,
+};
 
+use jiff::Timestamp;
 use mcp_contract::Code;
 use serde_json::json;
 
 use crate::{
     api::{AnyAuthority, Caller, Error, Refusal, Result},
-    base::{Clock, digest},
+    base::{Clock, digest, lock},
     store::{self, Ledger, Limits},
 };
 
@@ -55,6 +59,8 @@ pub struct Identifier {
     pub instance: String,
     pub ledger: Option<Ledger>,
     pub clock: Clock,
+    /// The tokens whose last use is not yet in the ledger. A write for each would cost more than the call.
+    pub uses: Mutex<HashMap<String, Timestamp>>,
 }
 
 impl Identifier {
@@ -76,6 +82,13 @@ impl Identifier {
                 let found =
                     store::tokens::by_hash(self.ledger.as_ref().ok_or_else(unknown)?, &digest::of(&[secret])).await?;
                 let (found, switched_off) = found.ok_or_else(unknown)?;
+                let now = self.clock.now();
+                if found.expires.is_some_and(|expires| expires <= now) {
+                    return Err(invalid("The credential has expired."));
+                }
+                if found.last_used.is_none_or(|last| now.duration_since(last).as_mins() > 0) {
+                    lock(&self.uses).insert(found.id.clone(), now);
+                }
                 let caller = Caller::new(found.id, found.tenant, found.person);
                 Identity { caller, ceiling: Some(found.permissions), limits: found.limits, switched_off }
             }

@@ -1,6 +1,5 @@
 //! Authenticates, authorises and counts every request, before anything of it is validated or run.
 
-use crate::store;
 mod access;
 mod credential;
 mod grants;
@@ -26,11 +25,14 @@ use mcp_contract::{Bucket, Code, Effect};
 use rate::RateLimiter;
 use refusal_counts::RefusalCounts;
 pub use refusal_counts::{ANY_REQUEST, UNKNOWN_TOOL};
+use serde_json::json;
+use tokio::sync::OnceCell;
 
 use super::{Dependencies, Tool, errors::timed_out, telemetry};
 use crate::{
-    api::{AnyAuthority, AnyGrant, Cause, Grant, Result},
-    base::Owner,
+    api::{AnyAuthority, AnyGrant, Cause, Grant, Refusal, Result},
+    base::{Owner, lock},
+    store,
 };
 
 const AUTHORITY_TIMEOUT: Duration = Duration::from_secs(20);
@@ -48,20 +50,29 @@ pub struct Gate {
     authority: Option<Arc<dyn AnyAuthority>>,
     /// What the local user of a server with no authority may do. Only a mock has any.
     local_permissions: Vec<String>,
+    /// Set if the server can serve only one tenant.
+    sole_tenant: Option<OnceCell<String>>,
     leases: Leases,
     pub rates: RateLimiter,
     pub refusals: RefusalCounts,
 }
 
 impl Gate {
-    pub fn new(deps: &Arc<Dependencies>, limits: BTreeMap<Bucket, u32>) -> Self {
+    pub fn new(deps: &Arc<Dependencies>, limits: BTreeMap<Bucket, u32>, tenant: Option<String>) -> Self {
         let (registry, ledger, clock) = (&deps.registry, deps.ledger.clone(), deps.clock.clone());
         let manifest = &registry.manifest;
         let limits = manifest.rate_limits.clone().into_iter().chain(limits).collect();
         let declared = manifest.permissions.keys().cloned().collect();
         Self {
             rates: RateLimiter::new(limits, ledger.clone(), clock.clone()),
-            identifier: Identifier { server: manifest.name.clone(), instance: deps.instance.clone(), ledger, clock },
+            identifier: Identifier {
+                server: manifest.name.clone(),
+                instance: deps.instance.clone(),
+                ledger,
+                clock,
+                uses: Default::default(),
+            },
+            sole_tenant: (manifest.single_tenant || tenant.is_some()).then(|| OnceCell::new_with(tenant)),
             refusals: RefusalCounts::new(deps.clone()),
             authority: registry
                 .authority
@@ -111,13 +122,37 @@ impl Gate {
         };
         let identity = self.identifier.identify(credential, &**authority).await?;
         let grant = authority.grant(&identity.caller).await?.ok_or_else(|| credential.without_grant())?;
+        if !self.serves(&identity.caller.tenant).await? {
+            let message =
+                "This server serves another tenant, and only that one, since its upstream cannot tell tenants apart.";
+            let hint = "Tell the user. The operator can run a server for each tenant, or have the spec tell the upstream the tenant.";
+            return Err(Refusal::new(Code::PermissionDenied, message, hint)
+                .details(json!({"reason": "tenant"}))
+                .into());
+        }
         Ok(self.leased(identity, grant, credential))
+    }
+
+    async fn serves(&self, tenant: &str) -> Result<bool> {
+        let Some((sole, ledger)) = self.sole_tenant.as_ref().zip(self.identifier.ledger.as_ref()) else {
+            return Ok(true);
+        };
+        Ok(sole.get_or_try_init(|| store::tokens::sole_tenant(ledger, tenant)).await? == tenant)
+    }
+
+    pub async fn save_uses(&self) -> Result<()> {
+        let uses: Vec<_> = lock(&self.identifier.uses).drain().collect();
+        match &self.identifier.ledger {
+            Some(ledger) if !uses.is_empty() => Ok(store::tokens::note_uses(ledger, &uses).await?),
+            _ => Ok(()),
+        }
     }
 
     /// The rights of a person who presents no MCP credential. Nothing can be held under their lease.
     #[cfg(feature = "console")]
     pub async fn access_of(&self, caller: crate::api::Caller) -> Result<Option<Arc<Access>>> {
         let grant = match &self.authority {
+            Some(_) if !self.serves(&caller.tenant).await? => None,
             Some(authority) => {
                 let grant = tokio::time::timeout(AUTHORITY_TIMEOUT, authority.grant(&caller)).await;
                 grant.map_err(|_| timed_out(AUTHORITY_TIMEOUT))??

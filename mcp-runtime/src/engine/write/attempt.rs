@@ -259,7 +259,9 @@ impl Write {
         AuditEntry {
             handles: handles.filter(|handle| listed.insert(*handle)).map(str::to_owned).collect(),
             operation: Some(self.claim.name.clone()),
-            reason: separate.and_then(|guard| arguments.text(&guard.reason)).map(|reason| reason.replace('\0', "")),
+            reason: separate
+                .and_then(|guard| arguments.text(&guard.reason))
+                .map(|reason| call.dialogue.veil().hide(reason).into()),
             approval: confirmed.map(|it| it.approval.to_owned()),
             approver: confirmed.and_then(|it| it.approver.clone()),
             summary: confirmed.map(|it| it.summary.clone()),

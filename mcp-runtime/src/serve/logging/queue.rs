@@ -12,6 +12,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use crate::base::secrets;
+
 /// Further lines are dropped, and counted.
 const LINES: usize = 4096;
 const LAST_LINES: Duration = Duration::from_secs(1);
@@ -42,7 +44,7 @@ impl Queue {
 
 fn drain(lines: &Receiver<Vec<u8>>, counts: &Counts) {
     for line in lines {
-        io::stderr().write_all(&line).ok();
+        io::stderr().write_all(secrets::hide_in_log(&String::from_utf8_lossy(&line)).as_bytes()).ok();
         if counts.unwritten.load(Ordering::SeqCst) == 1
             && let dropped @ 1.. = counts.dropped.swap(0, Ordering::SeqCst)
         {

@@ -137,7 +137,7 @@ macro_rules! select {
             reason, approval, actor, approver, action_tool, summary, target, refusals", $($rest),*)
     };
     (connections, $($rest:expr),*) => {
-        select!(@ "id, tenant, person, label, permissions, toolsets, effects, search, created, revoked", $($rest),*)
+        select!(@ "id, tenant, person, label, permissions, toolsets, effects, search, created, revoked, expires, last_used", $($rest),*)
     };
     (console_keys, $($rest:expr),*) => {
         select!(@ "id, tenant, person, admin, created, k.expires, revoked", $($rest),*)

@@ -1,7 +1,7 @@
 //! Opening a database.
 
 use std::{
-    fs::DirBuilder,
+    fs::{DirBuilder, OpenOptions},
     path::{Path, PathBuf},
     str::FromStr,
     sync::Arc,
@@ -41,7 +41,7 @@ pub trait Backend: sqlx::Database {
     fn pool(url: &str, if_missing: IfMissing) -> sqlx::Result<Pool<Self>>;
 }
 
-/// Opens a database. A SQLite file is created if need be, and set up for several processes and for
+/// Opens a database. A SQLite file is created if need be, for its owner alone, and set up for several processes and for
 /// commits that survive a power cut. On PostgreSQL, the pool drops a connection that has gone silent.
 pub async fn connect<DB: Backend>(url: &str) -> Result<Pool<DB>, ServerError> {
     open(url, IfMissing::Create).await.map_err(|reason| ServerError(format!("cannot open the database: {reason}")))
@@ -86,11 +86,14 @@ pub fn database_at(path: &Path, if_missing: IfMissing) -> Result<Arc<dyn Databas
         let made = builder.recursive(true).create(folder);
         made.map_err(|error| ServerError(format!("cannot make {} for the ledger: {error}", folder.display())))?;
     }
+    shut_out_others(path);
     Ok(Sqlite::erase(sqlite_pool(SqliteConnectOptions::new().filename(path), if_missing)))
 }
 
 const PING_TIMEOUT: Duration = Duration::from_secs(1);
-const PRAGMAS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+/// On macOS, only `fullfsync` takes a commit past the disk's own cache.
+const PRAGMAS: &str =
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON";
 
 fn pool_options<DB: sqlx::Database>() -> PoolOptions<DB> {
     PoolOptions::new().max_connections(16).acquire_timeout(Duration::from_secs(10))
@@ -129,7 +132,36 @@ where
 }
 
 fn sqlite_pool(options: SqliteConnectOptions, if_missing: IfMissing) -> Pool<Sqlite> {
+    make_private(&options, if_missing);
     sqlite_options().connect_lazy_with(options.create_if_missing(if_missing == IfMissing::Create))
+}
+
+/// SQLite would make the file for anyone to read, and gives its log the file's own mode. If this fails, SQLite says why.
+fn make_private(options: &SqliteConnectOptions, if_missing: IfMissing) {
+    let (mut file, path) = (OpenOptions::new(), options.get_filename());
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
+    if if_missing == IfMissing::Create && !path.to_string_lossy().starts_with("file:") {
+        file.write(true).create_new(true).open(path).ok();
+    }
+}
+
+/// For a ledger that an earlier release made. Its group keeps its rights, since an operator may have granted those.
+fn shut_out_others(_ledger: &Path) {
+    #[cfg(unix)]
+    for ending in ["", "-wal", "-shm"] {
+        use std::os::unix::fs::PermissionsExt;
+        let mut path = _ledger.as_os_str().to_owned();
+        path.push(ending);
+        let mode = std::fs::metadata(&path).map(|it| it.permissions().mode()).ok().filter(|mode| mode & 0o007 != 0);
+        // A group that can only read is SQLite's default, and of no use to an operator.
+        mode.map(|mode| {
+            std::fs::set_permissions(
+                &path,
+                PermissionsExt::from_mode(mode & if mode & 0o020 == 0 { 0o700 } else { 0o770 }),
+            )
+        });
+    }
 }
 
 #[cfg(feature = "postgres")]
@@ -169,6 +201,7 @@ impl Backend for Any {
         if if_missing == IfMissing::Create && !options.database_url.query_pairs().any(|(name, _)| name == "mode") {
             options.database_url.query_pairs_mut().append_pair("mode", "rwc");
         }
+        make_private(&SqliteConnectOptions::from_str(url)?, if_missing);
         Ok(sqlite_options().connect_lazy_with(options))
     }
 }

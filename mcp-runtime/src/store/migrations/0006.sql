@@ -27,3 +27,13 @@ CREATE INDEX mcp_audit_by_outcome ON mcp_audit (
     (CASE WHEN outcome IN ('ok', 'accepted', 'partly_done', 'outcome_unknown') THEN outcome ELSE 'refused' END),
     at, sequence
 ) WHERE outcome <> 'ok';
+
+-- Both are 0 for never.
+ALTER TABLE mcp_connections ADD COLUMN expires BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE mcp_connections ADD COLUMN last_used BIGINT NOT NULL DEFAULT 0;
+
+-- The one tenant of a server whose upstream cannot tell tenants apart.
+CREATE TABLE mcp_sole_tenants (
+    server TEXT PRIMARY KEY,
+    tenant TEXT NOT NULL
+);

@@ -202,7 +202,7 @@ fn probes<'a>(agent: &'a Agent<'_>) -> Vec<(Place<'a>, Probe)> {
     let is_declared = |place: &Place<'_>| !agent.is_guards_own(place.argument());
     let of_place = |place: Place<'a>| {
         let probes = match sampler.mark(&place) {
-            None | Some(Mark::Json) => bounds::probes(place.schema, |index| sampler.item(&place, index)),
+            None | Some(Mark::Json | Mark::Secret) => bounds::probes(place.schema, |index| sampler.item(&place, index)),
             Some(Mark::Bytes(most)) => bounds::of_bytes(*most),
             Some(Mark::Money(amounts)) => bounds::of_money(amounts),
             Some(_) => Vec::new(),

@@ -24,7 +24,7 @@ pub fn refused(text: &str, may_have_begun: bool) -> Error {
     let hint = "Correct the arguments, or tell the user. `details` has the reason.";
     let error: Error =
         Refusal::new(Code::UpstreamRefused, "The server behind this tool answered with an error.", hint).into();
-    Error { said: failures::said(text), partly_done: may_have_begun, ..error }
+    Error { said: Some(text.into()), partly_done: may_have_begun, ..error }
 }
 
 pub fn of_failure(failure: Failure, is_write: bool) -> Error {

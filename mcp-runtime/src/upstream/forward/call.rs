@@ -15,13 +15,18 @@ use tokio::{
     time::{Duration, Instant, sleep_until, timeout_at},
 };
 
-use super::session::{Session, typed};
+use super::{
+    intake,
+    session::{Session, typed},
+};
 use crate::{
     JsonObject,
     api::{Capability, Dialogue, Error, Untrusted},
     base::{digest, lock},
     upstream::http::client::says_nothing_happened,
 };
+
+const TOO_LARGE: &str = "it is larger than the upstream's `max_response_bytes` allows";
 
 const MAX_ROUNDS: usize = 10;
 const QUESTION_LENGTH: usize = 1000;
@@ -126,7 +131,8 @@ async fn round(
     let sending =
         timeout_at(deadline, session.peer().send_cancellable_request(request, PeerRequestOptions::no_options()));
     let handle = sending.await.ok().and_then(Result::ok).ok_or(Failure::NotSent("its connection has ended"))?;
-    lock(&session.listener().watchers).insert(handle.progress_token.clone(), dialogue.client.clone());
+    lock(&session.listener().watchers)
+        .insert(handle.progress_token.clone(), (dialogue.client.clone(), dialogue.veil()));
     let mut sent =
         Sent { session, is_write: dialogue.contract.effect != Effect::Read, handle: None, is_answered: false };
     let response = &mut sent.handle.insert(handle).rx;
@@ -146,6 +152,7 @@ async fn round(
     };
     sent.is_answered = true;
     response.map(|result| json!(result)).map_err(|error| match error {
+        ServiceError::McpError(error) if error.code.0 == intake::TOO_LARGE => Failure::Unusable(TOO_LARGE),
         ServiceError::McpError(error) => {
             // Some servers answer "invalid params" to a result that breaks their own schema, after the tool has run.
             let is_refusal = forward.atomic || error.code == ErrorCode::METHOD_NOT_FOUND;
@@ -154,9 +161,7 @@ async fn round(
         ServiceError::TransportSend(error) if let Some(failure) = error.error.downcast_ref().and_then(of_http) => {
             failure
         }
-        ServiceError::ResponseTooLarge { .. } => {
-            Failure::Unusable("it is larger than the upstream's `max_response_bytes`")
-        }
+        ServiceError::ResponseTooLarge { .. } => Failure::Unusable(TOO_LARGE),
         ServiceError::UnexpectedResponse | ServiceError::ResponseDecode { .. } => {
             Failure::Unusable("it is not a tool's result")
         }
@@ -169,22 +174,14 @@ async fn round(
 
 /// The failures over HTTP that say more than that the connection has ended.
 fn of_http(error: &StreamableHttpError<reqwest::Error>) -> Option<Failure> {
-    let status = match error {
+    let status: u16 = match error {
         StreamableHttpError::Client(error) if error.is_connect() => {
             return Some(Failure::NotSent("no connection could be made"));
         }
-        StreamableHttpError::ResponseBodyTooLarge { .. } => {
-            return Some(Failure::Unusable("it is larger than the upstream's `max_response_bytes`"));
-        }
-        StreamableHttpError::AuthRequired(_) => 401,
-        StreamableHttpError::InsufficientScope(_) => 403,
-        StreamableHttpError::SessionExpired => 404,
-        StreamableHttpError::HttpStatus(error) => error.status,
-        // rmcp gives some statuses only in words.
         StreamableHttpError::UnexpectedServerResponse(text) => text.strip_prefix("HTTP ")?.get(..3)?.parse().ok()?,
         _ => return None,
     };
-    let is_refusal = status.try_into().is_ok_and(says_nothing_happened);
+    let is_refusal = http::StatusCode::from_u16(status).is_ok_and(says_nothing_happened);
     is_refusal.then(|| Failure::Error { message: format!("HTTP {status}"), is_refusal })
 }
 
@@ -197,7 +194,8 @@ fn ask(question: &Value, forward: &Forward, dialogue: &Dialogue) -> Option<Resul
         "roots/list" => Capability::Roots,
         "elicitation/create" if parameters.contains_key("requestedSchema") && !parameters.contains_key("url") => {
             // So that nobody takes it for our own question, such as the one that approves an action.
-            let message = <Untrusted>::cut_at(QUESTION_LENGTH, parameters.get("message")?.as_str()?);
+            let message =
+                <Untrusted>::cut_at(QUESTION_LENGTH, &dialogue.veil().hide(parameters.get("message")?.as_str()?));
             parameters["message"] =
                 format!("The server `{}` asks: {}", forward.upstream, message.expose_untrusted()).into();
             Capability::Elicitation

@@ -1,10 +1,18 @@
 //! An upstream that is a child process. It ends when its session or this process does: first its input is closed, as the
 //! protocol asks, and only if it is still there some seconds later is it sent a signal.
 
-use std::{io, process::Stdio, time::Duration};
+use std::{
+    io::{self, BufRead, BufReader, Read},
+    process::Stdio,
+    time::Duration,
+};
 
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio_util::task::TaskTracker;
+
+use crate::base::{programs, stderr};
+
+const LONGEST_LINE: u64 = 1 << 20;
 
 /// A little more than the watcher takes to end a child that will not go.
 const LONGEST_EXIT: Duration = Duration::from_secs(8);
@@ -25,19 +33,30 @@ impl Drop for Process {
     }
 }
 
-/// The child has only these `variables`. What it logs goes where our own log does.
+/// The child has these `variables`, and the few that any program needs. What it logs goes where our own log does.
 pub fn start(
     command: &[String],
     variables: &[(String, String)],
     exits: TaskTracker,
 ) -> io::Result<(Process, ChildStdout, ChildStdin)> {
     let (program, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-    let mut command = Command::new(program);
-    command.args(arguments).env_clear().envs(variables.iter().cloned()).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let path = variables.iter().find(|(name, _)| name == "PATH").map(|(_, path)| path.as_str());
+    let (mut command, (log, logging)) = (Command::from(programs::command(program, path)), io::pipe()?);
+    command.args(arguments).env_clear().envs(std::env::vars_os().filter(|(name, _)| programs::is_inherited(name)));
+    command.envs(variables.iter().cloned()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(logging);
+    std::thread::Builder::new().spawn(move || relay(log))?;
     let watcher = watch(&mut command);
     let mut child = command.kill_on_drop(watcher.is_none()).spawn()?;
     let (output, input) = child.stdout.take().zip(child.stdin.take()).ok_or(io::ErrorKind::BrokenPipe)?;
     Ok((Process { child: Some(child), _watcher: watcher, exits }, output, input))
+}
+
+/// Line by line, so that secrets are hidden.
+fn relay(log: io::PipeReader) {
+    let (mut log, mut line) = (BufReader::new(log), Vec::new());
+    while log.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
+        stderr::say(String::from_utf8_lossy(&std::mem::take(&mut line)).trim_end_matches('\n'));
+    }
 }
 
 /// Starts a shell that waits for its input to close, and then ends the process group that it shares with `command`. That

@@ -11,8 +11,12 @@ use crate::{
     api::{Answer, Block, Body, Gap, GapKind, Render, Rendering, Result, Untrusted},
     base::numbers,
     upstream::{
-        Upstreams,
-        projection::{Projector, shown::Shown},
+        Upstreams, memory,
+        projection::{
+            Projector,
+            pruning::{Pruner, Want},
+            shown::Shown,
+        },
         values::as_text,
     },
 };
@@ -66,13 +70,26 @@ pub fn answer(upstreams: &Upstreams, forward: &Forward, contract: &Contract, mut
     // A client of the old tool reads its text. That is passed on only if it is the result, or one field of it, to the
     // letter. So it can never show a field that the spec drops, or text that the spec marks as untrusted.
     let passes = spells(&copies.join("\n"), &shown);
-    let hides = forward.output.is_none() || contract.guards.secrets || !is_within(&document, &shown);
-    let mut extra: Vec<_> = match hides {
-        true if !more.is_empty() => {
-            vec![hidden("The server said more, which could show what the spec hides.".to_owned())]
-        }
-        _ => more.iter().map(|text| Shown::Untrusted(Untrusted::cut_at(usize::MAX, text))).collect(),
+    let is_declared = |value: &Value| {
+        let (pruner, wants) =
+            (Pruner::new(upstreams, usize::MAX), Vec::from_iter(forward.output.iter().map(Want::Shape)));
+        pruner.prune(value, &wants).is_ok() && !pruner.has_dropped.get()
     };
+    let hides = forward.output.is_none()
+        || contract.guards.secrets
+        || Shown::Object(fields.clone()).has_gap()
+        || !is_declared(&document);
+    // A further block may be one more record, with fields that the first lacks.
+    let (more, withheld): (Vec<_>, Vec<_>) = more.into_iter().partition(|text| {
+        !hides
+            && (is_only_text(forward.output.as_ref())
+                || !text.trim_start().starts_with(['{', '['])
+                || parsed(text).is_some_and(|it| is_declared(&it)))
+    });
+    let mut extra: Vec<_> = more.iter().map(|text| Shown::Untrusted(Untrusted::cut_at(usize::MAX, text))).collect();
+    extra.extend(
+        withheld.first().map(|_| hidden("The server said more, which could show what the spec hides.".to_owned())),
+    );
     let mut blocks: Vec<_> = copies.iter().filter(|_| passes).map(|text| Block::leading(text)).collect();
     for other in others {
         match block(other) {
@@ -96,8 +113,7 @@ pub fn answer(upstreams: &Upstreams, forward: &Forward, contract: &Contract, mut
 
 impl<'a> Said<'a> {
     fn sort(structured: Option<Value>, texts: Vec<&'a str>, output: Option<&Shape>) -> Self {
-        let (text, parsed) = (texts.join("\n"), |text: &str| numbers::parse(text).ok());
-        let is_only_text = matches!(output, Some(Shape::Object(fields)) if fields.keys().eq(["text"]));
+        let (text, is_only_text) = (texts.join("\n"), is_only_text(output));
         let is_json = |value: &Value| value.is_object() || value.is_array();
         let document = match structured {
             Some(fields) if is_only_text && fields["text"].is_string() => fields,
@@ -110,26 +126,31 @@ impl<'a> Said<'a> {
                     more: more.iter().map(as_text).collect(),
                 };
             }
-            // Only the text still has the digits that rmcp has rounded.
-            Some(value) => {
-                let copy = texts.iter().find(|text| serde_json::from_str::<Value>(text).is_ok_and(|it| it == value));
-                copy.and_then(|text| parsed(text)).unwrap_or(value)
-            }
+            Some(value) => value,
             // Many servers send their JSON only as text.
             None => match texts.iter().find_map(|text| parsed(text).filter(is_json)) {
                 None if output == Some(&Shape::Json) => json!({"text": text}),
                 found => found.unwrap_or_default(),
             },
         };
-        let (copies, more): (Vec<_>, Vec<_>) =
-            texts.into_iter().partition(|one| spells(one, &document) || spells(&text, &document));
+        let is_whole = spells(&text, &document);
+        let (copies, more): (Vec<_>, Vec<_>) = texts.into_iter().partition(|one| is_whole || spells(one, &document));
         Self { document, copies, more: more.into_iter().map(str::to_owned).collect() }
     }
 }
 
+fn is_only_text(output: Option<&Shape>) -> bool {
+    matches!(output, Some(Shape::Object(fields)) if fields.keys().eq(["text"]))
+}
+
+/// `None` too for a text whose values would take far more memory than any result could use.
+fn parsed(text: &str) -> Option<Value> {
+    (memory::count_values(text.as_bytes()) <= memory::most_values(0)).then(|| numbers::parse(text).ok())?
+}
+
 /// Whether `text` is `value` or one field of it, as it stands or as JSON.
 fn spells(text: &str, value: &Value) -> bool {
-    let parsed = numbers::parse(text).ok();
+    let parsed = parsed(text);
     let is_it = |value: &Value| *value == text || Some(value) == parsed.as_ref();
     is_it(value) || value.as_object().is_some_and(|fields| fields.values().any(is_it))
 }

@@ -4,17 +4,18 @@ mod answer;
 mod call;
 mod child;
 mod content;
+mod intake;
 mod session;
 mod sessions;
 mod transport;
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering};
 
 use futures_util::future::BoxFuture;
 use mcp_contract::{Contract, Effect, Forward, Storage};
 use serde_json::{Value, json};
 pub use sessions::Sessions;
-use tokio::time::{Duration, Instant};
+use tokio::time::{Duration, Instant, timeout_at};
 
 use self::{call::Failure, sessions::Wanted};
 use super::{
@@ -23,12 +24,14 @@ use super::{
 };
 use crate::{
     JsonObject,
-    api::{Answer, AnyValue, Caller, Capability, Error, Frame, Pending, Result, Signature, ToolHandler},
+    api::{Answer, AnyValue, Caller, Capability, Error, Frame, Gap, GapKind, Pending, Result, Signature, ToolHandler},
     base::{ServerError, numbers},
 };
 
 /// The end of a call's time is kept for saying what became of it.
 const MARGIN: Duration = Duration::from_millis(50);
+
+const SESSION_LOST: &str = "Since your last answer, the server behind this tool has begun a new session. Whatever it kept only in memory is gone.";
 
 /// How long a list of tools waits for an upstream to start.
 const LISTING_WAIT: Duration = Duration::from_secs(15);
@@ -77,15 +80,32 @@ impl ForwardHandler {
         let (contract, deadline) = (&*dialogue.contract, frame.deadline - MARGIN);
         let is_write = contract.effect != Effect::Read;
         // A write is worth a fresh look at what its tool is now.
-        let wanted = Wanted { caller, access_token, deadline, asks: &self.asks, needs_fresh_list: is_write };
+        let wanted = Wanted {
+            caller,
+            access_token,
+            dialogue: Some(dialogue),
+            deadline,
+            asks: &self.asks,
+            needs_fresh_list: is_write,
+        };
+        let sessions = &self.upstreams.connected()?.sessions[&self.forward.upstream];
+        let place = timeout_at(deadline, sessions.calls.take(frame.owner, 1)).await;
+        let _place = place.map_err(|_| sessions::unreachable("it has too many calls at once"))?;
         let mut may_repeat = true;
         loop {
             let session = self.upstreams.session(&self.forward.upstream, &wanted).await?;
             if session.withholds(&self.name, &self.forward) {
                 return Err(answer::withheld(&self.name));
             }
+            session.is_called.store(true, Ordering::Relaxed);
             match call::call(&session, &self.forward, &arguments, dialogue, deadline).await {
-                Ok(result) => return content::answer(&self.upstreams, &self.forward, contract, result),
+                Ok(result) => {
+                    let answer = content::answer(&self.upstreams, &self.forward, contract, result)?;
+                    if sessions.has_replaced(&session, &wanted) {
+                        dialogue.note(Gap::new(GapKind::Lost, SESSION_LOST));
+                    }
+                    return Ok(answer);
+                }
                 Err(failure) => {
                     let is_passing = match &failure {
                         Failure::Lost(_) => !is_write,
@@ -125,6 +145,7 @@ impl ToolHandler for ForwardHandler {
             let wanted = Wanted {
                 caller,
                 access_token,
+                dialogue: None,
                 deadline: Instant::now() + LISTING_WAIT,
                 asks: &self.asks,
                 needs_fresh_list: false,

@@ -28,11 +28,15 @@ use tokio_util::task::TaskTracker;
 
 use super::{
     child::{self, Process},
-    transport::Correlating,
+    intake::Intake,
+    transport::Poster,
 };
 use crate::{
     api::{Capability, Client, Notice, Untrusted, UpstreamServer},
-    base::{digest, lock},
+    base::{
+        digest, lock,
+        secrets::{self, Veil},
+    },
 };
 
 /// An upstream need not say that its tools have changed, so its list is read again at this age.
@@ -56,6 +60,10 @@ pub struct Session {
     _process: Option<Process>,
     list: Mutex<List>,
     pub is_suspect: AtomicBool,
+    /// Whether the upstream may keep something in it between calls.
+    pub has_state: Arc<AtomicBool>,
+    /// Whether it has done more than list its tools.
+    pub is_called: AtomicBool,
     /// A question does not say which call it is for, so in a session that takes questions the calls take turns.
     pub turn: Option<tokio::sync::Mutex<()>>,
 }
@@ -76,7 +84,7 @@ pub type Question = (Value, oneshot::Sender<Value>);
 pub struct Listener {
     config: ClientConfig,
     changes: AtomicU64,
-    pub watchers: Mutex<HashMap<ProgressToken, Arc<Client>>>,
+    pub watchers: Mutex<HashMap<ProgressToken, (Arc<Client>, Veil)>>,
     pub questions: Mutex<Option<mpsc::Sender<Question>>>,
 }
 
@@ -98,20 +106,23 @@ impl Launch {
         &self,
         listener: Listener,
         mode: ClientLifecycleMode,
-        most: usize,
+        intake: &Intake,
+        has_state: &Arc<AtomicBool>,
     ) -> Result<(RunningService<RoleClient, Listener>, Option<Process>), String> {
+        let (intake, most) = (intake.clone(), intake.most_bytes);
+        has_state.store(!matches!(self, Self::Url { .. }), Ordering::Relaxed);
         let (service, process) = match self {
             Self::Command { words, variables, exits } => {
                 let (process, output, input) =
                     child::start(words, variables, exits.clone()).map_err(|error| error.to_string())?;
-                let transport = AsyncRwTransport::new_client(output, input).with_max_line_length(most);
+                let transport = AsyncRwTransport::new_client(intake.lines(output), input).with_max_line_length(most);
                 (listener.serve_with_lifecycle(transport, mode).await, Some(process))
             }
             Self::InProcess(serve) => {
                 let (ours, theirs) = tokio::io::duplex(1 << 16);
                 serve(theirs);
                 let (output, input) = tokio::io::split(ours);
-                let transport = AsyncRwTransport::new_client(output, input).with_max_line_length(most);
+                let transport = AsyncRwTransport::new_client(intake.lines(output), input).with_max_line_length(most);
                 (listener.serve_with_lifecycle(transport, mode).await, None)
             }
             Self::Url { client, url, headers } => {
@@ -119,13 +130,16 @@ impl Launch {
                 let headers = headers.iter().map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?)));
                 config.custom_headers = headers.collect::<Option<_>>().ok_or("a header cannot be written")?;
                 (config.max_json_response_size, config.max_sse_event_size) = (most, most);
-                let transport = StreamableHttpClientTransport::with_client(Correlating(client.clone()), config);
+                // A new session must be told of, since the old one's state is gone.
+                config.reinit_on_expired_session = false;
+                let poster = Poster { client: client.clone(), intake, has_state: has_state.clone() };
+                let transport = StreamableHttpClientTransport::with_client(poster, config);
                 (listener.serve_with_lifecycle(transport, mode).await, None)
             }
         };
         // An error can quote the URL, whose query can hold a key.
         let cause = |error: rmcp::service::ClientInitializeError| {
-            error.to_string().split('?').next().unwrap_or_default().to_owned()
+            secrets::hide_in_log(error.to_string().split('?').next().unwrap_or_default())
         };
         Ok((service.map_err(cause)?, process))
     }
@@ -133,15 +147,27 @@ impl Launch {
 
 impl Session {
     /// The older handshake goes first, since some servers of that era end at a request that they do not know.
-    pub async fn open(upstream: &str, launch: &Launch, asks: &[Capability], most: usize) -> Result<Self, String> {
+    pub async fn open(upstream: &str, launch: &Launch, asks: &[Capability], intake: &Intake) -> Result<Self, String> {
+        let has_state = Arc::default();
         let newer = ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] };
-        let (service, process) = match launch.connect(Listener::new(asks)?, ClientLifecycleMode::Initialize, most).await
+        let (service, process) = match launch
+            .connect(Listener::new(asks)?, ClientLifecycleMode::Initialize, intake, &has_state)
+            .await
         {
-            Err(cause) => launch.connect(Listener::new(asks)?, newer, most).await.map_err(|_| cause)?,
+            Err(cause) => launch.connect(Listener::new(asks)?, newer, intake, &has_state).await.map_err(|_| cause)?,
             connected => connected?,
         };
         let (list, turn) = (Mutex::new(list(service.peer()).await?), (!asks.is_empty()).then(Default::default));
-        Ok(Self { upstream: upstream.to_owned(), service, _process: process, list, is_suspect: false.into(), turn })
+        Ok(Self {
+            upstream: upstream.to_owned(),
+            service,
+            _process: process,
+            list,
+            is_suspect: false.into(),
+            turn,
+            has_state,
+            is_called: false.into(),
+        })
     }
 
     pub fn peer(&self) -> &Peer<RoleClient> {
@@ -254,12 +280,11 @@ impl Service<RoleClient> for Listener {
                 let scale = if progress.total.is_some_and(|total| total <= 1.0) { 100.0 } else { 1.0 };
                 let (done, total) =
                     ((progress.progress * scale) as u64, progress.total.map(|total| (total * scale) as u64));
-                let message = <Untrusted>::cut_at(PROGRESS_LENGTH, &progress.message.unwrap_or_default())
-                    .expose_untrusted()
-                    .to_owned();
-                lock(&self.watchers)
-                    .get(&progress.progress_token)
-                    .inspect(|client| client.report(Notice::Progress { done, total, message }));
+                if let Some((client, veil)) = lock(&self.watchers).get(&progress.progress_token) {
+                    let message =
+                        <Untrusted>::cut_at(PROGRESS_LENGTH, &veil.hide(&progress.message.unwrap_or_default()));
+                    client.report(Notice::Progress { done, total, message: message.expose_untrusted().to_owned() });
+                }
             }
             _ => {}
         }

@@ -1,20 +1,27 @@
 //! Which session of an upstream serves a call. Sessions are opened when they are first needed, and again when they end.
 
 use std::{
+    cmp::Reverse,
     collections::HashMap,
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex, Weak,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
-use mcp_contract::{Code, Upstream, template};
+use mcp_contract::{Code, IndexMap, Upstream, template};
 use serde_json::json;
 use tokio::time::{Duration, Instant, timeout_at};
 use tokio_util::task::TaskTracker;
 
-use super::session::{Launch, Session};
+use super::{
+    intake::Intake,
+    session::{Launch, Session},
+};
 use crate::{
     JsonObject,
-    api::{Caller, Capability, Error, Refusal, Result, UpstreamServer},
-    base::lock,
+    api::{Caller, Capability, Dialogue, Error, Refusal, Result, UpstreamServer},
+    base::{Owner, Places, lock},
     upstream::{
         Upstreams,
         values::{Values, fill_text},
@@ -25,11 +32,24 @@ use crate::{
 const PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_START: Duration = Duration::from_secs(120);
 
-#[derive(Default)]
+/// How many callers are remembered, so that each can be told of a lost session.
+const MOST_CALLERS: usize = 10_000;
+
 pub struct Sessions {
-    slots: Mutex<HashMap<String, (Arc<Slot>, Instant)>>,
+    slots: Mutex<HashMap<String, Entry>>,
+    most: usize,
+    /// For the calls in flight.
+    pub calls: Places,
+    /// The session in which each caller's last call was answered.
+    last: Mutex<IndexMap<String, Weak<AtomicBool>>>,
     /// The children that have been told to end.
     exits: TaskTracker,
+}
+
+struct Entry {
+    slot: Arc<Slot>,
+    tenant: String,
+    used: Instant,
 }
 
 type Slot = tokio::sync::Mutex<State>;
@@ -45,9 +65,19 @@ enum State {
 pub struct Wanted<'a> {
     pub caller: &'a Caller,
     pub access_token: Option<&'a str>,
+    /// `None` outside a call.
+    pub dialogue: Option<&'a Dialogue>,
     pub deadline: Instant,
     pub asks: &'a [Capability],
     pub needs_fresh_list: bool,
+}
+
+impl Wanted<'_> {
+    /// Whose session it must be. Each person has their own, since an upstream may keep anything in one.
+    fn user(&self, is_shared: bool) -> String {
+        let person = (!is_shared).then_some([&self.caller.tenant, &self.caller.person]);
+        json!([person, self.asks.iter().map(|it| *it as u8).collect::<Vec<_>>()]).to_string()
+    }
 }
 
 pub fn unreachable(reason: &str) -> Error {
@@ -74,9 +104,8 @@ impl Upstreams {
         let (upstream, connected) = (&self.declared[name], self.connected()?);
         let launch = self.launch(name, upstream, wanted, connected.servers.get(name)).await?;
         // Callers whose sessions would be started differently never share one.
-        let tenant = Some(wanted.caller.tenant.as_str()).filter(|_| !upstream.shared_session);
-        let key = json!([tenant, launch.identity(), wanted.asks.iter().map(|it| *it as u8).collect::<Vec<_>>()]);
-        let slot = connected.sessions[name].slot(key.to_string(), upstream.connections);
+        let key = json!([launch.identity(), wanted.user(upstream.shared_session)]);
+        let slot = connected.sessions[name].slot(key.to_string(), &wanted.caller.tenant);
         let slot = slot.ok_or_else(|| unreachable("it has too many sessions at once"))?;
         let locked = async || {
             timeout_at(wanted.deadline, slot.clone().lock_owned())
@@ -97,9 +126,11 @@ impl Upstreams {
             _ => *state = State::Closed,
         }
         // On a task of its own, so that a slow start outlives the call that began it.
-        let (name, asks, most) = (name.to_owned(), wanted.asks.to_vec(), upstream.max_response_bytes);
+        let (name, asks, Caller { tenant, connection, .. }) = (name.to_owned(), wanted.asks.to_vec(), wanted.caller);
+        let (memory, owner) = (self.memory.clone(), Owner::new(tenant, connection));
+        let intake = Intake { memory, owner, most_bytes: upstream.max_response_bytes };
         let opening = tokio::spawn(async move {
-            let opened = tokio::time::timeout(LONGEST_START, Session::open(&name, &launch, &asks, most)).await;
+            let opened = tokio::time::timeout(LONGEST_START, Session::open(&name, &launch, &asks, &intake)).await;
             let opened = opened.unwrap_or_else(|_| Err("it did not answer in time".to_owned())).map(Arc::new);
             *state = opened.clone().map_or(State::Failed(Instant::now()), State::Open);
             opened.inspect_err(|cause| tracing::warn!(upstream = name, cause, "an upstream could not be started")).ok()
@@ -122,6 +153,7 @@ impl Upstreams {
         if upstream.command.is_empty() {
             let api = self.api(name)?;
             let credential = api.credential(wanted.caller, wanted.access_token, wanted.deadline).await?;
+            credential.iter().zip(wanted.dialogue).for_each(|(credential, it)| it.keep_secret(credential));
             let (client, url, headers) = api.endpoint(&values, credential.as_deref());
             return Ok(Launch::Url { client, url, headers });
         }
@@ -148,25 +180,48 @@ fn filled(template: &str, values: &Values<'_>) -> Result<Option<String>> {
 }
 
 impl Sessions {
+    pub fn new(most: usize) -> Self {
+        let (slots, last, exits) = Default::default();
+        Self { slots, most, calls: Places::new(most), last, exits }
+    }
+
+    /// Notes that `session` has answered the caller. True if their last answer came from another, which may have held state.
+    pub fn has_replaced(&self, session: &Session, wanted: &Wanted<'_>) -> bool {
+        if !session.has_state.load(Relaxed) {
+            return false;
+        }
+        let (mut last, this) = (lock(&self.last), Arc::downgrade(&session.has_state));
+        if last.len() >= MOST_CALLERS {
+            last.drain(..MOST_CALLERS / 10);
+        }
+        last.insert(wanted.user(false), this.clone()).is_some_and(|earlier| !earlier.ptr_eq(&this))
+    }
+
     pub async fn close(&self) {
         lock(&self.slots).clear();
         self.exits.close();
         self.exits.wait().await;
     }
 
-    /// When there are `most` already, the one that has been idle longest makes way. `None` if all are in use.
-    fn slot(&self, key: String, most: usize) -> Option<Arc<Slot>> {
+    /// When there are too many, an idle one makes way: one that only listed its tools, or else the longest idle of the
+    /// tenant that has most. `None` if all are in use.
+    fn slot(&self, key: String, tenant: &str) -> Option<Arc<Slot>> {
         let mut slots = lock(&self.slots);
-        if slots.len() >= most && !slots.contains_key(&key) {
-            let is_unused = |state: &State| !matches!(state, State::Open(session) if Arc::strong_count(session) > 1);
-            let idle = slots.iter().filter(|(_, (slot, _))| {
-                Arc::strong_count(slot) == 1 && slot.try_lock().is_ok_and(|it| is_unused(&it))
-            });
-            let oldest = idle.min_by_key(|(_, (_, used))| *used)?.0.clone();
-            slots.remove(&oldest);
+        if slots.len() >= self.most && !slots.contains_key(&key) {
+            let rank = |Entry { slot, tenant, used }: &Entry| {
+                let is_called = match &*slot.try_lock().ok().filter(|_| Arc::strong_count(slot) == 1)? {
+                    State::Open(session) if Arc::strong_count(session) > 1 => return None,
+                    State::Open(session) => session.is_called.load(Relaxed),
+                    _ => false,
+                };
+                Some((is_called, Reverse(slots.values().filter(|it| it.tenant == *tenant).count()), *used))
+            };
+            let (_, first) = slots.iter().filter_map(|(key, entry)| Some((rank(entry)?, key.clone()))).min()?;
+            slots.remove(&first);
         }
-        let (slot, used) = slots.entry(key).or_insert_with(|| (Arc::default(), Instant::now()));
-        *used = Instant::now();
-        Some(slot.clone())
+        let used = Instant::now();
+        let entry = slots.entry(key).or_insert_with(|| Entry { slot: Arc::default(), tenant: tenant.to_owned(), used });
+        entry.used = used;
+        Some(entry.slot.clone())
     }
 }

@@ -8,25 +8,22 @@ use reqwest::{
     header::{self, HeaderMap},
     multipart,
 };
-use tokio::{
-    sync::Semaphore,
-    time::{Instant, timeout_at},
-};
+use serde_json::Value;
+use tokio::time::{Instant, timeout_at};
 
 use super::{
     auth::Signer,
-    redaction::Redaction,
     request::{Base, Body, Request},
     styles::{encode, joined},
 };
 use crate::{
     JsonObject,
-    api::{Caller, Frame, Result, UpstreamCredential},
+    api::{Caller, Dialogue, Frame, Result, UpstreamCredential},
     base::{
-        digest,
+        Held, Owner, Places, digest,
         web::{self, Unread},
     },
-    upstream::values::parse_url,
+    upstream::{memory::Memory, values::parse_url},
 };
 
 const MAX_TRIES: u32 = 3;
@@ -39,7 +36,8 @@ const MARGIN: Duration = Duration::from_millis(50);
 pub struct Api {
     pub name: String,
     pub base: Base,
-    max_response_bytes: usize,
+    pub max_response_bytes: usize,
+    memory: Memory,
     signer: Option<Signer>,
     reading: Client,
     /// It keeps no connection. One that the API closes just as it is used again would leave a write's outcome unknown.
@@ -47,7 +45,7 @@ pub struct Api {
     /// For an MCP server, whose transport leaves redirects to its client.
     #[cfg(feature = "forward")]
     following: Client,
-    connections: Semaphore,
+    connections: Places,
 }
 
 pub struct Response {
@@ -57,8 +55,12 @@ pub struct Response {
     /// In UTF-8, unless the request wanted bytes. Or why it could not be read.
     pub body: Result<Vec<u8>, String>,
     is_cut_off: bool,
-    /// Hides what signed the request. It has been applied to the headers.
-    pub redaction: Redaction,
+    /// Whether some of its bytes were no characters of its charset.
+    pub is_garbled: bool,
+    /// What is wanted of a success's body, or why that cannot be had.
+    pub document: Result<Value, String>,
+    /// Its part of the memory that large responses share.
+    pub room: Vec<Held>,
 }
 
 pub struct Exchange {
@@ -81,6 +83,8 @@ pub enum Intent {
 pub struct Sender<'a> {
     pub caller: &'a Caller,
     pub access_token: Option<&'a str>,
+    pub owner: &'a Owner,
+    pub dialogue: &'a Dialogue,
     operation: &'a str,
     pub deadline: Instant,
 }
@@ -90,6 +94,8 @@ impl<'a> From<&Frame<'a>> for Sender<'a> {
         Self {
             caller: frame.caller,
             access_token: frame.access_token,
+            owner: frame.owner,
+            dialogue: frame.dialogue,
             operation: &frame.scope.operation,
             deadline: frame.deadline,
         }
@@ -113,6 +119,7 @@ impl Api {
         upstream: &Upstream,
         variables: &JsonObject,
         secrets: &[String],
+        memory: Memory,
         from_app: Option<UpstreamCredential>,
     ) -> Result<Self, String> {
         let url = parse_url(&upstream.url, variables)?;
@@ -122,12 +129,13 @@ impl Api {
         Ok(Self {
             name: name.to_owned(),
             max_response_bytes: upstream.max_response_bytes,
+            memory,
             signer: upstream.auth.as_ref().map(|auth| Signer::new(auth, variables, from_app)).transpose()?,
             reading: web::client_for(&url).build().map_err(web::reason)?,
             writing: web::client_for(&url).pool_max_idle_per_host(0).build().map_err(web::reason)?,
             #[cfg(feature = "forward")]
             following: web::client_for(&url).redirect(web::within_origin()).build().map_err(web::reason)?,
-            connections: Semaphore::new(upstream.connections),
+            connections: Places::new(upstream.connections),
             base: Base {
                 headers: upstream.headers.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect(),
                 is_url_secret: template::placeholders(&upstream.url).any(|name| secrets.iter().any(|it| it == name)),
@@ -166,7 +174,8 @@ impl Api {
                 }
                 credential => credential?,
             };
-            let response = self.follow(request.clone(), credential.as_deref(), intent, deadline).await;
+            credential.iter().for_each(|credential| sender.dialogue.keep_secret(credential));
+            let response = self.follow(request.clone(), credential.as_deref(), intent, sender.until(deadline)).await;
             let status = response.as_ref().ok().map(|response| response.status);
             may_have_run |=
                 matches!(response, Err(Failure::Unanswered(_))) || status.is_some_and(|it| !says_nothing_happened(it));
@@ -185,22 +194,10 @@ impl Api {
                 Some(pause) => tokio::time::sleep(pause).await,
                 None => {
                     let response = response.map_err(|(Failure::NotSent(reason) | Failure::Unanswered(reason))| reason);
-                    return Ok(Exchange {
-                        response: response.map(|it| self.redacted(it, credential.as_deref())),
-                        may_have_run,
-                        was_repeated: tries > 1,
-                    });
+                    return Ok(Exchange { response, may_have_run, was_repeated: tries > 1 });
                 }
             }
         }
-    }
-
-    fn redacted(&self, mut response: Response, credential: Option<&str>) -> Response {
-        if let Some((signer, credential)) = self.signer.as_ref().zip(credential) {
-            response.redaction = Redaction::of(credential, &signer.auth.prefix);
-            response.redaction.of_headers(&mut response.headers);
-        }
-        response
     }
 
     pub async fn credential(&self, caller: &Caller, token: Option<&str>, deadline: Instant) -> Result<Option<String>> {
@@ -219,12 +216,12 @@ impl Api {
         mut request: Request,
         credential: Option<&str>,
         intent: Intent,
-        deadline: Instant,
+        sender: Sender<'_>,
     ) -> Result<Response, Failure> {
-        let _place = timeout_at(deadline, self.connections.acquire())
+        let _place = timeout_at(sender.deadline, self.connections.take(sender.owner, 1))
             .await
             .map_err(|_| Failure::NotSent("it has too many calls at once"))?;
-        let mut response = self.send(&request, credential, intent, deadline).await?;
+        let mut response = self.send(&request, credential, intent, sender).await?;
         for _ in 0..MAX_REDIRECTS {
             let location =
                 response.headers.get(header::LOCATION).and_then(|it| request.url.join(it.to_str().ok()?).ok());
@@ -238,7 +235,7 @@ impl Api {
                 _ => break,
             }
             request.url = self.without_credential(location);
-            let next = self.send(&request, credential, intent, deadline).await;
+            let next = self.send(&request, credential, intent, sender).await;
             if may_be_done {
                 return Ok(next.ok().filter(|next| next.status.is_success()).unwrap_or(response));
             }
@@ -252,7 +249,7 @@ impl Api {
         request: &Request,
         credential: Option<&str>,
         intent: Intent,
-        deadline: Instant,
+        Sender { deadline, owner, .. }: Sender<'_>,
     ) -> Result<Response, Failure> {
         if request.url.origin() != self.base.url.origin() {
             return Err(Failure::NotSent("it links to another host, which is not followed"));
@@ -272,16 +269,22 @@ impl Api {
             tracing::warn!(upstream = self.name, cause = web::reason(error), "a request failed");
             failure
         })?;
-        let body = timeout_at(deadline, web::read(&mut response, self.max_response_bytes)).await;
-        let is_cut_off = matches!(body, Ok(Err(Unread::CutOff)));
-        let is_text = !(request.wants_bytes && response.status().is_success());
-        let body = match body {
-            Ok(Ok(bytes)) if is_text => Ok(decoded(bytes, response.headers()).await.into_bytes()),
-            Ok(body) => body.map_err(|unread| format!("the API's response {unread}")),
-            Err(_) => Err("the API's response did not end in time".to_owned()),
-        };
+        let read = timeout_at(deadline, self.memory.read(&mut response, self.max_response_bytes, owner)).await;
+        let (is_cut_off, mut is_garbled) = (matches!(read, Ok(Err(Unread::CutOff))), false);
         let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
-        Ok(Response { status, headers, url: request.url.clone(), body, is_cut_off, redaction: Redaction::default() })
+        let (body, room) = match read {
+            Ok(Ok((bytes, room))) if request.wants_bytes && status.is_success() => (Ok(bytes), room),
+            Ok(Ok((bytes, room))) => {
+                let is_utf8 = str::from_utf8(&bytes).is_ok();
+                let text = decoded(bytes, &headers).await;
+                is_garbled = !is_utf8 && text.contains(char::REPLACEMENT_CHARACTER);
+                (Ok(text.into_bytes()), room)
+            }
+            Ok(Err(unread)) => (Err(format!("the API's response {unread}")), None),
+            Err(_) => (Err("the API's response did not end in time".to_owned()), None),
+        };
+        let (url, document, room) = (request.url.clone(), Ok(Value::Null), Vec::from_iter(room));
+        Ok(Response { status, headers, url, body, is_cut_off, is_garbled, document, room })
     }
 
     /// For an MCP server: the client, the URL and the headers of each of its requests.

@@ -2,30 +2,27 @@
 
 use std::sync::Arc;
 
-use mcp_contract::{Binding, Block as BlockKind, Contract, Effect, Shape, Storage, template};
-use percent_encoding::percent_decode_str;
-use reqwest::{Method, StatusCode, header};
+use mcp_contract::{Binding, Block as BlockKind, Contract, Effect, Shape, Storage};
+use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{
-    client::{Api, Exchange, Intent, Response, Sender},
-    document,
-    jobs::{Job, Progress},
-    outcome,
+    client::{Exchange, Intent, Response, Sender},
+    document, outcome,
     paging::Lister,
     request::Request,
 };
 use crate::{
     JsonObject,
     api::{
-        Answer, AnyValue, Block, Body, Cause, Error, Frame, Loaded, Pending, Result, Scope, Signature, Subject,
-        ToolHandler,
+        Answer, AnyValue, Block, Body, Cause, Error, Frame, Pending, Result, Scope, Signature, Subject, ToolHandler,
     },
     base::ServerError,
     upstream::{
-        Upstreams, failures,
+        Upstreams,
         projection::{
             Projector,
+            pruning::Want,
             records::{self, Own},
             shown::{Record, Shown},
         },
@@ -39,14 +36,14 @@ pub struct HttpHandler {
 }
 
 /// One call of the tool.
-struct Run<'a> {
-    upstreams: &'a Upstreams,
-    contract: &'a Contract,
-    binding: &'a Binding,
-    scope: &'a Scope,
-    arguments: &'a Value,
-    values: Values<'a>,
-    sender: Sender<'a>,
+pub(super) struct Run<'a> {
+    pub upstreams: &'a Upstreams,
+    pub contract: &'a Contract,
+    pub binding: &'a Binding,
+    pub scope: &'a Scope,
+    pub arguments: &'a Value,
+    pub values: Values<'a>,
+    pub sender: Sender<'a>,
 }
 
 impl HttpHandler {
@@ -96,7 +93,7 @@ impl ToolHandler for HttpHandler {
 }
 
 impl Run<'_> {
-    fn target(&self) -> Option<&Record> {
+    pub fn target(&self) -> Option<&Record> {
         self.scope.subject_records().first()?.record.downcast_ref()
     }
 
@@ -110,7 +107,13 @@ impl Run<'_> {
         }
         let api = upstreams.api(&binding.upstream)?;
         let source = self.target().and_then(|target| target.source.as_deref());
-        let request = Request::new(&api.base, binding, &self.values, &JsonObject::new(), source.map(|it| &it.1))?;
+        let loaded = source.and_then(|it| it.1.as_ref());
+        if binding.resend.is_some() && loaded.is_none() {
+            return Err(outcome::unusable(
+                "the record has bytes that are no characters, so sending it back would damage it",
+            ));
+        }
+        let request = Request::new(&api.base, binding, &self.values, &JsonObject::new(), loaded)?;
         if contract.effect != Effect::Read {
             return self.write(api, request).await;
         }
@@ -120,86 +123,21 @@ impl Run<'_> {
         if let Some(target) = self.target().filter(|_| is_loader) {
             return Ok(Body::Record(target.clone().into()).into());
         }
-        let response = self.success(api.exchange(request, sender, Intent::Read).await?, Intent::Read)?;
+        let response = self.success(self.fetch(request, Intent::Read).await?, Intent::Read)?;
         let body = self.of_read(&response).map_err(|reason| outcome::unusable(&reason))?;
         Ok(Answer { blocks: self.blocks(&response), ..body.into() })
     }
 
-    fn success(&self, exchange: Exchange, intent: Intent) -> Result<Response> {
-        outcome::success(exchange.judged_by(self.binding), intent, |status| self.refused(status))
+    pub async fn fetch(&self, request: Request, intent: Intent) -> Result<Exchange> {
+        let guards = &self.contract.guards;
+        let entity = guards.target.as_ref().map(|it| &it.entity).or(guards.create.as_ref().map(|it| &it.entity));
+        self.upstreams
+            .fetch(self.binding, request, self.sender, intent, entity.map(|it| Want::Entity(it)).into_iter().collect())
+            .await
     }
 
-    async fn write(&self, api: &Api, request: Request) -> Result<Answer> {
-        let (binding, sender, mut guarded) = (self.binding, self.sender, request.clone());
-        let revision = self.target().and_then(|target| target.if_match.clone());
-        guarded.headers.extend(revision.clone().map(|revision| ("if-match".to_owned(), revision)));
-        let mut exchange = api.exchange(guarded, sender, Intent::Write).await?;
-        // Some APIs ask for their weak ETag, and others rightly hold that it matches nothing.
-        let is_refused = !exchange.may_have_run && exchange.response.as_ref().is_ok_and(|it| it.status == 412);
-        if is_refused && revision.is_some_and(|revision| revision.starts_with("W/")) && self.is_unchanged().await {
-            exchange = api.exchange(request.clone(), sender, Intent::Write).await?;
-        }
-        let response = self.success(exchange, Intent::Write)?;
-        if let Some(reason) = self.doubt(&response) {
-            tracing::warn!(tool = self.contract.name(), reason, "a write is not known to have succeeded");
-            let said = outcome::words(&response)
-                .filter(|_| response.document(binding).is_ok_and(|it| document::tells_of_failure(&it)));
-            return Err(Error { said, ..failures::outcome_unknown("The API", &reason) });
-        }
-        let (response, is_pending) =
-            match (Job { api, binding, values: &self.values, sender }).follow(request, response).await? {
-                Progress::Done(response) => (response, false),
-                Progress::Pending(response) => (response, true),
-            };
-        let body = match is_pending {
-            true => self.output(&response).unwrap_or(Err(String::new())).unwrap_or_else(Body::Unreadable),
-            false => self.of_write(&response).await.unwrap_or_else(|reason| {
-                tracing::warn!(
-                    tool = self.contract.name(),
-                    reason,
-                    "a write succeeded, but its result cannot be shown"
-                );
-                Body::Unreadable(reason)
-            }),
-        };
-        Ok(Answer { blocks: self.blocks(&response), is_pending, ..body.into() })
-    }
-
-    async fn is_unchanged(&self) -> bool {
-        let Some(target) = self.target() else { return false };
-        self.reload(&target.entity, &target.handle).await.is_some_and(|present| present.version == target.version)
-    }
-
-    /// Why a write is not known to have succeeded, though its status says so.
-    fn doubt(&self, response: &Response) -> Option<String> {
-        let Self { binding, contract, .. } = *self;
-        let created = contract.guards.create.as_ref().map(|create| Shape::Entity(create.entity.clone()));
-        let is_job = response.status == StatusCode::ACCEPTED || binding.wait.is_some();
-        let expected = binding.output.as_ref().or(created.as_ref()).filter(|shape| !is_job && !shows_anything(shape));
-        let document = match response.document(binding) {
-            _ if response.is_stray_page(binding) => return Some(document::WEB_PAGE.to_owned()),
-            // A body that is too large or cut off could have held the binding's `failure`.
-            Err(reason) => {
-                return Some(reason)
-                    .filter(|_| if response.body.is_ok() { expected.is_some() } else { binding.failure.is_some() });
-            }
-            Ok(document) => document,
-        };
-        let is_declared = |field: &str| matches!(expected, Some(Shape::Object(fields)) if fields.contains_key(field));
-        let is_doubtful = match expected {
-            _ if document::denial(&document).is_some_and(|field| !is_declared(field)) => true,
-            Some(shape) => {
-                let is_created = || !document::tells_of_failure(&document) && self.created(response).is_some();
-                document::fitting(&self.projector(response), binding, &document, shape).is_err() && !is_created()
-            }
-            None => document::tells_of_failure(&document),
-        };
-        let reason = if document::tells_of_failure(&document) {
-            "its response tells of a failure"
-        } else {
-            document::FITS_NOTHING
-        };
-        is_doubtful.then(|| reason.to_owned())
+    pub fn success(&self, exchange: Exchange, intent: Intent) -> Result<Response> {
+        outcome::success(exchange, intent, |status| self.refused(status))
     }
 
     /// The spec's own word on a status comes first, and then what it means for the tool's target.
@@ -217,19 +155,15 @@ impl Run<'_> {
         declared(&status.to_string()).or_else(of_target).or_else(|| declared("4XX").filter(|_| status != 429))
     }
 
-    fn projector<'a>(&'a self, response: &'a Response) -> Projector<'a> {
+    pub fn projector<'a>(&'a self, response: &'a Response) -> Projector<'a> {
         Projector::new(self.upstreams, &response.headers, Some((&self.binding.path, &self.values)))
     }
 
-    async fn reload(&self, entity: &str, handle: &str) -> Option<Record> {
-        self.upstreams.load(entity, handle, self.sender).await.ok().flatten()
-    }
-
     /// `None` if the tool declares no `output`.
-    fn output(&self, response: &Response) -> Option<Result<Body, String>> {
+    pub fn output(&self, response: &Response) -> Option<Result<Body, String>> {
         let (shape, projector) = (self.binding.output.as_ref()?, self.projector(response));
-        Some(response.document(self.binding).and_then(|document| {
-            let value = document::fitting(&projector, self.binding, &document, shape)?;
+        Some(response.document().and_then(|document| {
+            let value = document::fitting(&projector, self.binding, document, shape)?;
             Ok(Body::Output(Box::new(match shape {
                 Shape::Json => Shown::of_any(value.clone()),
                 _ => projector.output(value, shape).map_err(|_| document::FITS_NOTHING)?,
@@ -237,9 +171,9 @@ impl Run<'_> {
         }))
     }
 
-    fn record(&self, entity: &str, response: &Response) -> Result<Record, String> {
-        let (document, projector) = (response.document(self.binding)?, self.projector(response));
-        let value = document::fitting(&projector, self.binding, &document, &Shape::Entity(entity.to_owned()))?;
+    pub fn record(&self, entity: &str, response: &Response) -> Result<Record, String> {
+        let (document, projector) = (response.document()?, self.projector(response));
+        let value = document::fitting(&projector, self.binding, document, &Shape::Entity(entity.to_owned()))?;
         let own = self.target().map(|target| Own { handle: &target.handle, etag: None });
         projector.record(entity, value, own).map_err(|_| document::FITS_NOTHING.to_owned())
     }
@@ -256,63 +190,8 @@ impl Run<'_> {
         })
     }
 
-    async fn of_write(&self, response: &Response) -> Result<Body, String> {
-        if let Some(output) = self.output(response) {
-            return output;
-        }
-        match (&self.scope.subject, self.target(), &self.contract.guards.create) {
-            (Subject::Records { .. }, ..) if self.contract.effect == Effect::Delete => Ok(Body::Nothing),
-            // A write may answer with anything, such as the comment that it added. So its target is read again.
-            (_, Some(target), _) => match self.reload(&target.entity, &target.handle).await {
-                Some(record) => Ok(Body::Record(record.into())),
-                None => Err("the record could not be read again".to_owned()),
-            },
-            (Subject::Records { handles, .. }, ..) => Ok(Body::Record(records::bare(handles.concat()))),
-            (_, _, Some(create)) => self.of_create(&create.entity, response).await.map(Body::Record),
-            _ => Ok(Body::Output(Box::new(json!({})))),
-        }
-    }
-
-    /// A response that lacks some of the new record may hold little but its id, so the record is then loaded.
-    async fn of_create(&self, entity: &str, response: &Response) -> Result<Loaded, String> {
-        let handle = self.created(response).ok_or("the API's response does not name the new record")?;
-        let Some(Shape::Object(declared)) = self.upstreams.records.get(entity).and_then(|it| it.fields.as_ref()) else {
-            return Ok(records::bare(handle));
-        };
-        let is_whole = |it: &Record| it.fields.len() == declared.len() && !it.fields.iter().any(|(_, it)| it.has_gap());
-        let record = match self.record(entity, response) {
-            Ok(record) if is_whole(&record) => Some(record),
-            partial => self.reload(entity, &handle).await.or(partial.ok()),
-        };
-        record.map(Loaded::from).ok_or_else(|| "the new record could not be read".to_owned())
-    }
-
-    /// The handle of the record that a `creates` has made: from the response's body, or else from its `Location`.
-    fn created(&self, response: &Response) -> Option<String> {
-        let (entity, projector) = (&self.contract.guards.create.as_ref()?.entity, self.projector(response));
-        let document = response.document(self.binding).unwrap_or_default();
-        // A bare text is as likely to be "Created" as an id, unless the binding says where the id is.
-        let value = document::result(self.binding, &document)
-            .ok()
-            .filter(|it| !it.is_string() || self.binding.result.is_some());
-        value.and_then(|value| projector.handle(entity, value).ok()).or_else(|| {
-            let location = response.url.join(response.headers.get(header::LOCATION)?.to_str().ok()?).ok()?;
-            let template = &self.upstreams.records.get(entity)?.load.as_ref()?.path;
-            let mut segments = location.path().trim_end_matches('/').rsplit('/');
-            let part = |own: &str| match (template::sole_placeholder(own), segments.next()) {
-                (Some(name), Some(text)) => {
-                    Some(Some((name.to_owned(), percent_decode_str(text).decode_utf8().ok()?.into())))
-                }
-                (_, text) => (text == Some(own)).then_some(None),
-            };
-            let parts: Vec<_> =
-                template.split('/').filter(|it| !it.is_empty()).rev().map(part).collect::<Option<_>>()?;
-            self.upstreams.handle_of(entity, &parts.into_iter().flatten().collect())
-        })
-    }
-
     /// A picture, a sound or a file goes beside the result, if the tool has such `blocks`.
-    fn blocks(&self, response: &Response) -> Vec<Block> {
+    pub fn blocks(&self, response: &Response) -> Vec<Block> {
         let (Some(expected), Ok(body)) = (&self.binding.response_type, &response.body) else { return Vec::new() };
         let (media_type, has) =
             (response.media_type().unwrap_or(expected), |kind| self.contract.blocks.contains(&kind));
@@ -325,9 +204,4 @@ impl Run<'_> {
             }),
         })
     }
-}
-
-/// Whether any body at all fits it.
-fn shows_anything(shape: &Shape) -> bool {
-    matches!(shape, Shape::Json) || matches!(shape, Shape::Object(fields) if fields.is_empty())
 }

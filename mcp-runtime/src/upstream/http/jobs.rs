@@ -9,13 +9,17 @@ use tokio::time::{Instant, sleep};
 
 use super::{
     client::{Api, Intent, Response, Sender, retry_after},
-    outcome,
+    document, outcome,
     request::{Body, Request},
     styles,
 };
 use crate::{
     api::{Error, Refusal, Result},
-    upstream::values::{Values, at, fill_text},
+    upstream::{
+        Upstreams,
+        projection::pruning::Want,
+        values::{Values, at, fill_text},
+    },
 };
 
 const FIRST_PAUSE: Duration = Duration::from_millis(25);
@@ -32,6 +36,7 @@ pub enum Progress {
 }
 
 pub struct Job<'a> {
+    pub upstreams: &'a Upstreams,
     pub api: &'a Api,
     pub binding: &'a Binding,
     pub values: &'a Values<'a>,
@@ -40,24 +45,23 @@ pub struct Job<'a> {
 
 impl Job<'_> {
     /// A job that cannot be looked at, or that outlasts the call's time, stays pending.
-    pub async fn follow(&self, write: Request, first: Response) -> Result<Progress> {
-        let is_accepted = first.status == StatusCode::ACCEPTED;
-        // An API may also name its job in a 200, which only a binding that knows where to look can tell.
-        let wait = self.binding.wait.as_ref().filter(|wait| is_accepted || wait.path.is_some());
-        let Some((wait, url)) = wait.and_then(|wait| Some((wait, self.address(wait, &first)?))) else {
-            return Ok(if is_accepted { Progress::Pending(first) } else { Progress::Done(first) });
-        };
+    pub async fn follow(&self, wait: &Wait, url: Url, write: Request, first: Response) -> Result<Progress> {
         let headers = write.headers.into_iter().filter(|(name, _)| name != "if-match").collect();
         let request = Request { method: Method::GET, url, headers, body: Body::None, ..write };
         let (sender, mut pause) = (self.sender.until(self.sender.deadline - MARGIN), FIRST_PAUSE);
         loop {
-            let exchange = self.api.exchange(request.clone(), sender, Intent::Read).await;
-            let Some(response) = exchange.ok().and_then(|it| it.response.ok()).filter(|it| it.status.is_success())
-            else {
+            let exchange =
+                self.upstreams.fetch(self.binding, request.clone(), sender, Intent::Read, vec![Want::All]).await;
+            // The binding's `failure` may have changed its status, but a response that was no success has no document.
+            let has_document = |it: &Response| it.status.is_success() || it.document().is_ok_and(|it| !it.is_null());
+            let Some(response) = exchange.ok().and_then(|it| it.response.ok()).filter(has_document) else {
                 return Ok(Progress::Pending(first));
             };
-            let Ok(document) = response.document(self.binding) else { return Ok(Progress::Pending(first)) };
-            match wait.state.as_ref().map(|place| at(&document, place).unwrap_or(&Value::Null)) {
+            let Ok(document) = response.document() else { return Ok(Progress::Pending(first)) };
+            match wait.state.as_ref().map(|place| at(document, place).unwrap_or(&Value::Null)) {
+                None if !response.status.is_success() || document::tells_of_failure(document) => {
+                    return Err(failed(&response));
+                }
                 Some(state) if wait.failed.contains(state) => return Err(failed(&response)),
                 Some(state) if wait.done.contains(state) => return Ok(Progress::Done(response)),
                 None if response.status != StatusCode::ACCEPTED => return Ok(Progress::Done(response)),
@@ -70,15 +74,20 @@ impl Job<'_> {
         }
     }
 
-    fn address(&self, wait: &Wait, first: &Response) -> Option<Url> {
+    /// An API may also name its job in a 200, which only a binding that knows where to look can tell.
+    pub fn address(&self, wait: &Wait, first: &Response) -> Option<Url> {
         let Some(path) = &wait.path else {
+            (first.status == StatusCode::ACCEPTED).then_some(())?;
             let location = first.url.join(first.headers.get(header::LOCATION)?.to_str().ok()?).ok()?;
             return Some(self.api.without_credential(location));
         };
-        let document = first.document(self.binding).ok()?;
-        // What the call itself gives comes first, so that a response cannot name another tenant.
+        let document = first.document().ok()?;
+        // The job's `id` is the response's, though an argument has that name too. No response can name the tenant.
         let segment = |name: &str| {
-            let value = self.values.get(name).or_else(|| at(&document, name).cloned())?;
+            let value = at(document, name)
+                .filter(|_| !name.starts_with("caller."))
+                .cloned()
+                .or_else(|| self.values.get(name))?;
             styles::path(name, &value, Style::default()).ok().map(Value::from)
         };
         let mut url = self.api.base.url.clone();

@@ -16,7 +16,7 @@ use crate::{
     api::{Cause, Frame, Loaded, Loader, Pending, Result},
     upstream::{
         Upstreams,
-        projection::{Projector, records::Own, shown::Record},
+        projection::{Projector, pruning::Want, records::Own, shown::Record},
     },
 };
 
@@ -50,19 +50,20 @@ impl Upstreams {
             // A server that compresses a response weakens or alters its ETag.
             request.headers.push(("accept-encoding".to_owned(), "identity".to_owned()));
         }
-        let (url, exchange) = (request.url.clone(), api.exchange(request, sender, Intent::Read).await?);
+        let (url, is_resent) = (request.url.clone(), self.resent.iter().any(|it| it == entity));
+        let wanted = vec![if is_resent { Want::All } else { Want::Entity(entity) }];
+        let exchange = self.fetch(binding, request, sender, Intent::Read, wanted).await?;
         if exchange.response.as_ref().is_ok_and(|response| matches!(response.status.as_u16(), 404 | 410)) {
             return Ok(None);
         }
         let response = outcome::success(exchange, Intent::Read, |_| None)?;
         let own = Own { handle, etag: response.headers.get(header::ETAG).and_then(|etag| etag.to_str().ok()) };
         let projector = Projector::new(self, &response.headers, Some((&binding.path, &values)));
-        let record = response.unredacted(binding).and_then(|mut document| {
-            let source = Some((url, document::result(binding, &document)?.clone()).into());
-            response.redaction.of_result(&mut document);
-            let value = document::fitting(&projector, binding, &document, &Shape::Entity(entity.to_owned()))?;
+        let record = response.document().and_then(|document| {
+            let value = document::fitting(&projector, binding, document, &Shape::Entity(entity.to_owned()))?;
             let record = projector.record(entity, value, Some(own)).map_err(|_| document::FITS_NOTHING)?;
-            Ok(Record { source, ..record })
+            let whole = (is_resent && !response.is_garbled).then(|| value.clone());
+            Ok(Record { source: Some((url, whole).into()), ..record })
         });
         record.map(Some).map_err(|reason| outcome::unusable(&reason))
     }

@@ -8,10 +8,10 @@ mod jobs;
 mod loader;
 pub mod outcome;
 mod paging;
-mod redaction;
 mod request;
 mod resend;
 mod styles;
+mod writes;
 
 pub use handler::HttpHandler;
 pub use loader::HttpLoader;

@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
-use mcp_contract::{Binding, Code};
+use mcp_contract::Code;
 use reqwest::StatusCode;
 use serde_json::{Value, json};
 
 use super::client::{Exchange, Intent, Response, retry_after, says_nothing_happened};
 use crate::{
-    api::{Cause, Error, Refusal, Result, Untrusted},
+    api::{Cause, Error, Refusal, Result},
     base::numbers,
-    upstream::{failures, values::at},
+    upstream::{failures, memory},
 };
 
 /// The response if it is a success. `refused` may give a 4xx a meaning of its own.
@@ -51,19 +51,6 @@ pub fn success(exchange: Exchange, intent: Intent, refused: impl FnOnce(u16) -> 
     Err(Error { said, ..error })
 }
 
-impl Exchange {
-    /// Makes a refusal of a success that has the binding's `failure` in it.
-    pub fn judged_by(mut self, binding: &Binding) -> Self {
-        if let (Some(path), Ok(response)) = (&binding.failure, &mut self.response)
-            && response.status.is_success()
-            && response.document(binding).is_ok_and(|it| at(&it, path).is_some_and(|it| !it.is_null() && *it != false))
-        {
-            (response.status, self.may_have_run) = (StatusCode::BAD_REQUEST, self.was_repeated);
-        }
-        self
-    }
-}
-
 fn rate_limited(response: &Response) -> Error {
     let wait = retry_after(&response.headers).unwrap_or(Duration::from_secs(10));
     Error::rate_limited(wait.min(Duration::from_secs(86_400)))
@@ -98,10 +85,9 @@ pub fn declared(code: &str, contract: &mcp_contract::Contract, arguments: &Value
     Cause::Declared(Box::new(json!({"code": code, "fields": fields}))).into()
 }
 
-pub fn words(response: &Response) -> Option<Box<Untrusted>> {
+pub fn words(response: &Response) -> Option<Box<str>> {
     let body = response.body.as_ref().ok().filter(|body| !body.is_empty())?;
-    // Written again, JSON has no indentation to use up the length, and no escapes to disguise the credential.
-    let text = String::from_utf8_lossy(body);
-    let text = numbers::parse(&text).map_or_else(|_| text.into_owned(), |json| numbers::write(&json));
-    failures::said(&response.redaction.of_error(text))
+    // Written again, JSON has no indentation to use up the length, and no escapes to disguise a secret.
+    let text = String::from_utf8_lossy(&body[..body.len().min(memory::SMALL)]);
+    Some(numbers::parse(&text).map_or_else(|_| text.into(), |json| numbers::write(&json).into()))
 }

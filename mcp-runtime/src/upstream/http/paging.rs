@@ -4,7 +4,6 @@
 //! a cursor names a page of the API's, and how many of its records were shown already.
 
 use mcp_contract::{Binding, Paging, PagingBy};
-use nom_rfc8288::complete::{LinkParam, link_lenient};
 use reqwest::{Url, header};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -16,11 +15,11 @@ use super::{
 };
 use crate::{
     JsonObject,
-    api::{Body, Error, Loaded, Page, Result},
+    api::{Body, Error, Gap, Loaded, Page, Result},
     base::digest,
     upstream::{
         Upstreams,
-        projection::{Misfit, Projector},
+        projection::{Misfit, Projector, pruning::Want},
         values::{Values, as_text},
     },
 };
@@ -74,6 +73,9 @@ impl Lister<'_> {
         let paging = self.binding.paging.as_ref().unwrap_or(&unpaged);
         let mut position =
             page.after()?.unwrap_or(Position { at: Value::Null, size: page.limit(), shown: 0, before: 0, split: None });
+        // A cursor is signed and not encrypted, and a link may repeat a secret.
+        let veil = self.sender.dialogue.veil();
+        position.at = position.at.as_str().map_or(position.at.clone(), |at| veil.restore(at).into());
         let mut fetched = self.fetch(paging, &position).await?;
         if let Some(split) = position.split.take() {
             let (records, start) = (&fetched.records, fetched.records.len().saturating_sub(split.left));
@@ -110,7 +112,11 @@ impl Lister<'_> {
             return Err(outcome::unusable("it does not say how many records there are"));
         }
         let records = fetched.records.into_iter().skip(position.shown).take(page.limit()).collect();
-        Ok(Body::Page { records, next_cursor: next.map(|next| page.cursor(next)).transpose()?, total })
+        let cursor = |mut next: Position| {
+            next.at = next.at.as_str().map_or(next.at.clone(), |at| veil.take_out(at).into());
+            page.cursor(next)
+        };
+        Ok(Body::Page { records, next_cursor: next.map(cursor).transpose()?, total })
     }
 
     async fn fetch(&self, paging: &Paging, position: &Position) -> Result<Fetched> {
@@ -129,7 +135,10 @@ impl Lister<'_> {
                 .filter(|url| url.origin() == api.base.url.origin())
                 .ok_or_else(|| outcome::unusable("its next page is on another host, which is not followed"))?;
         }
-        let exchange = api.exchange(request, self.sender, Intent::Read).await?.judged_by(self.binding);
+        let exchange = self
+            .upstreams
+            .fetch(self.binding, request, self.sender, Intent::Read, vec![Want::List(self.entity)])
+            .await?;
         // Django REST framework, for one, has no empty page after its last.
         let is_later = counts_pages(paging) && !position.at.is_null();
         if is_later && exchange.response.as_ref().is_ok_and(|it| matches!(it.status.as_u16(), 404 | 416)) {
@@ -141,11 +150,11 @@ impl Lister<'_> {
 
     fn read(&self, api: &Api, paging: &Paging, position: &Position, response: &Response) -> Result<Fetched, String> {
         let (document, projector) = (
-            response.document(self.binding)?,
+            response.document()?,
             Projector::new(self.upstreams, &response.headers, Some((&self.binding.path, self.values))),
         );
-        let items = match document::result(self.binding, &document)? {
-            Value::Null if !document::tells_of_failure(&document) => &[][..],
+        let items = match document::result(self.binding, document)? {
+            Value::Null if !document::tells_of_failure(document) => &[][..],
             items => items.as_array().ok_or("the API's response holds no list where the spec says")?,
         };
         let records: Vec<_> = items.iter().map(|item| projector.item(self.entity, item)).collect();
@@ -155,7 +164,7 @@ impl Lister<'_> {
             .filter(|_| records.iter().all(Result::is_err));
         let records: Vec<_> =
             records.into_iter().map(|it| it.unwrap_or_else(|misfit| Loaded::left_out(misfit.into()))).collect();
-        let find = |place: &Option<String>| Some(projector.find(&document, place.as_ref()?)?.into_owned());
+        let find = |place: &Option<String>| Some(projector.find(document, place.as_ref()?)?.into_owned());
         let (total, seen) =
             (find(&paging.total).and_then(|it| as_text(&it).parse().ok()), position.before + records.len() as u64);
         let given = find(&paging.next);
@@ -170,7 +179,8 @@ impl Lister<'_> {
             PagingBy::Offset => Some(seen.into()),
             PagingBy::Cursor => given,
             PagingBy::Link => {
-                let link = if paging.next.is_some() { given.map(|link| as_text(&link)) } else { next_link(response)? };
+                let link =
+                    if paging.next.is_some() { given.map(|link| as_text(&link)) } else { self.next_link(response) };
                 link.and_then(|link| response.url.join(&link).ok())
                     .map(|url| api.without_credential(url).as_str().into())
             }
@@ -182,6 +192,21 @@ impl Lister<'_> {
             Some(Misfit(reason)) => Err(format!("no record in it fits the spec. {}", reason.trim_end_matches('.'))),
             None => Ok(Fetched { next, records, total, is_sure }),
         }
+    }
+
+    /// A header that cannot be read must not pass for the end of the list.
+    fn next_link(&self, response: &Response) -> Option<String> {
+        let lines = response.headers.get_all(header::LINK).iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
+        let lines: Vec<_> = lines
+            .filter(|line| !line.trim().is_empty())
+            .map(|line| http_link::parse_link_header(&line, &response.url))
+            .collect();
+        let next = lines.iter().flatten().flatten().find(|link| link.rel.trim_matches('\'') == "next");
+        let is_sound = |links: &Vec<http_link::Link>| links.iter().all(|link| !link.rel.contains('<'));
+        if next.is_none() && !lines.iter().all(|line| line.as_ref().is_ok_and(is_sound)) {
+            self.sender.dialogue.note(Gap::misfit("The API's `Link` header is malformed, so more records may follow."));
+        }
+        next.map(|link| link.target.to_string())
     }
 }
 
@@ -208,20 +233,4 @@ fn counts_pages(paging: &Paging) -> bool {
 /// An API may say that more pages follow with a flag, a count or a link.
 fn says_yes(more: &Value) -> bool {
     !more.is_null() && !["", "0", "false"].contains(&as_text(more).to_lowercase().as_str())
-}
-
-/// A header that cannot be read must not pass for the end of the list.
-fn next_link(response: &Response) -> Result<Option<String>, String> {
-    for line in response.headers.get_all(header::LINK) {
-        let line = String::from_utf8_lossy(line.as_bytes());
-        let links = link_lenient(line.trim()).map_err(|_| "its `Link` header is malformed")?;
-        let is_next = |it: &LinkParam<'_>| {
-            let mut relations = it.val.iter().flat_map(|relations| relations.split(' '));
-            it.key.eq_ignore_ascii_case("rel") && relations.any(|relation| relation.eq_ignore_ascii_case("next"))
-        };
-        if let Some(link) = links.iter().flatten().find(|link| link.params.iter().any(is_next)) {
-            return Ok(Some(link.url.to_owned()));
-        }
-    }
-    Ok(None)
 }

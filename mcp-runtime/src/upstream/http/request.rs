@@ -15,7 +15,7 @@ use super::{
 use crate::{
     JsonObject,
     api::{Error, Result},
-    base::numbers,
+    base::{numbers, secrets},
     upstream::values::{Reader, Values, as_text, fill_text},
 };
 
@@ -78,7 +78,7 @@ struct Writer<'a> {
 
 impl Base {
     fn shown_url(&self, url: &Url) -> String {
-        let base = if self.is_url_secret { "[secret]" } else { self.url.as_str().trim_end_matches('/') };
+        let base = if self.is_url_secret { secrets::MARK } else { self.url.as_str().trim_end_matches('/') };
         url.as_str().replacen(self.url.as_str().trim_end_matches('/'), base, 1)
     }
 }

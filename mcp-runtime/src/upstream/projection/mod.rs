@@ -4,6 +4,7 @@
 //! not what the spec describes at all.
 
 mod likeness;
+pub mod pruning;
 pub mod records;
 mod scalars;
 pub mod shown;

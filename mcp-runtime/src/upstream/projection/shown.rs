@@ -34,8 +34,8 @@ pub struct Record {
     pub fields: Vec<(String, Shown)>,
     /// What a write to it carries as `If-Match`.
     pub if_match: Option<String>,
-    /// Where it was loaded from, and all that the API said of it there.
-    pub source: Option<Arc<(Url, Value)>>,
+    /// Where it was loaded from, and for `resend` all that the API said of it there.
+    pub source: Option<Arc<(Url, Option<Value>)>>,
 }
 
 impl Shown {

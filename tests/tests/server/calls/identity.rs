@@ -134,6 +134,23 @@ async fn a_revoked_token_dies_at_once_and_both_ends_are_audited() {
 }
 
 #[tokio::test]
+async fn a_token_expires_and_its_last_use_is_listed() {
+    let (shop, lasting) = Shop::open().await;
+    let brief = shop.agent(NewToken::new("acme", "owner").days(1), Era::Session).await;
+    let unused = shop.server.operator().create_token(NewToken::new("acme", "owner")).await.unwrap().connection;
+    shop.clock.advance(DAY - MINUTE);
+    brief.call("find_bookings", json!({})).await.ok();
+    let used = shop.clock.now();
+    shop.clock.advance(MINUTE);
+    assert_mentions(brief.call("find_bookings", json!({})).await.expect("permission_denied").text(), "expired");
+    lasting.call("find_bookings", json!({})).await.ok();
+
+    let listed = async || shop.server.operator().connections(None).await.unwrap();
+    until(async || listed().await.iter().any(|it| it.expires.is_some() && it.last_used == Some(used))).await;
+    assert!(listed().await.iter().all(|it| it.last_used.is_none() == (it.id == unused.id)));
+}
+
+#[tokio::test]
 async fn only_mcp_tokens_are_taken_and_only_their_hash_is_kept() {
     let (shop, agent) = Shop::open().await;
     assert!(

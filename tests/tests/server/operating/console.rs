@@ -221,7 +221,7 @@ async fn what_has_changed_is_not_approved() {
 #[tokio::test]
 async fn while_the_first_step_fails_an_action_can_be_rejected_but_not_approved() {
     let desk = Desk::open().await;
-    let sam = desk.person("acme", "sam").await;
+    let sam = desk.admin("acme").await;
     desk.shop.sql("ALTER TABLE customers RENAME TO broken").await;
     let page = sam.get(&desk.page).await.is(200).html;
     assert!(page.contains("cannot be checked now") && !page.contains("/approve"), "{page}");
@@ -420,10 +420,13 @@ async fn the_console_command_serves_a_server_on_stdio() {
 }
 
 #[tokio::test]
-async fn an_action_of_another_instance_is_shown_as_unchecked() {
+async fn an_action_of_another_instance_is_shown_as_unchecked_and_only_to_an_admin() {
     let desk = Desk::open().await;
     desk.shop.sql("UPDATE mcp_pending SET instance = 'elsewhere'").await;
-    let page = desk.person("acme", "sam").await.get(&desk.page).await.is(200).html;
+    desk.person("acme", "sam").await.get(&desk.page).await.is(404);
+    let admin = desk.admin("acme").await;
+    let page = admin.get(&desk.page).await.is(200).html;
     assert!(page.contains("cannot show the target") && page.contains("The crew came late."), "{page}");
-    desk.assert_only_sam_approves().await;
+    admin.post(&desk.approval(), &[]).await.is(303);
+    desk.agent.confirm(&desk.preview).await.ok();
 }

@@ -56,7 +56,7 @@ async fn a_credential_that_the_api_repeats_is_hidden() {
         front.api.will([reply(200, &[&format!("location: {link}")], thing), reply(401, &[], &link)]);
         let hidden = "/gardener?key=[secret]";
         let found = client.call("look", json!({"name": "a"})).await.ok();
-        assert_eq!(*found, json!({"size": 3, "at": hidden, "tags": [hidden]}));
+        assert_eq!([&found["at"], &found["tags"][0], &found["left_out"][0]["kind"]], [hidden, hidden, "secret"]);
         let refused = client.call("look", json!({"name": "a"})).await.expect("upstream_refused");
         assert_eq!(refused["error"]["details"]["upstream_said"]["untrusted_text"], hidden);
     }

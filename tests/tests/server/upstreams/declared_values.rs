@@ -124,7 +124,9 @@ async fn each_declared_value_is_shown_or_named() {
         let declared =
             output.as_object().unwrap().iter().map(|(name, ty)| (name.clone(), Sent::random(&mut random, ty)));
         let sent = Sent::Object(declared.chain([("sure".to_owned(), Sent::Leaf("true"))]).collect());
-        front.api.will([reply(200, &[], sent.text())]);
+        // Of a large response, only what the spec declares is parsed.
+        let padding = format!("{{\"more\":[{}0],", "0,".repeat(if random.u8(..4) == 0 { 40_000 } else { 0 }));
+        front.api.will([reply(200, &[], sent.text().replacen('{', &padding, 1))]);
         let result = client.call(&format!("t{n}"), json!({})).await.ok();
         let schema = &tools.iter().find(|tool| tool["name"] == format!("t{n}")).unwrap()["outputSchema"];
         assert!(jsonschema::is_valid(schema, &result), "{result:?}");

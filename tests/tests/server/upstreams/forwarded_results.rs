@@ -39,8 +39,15 @@ async fn nothing_is_lost_unless_it_could_show_what_the_spec_hides() {
         let result = client.call(tool, arguments).await.ok();
         assert!(result["more_content"][0]["untrusted_text"] == more && left_out(&result).is_empty(), "{result:?}");
     }
-    let hiding = client.call("as_count", said(&["The PIN is 4711."], json!({"n": 1, "pin": 4711}))).await.ok();
-    assert!(left_out(&hiding) == ["more_content"] && !hiding.reply().to_string().contains("4711"));
+    for arguments in [
+        said(&["The PIN is 4711."], json!({"n": 1, "pin": 4711})),
+        said(&["Both are 4711."], json!({"n": 1, "copy": 1})),
+        said(&[r#"{"n": 1, "pin": 4711}"#], json!({"n": 1})),
+        said(&[r#"{"n": 1, "pin": null}"#, r#"{"n": 2, "pin": 4711}"#], Value::Null),
+    ] {
+        let hiding = client.call("as_count", arguments).await.ok();
+        assert!(left_out(&hiding) == ["more_content"] && !hiding.reply().to_string().contains("4711"));
+    }
     client.call("as_count", said(&["Please sign in."], Value::Null)).await.expect("upstream_failed");
 
     client.call("send", said(&["Created."], Value::Null)).await.ok();

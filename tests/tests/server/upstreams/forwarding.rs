@@ -8,12 +8,9 @@ use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
 use crate::{
-    scripted::{Front, as_mcp, reply},
+    scripted::{Front, UPSTREAM, as_mcp, reply},
     support::*,
-    web::Site,
 };
-
-const UPSTREAM: &str = env!("CARGO_BIN_EXE_test-upstream");
 
 struct Project(TempDir);
 
@@ -22,7 +19,7 @@ impl Project {
     async fn imported() -> Self {
         let project = Self(TempDir::new().unwrap());
         assert_eq!(project.import(&[]).await.0, 0);
-        project.edit("server.yaml", r#"HOME: "{HOME}""#, r#"HOME: "{HOME}", LOG: log, TOOLS: tools.json"#);
+        project.edit("server.yaml", "command: [", "env: {LOG: log, TOOLS: tools.json}\n    command: [");
         for file in std::fs::read_dir(project.path("specs/old/tools")).unwrap() {
             let path = file.unwrap().path();
             let text = std::fs::read_to_string(&path).unwrap().replace("unreviewed: true", "timeout: 2s");
@@ -334,7 +331,7 @@ async fn an_upstream_of_either_era_asks_only_what_the_spec_allows() {
 
 #[cfg(target_os = "linux")]
 #[tokio::test]
-async fn a_child_has_only_the_named_environment_and_ends_with_us() {
+async fn a_child_has_only_the_usual_and_the_named_variables_and_ends_with_us() {
     let project = Project::imported().await;
     // Behind a shell, as a server behind `npx` is.
     project.edit(
@@ -342,12 +339,16 @@ async fn a_child_has_only_the_named_environment_and_ends_with_us() {
         "command: [",
         "command: [/usr/bin/env, -u, PWD, /bin/sh, -c, 'env -u PWD -u _ -u SHLVL \"$0\"; true', ",
     );
-    let (mut server, client) = spawn(project.command(&["serve"]).env("MCP_TOKEN", "mcp_secret").env("HOME", "/")).await;
+    let usual = ["HOME", "LANG", "LC_TIME", "NODE_EXTRA_CA_CERTS", "PATH", "SystemRoot", "https_proxy"];
+    let mut command = project.command(&["serve"]);
+    command.env_clear().envs(usual.map(|name| (name, "/usr/bin"))).env("MCP_LEDGER", "ledger.sqlite3");
+    let (mut server, client) = spawn(command.env("MCP_TOKEN", "mcp_secret").env("AWS_SECRET_ACCESS_KEY", "x")).await;
     let found = environment(&client).await;
     let mut variables: Vec<_> =
         found["variables"].as_array().unwrap().iter().map(|name| name.as_str().unwrap()).collect();
     variables.sort();
-    assert_eq!(variables, ["HOME", "LOG", "PATH", "TOOLS"]);
+    variables.retain(|name| !["LOG", "TOOLS"].contains(name));
+    assert_eq!(variables, usual);
 
     // Wedged, it would not notice the end of its input.
     tokio::select! { _ = plain(&client, "wedge") => {}, () = until(async || project.log().len() == 2) => {} }
@@ -358,36 +359,8 @@ async fn a_child_has_only_the_named_environment_and_ends_with_us() {
     .await;
 
     project.edit("server.yaml", "LOG: log", "LOG: '{MCP_TOKEN}'");
-    project.edit("server.yaml", "env:\n", "env:\n  MCP_TOKEN: secret\n");
+    project.edit("server.yaml", "upstreams:", "env: {MCP_TOKEN: secret}\nupstreams:");
     assert_mentions(project.run(&["serve"]).await.1, "`{MCP_TOKEN}` names nothing");
-}
-
-#[tokio::test]
-async fn tenants_share_a_session_only_if_the_spec_says_so() {
-    for is_shared in [false, true] {
-        let project = Project::imported().await;
-        let tools = "permissions: {use: Use it.}\ntools: {environment: {effect: read, permission: use, output: {text: string}, forward: environment}}";
-        let upstream = json!({"command": [UPSTREAM], "shared_session": is_shared});
-        std::fs::remove_dir_all(project.path("specs/old")).unwrap();
-        std::fs::write(
-            project.path("specs/old.yaml"),
-            format!("spec: 1\nserver: {{name: old}}\nupstreams: {{old: {upstream}}}\n{tools}"),
-        )
-        .unwrap();
-        let (_server, site, _) = Site::spawn(&mut project.command(&["serve", "--http", "0"]), "").await;
-        let mut processes = Vec::new();
-        for (tenant, person) in [("acme", "ada"), ("acme", "bob"), ("globex", "ada")] {
-            let token = project
-                .command(&["serve", "old", "token", "create", "--tenant", tenant, "--person", person])
-                .output()
-                .await
-                .unwrap()
-                .stdout;
-            let client = site.holding(Some(String::from_utf8(token).unwrap().trim())).client(Era::Stateless).await;
-            processes.push(environment(&client).await["process"].take());
-        }
-        assert!(processes[0] == processes[1] && (processes[0] == processes[2]) == is_shared, "{processes:?}");
-    }
 }
 
 #[tokio::test]
@@ -435,4 +408,14 @@ async fn an_idempotent_hint_is_kept_for_when_the_tool_becomes_a_silent_write() {
         plain(&client, "stage").await.ok();
     }
     assert_eq!(project.log(), ["stage {}", "stage {}"]);
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn import_ends_all_that_it_started() {
+    let project = Project(TempDir::new().unwrap());
+    let wrapper = r#"sleep 60 & echo $! > helper; "$0"; wait"#;
+    assert_eq!(project.run(&["import", "--name", "old", "--", "sh", "-c", wrapper, UPSTREAM]).await.0, 0);
+    let helper = std::fs::read_to_string(project.path("helper")).unwrap();
+    assert_eq!(std::fs::read_to_string(format!("/proc/{}/cmdline", helper.trim())).unwrap_or_default(), "");
 }

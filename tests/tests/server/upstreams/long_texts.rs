@@ -57,6 +57,10 @@ async fn a_write_that_names_no_record_cannot_save_a_cut_text_either() {
     let start = shown(&client.call("read_file", json!({})).await.ok()).replace("teh", "the");
     assert_eq!(fault_paths(&client.call("write_file", json!({"content": start})).await), ["content"]);
     client.call("write_file", json!({"content": "Something else."})).await.ok();
-    client.call("read_file", json!({"text_offset": 200})).await.ok();
+    // A look at its end is not enough.
+    for offset in [200, 100, 200] {
+        client.call("write_file", json!({"content": start})).await.expect("invalid_arguments");
+        client.call("read_file", json!({"text_offset": offset})).await.ok();
+    }
     client.call("write_file", json!({"content": start})).await.ok();
 }

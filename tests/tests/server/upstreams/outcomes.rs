@@ -20,7 +20,9 @@ tools:
     input: {n: integer}
     output: {state: string}
     http: {call: POST /wires, wait: {call: 'GET /jobs/{job.id}', state: state, done: [over], failed: [lost]}}
-  repaint: {effect: silent_write, http: {call: POST /paint, wait: {}}}
+  repaint: {effect: silent_write, input: {n: {type: integer, optional: true}}, http: {call: POST /paint, wait: {}}}
+  reboot: {effect: silent_write, input: {id: integer}, http: {call: 'POST /vms/{id}', wait: {call: 'GET /jobs/{id}', state: state, done: [over]}}}
+  build_lamp: {effect: silent_write, creates: Lamp, http: {call: POST /lamps, wait: {}}}
 ";
 
 fn lamp(etag: &str) -> Reply {
@@ -44,6 +46,10 @@ async fn a_status_alone_does_not_make_a_success() {
         ("queue", vec![ok(json!({"message": "Please sign in."}))], "outcome_unknown"),
         ("queue", vec![ok(json!({"job": null, "error": "full"}))], "outcome_unknown"),
         ("add_lamp", vec![ok(json!({"status": "busy"}))], "outcome_unknown"),
+        ("ring", vec![ok(json!({"jsonrpc": "2.0", "id": 1, "error": {"code": 7}}))], "outcome_unknown"),
+        ("add_lamp", vec![ok(json!({"id": 1, "success": false, "error": "taken"}))], "outcome_unknown"),
+        ("ring", vec![ok(json!({"success": true, "error": "none"}))], "ok"),
+        ("ring", vec![reply(201, &[], json!({"build": 5, "success": false}))], "ok"),
         // Flask and Express call any text HTML.
         ("ring", vec![reply(200, &["content-type: text/html"], "OK")], "ok"),
         ("ring", vec![ok(json!({"errors": []}))], "ok"),
@@ -131,4 +137,29 @@ async fn a_create_that_is_answered_with_only_an_id_shows_the_record() {
         let made: Value = client.call(tool, json!({"n": n})).await.ok()["lamp"].clone();
         assert_eq!((&made["handle"], &made["room"]), (&json!("lamp_1"), &json!("hall")), "{n}");
     }
+}
+
+#[tokio::test]
+async fn a_job_is_not_taken_for_the_record_and_its_failure_is_no_success() {
+    let front = Front::with(&format!("{HEAD}{TOOLS}")).await;
+    let (_server, client) = front.serve().await;
+    let begun = || reply(202, &["location: /jobs/1"], json!({"id": 1}));
+    front.api.will([begun(), ok(json!({"id": 1}))]);
+    assert!(client.call("build_lamp", json!({})).await.ok()["result_omitted"].is_string());
+    front.api.will([begun(), ok(json!({"state": "over"}))]);
+    client.call("reboot", json!({"id": 3})).await.ok();
+    assert_eq!(front.api.lines(), ["POST /lamps", "GET /jobs/1", "POST /vms/3", "GET /jobs/1"]);
+    front.api.will([begun(), ok(json!({"ok": false, "error": "No paint."}))]);
+    client.call("repaint", json!({})).await.expect("upstream_refused");
+}
+
+#[tokio::test]
+async fn an_update_that_is_answered_strangely_and_changes_nothing_is_no_success() {
+    let front = Front::with(&format!("{HEAD}{TOOLS}")).await;
+    let (_server, client) = front.serve().await;
+    front.api.otherwise(
+        |seen| if seen.line.starts_with("GET") { lamp("\"a\"") } else { ok(json!({"message": "Sign in."})) },
+    );
+    let version = client.call("get_lamp", json!({"lamp": "lamp_1"})).await.ok()["lamp"]["version"].clone();
+    client.call("set_lamp", json!({"lamp": "lamp_1", "version": version, "watts": 60})).await.expect("outcome_unknown");
 }

@@ -106,6 +106,8 @@ async fn a_link_is_followed_however_it_is_written() {
         assert_eq!(handles(&client.call("list_alerts", json!({"cursor": cursor})).await.ok()), ["al_b"]);
         assert_eq!(front.api.lines()[1], "GET /p2");
     }
+    front.api.will([reply(200, &["link: </p0>; rel=first </p2>; rel=next"], alerts(&["a"]))]);
+    assert_mentions(&client.call("list_alerts", json!({})).await.ok()["left_out"], "more records may follow");
 }
 
 #[tokio::test]

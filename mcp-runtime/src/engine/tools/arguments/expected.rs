@@ -36,6 +36,7 @@ pub(super) enum Expected {
     Time,
     Money(Amounts),
     Path,
+    Secret,
     Bytes(usize),
 }
 
@@ -121,6 +122,7 @@ impl Reader<'_> {
             Mark::Handle(entity) => Expected::Handle(entity.clone()),
             Mark::Time => Expected::Time,
             Mark::Money(amounts) => Expected::Money(amounts.clone()),
+            Mark::Secret => Expected::Secret,
             Mark::Path => Expected::Path,
             Mark::Bytes(most) => Expected::Bytes(*most),
             Mark::Opaque => Expected::Text { takes_empty: false },

@@ -1,7 +1,10 @@
 //! Mends what clients are known to send where nothing is lost, fills in defaults, and puts values
 //! in their normal form. Whatever it cannot mend it leaves for the schema to refuse.
 
-use std::{collections::HashSet, mem};
+use std::{
+    collections::{HashMap, HashSet},
+    mem,
+};
 
 use mcp_contract::{
     Manifest,
@@ -34,6 +37,7 @@ pub(super) struct Findings {
     pub branches: Vec<(String, usize)>,
     /// The digits of each number for which the values hold only a stand-in, by its pointer.
     pub exact: Vec<(String, String)>,
+    pub secrets: Vec<String>,
 }
 
 pub(super) struct Mender<'a> {
@@ -44,6 +48,8 @@ pub(super) struct Mender<'a> {
     takes_wide: bool,
     /// The pointers of the numbers that came as marked strings, which no client has rounded.
     marked: HashSet<String>,
+    /// Each wide integer, and how many others came before it.
+    wide: HashMap<i128, i64>,
     /// A JSON pointer to the value in hand.
     at: String,
     depth: usize,
@@ -66,6 +72,7 @@ impl<'a> Mender<'a> {
             manifest,
             root,
             takes_wide,
+            wide: HashMap::new(),
             marked: exact.iter().map(|(pointer, _)| pointer.clone()).collect(),
             at: String::new(),
             depth: 0,
@@ -79,6 +86,7 @@ impl<'a> Mender<'a> {
     fn mend(&mut self, expected: &Expected, value: &mut Value) -> Result<()> {
         match expected {
             Expected::Text { .. } | Expected::Json { .. } => {}
+            Expected::Secret => self.found.secrets.push(self.at.clone()),
             Expected::Integer => self.integer(value),
             Expected::Number => {
                 self.unquote(value, Value::is_number);
@@ -194,6 +202,7 @@ impl<'a> Mender<'a> {
         self.found.handles.extend(found.handles);
         self.found.dropped.extend(found.dropped);
         self.found.exact.extend(found.exact);
+        self.found.secrets.extend(found.secrets);
         self.found.branches.extend(found.branches);
         self.found.branches.push((self.at.clone(), index));
         Ok(())
@@ -209,8 +218,9 @@ impl<'a> Mender<'a> {
             self.fault("a host may have rounded this number, so send its digits as a string".to_owned());
         }
         self.found.exact.push((self.at.clone(), wide.to_string()));
-        // No bound that a spec can state lies beyond these.
-        *value = (MAX_INTEGER * wide.signum() as i64).into();
+        // The stand-in lies beyond any bound that a spec would state, and differs from those of other integers.
+        let count = self.wide.len() as i64;
+        *value = ((MAX_INTEGER - *self.wide.entry(wide).or_insert(count)) * wide.signum() as i64).into();
     }
 
     /// Replaces JSON text with what it spells, if that is what is wanted.

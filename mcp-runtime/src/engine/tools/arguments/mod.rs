@@ -20,7 +20,7 @@ use serde_json::{Value, json};
 use crate::{
     JsonObject,
     api::{BRANCH_TAG, Error, Fault, Result, Root},
-    base::{digest, find_pointer, numbers},
+    base::{digest, find_pointer, numbers, secrets},
 };
 
 /// Valid arguments, with defaults filled in and values in their normal form.
@@ -33,6 +33,8 @@ pub struct Arguments {
     pub handles: Vec<(String, String)>,
     /// Paths of nulls and empty strings that were taken as absent.
     pub dropped: Vec<String>,
+    /// JSON pointers.
+    pub secrets: Vec<String>,
 }
 
 impl Arguments {
@@ -51,6 +53,16 @@ impl Arguments {
     pub fn without(&self, names: &[&str]) -> JsonObject {
         let mut values = self.values.as_object().cloned().unwrap_or_default();
         values.retain(|name, _| !names.contains(&name.as_str()));
+        values
+    }
+
+    /// As a preview shows them.
+    pub fn shown(&self) -> Value {
+        let mut values = self.values.clone();
+        for pointer in &self.secrets {
+            values.pointer_mut(pointer).into_iter().for_each(|secret| *secret = secrets::MARK.into());
+        }
+        numbers::spell_out(&mut values);
         values
     }
 
@@ -92,7 +104,7 @@ impl Checker {
             !manifest.ignore_arguments.contains(name) || self.schema["properties"].get(name).is_some()
         });
         let mut values = Value::Object(sent);
-        let Findings { mut faults, handles, dropped, branches, exact } =
+        let Findings { mut faults, handles, dropped, branches, exact, secrets } =
             Mender::run(&self.expectations, &mut values, manifest, root, contract.is_bound())?;
         faults.extend(faults::of_blanks(contract, &dropped));
         if !self.validator.is_valid(&values) {
@@ -110,7 +122,7 @@ impl Checker {
             values.pointer_mut(pointer).into_iter().for_each(|value| *value = numbers::mark(digits));
         }
         let tagged = (!branches.is_empty()).then(|| tag(values.clone(), branches));
-        Ok(Arguments { values, tagged, handles, dropped })
+        Ok(Arguments { values, tagged, handles, dropped, secrets })
     }
 }
 

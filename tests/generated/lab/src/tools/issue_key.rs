@@ -7,7 +7,11 @@ use mcp_runtime::declare::{
 
 /// Makes a key.
 #[derive(Clone, Debug, PartialEq, SerializeFields, DeserializeFields)]
-pub struct IssueKey {}
+pub struct IssueKey {
+    /// Protects the key.
+    #[serde(skip_serializing_if = "mcp_runtime::declare::withheld")]
+    pub passphrase: Option<Secret>,
+}
 
 /// What `issue_key` returns.
 #[derive(Clone, Debug, PartialEq, SerializeFields)]
