@@ -172,6 +172,7 @@ tools:
     description: Adds a comment to an issue, and returns the issue. Everyone who takes part in it is told.
     effect: notify
     target: Issue
+    summary: Comment on {issue}
     input:
       text: {type: string, minLength: 1, maxLength: 10000, description: "The comment, as Markdown."}
     errors: [archived]

@@ -177,3 +177,6 @@ impl Contract {
         self.names.get(implied).map_or(implied, String::as_str).to_owned()
     }
 }
+
+/// How the last sentence of a two-step tool's description begins. That sentence is for the model alone.
+pub const PREVIEW_ONLY: &str = "Returns only a preview";

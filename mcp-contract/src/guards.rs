@@ -15,6 +15,8 @@ keys! {
         pub approval_ms: Option<u64> = default,
         /// Whether the approver must be another person than the one who asked.
         pub second_person: bool = default,
+        /// The words for an action, with placeholders for its arguments and its `target`.
+        pub summary: Option<String> = default,
         /// The calls that need no approval.
         pub routine: Option<Routine> = default,
         pub replay: Option<ReplayGuard> = default,

@@ -11,6 +11,7 @@ pub mod checksums;
 mod code;
 mod contract;
 mod guards;
+pub mod hosts;
 mod keys;
 mod listing;
 mod manifest;

@@ -71,3 +71,8 @@ pub fn inert_markdown(text: &str) -> String {
     }
     escaped
 }
+
+/// At most `most` characters, and then an ellipsis if there were more.
+pub fn cut(text: &str, most: usize) -> String {
+    text.char_indices().nth(most).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}

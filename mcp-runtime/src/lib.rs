@@ -50,7 +50,7 @@ pub mod operator {
     pub use crate::{
         admin::operator::{IssuedToken, NewToken, Operator, is_mcp_token},
         commands::Command,
-        store::{AuditEntry, Connection, Limits, PendingAction},
+        store::{AuditEntry, Connection, Limits, Pause, PendingAction},
     };
 }
 

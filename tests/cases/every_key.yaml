@@ -138,7 +138,7 @@ tools:
     permission: use
     creates: {entity: Order, key: [item], update: edit_order}
     input: {item: string, item2: string}
-  refund: {effect: notify, permission: use, approval: operator, approval_timeout: 2h, self_approval: false}
+  refund: {effect: notify, permission: use, approval: operator, approval_timeout: 2h, self_approval: false, summary: Refund it}
   repay:
     effect: notify
     permission: use

@@ -1,5 +1,4 @@
 // The console in headless Chromium, with the official clients as agents. Usage: node console.mjs PATH_TO_BOOKING
-// With SCREENSHOTS=FOLDER it also saves each page that axe has checked.
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { execFileSync, spawn } from "node:child_process";
@@ -9,30 +8,16 @@ import { join } from "node:path";
 import process from "node:process";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
-import { after, test } from "node:test";
+import { test } from "node:test";
 import { URL } from "node:url";
 
-import axe from "axe-core";
 import { parse } from "csv-parse/sync";
-import { chromium } from "playwright-core";
 import { Webhook } from "standardwebhooks";
 
+import { actions, audit as auditPage, newPage } from "./chromium.mjs";
 import { caller, clients, install } from "./support.mjs";
 
-/* global document, window */
-
-const browser = await chromium.launch({
-  executablePath: "/usr/bin/chromium",
-  args: ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"],
-});
-after(() => browser.close());
-
-async function newPage(context) {
-  const page = await browser.newPage();
-  context.after(() => page.close());
-  page.setDefaultTimeout(20_000);
-  return page;
-}
+/* global document */
 
 /** `booking` over HTTP, an agent of its owner's, and a browser in which nobody has signed in. */
 async function open(context, { kind = clients[0], name = "Front desk", capabilities = {}, flags = [], prepare } = {}) {
@@ -51,15 +36,9 @@ async function open(context, { kind = clients[0], name = "Front desk", capabilit
     const confirm = (isError) => call("confirm_action", preview.next_step.arguments, isError);
     return { confirm, link: (await confirm(true)).error.details.url };
   };
-  const signIn = async (link, person = "sam") => {
-    await page.goto(link);
-    await page.getByLabel("Console key").fill(booking.print("console", "key", "create", "--tenant", "acme", "--person", person, "--admin"));
-    await page.keyboard.press("Enter");
-    await page.getByRole("button", { name: "Sign out" }).waitFor();
-  };
-  const press = (name) => page.getByRole("button", { name }).click();
-  const sees = (words) => page.getByText(words).first().waitFor();
-  return { ...booking, home: new URL("/console", url).href, client, call, bookings, page, refund, signIn, press, sees };
+  const key = (person) => booking.print("console", "key", "create", "--tenant", "acme", "--person", person, "--admin");
+  const signIn = (link, person = "sam") => actions(page).signIn(link, key(person));
+  return { ...booking, ...actions(page), home: new URL("/console", url).href, url, client, call, bookings, page, refund, signIn, key };
 }
 
 async function listen(context, answer) {
@@ -107,7 +86,8 @@ test("a record that is edited in between stops the action, before the yes and af
   await signIn(first.link);
   await edit(bookings[0]);
   await press("Approve");
-  await sees("Nothing was approved");
+  await sees("Your answer changed nothing");
+  await sees("Out of date");
   assert.equal((await first.confirm(true)).error.code, "token_expired");
 
   await page.goto(second.link);
@@ -178,7 +158,7 @@ test("markup, a formula and bidi characters stay text in every field", async (co
   await call("confirm_action", deletion.next_step.arguments);
   const { link } = await refund(0, planted("content"));
   await signIn(home, planted("approver"));
-  await check(home, "customer", "asker", "client", "approver");
+  await check(home, "customer", "asker", "label", "approver");
   await check(link, "customer", "asker", "client", "content", "note");
   await page.getByLabel("Reason to reject").fill(planted("reason"));
   await press("Reject");
@@ -203,23 +183,7 @@ test("axe finds no fault on any page, wide or narrow, light or dark", async (con
   const { approve, home, call, bookings, page, refund, signIn, press, sees } = await open(context);
   const fetched = new Set();
   page.on("request", (request) => fetched.add(new URL(request.url()).origin));
-  const audit = async (name) => {
-    await page.evaluate(axe.source);
-    for (const [size, width, height] of [["desktop", 1100, 720], ["phone", 360, 740]]) {
-      for (const colorScheme of ["light", "dark"]) {
-        await page.setViewportSize({ width, height });
-        await page.emulateMedia({ colorScheme });
-        const { violations, passes } = await page.evaluate(() => window.axe.run({ preload: false }));
-        const where = `${name}-${size}-${colorScheme}`;
-        assert.ok(passes.length > 10, where);
-        assert.deepEqual(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`), [], where);
-        assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= width, `${where} scrolls sideways`);
-        if (process.env.SCREENSHOTS) {
-          await page.screenshot({ path: join(process.env.SCREENSHOTS, `${where}.png`), fullPage: true });
-        }
-      }
-    }
-  };
+  const audit = (name) => auditPage(page, name);
   const visit = (name, url) => page.goto(url).then(() => audit(name));
 
   await visit("sign-in", home);
@@ -247,9 +211,130 @@ test("axe finds no fault on any page, wide or narrow, light or dark", async (con
   await press("Make its token");
   await sees("Copy its token now");
   await audit("connection");
+  await page.getByText("Revoke this connection").click();
+  await audit("revoke");
   await visit("switch", `${home}/switch`);
   await visit("not-found", `${home}/actions/act_0`);
   assert.deepEqual([...fetched], [new URL(home).origin]);
+});
+
+test("one agent is found from its activity, paused and resumed, and keeps its limits", async (context) => {
+  const prepare = ({ print }) => print("token", "create", "--tenant", "acme", "--person", "owner", "--label", "Night shift");
+  const { print, home, client, call, bookings, page, signIn, press, follow, sees } = await open(context, { prepare });
+  await call("update_booking", { booking: bookings[0].handle, version: bookings[0].version, note: "Again." });
+  await signIn(`${home}/activity`);
+  await follow("Night shift");
+  const older = await page.context().newPage();
+  await older.goto(page.url());
+  await page.getByLabel("delete", { exact: true }).uncheck();
+  await press("Save the limits");
+  await page.getByLabel("Reason").fill("It loops.");
+  await press("Pause");
+  await sees("sam paused it");
+  await auditPage(page, "connection-paused");
+  await assert.rejects(client.callTool({ name: "find_bookings", arguments: {} }), /paused this connection/);
+
+  await actions(older).press("Save the limits");
+  await actions(older).sees("Someone has changed the limits");
+  await assert.rejects(client.callTool({ name: "find_bookings", arguments: {} }));
+  await press("Resume");
+  await sees("What it may do now");
+  await call("find_bookings", {});
+  assert.equal((await call("delete_booking", { booking: bookings[2].handle }, true)).error.code, "tool_disabled");
+  assert.doesNotMatch(await page.getByText("Tools:").locator("..").innerText(), /delete_booking/);
+  print("role", "acme", "owner", "viewer");
+  await page.reload();
+  assert.match(await page.getByText("Lost, since").locator("..").innerText(), /bookings\.write/);
+  await follow("See what it has done");
+  await sees(/Effects went from all to read, /);
+  await sees("It loops.");
+});
+
+test("an admin who is only a viewer can restrict an owner's agent, and cannot widen it", async (context) => {
+  const { print, run, home, page, signIn, press, sees } = await open(context);
+  const { id } = run("token", "list", "--tenant", "acme")[0];
+  print("role", "acme", "vic", "viewer");
+  print("token", "pause", id, "--reason", "Under review.");
+  await signIn(`${home}/connections/${id}`, "vic");
+  await page.getByLabel("notify", { exact: true }).uncheck();
+  await press("Save the limits");
+  await page.getByLabel("notify", { exact: true }).check();
+  await press("Save the limits");
+  await sees("cannot give it more");
+  await page.goto(`${home}/connections/${id}`);
+  await press("Resume");
+  await sees("cannot give it more");
+  const { effects, pause } = run("token", "list", "--tenant", "acme")[0];
+  assert.deepEqual([effects.includes("notify"), pause.reason], [false, "Under review."]);
+});
+
+test("every page says that agents are off, and who did it", async (context) => {
+  const { home, page, refund, signIn, press, sees } = await open(context);
+  const { link } = await refund(0);
+  await signIn(`${home}/switch`);
+  await page.getByLabel("Reason").fill("A bad release.");
+  await press("Switch agents off");
+  for (const url of [home, link, `${home}/activity`, `${home}/connections`, `${home}/nothing`]) {
+    await page.goto(url);
+    await sees(/sam switched them off.*A bad release\./s);
+  }
+});
+
+test("a new connection is made once, works as its page says, and is revoked only on purpose", async (context) => {
+  const { run, home, url, page, signIn, press, follow, sees } = await open(context);
+  const made = () => run("token", "list").filter(({ label }) => label === "Reports");
+  await signIn(`${home}/connections`);
+  await page.getByText("New connection").click();
+  await page.getByLabel("What it is for").fill("Reports");
+  await press("Make its token");
+  await sees("Choose at least one");
+  assert.equal(await page.getByLabel("What it is for").inputValue(), "Reports");
+  await page.getByLabel("bookings.read").check();
+  await page.getByRole("button", { name: "Make its token" }).dblclick();
+  const shown = () => page.locator(".notice pre").innerText();
+  const token = await shown();
+  await page.reload();
+  assert.deepEqual([await shown(), made().length], [token, 1]);
+
+  await sees(url.href);
+  await page.getByText("Claude Code").click();
+  const entry = JSON.parse(await page.locator("details details[open] pre").innerText()).mcpServers.booking;
+  const [kind, headers] = [clients[0], { authorization: entry.headers.Authorization.replace("${MCP_TOKEN}", token) }];
+  const client = new kind.Client({ name: "Reports", version: "1" });
+  context.after(() => client.close());
+  await client.connect(new kind.Http(new URL(entry.url), { requestInit: { headers } }));
+  await caller(client)("find_bookings", {});
+
+  await follow("Revoke this connection");
+  await follow("Keep it");
+  assert.equal(made()[0].revoked, false);
+  await follow("Revoke this connection");
+  await press("Revoke for good");
+  await sees("Revoked.");
+  assert.equal(made()[0].revoked, true);
+});
+
+test("a session that has ended returns to the same page, and exports no sign-in page", async (context) => {
+  const { home, page, refund, signIn, key, press, follow, sees } = await open(context);
+  const [{ link, confirm }, filtered] = [await refund(0), `${home}/activity?tool=token.create`];
+  const signInAgain = async (url) => {
+    await page.getByLabel("Console key").fill(key("sam"));
+    await press("Sign in");
+    await page.waitForURL(url);
+  };
+  page.on("download", () => assert.fail("it downloaded a file"));
+  await signIn(filtered);
+  await page.context().clearCookies();
+  await follow("Export as CSV");
+  await signInAgain(filtered);
+
+  await page.goto(link);
+  await page.context().clearCookies();
+  await press("Approve");
+  await sees("nothing was done");
+  await follow("Sign in, and go back");
+  await signInAgain(link);
+  assert.equal((await confirm(true)).error.code, "approval_required");
 });
 
 test("the standard's own library verifies the webhook", async (context) => {

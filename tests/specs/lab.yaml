@@ -235,6 +235,7 @@ tools:
     effect: delete
     permission: use
     target: Label
+    summary: Drop the label {label}
 
   greet: &asking
     description: Asks who is there.

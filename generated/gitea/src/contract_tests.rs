@@ -69,6 +69,7 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "used_token_is_refused",
         "expired_token_is_refused",
         "wrong_summary_is_refused",
+        "summary_is_filled",
         "approval_is_required",
         "client_cannot_approve",
         "edit_between_steps_is_noticed",

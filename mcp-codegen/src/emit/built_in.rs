@@ -64,7 +64,8 @@ fn list_recent_changes(server: &Server) -> Contract {
 
 fn pending_action() -> Value {
     let text = || json!({"type": "string"});
-    let statuses = ["awaiting_approval", "approved", "rejected", "confirmed", "expired", "replaced"];
+    let statuses =
+        ["awaiting_approval", "approved", "rejected", "confirmed", "expired", "replaced", "refused", "outcome_unknown"];
     let mut action =
         closed([("pending_action", text()), ("tool", text()), ("status", json!({"type": "string", "enum": statuses}))]);
     action["properties"]["summary"] = text();

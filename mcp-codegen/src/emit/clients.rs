@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use mcp_contract::DATA_HOME;
+use mcp_contract::{
+    DATA_HOME,
+    hosts::{Host, Variable},
+};
 use serde_json::{Value, json};
 
 use super::present;
@@ -12,7 +15,6 @@ use crate::compile::model::{Kind, Name, Server};
 const REGISTRY_SCHEMA: &str = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json";
 const REGISTRY_TEXT: usize = 100;
 const LEDGER: &str = "MCP_LEDGER";
-const TOKEN: &str = "MCP_TOKEN";
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Client {
@@ -41,13 +43,6 @@ pub enum Launch<'a> {
     OAuth(&'a str),
 }
 
-struct Variable {
-    name: String,
-    description: String,
-    is_secret: bool,
-    is_required: bool,
-}
-
 fn variables(server: &Server) -> Vec<Variable> {
     let declared = server.env.iter().map(|field| Variable {
         name: field.name.value.clone(),
@@ -55,16 +50,8 @@ fn variables(server: &Server) -> Vec<Variable> {
         is_secret: matches!(field.ty.kind, Kind::Secret),
         is_required: field.is_required(),
     });
-    let root = server.needs_root().then(|| own("MCP_ROOT", "The folder that the server may reach."));
-    declared.chain((!server.permissions.is_empty()).then(token)).chain(root).collect()
-}
-
-fn token() -> Variable {
-    own(TOKEN, "Your token for this server.")
-}
-
-fn own(name: &str, description: &str) -> Variable {
-    Variable { name: name.to_owned(), description: description.to_owned(), is_secret: name == TOKEN, is_required: true }
+    let root = server.needs_root().then(|| Variable::required("MCP_ROOT", "The folder that the server may reach."));
+    declared.chain((!server.permissions.is_empty()).then(Variable::token)).chain(root).collect()
 }
 
 /// The variables that lead a server to the ledger that an operator's command finds from this environment. A host passes on
@@ -74,66 +61,50 @@ fn ledger(server: &Server) -> (Option<(&'static str, String)>, Option<Variable>)
     let pinned = |name, path: PathBuf| Some((name, std::path::absolute(path).ok()?.display().to_string()));
     match set(LEDGER) {
         _ if !server.needs_ledger() || server.shares_storage() => (None, None),
-        Some(url) if url.to_string_lossy().contains("://") => {
-            (None, Some(Variable { is_secret: true, ..own(LEDGER, "The URL of the ledger's database.") }))
-        }
+        Some(url) if url.to_string_lossy().contains("://") => (
+            None,
+            Some(Variable { is_secret: true, ..Variable::required(LEDGER, "The URL of the ledger's database.") }),
+        ),
         Some(file) => (pinned(LEDGER, file), None),
         None => (set(DATA_HOME).or_else(dirs::data_local_dir).and_then(|folder| pinned(DATA_HOME, folder)), None),
     }
 }
 
 pub fn configuration(server: &Server, client: Client, launch: Launch<'_>) -> Result<Value, String> {
-    let reference = |name: &str| match client {
-        Client::ClaudeCode | Client::Gemini => format!("${{{name}}}"),
-        Client::Cursor => format!("${{env:{name}}}"),
-        Client::Vscode => format!("${{input:{}-{name}}}", server.name),
-        Client::ClaudeDesktop | Client::Codex | Client::Registry => format!("<{name}>"),
+    let host = match client {
+        Client::Registry => return registry(server, launch),
+        Client::ClaudeDesktop => Host::ClaudeDesktop,
+        Client::ClaudeCode => Host::ClaudeCode,
+        Client::Vscode => Host::Vscode,
+        Client::Cursor => Host::Cursor,
+        Client::Codex => Host::Codex,
+        Client::Gemini => Host::Gemini,
     };
-    let (entry, needed) = match launch {
-        _ if client == Client::Registry => return registry(server, launch),
-        _ if client == Client::Codex => return Ok(codex(server, launch)),
-        Launch::Url(_) | Launch::OAuth(_) if client == Client::ClaudeDesktop => {
-            return Err(
-                "Claude Desktop's file takes only commands; add the URL in its settings, as a connector".to_owned()
-            );
+    match launch {
+        Launch::Command(command, arguments) => Ok(started(server, host, command, arguments)),
+        _ if host == Host::ClaudeDesktop => {
+            Err("Claude Desktop's file takes only commands; add the URL in its settings, as a connector".to_owned())
         }
-        Launch::Url(url) => {
-            let headers = json!({"Authorization": format!("Bearer {}", reference(TOKEN))});
-            (json!({"type": "http", "url": url, "headers": headers}), vec![token()])
-        }
-        Launch::OAuth(url) => (json!({"type": "http", "url": url}), Vec::new()),
-        Launch::Command(command, arguments) => {
-            let (pinned, asked) = ledger(server);
-            let needed: Vec<_> = variables(server).into_iter().chain(asked).filter(|it| it.is_required).collect();
-            let env = needed.iter().map(|it| (it.name.as_str(), reference(&it.name))).chain(pinned).collect();
-            let kind = ("type", json!((client != Client::ClaudeDesktop).then_some("stdio")));
-            (present([kind, ("command", command.into()), ("args", json!(arguments)), ("env", env)]), needed)
-        }
-    };
-    let servers = json!({server.name.as_str(): entry});
-    let input = |variable: &Variable| {
-        let id = format!("{}-{}", server.name, variable.name);
-        json!({"type": "promptString", "id": id, "description": variable.description, "password": variable.is_secret})
-    };
-    Ok(match client {
-        Client::Vscode => present([("inputs", needed.iter().map(input).collect()), ("servers", servers)]),
-        _ => json!({"mcpServers": servers}),
-    })
+        Launch::Url(url) => Ok(host.with_token(&server.name, url)),
+        Launch::OAuth(url) => Ok(host.with_oauth(&server.name, url)),
+    }
 }
 
-/// Codex passes on only the variables that are named, and takes their values from its own environment.
-fn codex(server: &Server, launch: Launch<'_>) -> Value {
-    let entry = match launch {
-        Launch::Url(url) => json!({"url": url, "bearer_token_env_var": TOKEN}),
-        Launch::OAuth(url) => json!({"url": url}),
-        Launch::Command(command, arguments) => {
-            let (pinned, asked) = ledger(server);
-            let names = variables(server).into_iter().chain(asked).map(|variable| variable.name).collect();
-            let env = ("env", pinned.into_iter().collect());
-            present([("command", command.into()), ("args", json!(arguments)), ("env_vars", names), env])
-        }
+fn started(server: &Server, host: Host, command: &str, arguments: &[&str]) -> Value {
+    let ((pinned, asked), command, arguments) =
+        (ledger(server), ("command", command.into()), ("args", json!(arguments)));
+    let mut needed: Vec<_> = variables(server).into_iter().chain(asked).collect();
+    let entry = if host == Host::Codex {
+        // Codex passes on only the variables that are named, and takes their values from its own environment.
+        let names = needed.iter().map(|variable| variable.name.as_str()).collect();
+        present([command, arguments, ("env_vars", names), ("env", pinned.into_iter().collect())])
+    } else {
+        needed.retain(|variable| variable.is_required);
+        let env =
+            needed.iter().map(|it| (it.name.as_str(), host.reference(&server.name, &it.name))).chain(pinned).collect();
+        present([("type", json!((host != Host::ClaudeDesktop).then_some("stdio"))), command, arguments, ("env", env)])
     };
-    json!({"mcp_servers": {server.name.as_str(): entry}})
+    host.file(&server.name, entry, &needed)
 }
 
 /// A configuration as its client's file holds it.

@@ -86,7 +86,7 @@ pub fn steps(approval: Approval) -> String {
         Approval::Human => "a person approves it, and then ",
         Approval::Operator => "an operator approves it, and then ",
     };
-    format!("Returns only a preview: nothing happens until {person}{CONFIRM_ACTION}.")
+    format!("{}: nothing happens until {person}{CONFIRM_ACTION}.", mcp_contract::PREVIEW_ONLY)
 }
 
 fn deprecation(tool: &Tool) -> Option<String> {
@@ -153,6 +153,7 @@ fn guards(server: &Server, tool: &Tool, marks: Marks<'_>) -> Guards {
     let mut guards = Guards {
         confirm: tool.approval,
         approval_ms: tool.approval_timeout.map(|timeout| timeout.as_secs() * 1000),
+        summary: tool.summary.as_deref().cloned(),
         second_person: tool.needs_second_person,
         routine: tool.routine.as_deref().cloned(),
         replay: tool.replay_key.clone().map(|key| ReplayGuard { key }),

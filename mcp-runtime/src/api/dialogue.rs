@@ -64,6 +64,10 @@ impl Dialogue {
         Self { client, contract, answers, round: 0, open, has_begun_writing, veil: veil.into(), gaps }
     }
 
+    pub fn has_begun_writing(&self) -> bool {
+        self.has_begun_writing.load(Ordering::Relaxed)
+    }
+
     pub fn veil(&self) -> Veil {
         lock(&self.veil).clone()
     }
@@ -100,7 +104,7 @@ impl Dialogue {
             Capability::Roots => ("roots", "roots/list"),
             _ => ("elicitation", "elicitation/create"),
         };
-        if self.has_begun_writing.load(Ordering::Relaxed) {
+        if self.has_begun_writing() {
             return Error::defect("a second step can read only the answers that its first step asked for");
         }
         if !self.client.offers(capability) {

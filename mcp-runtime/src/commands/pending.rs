@@ -57,7 +57,7 @@ impl Pending {
             Self::Show(named) => {
                 let action = named.find(operator).await?;
                 let tool = operator.engine.deps.registry.find(Kind::Tool, &action.tool).ok_or_else(gone)?;
-                print(&format!("{}\n\n{}", about(&action), Outline::plain(&action, tool)))
+                print(&format!("{}\n\n{:#}", about(&action), Outline::plain(&action, tool)))
             }
             Self::Approve(Verdict { named, reason }) => {
                 let action = named.find(operator).await?;

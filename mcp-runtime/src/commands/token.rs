@@ -37,7 +37,13 @@ pub enum Token {
         limits: LimitFlags,
     },
     /// Print the connections
-    List(List),
+    List {
+        #[command(flatten)]
+        list: List,
+        /// Also the OAuth clients and the app's keys that have called
+        #[arg(long)]
+        all: bool,
+    },
     /// Replace a connection's toolsets and effect classes
     Limit {
         /// The connection's id
@@ -52,11 +58,24 @@ pub enum Token {
         /// The connection's id, as `token list` or `audit` shows it
         connection: String,
     },
+    /// Refuse a connection's calls for now, whatever its credential
+    Pause(Turn),
+    /// Take a paused connection's calls again
+    Resume(Turn),
     /// Kill a token for good
     Revoke {
         /// The connection's id, or the token
         connection: String,
     },
+}
+
+#[derive(Debug, Args)]
+pub struct Turn {
+    /// The connection's id, as `token list --all` shows it
+    connection: String,
+    /// For the audit log and the console
+    #[arg(long, default_value = "", hide_default_value = true)]
+    reason: String,
 }
 
 #[derive(Debug, Args)]
@@ -82,7 +101,7 @@ impl Token {
             |flags: LimitFlags| Limits { toolsets: flags.toolsets, effects: flags.effects, search: flags.search };
         match self {
             Self::Create { tenant, person, label, permissions, days, limits } => {
-                let new = NewToken { tenant, person, label, permissions, days, limits: limited(limits) };
+                let new = NewToken { tenant, person, label, permissions, days, limits: limited(limits), fixed: None };
                 let issued = operator.create_token(new).await?;
                 let Connection { id, permissions, .. } = &issued.connection;
                 say(&format!(
@@ -90,15 +109,19 @@ impl Token {
                 ));
                 print(&issued.token)
             }
-            Self::List(List { only, format }) => {
+            Self::List { list: List { only, format }, all } => {
                 let headings =
                     ["CONNECTION", "TENANT", "PERSON", "MADE", "LAST USED", "EXPIRES", "LABEL", "PERMISSIONS"];
                 let table = (headings, "There are no connections. `token create` makes one.");
-                format.print(&operator.connections(only.tenant.as_deref()).await?, table, row)
+                let mut connections = operator.callers(only.tenant.as_deref()).await?;
+                connections.retain(|connection| all || !connection.outside);
+                format.print(&connections, table, row)
             }
             Self::Limit { connection, limits } => operator.limit(&connection, limited(limits)).await,
             Self::Asking { state, connection } if state == "off" => operator.stop_asking(&connection).await,
             Self::Asking { connection, .. } => operator.resume_asking(&connection).await,
+            Self::Pause(Turn { connection, reason }) => operator.because(&reason).pause(&connection).await,
+            Self::Resume(Turn { connection, reason }) => operator.because(&reason).resume(&connection).await,
             Self::Revoke { connection } => operator.revoke(&connection).await,
         }
     }
@@ -106,7 +129,11 @@ impl Token {
 
 fn row(connection: &Connection) -> [String; 8] {
     let Connection { id, tenant, person, label, permissions, created, revoked, .. } = connection;
-    let rights = if *revoked { "revoked".to_owned() } else { Vec::from_iter(permissions.iter().cloned()).join(", ") };
+    let rights = match connection.pause {
+        _ if *revoked => "revoked".to_owned(),
+        Some(_) => "paused".to_owned(),
+        None => Vec::from_iter(permissions.iter().cloned()).join(", "),
+    };
     let [last_used, expires] =
         [connection.last_used, connection.expires].map(|it| it.map_or("never".to_owned(), local_time));
     [

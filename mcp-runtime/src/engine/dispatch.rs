@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{
     Call, Runner,
     call::{refusal, size},
-    confirm::{card, preview, redeem},
+    confirm::{card, history, preview, redeem},
     read, search,
     write::replay,
 };
@@ -20,7 +20,7 @@ pub async fn run(call: Arc<Call>) -> Result<Value, Refusal> {
         // Boxed, or every read would pay for moving the largest of these futures.
         match (&call.tool.runner, &call.contract().text) {
             (Runner::ConfirmAction, _) => Box::pin(redeem::confirm(&call)).await,
-            (Runner::ListRecentChanges, _) => Box::pin(call.by_deadline(read::recent_changes(&call))).await,
+            (Runner::ListRecentChanges, _) => Box::pin(call.by_deadline(history::recent_changes(&call))).await,
             (Runner::SearchTools, _) => Box::pin(call.by_deadline(search::search(&call))).await,
             (Runner::Card, _) => Box::pin(call.by_deadline(card::answer(&call))).await,
             (Runner::Caller, _) => Err(search::misuse(&call)),

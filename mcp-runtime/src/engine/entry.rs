@@ -216,8 +216,12 @@ impl Engine {
 
     /// What a person may do now, whatever credential they have. `None` if they have no access to the tenant.
     #[cfg(feature = "console")]
-    pub async fn access_of(&self, person: crate::api::Caller) -> Result<Option<Arc<Access>>, Refusal> {
-        self.deps.errors.guarded("console", self.gate.access_of(person)).await
+    pub async fn access_of(
+        &self,
+        person: crate::api::Caller,
+        through: Option<&store::Connection>,
+    ) -> Result<Option<Arc<Access>>, Refusal> {
+        self.deps.errors.guarded("console", self.gate.access_of(person, through)).await
     }
 
     /// Authenticates and rate-limits a request that names no tool.

@@ -35,7 +35,7 @@ use changes::Changes;
 pub use confirm::approver::link;
 pub use confirm::{approval, approver::wait_for_decision, card, facts::may_approve, outline::Outline};
 #[cfg(feature = "console")]
-pub use confirm::{choice, facts::is_approved, review};
+pub use confirm::{choice, facts::is_approved, review, viewer::Viewer};
 use deps::Dependencies;
 pub(crate) use deps::PageRequest;
 pub use entry::{Engine, Outcome, Request, Settings};

@@ -1,6 +1,6 @@
 //! Calls that change nothing.
 
-use mcp_contract::{CONFIRM_ACTION, Effect, Kind};
+use mcp_contract::Kind;
 use serde_json::{Value, json};
 
 use super::{
@@ -8,8 +8,8 @@ use super::{
     call::{records, result, size, template},
 };
 use crate::{
-    api::{Contents, Messages, Result, Subject, Time},
-    store::{self, AuditEntry, DbConnection, PendingAction, Status},
+    api::{Contents, Messages, Result, Subject},
+    store::DbConnection,
 };
 
 pub async fn read(call: &Call) -> Result<Value> {
@@ -47,38 +47,4 @@ pub async fn written(call: &Call, text: &str) -> Result<Value> {
         Kind::Prompt => json!(Messages::new().user(text)),
         _ => json!(Contents::from(text)),
     })
-}
-
-/// `list_recent_changes`: what this connection changed, from the audit log.
-pub async fn recent_changes(call: &Call) -> Result<Value> {
-    let limit = call.arguments.get("limit").and_then(Value::as_i64).unwrap_or_default();
-    let mut changes = store::audit::changes(call.deps.ledger()?, &call.access.caller.connection, limit).await?;
-    // A read with an approval is in the log too.
-    changes.retain(|entry| !call.deps.registry.get(&entry.tool).is_ok_and(|tool| tool.contract.effect == Effect::Read));
-    let show = |AuditEntry { at, tool, outcome, handles, operation, .. }| {
-        let at = call.show(&Time::from(at))?;
-        Ok(json!({"at": at, "tool": tool, "outcome": outcome, "handles": handles, "operation": operation}))
-    };
-    let mut result = json!({"items": changes.into_iter().map(show).collect::<Result<Value>>()?});
-    if call.deps.registry.get(CONFIRM_ACTION).is_ok() {
-        let actions =
-            store::previews::for_approvers(call.deps.ledger()?, &call.access.caller.connection, limit).await?;
-        if !actions.is_empty() {
-            result["actions"] = actions.iter().map(|action| fate(call, action)).collect();
-        }
-    }
-    size::require_fit(call, &result)?;
-    call.tool.check_output(&result).map(|()| result)
-}
-
-fn fate(call: &Call, action: &PendingAction) -> Value {
-    let status = action.status(call.now);
-    let mut fate = json!({"pending_action": action.id, "tool": action.tool, "status": status});
-    if !action.summary.is_empty() && call.may_use(&action.tool) {
-        fate["summary"] = action.summary.as_str().into();
-    }
-    if let Some(reason) = action.reason.as_deref().filter(|_| status == Status::Rejected) {
-        fate["reason"] = reason.into();
-    }
-    fate
 }

@@ -1,10 +1,10 @@
 //! Who has said yes or no to a preview.
 
 use super::{
+    actions::{Decider, PendingAction},
     audit::{self, AuditEntry},
     db::{Result, bind},
     ledger::Ledger,
-    previews::{Decider, PendingAction},
 };
 
 #[derive(Clone, Copy)]
@@ -40,7 +40,8 @@ impl Decision {
         let PendingAction { id, connection, tenant, summary, .. } = action;
         let [connection, tenant, action_tool, summary] =
             [connection, tenant, &action.tool, summary].map(|it| Some(it.clone()));
-        let (tool, handles, approval) = (tool.to_owned(), vec![id.clone()], Some(self.approval().to_owned()));
+        let handles = [id].into_iter().chain(action.records.iter().map(|(_, handle)| handle)).cloned().collect();
+        let (tool, approval) = (tool.to_owned(), Some(self.approval().to_owned()));
         AuditEntry { tool, connection, tenant, handles, approval, action_tool, summary, ..entry }
     }
 }

@@ -55,7 +55,7 @@ pub struct AuditEntry {
     /// For a delete without a summary of its own, the start of what the preview showed of the record.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
-    /// In the channel `guard`, how many calls were refused on that day, by UTC.
+    /// In the channel `guard`, how many calls were refused on that day, in the server's time zone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusals: Option<i64>,
 }

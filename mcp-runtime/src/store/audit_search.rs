@@ -18,7 +18,10 @@ pub struct AuditFilter {
     /// Who acted: the operator if the entry names one, and otherwise the connection's person.
     pub person: Option<String>,
     pub connection: Option<String>,
+    /// A tool or an operator's action. With refusals, a tool also matches the decisions on its actions.
     pub tool: Option<String>,
+    /// Only entries about these tools, and those about no tool.
+    pub among: Option<Vec<String>>,
     /// `ok`, `accepted`, `partly_done`, `outcome_unknown` or `refused`.
     pub outcome: Option<String>,
     /// A handle. It needs a `tenant`.
@@ -44,15 +47,18 @@ macro_rules! outcome {
 /// of walking the index until the page is full.
 ///
 /// The parameters are the server, tenant, person, connection, tool, outcome and record ($1 to $7), the channel to leave
-/// out ($8), the earliest time ($9), the position to begin before ($10 and $11), and the limit ($12).
+/// out ($8), the earliest time ($9), the position to begin before ($10 and $11), the limit ($12), and the
+/// tools to keep, between spaces ($13).
 macro_rules! search {
     ($tables:literal, [$($conditions:expr),*], $order:expr) => {
         select!(
             audit, "FROM ", $tables, " WHERE ", $($conditions,)*
             " AND CASE WHEN a.server = $1 AND a.at BETWEEN $9 AND $10 AND ($2 IS NULL OR a.tenant = $2)
                 AND ($3 IS NULL OR COALESCE(a.actor, a.person) = $3) AND ($4 IS NULL OR a.connection = $4)
-                AND ($5 IS NULL OR a.tool = $5) AND ($6 IS NULL OR ", outcome!(), " = $6)
-                AND ($7 IS NULL OR a.tenant IS NOT NULL) AND a.channel <> $8 THEN 1 ELSE 0 END <> 0
+                AND ($5 IS NULL OR a.tool = $5 OR a.action_tool = $5 AND $8 = '') AND ($6 IS NULL OR ", outcome!(), " = $6)
+                AND ($7 IS NULL OR a.tenant IS NOT NULL) AND a.channel <> $8
+                AND ($13 IS NULL OR a.channel <> 'mcp' AND a.action_tool IS NULL
+                    OR replace($13, ' ' || COALESCE(a.action_tool, a.tool) || ' ', '') <> $13) THEN 1 ELSE 0 END <> 0
             ORDER BY ", $order, " LIMIT $12"
         )
     };
@@ -69,7 +75,9 @@ const WHOLE_SERVER: Sql = search!("mcp_audit a", ["a.sequence < $11"], "a.sequen
 const BY_TIME: Sql = search!("a.server = $1 AND a.tenant = $2");
 const BY_CONNECTION: Sql = search!("a.connection = $4");
 const BY_PERSON: Sql = search!("a.server = $1 AND a.tenant = $2 AND COALESCE(a.actor, a.person) = $3");
-const BY_TOOL: Sql = search!("a.server = $1 AND a.tenant = $2 AND a.tool = $5");
+const BY_TOOL: Sql = search!("a.server = $1 AND a.tenant = $2 AND COALESCE(a.action_tool, a.tool) = $5");
+const BY_DECISION: Sql =
+    search!("a.server = $1 AND a.tenant = $2 AND substr(a.tool, 1, 8) = 'pending.' AND a.tool = $5");
 const BY_OUTCOME: Sql = search!("a.server = $1 AND a.tenant = $2 AND a.outcome <> 'ok' AND ", outcome!(), " = $6");
 const BY_RECORD: Sql = search!(
     "mcp_audit_records r CROSS JOIN mcp_audit a",
@@ -87,6 +95,7 @@ impl AuditFilter {
             Self { outcome: Some(outcome), .. } if outcome != "ok" => BY_OUTCOME,
             Self { connection: Some(_), .. } => BY_CONNECTION,
             Self { person: Some(_), .. } => BY_PERSON,
+            Self { tool: Some(tool), .. } if tool.starts_with("pending.") => BY_DECISION,
             Self { tool: Some(_), .. } => BY_TOOL,
             Self { .. } => BY_TIME,
         }
@@ -109,8 +118,9 @@ pub async fn page(
         None => Position { at: until - 1, sequence: after.map_or(i64::MAX, |after| after.sequence) },
     };
     let left_out = if filter.with_refusals { "" } else { "guard" };
+    let (server, among) = (&ledger.server, &filter.among.as_ref().map(|tools| format!(" {} ", tools.join(" "))));
     let values =
-        bind![&ledger.server, tenant, person, connection, tool, outcome, record, left_out, since, at, sequence, limit];
+        bind![server, tenant, person, connection, tool, outcome, record, left_out, since, at, sequence, limit, among];
     let placed: ReadRow<_> =
         |row| Ok((Position { at: row.integer("at")?, sequence: row.integer("sequence")? }, read(row)?));
     ledger.all(filter.statement(), values, placed).await

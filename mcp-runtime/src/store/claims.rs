@@ -14,7 +14,7 @@ use super::{
 };
 use crate::base::{DAY, MINUTE};
 
-/// How long a preview keeps its content once it has run.
+/// How soon a preview expires once it has run.
 const USED_PREVIEW_LIFETIME: i64 = 10 * MINUTE;
 
 pub struct Claim {
@@ -173,9 +173,12 @@ impl Claimed<'_> {
     /// Commits the outcome and its audit row, together with whatever else the transaction holds.
     pub async fn settle(mut self, settlement: Settlement, entry: &AuditEntry) -> Result<()> {
         let (db, Claim { id, fingerprint, kept_for, .. }) = (&mut self.transaction, self.claim);
-        if self.claim.preview.is_some() && !matches!(settlement, Settlement::Released) {
-            let forget = "UPDATE mcp_pending SET arguments = '{}' WHERE fingerprint = $1 AND operation = $2 AND arguments IS NOT NULL";
-            db.execute(forget, bind![fingerprint, id]).await?;
+        if self.claim.preview.is_some() {
+            let sql = "UPDATE mcp_pending SET outcome = $3,
+                    arguments = CASE WHEN $4 = 1 OR arguments IS NULL THEN arguments ELSE '{}' END
+                WHERE fingerprint = $1 AND operation = $2";
+            let is_released = matches!(settlement, Settlement::Released);
+            db.execute(sql, bind![fingerprint, id, &entry.outcome, &is_released]).await?;
         }
         match settlement {
             Settlement::Done { result, records } => {

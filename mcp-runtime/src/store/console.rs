@@ -4,10 +4,10 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{
+    actions::{self, PendingAction},
     audit::{self, AuditEntry},
     db::{Result, Row, bind, select},
     ledger::Ledger,
-    previews::{self, PendingAction},
     tokens::{self, Connection},
 };
 
@@ -103,25 +103,89 @@ pub async fn advertise(ledger: &Ledger, url: &str, key: &str, lifetime: i64) -> 
     transaction.commit().await
 }
 
-/// A tenant's actions of these `tools` that await approval, soonest to expire first. `after` is the expiry and the
-/// id of the last one on the page before.
-pub async fn inbox(
-    ledger: &Ledger,
-    tenant: &str,
-    tools: &[&str],
-    after: (i64, &str),
-    limit: i64,
-) -> Result<Vec<PendingAction>> {
-    // No tool's name holds a space.
-    let sql = select!(
-        pending,
-        "FROM mcp_pending WHERE server = $1 AND tenant = $2 AND state = 'open' AND approval = 'required'
-        AND expires > $3 AND (expires, id) > ($4, $5) AND replace($6, ' ' || tool || ' ', '') <> $6
-        ORDER BY expires, id LIMIT $7"
-    );
-    let tools = format!(" {} ", tools.join(" "));
-    let values = bind![&ledger.server, tenant, ledger.clock.millis(), after.0, after.1, &tools, limit];
-    ledger.all(sql, values, previews::read).await
+/// The actions that one person may be shown: anybody's of the `shared` tools, and their own of the `covered` tools.
+pub struct Inbox<'a> {
+    pub tenant: &'a str,
+    pub person: &'a str,
+    pub shared: Vec<&'a str>,
+    pub covered: Vec<&'a str>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tray {
+    Waiting,
+    Approved,
+    Over,
+}
+
+/// `$3` is the time. No tool's name holds a space.
+macro_rules! in_inbox {
+    () => {
+        "FROM mcp_pending WHERE server = $1 AND tenant = $2
+        AND replace(CASE WHEN person = $4 THEN $5 ELSE $6 END, ' ' || tool || ' ', '') <> CASE WHEN person = $4 THEN $5 ELSE $6 END "
+    };
+}
+
+impl Inbox<'_> {
+    fn tools(&self) -> [String; 2] {
+        [&self.covered, &self.shared].map(|tools| format!(" {} ", tools.join(" ")))
+    }
+
+    pub async fn waiting(&self, ledger: &Ledger) -> Result<i64> {
+        let sql = concat!(
+            "SELECT COUNT(*) AS count ",
+            in_inbox!(),
+            "AND state = 'open' AND approval = 'required' AND expires > $3"
+        );
+        let [covered, shared] = &self.tools();
+        let values = bind![&ledger.server, self.tenant, ledger.clock.millis(), self.person, covered, shared];
+        Ok(ledger.first(sql, values, |row| row.integer("count")).await?.unwrap_or_default())
+    }
+
+    /// `after` is the [`place`](Tray::place) of the last one on the page before.
+    pub async fn page(
+        &self,
+        ledger: &Ledger,
+        tray: Tray,
+        after: Option<(i64, &str)>,
+        limit: i64,
+    ) -> Result<Vec<PendingAction>> {
+        macro_rules! open {
+            ($approval:literal) => {
+                select!(
+                    pending,
+                    in_inbox!(),
+                    "AND state = 'open' AND approval = ",
+                    $approval,
+                    " AND expires > $3 AND (expires, id) > ($7, $8) ORDER BY expires, id LIMIT $9"
+                )
+            };
+        }
+        let (sql, start) = match tray {
+            Tray::Waiting => (open!("'required'"), 0),
+            Tray::Approved => (open!("'given'"), 0),
+            Tray::Over => {
+                let sql = select!(
+                    pending,
+                    in_inbox!(),
+                    "AND needs IS NOT NULL AND needs <> 'client' AND (state <> 'open' OR expires + 0 <= $3)
+                    AND (created, id) < ($7, $8) ORDER BY created DESC, id DESC LIMIT $9"
+                );
+                (sql, i64::MAX)
+            }
+        };
+        let ([covered, shared], (time, id)) = (&self.tools(), after.unwrap_or((start, "")));
+        let values =
+            bind![&ledger.server, self.tenant, ledger.clock.millis(), self.person, covered, shared, time, id, limit];
+        ledger.all(sql, values, actions::read).await
+    }
+}
+
+impl Tray {
+    /// What is open comes soonest to expire first, and what is over newest first.
+    pub fn place(self, action: &PendingAction) -> (i64, String) {
+        (if self == Self::Over { action.created } else { action.expires }.as_millisecond(), action.id.clone())
+    }
 }
 
 /// A tenant's connections, newest first. `after` is the time and the id of the last one on the page before.

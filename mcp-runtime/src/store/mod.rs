@@ -4,6 +4,7 @@
 
 #![allow(missing_docs, reason = "but for what `operator` exports, it is hidden from the documentation")]
 
+mod actions;
 pub mod approvals;
 pub mod audit;
 pub mod audit_search;
@@ -24,6 +25,7 @@ pub mod tokens;
 #[cfg(feature = "webhook")]
 pub mod webhooks;
 
+pub use actions::{ApprovalState, Decider, PendingAction, PreviewState, Status};
 pub use approvals::Decision;
 pub use audit::AuditEntry;
 pub use audit_search::{AuditFilter, Position};
@@ -36,6 +38,7 @@ pub use db::{Backend, SharedStorage, connect, connect_existing};
 pub use db::{Database, DbConnection, IfMissing, StoreError, database_at, default_place, outage};
 pub use ledger::{Ledger, ReadLength};
 pub use migrations::open;
-pub use previews::{ApprovalState, Decider, PendingAction, PreviewState, Status};
+pub use previews::End;
+pub use switches::{Halt, Pause};
 pub use tasks::{Task, TaskState};
 pub use tokens::{Connection, Limits};

@@ -1,185 +1,15 @@
 //! Previews that wait for their confirmation.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    budgets::Spending,
+    actions::{Decider, PendingAction, read},
     claims::{self, Claim, Operation},
-    db::{DbConnection, Result, Row, bind, select},
+    db::{DbConnection, ReadRow, Result, bind, select},
     ledger::Ledger,
 };
-use crate::{JsonObject, base::DAY};
-
-/// A previewed call of a two-step tool.
-#[derive(Debug, Serialize)]
-#[non_exhaustive]
-pub struct PendingAction {
-    /// Names it to a person. It is not the confirm token.
-    pub id: String,
-    /// The connection that previewed it.
-    pub connection: String,
-    /// That connection's tenant.
-    pub tenant: String,
-    /// That connection's creator.
-    pub person: String,
-    /// The tool that would run.
-    pub tool: String,
-    /// What a person approves.
-    pub summary: String,
-    /// What would go out, as the caller was shown it.
-    pub content: Value,
-    /// When its token dies.
-    pub expires: Timestamp,
-    /// When it was previewed.
-    pub created: Timestamp,
-    /// The name that the client gave itself.
-    pub client: Option<String>,
-    /// Who approved or rejected it, where a person did and is known.
-    pub approver: Option<String>,
-    /// What they gave as their reason.
-    #[serde(skip)]
-    pub(crate) reason: Option<String>,
-    #[serde(skip)]
-    pub(crate) instance: String,
-    #[serde(skip)]
-    pub(crate) account: Option<String>,
-    /// How a person is shown it. Only the engine reads this.
-    #[serde(skip)]
-    pub(crate) layout: Value,
-    pub(crate) approval: ApprovalState,
-    /// Whose yes it waits for, or waited for. `None` if its token is enough.
-    pub(crate) needs: Option<Decider>,
-    /// Who approved or rejected it.
-    #[serde(skip)]
-    pub(crate) decided_by: Option<Decider>,
-    /// They may hold a secret, so they are emptied as soon as the action is over.
-    #[serde(skip)]
-    pub(crate) arguments: Value,
-    /// The answers to the forms of its first step.
-    #[serde(skip)]
-    pub(crate) answers: JsonObject,
-    /// The key under which the person is being asked for their approval.
-    #[serde(skip)]
-    pub(crate) question: Option<String>,
-    #[serde(skip)]
-    pub(crate) fingerprint: String,
-    #[serde(skip)]
-    pub(crate) plan_hash: String,
-    /// Set while it is routine.
-    #[serde(skip)]
-    pub(crate) routine: Option<Spending>,
-    /// Why its tool's `routine` does not cover it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) not_routine: Option<String>,
-    #[serde(skip)]
-    pub(crate) state: PreviewState,
-}
-
-impl PendingAction {
-    /// Whether it cannot run until someone approves it.
-    pub fn awaits_approval(&self) -> bool {
-        self.approval == ApprovalState::Required
-    }
-
-    /// Whether the client has declined it. It still waits, since some hosts decline with nobody asked.
-    pub(crate) fn is_declined(&self) -> bool {
-        self.awaits_approval() && self.decided_by.is_some()
-    }
-
-    pub(crate) fn status(&self, now: Timestamp) -> Status {
-        match self.state {
-            PreviewState::Taken(_) => Status::Confirmed,
-            PreviewState::Rejected => Status::Rejected,
-            PreviewState::Void => Status::Replaced,
-            PreviewState::Open if self.expires <= now || self.arguments.is_null() => Status::Expired,
-            PreviewState::Open if self.approval == ApprovalState::Given => Status::Approved,
-            PreviewState::Open => Status::AwaitingApproval,
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    AwaitingApproval,
-    Approved,
-    Rejected,
-    Confirmed,
-    Expired,
-    /// Something changed after the preview, so its token is dead.
-    Replaced,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ApprovalState {
-    Optional,
-    Required,
-    Given,
-}
-
-#[derive(Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum PreviewState {
-    Open,
-    /// Used up by this operation, through its own token or through another preview of the same call.
-    Taken(String),
-    Void,
-    Rejected,
-}
-
-/// Who can decide on an action, from the least trusted to the most. Each may stand in for those before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Decider {
-    /// The calling client, which may have asked a person or may have answered by itself.
-    Client,
-    /// Someone who made an explicit choice in the calling client's form.
-    Person,
-    Operator,
-}
-
-impl Decider {
-    pub(super) fn name(self) -> &'static str {
-        ["client", "person", "operator"][self as usize]
-    }
-}
-
-pub(super) fn read(row: &(dyn Row + 'static)) -> Result<PendingAction> {
-    Ok(PendingAction {
-        id: row.text("id")?,
-        connection: row.text("connection")?,
-        tenant: row.text("tenant")?,
-        person: row.text("person")?,
-        tool: row.text("tool")?,
-        summary: row.optional_text("summary")?.unwrap_or_default(),
-        content: row.json("content")?,
-        expires: row.time("expires")?,
-        created: row.time("created")?,
-        client: row.optional_text("client")?,
-        approver: row.optional_text("approver")?,
-        reason: row.optional_text("reason")?,
-        instance: row.text("instance")?,
-        account: row.optional_text("account")?,
-        layout: row.json("layout")?,
-        approval: row.name("approval")?,
-        needs: row.optional_name("needs")?,
-        decided_by: row.optional_name("decided_by")?,
-        arguments: row.json("arguments")?,
-        answers: row.json::<Option<_>>("answers")?.unwrap_or_default(),
-        question: row.optional_text("question")?,
-        fingerprint: row.text("fingerprint")?,
-        plan_hash: row.text("plan_hash")?,
-        routine: row.json("routine")?,
-        not_routine: row.optional_text("not_routine")?,
-        state: match row.optional_text("operation")? {
-            Some(operation) => PreviewState::Taken(operation),
-            None => row.name("state")?,
-        },
-    })
-}
+use crate::base::DAY;
 
 /// The history of a call, read under its tenant's write lock so that it still holds when the preview is stored.
 pub struct NewPreview<'a> {
@@ -188,7 +18,27 @@ pub struct NewPreview<'a> {
     pub last_run: Option<Operation>,
     /// The most trusted of those who have rejected the same call.
     pub rejected_by: Option<Decider>,
+    /// The latest rejection that a person made.
+    pub rejection: Option<Rejection>,
+    /// The previews of the same call that can still be confirmed, each with the hash of its token.
+    pub open: Vec<(PendingAction, String)>,
 }
+
+pub struct Rejection {
+    by: Decider,
+    pub asked: Timestamp,
+    pub person: Option<String>,
+    pub reason: Option<String>,
+}
+
+/// How an action ends without having run.
+#[derive(Clone, Copy)]
+pub enum End {
+    OutOfDate,
+    Refused,
+}
+
+const END: &str = "UPDATE mcp_pending SET state = $2, ending = $3, arguments = '{}' WHERE id = $1 AND state = 'open'";
 
 impl NewPreview<'_> {
     /// How many of the connection's actions await approval.
@@ -199,13 +49,27 @@ impl NewPreview<'_> {
         Ok(self.transaction.first(sql, values, |row| row.integer("count")).await?.unwrap_or_default())
     }
 
+    /// Ends an earlier preview of the call, so that an approver never has two before them. A client's no stays on record.
+    pub async fn replace(&mut self, earlier: &PendingAction) -> Result<()> {
+        let state = if earlier.is_declined() { "rejected" } else { "void" };
+        let values = bind![&earlier.id, state, "Its agent has asked again, and something had changed."];
+        self.transaction.execute(END, values).await.map(drop)
+    }
+
+    /// Keeps an open preview until its new expiry, in place of storing another.
+    pub async fn renew(mut self, action: &PendingAction) -> Result<()> {
+        let sql = "UPDATE mcp_pending SET expires = $2 WHERE id = $1";
+        self.transaction.execute(sql, bind![&action.id, &action.expires]).await?;
+        self.transaction.commit().await
+    }
+
     pub async fn store(mut self, token_hash: &str, action: &PendingAction) -> Result<()> {
         let sql =
             "INSERT INTO mcp_pending (id, server, token_hash, connection, tenant, person, tool, fingerprint, plan_hash,
                 state, approval, summary, expires, arguments, content, answers, needs, created, client, instance, layout,
-                routine, not_routine, account, webhook_due)
+                routine, not_routine, account, records, webhook_due)
             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'open', $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20,
-                $21, $22, $23, CASE WHEN $16 IN ('person', 'operator') THEN $17 END)";
+                $21, $22, $23, $24, CASE WHEN $16 IN ('person', 'operator') THEN $17 END)";
         let PendingAction { id, connection, tenant, person, tool, fingerprint, plan_hash, summary, .. } = action;
         let approval = if action.awaits_approval() { "required" } else { "optional" };
         let [arguments, content, answers, layout] =
@@ -217,9 +81,9 @@ impl NewPreview<'_> {
         let rest =
             bind![approval, summary, expires, arguments, content, answers, needs, created, client, instance, layout];
         let routine = action.routine.as_ref().map(|spending| json!(spending).to_string());
-        self.transaction
-            .execute(sql, &[&names[..], rest, bind![&routine, &action.not_routine, &action.account]].concat())
-            .await?;
+        let records = json!(action.records).to_string();
+        let more = bind![&routine, &action.not_routine, &action.account, &records];
+        self.transaction.execute(sql, &[&names[..], rest, more].concat()).await?;
         self.transaction.commit().await
     }
 }
@@ -244,10 +108,22 @@ impl Claim {
 pub async fn begin<'a>(ledger: &'a Ledger, tenant: &str, fingerprint: &str) -> Result<NewPreview<'a>> {
     let mut transaction = ledger.transaction(tenant).await?;
     let last_run = claims::last_run_in(&mut transaction, fingerprint, ledger.clock.millis(), i64::MAX).await?;
-    let sql = "SELECT DISTINCT decided_by FROM mcp_pending
+    let sql = "SELECT decided_by, created, approver, reason FROM mcp_pending
         WHERE fingerprint = $1 AND (state = 'rejected' OR (approval = 'required' AND decided_by IS NOT NULL))";
-    let rejected_by = transaction.all(sql, bind![fingerprint], |row| row.name("decided_by")).await?.into_iter().max();
-    Ok(NewPreview { ledger, transaction, last_run, rejected_by })
+    let rejection: ReadRow<_> = |row| {
+        let (person, reason) = (row.optional_text("approver")?, row.optional_text("reason")?);
+        Ok(Rejection { by: row.name("decided_by")?, asked: row.time("created")?, person, reason })
+    };
+    let rejections = transaction.all(sql, bind![fingerprint], rejection).await?;
+    let rejected_by = rejections.iter().map(|it| it.by).max();
+    let rejection = rejections.into_iter().filter(|it| it.by != Decider::Client).max_by_key(|it| it.asked);
+    let sql = select!(
+        pending,
+        ", token_hash FROM mcp_pending WHERE fingerprint = $1 AND state = 'open' AND expires + 0 > $2"
+    );
+    let values = bind![fingerprint, ledger.clock.millis()];
+    let open = transaction.all(sql, values, |row| Ok((read(row)?, row.text("token_hash")?))).await?;
+    Ok(NewPreview { ledger, transaction, last_run, rejected_by, rejection, open })
 }
 
 pub async fn by_token(ledger: &Ledger, token_hash: &str, connection: &str) -> Result<Option<PendingAction>> {
@@ -287,7 +163,7 @@ pub async fn is_taken_by(ledger: &Ledger, action: &PendingAction, operation: &st
 }
 
 /// Kills a preview's token. False if it was no longer open.
-pub async fn void(ledger: &Ledger, action: &PendingAction) -> Result<bool> {
-    let sql = "UPDATE mcp_pending SET state = 'void', arguments = '{}' WHERE id = $1 AND state = 'open'";
-    Ok(ledger.write(&action.tenant, sql, bind![&action.id]).await? == 1)
+pub async fn end(ledger: &Ledger, action: &PendingAction, end: End, why: &str) -> Result<bool> {
+    let state = ["void", "refused"][end as usize];
+    Ok(ledger.write(&action.tenant, END, bind![&action.id, state, &why.replace('\0', "")]).await? == 1)
 }

@@ -10,22 +10,42 @@ use crate::base::DAY;
 
 const BATCH: i64 = 500;
 
-/// Each statement, and how long its rows stay after their expiry. A preview's row stays a day longer than its
-/// arguments, to say what became of it. A rejection stays for good, since the same call then needs a person's yes.
+/// For how many days past its expiry an action that waited for a person keeps its summary and content.
+const CONTENT_DAYS: i64 = 30;
+
+/// Each statement, and how long its rows stay after their expiry. An action on which somebody decided stays for good, without
+/// its content: it says who approved, and after a rejection the same call needs a person's yes.
 ///
 /// Where an expiry can move, the outer statement tests it too, since PostgreSQL checks only that again on a row that
 /// has just changed. The `+ 0` keeps a planner from using that test to scan every expired row.
-const STEPS: [(&str, i64); 7] = [
+const STEPS: [(&str, i64); 9] = [
     (
-        "UPDATE mcp_pending SET arguments = NULL, answers = NULL, summary = NULL, content = NULL, layout = NULL, routine = NULL,
+        "INSERT INTO mcp_audit (id, server, at, channel, tool, outcome, handles, connection, tenant, person, action_tool, summary)
+        SELECT 'expired_' || id, server, expires, 'guard', 'pending.expire', 'token_expired', '[\"' || id || '\"]', connection, tenant,
+            person, tool, summary
+        FROM mcp_pending p WHERE expires <= $1 AND arguments IS NOT NULL AND state = 'open' AND approval = 'required'
+            AND NOT EXISTS (SELECT id FROM mcp_audit WHERE id = 'expired_' || p.id)
+        ORDER BY expires LIMIT $2",
+        0,
+    ),
+    (
+        "UPDATE mcp_pending SET arguments = NULL, answers = NULL, routine = NULL,
+        summary = CASE WHEN needs IN ('person', 'operator') THEN summary END,
+        content = CASE WHEN needs IN ('person', 'operator') THEN content END,
+        layout = CASE WHEN needs IN ('person', 'operator') THEN layout END,
         state = CASE WHEN state = 'open' AND approval = 'required' AND decided_by IS NOT NULL THEN 'rejected' ELSE state END
-        WHERE id IN
+        WHERE expires + 0 <= $1 AND id IN
         (SELECT id FROM mcp_pending WHERE expires <= $1 AND arguments IS NOT NULL ORDER BY expires LIMIT $2)",
         0,
     ),
     (
+        "UPDATE mcp_pending SET summary = NULL, content = NULL, layout = NULL, ending = NULL WHERE id IN
+        (SELECT id FROM mcp_pending WHERE expires <= $1 AND arguments IS NULL AND content IS NOT NULL ORDER BY expires LIMIT $2)",
+        CONTENT_DAYS * DAY,
+    ),
+    (
         "DELETE FROM mcp_pending WHERE id IN
-        (SELECT id FROM mcp_pending WHERE expires <= $1 AND state <> 'rejected' ORDER BY expires LIMIT $2)",
+        (SELECT id FROM mcp_pending WHERE expires <= $1 AND content IS NULL AND decided_by IS NULL ORDER BY expires LIMIT $2)",
         DAY,
     ),
     (

@@ -11,11 +11,12 @@ use super::{
     audit::{self, AuditEntry},
     db::{Result, Row, bind, select},
     ledger::{Ledger, NO_TENANT},
+    switches::{self, Halt, Pause},
 };
 use crate::base::MINUTE;
 
 /// What the ledger knows of one token. The secret itself is not kept.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Connection {
     /// Names it in the audit log and to an operator.
@@ -39,6 +40,10 @@ pub struct Connection {
     pub expires: Option<Timestamp>,
     /// When it was last presented, to within a minute.
     pub last_used: Option<Timestamp>,
+    /// Set while it is paused.
+    pub pause: Option<Pause>,
+    /// Whether its credential is an OAuth token or a key of the app's, which the server cannot limit or revoke.
+    pub outside: bool,
 }
 
 /// The toolsets and effect classes that a connection may use. By default, all.
@@ -91,6 +96,8 @@ pub(super) fn read(row: &(dyn Row + 'static)) -> Result<Connection> {
         revoked: row.integer("revoked")? != 0,
         expires: time("expires")?,
         last_used: time("last_used")?,
+        pause: row.json("pause")?,
+        outside: row.integer("outside")? != 0,
     })
 }
 
@@ -100,32 +107,21 @@ pub async fn add(ledger: &Ledger, token_hash: &str, connection: &Connection, ent
     let Connection { id, tenant, person, label, created, limits, .. } = connection;
     let (permissions, [toolsets, effects]) = (&json!(connection.permissions).to_string(), limits.columns());
     let (server, search, expires) = (&ledger.server, &limits.search, &connection.expires.unwrap_or_default());
-    let values = bind![
-        id,
-        server,
-        token_hash,
-        tenant,
-        person,
-        permissions,
-        created,
-        label,
-        &toolsets,
-        &effects,
-        search,
-        expires
-    ];
+    let (names, rest) =
+        (bind![id, server, token_hash, tenant, person], bind![permissions, created, label, &toolsets, &effects]);
+    let values = &[&names[..], rest, bind![search, expires]].concat();
     audit::write(ledger, sql, values, entry).await
 }
 
-/// The connection of a token that is not revoked, and whether the server is switched off for it. Every call needs
+/// The connection of a token that is not revoked, and whether it is stopped. Every call needs
 /// both, so they come in one query.
-pub async fn by_hash(ledger: &Ledger, token_hash: &str) -> Result<Option<(Connection, bool)>> {
+pub async fn by_hash(ledger: &Ledger, token_hash: &str) -> Result<Option<(Connection, Option<Halt>)>> {
     let sql = select!(
         connections,
         ", (SELECT COUNT(*) FROM mcp_switches s WHERE s.server = $2 AND s.tenant IN ('', c.tenant)) AS switches
         FROM mcp_connections c WHERE c.token_hash = $1 AND c.server = $2 AND c.revoked = 0"
     );
-    ledger.first(sql, bind![token_hash, &ledger.server], |row| Ok((read(row)?, row.integer("switches")? > 0))).await
+    ledger.first(sql, bind![token_hash, &ledger.server], |row| Ok((read(row)?, switches::halt(row)?))).await
 }
 
 pub async fn by_id(ledger: &Ledger, id: &str) -> Result<Option<Connection>> {
@@ -147,9 +143,15 @@ pub async fn set_limits(ledger: &Ledger, id: &str, limits: &Limits, entry: &Audi
     audit::write(ledger, sql, bind![id, &toolsets, &effects, &limits.search], entry).await
 }
 
+/// Its open actions end with it, since nobody could confirm them.
 pub async fn revoke(ledger: &Ledger, id: &str, entry: &AuditEntry) -> Result<()> {
+    let mut transaction = ledger.transaction(NO_TENANT).await?;
     let sql = "UPDATE mcp_connections SET revoked = $2 WHERE id = $1";
-    audit::write(ledger, sql, bind![id, ledger.clock.millis().max(1)], entry).await
+    transaction.execute(sql, bind![id, ledger.clock.millis().max(1)]).await?;
+    let sql = "UPDATE mcp_pending SET state = 'void', ending = 'Its connection was revoked.', arguments = '{}'
+        WHERE connection = $1 AND needs IS NOT NULL AND state = 'open' AND expires + 0 > $2";
+    transaction.execute(sql, bind![id, ledger.clock.millis()]).await?;
+    audit::commit(ledger, transaction, &ledger.clock.operation_id(), entry).await
 }
 
 /// The connections that were revoked in the last ten minutes, which allows for another machine's clock.
@@ -158,12 +160,18 @@ pub async fn recently_revoked(ledger: &Ledger) -> Result<Vec<String>> {
     ledger.all(sql, bind![&ledger.server, (ledger.clock.millis() - 10 * MINUTE).max(0)], |row| row.text("id")).await
 }
 
-pub async fn note_uses(ledger: &Ledger, uses: &[(String, Timestamp)]) -> Result<()> {
+/// Saves each connection's `last_used`. One from outside is added if it is new, with the permissions that it last had.
+pub async fn note_uses(ledger: &Ledger, used: &[Connection]) -> Result<()> {
+    let add = "INSERT INTO mcp_connections (id, server, token_hash, tenant, person, label, permissions, created, outside)
+        VALUES ($1, $2, 'outside ' || $1, $3, $4, $5, $6, $7, 1) ON CONFLICT (id) DO UPDATE SET permissions = excluded.permissions";
+    let update = "UPDATE mcp_connections SET last_used = $2 WHERE id = $1 AND last_used < $2";
     let mut transaction = ledger.transaction(" uses").await?;
-    for (id, at) in uses {
-        transaction
-            .execute("UPDATE mcp_connections SET last_used = $2 WHERE id = $1 AND last_used < $2", bind![id, at])
-            .await?;
+    for Connection { id, tenant, person, label, permissions, created, last_used, outside, .. } in used {
+        if *outside {
+            let permissions = json!(permissions).to_string();
+            transaction.execute(add, bind![id, &ledger.server, tenant, person, label, &permissions, created]).await?;
+        }
+        transaction.execute(update, bind![id, &last_used.unwrap_or_default()]).await?;
     }
     transaction.commit().await
 }
@@ -176,7 +184,7 @@ pub async fn sole_tenant(ledger: &Ledger, first: &str) -> Result<String> {
             return Ok(tenant);
         }
         let insert = "INSERT INTO mcp_sole_tenants VALUES ($1, COALESCE(
-            (SELECT tenant FROM mcp_connections WHERE server = $1 AND revoked = 0 ORDER BY created, id LIMIT 1), $2))
+            (SELECT tenant FROM mcp_connections WHERE server = $1 AND revoked = 0 ORDER BY outside, created, id LIMIT 1), $2))
             ON CONFLICT DO NOTHING";
         ledger.write(NO_TENANT, insert, bind![&ledger.server, first]).await?;
     }

@@ -1,9 +1,9 @@
 //! The outbox of the webhook. Its columns are written with the preview, so no crash can lose a message.
 
 use super::{
+    actions::{PendingAction, read},
     db::{Result, bind, select},
     ledger::Ledger,
-    previews::{PendingAction, read},
 };
 
 /// The actions that still await approval and whose message is due, each with the number of tries so far.

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{links::tool_named, values};
 use crate::compile::{
     diagnostic::Diagnostics,
-    model::{Field, Kind, Next, Role, Server, Type, schema::Use},
+    model::{Field, Kind, Next, Role, Server, Subject, Type, schema::Use},
     source::Span,
 };
 
@@ -24,6 +24,13 @@ pub fn check(server: &Server, diagnostics: &mut Diagnostics) {
     }
     for tool in server.tools.values() {
         tool.next.iter().for_each(|next| Templates { server, values: &tool.result, diagnostics }.next(next));
+        if let Some(summary) = &tool.summary {
+            let target = tool.subject.entity().filter(|_| matches!(tool.subject, Subject::Target { .. }));
+            let target = target
+                .map(|it| Field::new("target", Type::new(Kind::Entity(it.to_owned()), summary.span), Role::Implied));
+            let values = Type::object(tool.input.fields().iter().cloned().chain(target).collect(), summary.span);
+            Templates { server, values: &values, diagnostics }.text(summary, summary.span);
+        }
         if let Some(text) = &tool.text {
             Templates { server, values: &tool.input, diagnostics }.text(text, text.span);
         }
@@ -127,7 +134,7 @@ impl Templates<'_> {
                     self.diagnostics.error("bad-placeholder", span, format!("`{{{path}}}` has no `{name}` to fill it"));
                 match fields.is_empty() {
                     true => {
-                        diagnostic.help("placeholders are filled from an error's `fields`, a tool's result, or the `input` beside a `text`")
+                        diagnostic.help("placeholders are filled from an error's `fields`, a tool's result, or the `input` beside a `text` or a `summary`")
                     }
                     false => diagnostic.suggest(name, fields.iter().map(|field| &*field.name)),
                 };

@@ -43,6 +43,7 @@ pub fn contract_tests(server: &Server, tool: &Tool, has_ledger: bool) -> Vec<Str
         ("expired_token_is_refused", is_two_step),
         ("foreign_token_is_refused", is_two_step && has_tenants),
         ("wrong_summary_is_refused", is_two_step),
+        ("summary_is_filled", tool.summary.is_some()),
         ("approval_is_required", tool.needs_person()),
         ("client_cannot_approve", tool.needs_person()),
         ("routine_ends_at_its_bounds", tool.routine.as_ref().is_some_and(|routine| !routine.when.is_empty())),

@@ -25,6 +25,7 @@ pub struct Tool {
     /// `None` for a tool of one step.
     pub approval: Option<Approval>,
     pub routine: Option<At<Routine>>,
+    pub summary: Option<Name>,
     pub approval_timeout: Option<Duration>,
     pub needs_second_person: bool,
     pub idempotent: bool,

@@ -51,6 +51,7 @@ impl Resolver<'_> {
             effect,
             approval,
             routine: None,
+            summary: text(&written.summary),
             approval_timeout: written.approval_timeout.as_ref().map(|timeout| timeout.value.0),
             needs_second_person: written.self_approval.as_ref().is_some_and(|is_allowed| !is_allowed.value),
             // On a two-step tool the key only records a fact, for the day that the tool becomes a silent write.
@@ -140,6 +141,10 @@ impl Resolver<'_> {
         if approval.is_none() {
             let help = "remove it, or make a silent write two-step with `approval: human`";
             refuse(written.preview.as_ref().map(|key| key.span), "only a two-step tool has a `preview`", help);
+            refuse(written.summary.as_ref().map(|key| key.0.span), "only a two-step tool has a `summary`", help);
+        } else if written.preview.is_some() {
+            let message = "a tool with a `preview` writes its summary in its first step";
+            refuse(written.summary.as_ref().map(|key| key.0.span), message, "remove `summary`");
         }
         let idempotent = written.idempotent.as_ref().filter(|key| key.value).map(|key| key.span);
         let rivals = [("creates", creates.is_some()), ("batch", written.batch.is_some())];

@@ -23,6 +23,8 @@ record! {
         pub approval: Option<At<Approval>>,
         /// The calls that need no yes, though they are still previewed and confirmed.
         pub routine: Option<At<Routine>>,
+        /// One line that an approver reads, such as `Refund {amount} of order {target.number}`.
+        pub summary: Option<Prose>,
         /// How long an action waits for its approver, such as `2h` or `3d`. Default: a day for `operator`, and 10m for `human`.
         pub approval_timeout: Option<At<Wait>>,
         /// With `approval: operator`, false needs an approver other than the person who asked. Default: true.

@@ -160,6 +160,7 @@ fn texts(tool: &Tool<'_>, input: &Value) -> Vec<Labelled> {
     let own = [
         ("title", declared.title.as_ref()),
         ("description", declared.description.as_ref()),
+        ("summary", declared.summary.as_ref()),
         ("text", declared.text.as_ref()),
         ("next", hint),
     ];

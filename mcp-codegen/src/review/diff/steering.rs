@@ -21,6 +21,7 @@ pub fn compare(sides: [(&Server, &Tool); 2], renames: &Renames, changes: &mut Ch
     let [(old_server, old), (server, new)] = sides;
     words::compare_written("its title", [old, new].map(|tool| tool.title.as_ref()), changes);
     words::compare_written("its description", [old, new].map(|tool| tool.description.as_ref()), changes);
+    words::compare_written("its summary for approvers", [old, new].map(|tool| tool.summary.as_ref()), changes);
     if let Some(change) = words::compare_written("its text", [old, new].map(|tool| tool.text.as_ref()), changes)
         && change.is_risky
         && matches!(new.part, Part::Prompt)

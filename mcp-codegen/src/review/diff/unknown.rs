@@ -9,7 +9,7 @@ use crate::{compile::model::Severity::Risky, rules::changes::Rule};
 pub const CONTRACT: &[&str] = &[
     "generated|effect|permission|toolset|pinned|requests|storage|external|timeout_ms|max_result_bytes|deprecated|outputs|names|examples",
     "http|forward|waived|task|uses|blocks|complete|subscribe|cache_ms|text|signature|result",
-    "guards/confirm|approval_ms|second_person|routine|text_offset|overwrite|secrets|values",
+    "guards/confirm|approval_ms|second_person|summary|routine|text_offset|overwrite|secrets|values",
     "guards/replay/key",
     "guards/target/entity|handle|version|is_shown",
     "guards/create/entity|update",

@@ -1,18 +1,20 @@
 //! The tenant's audit log, in plain words.
 
+use std::{collections::HashMap, sync::Arc};
+
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use mcp_contract::{Kind, text::visible};
 use serde_json::{Value, json};
 
 use super::{
-    Site, forms,
+    connection, forms,
     page::{self, Page, ROWS, Stop},
     visit::Visit,
 };
 use crate::{
     admin::operator::words,
-    engine::Access,
-    store::{self, AuditEntry, AuditFilter, Position},
+    engine::{Tool, Viewer},
+    store::{self, AuditEntry, AuditFilter, Connection, Position},
 };
 
 const FILTERS: [&str; 7] = ["from", "to", "person", "connection", "tool", "outcome", "record"];
@@ -26,8 +28,10 @@ pub async fn list(visit: &Visit<'_>) -> Page {
     let filter = filter(visit)?;
     let mut entries = store::audit_search::page(&visit.site.ledger, &filter, after, ROWS as i64 + 1).await?;
     let next = page::cut(&mut entries, |(position, _)| (position.at, position.sequence.to_string()));
-    let shown = entries.into_iter().filter_map(|(_, entry)| redacted(visit.site, &visit.access, &filter, entry));
-    let rows: Vec<_> = shown.map(row).collect();
+    let agents =
+        visit.connections(entries.iter().filter_map(|(_, entry)| entry.connection.as_deref()).collect()).await?;
+    let viewer = visit.viewer();
+    let rows: Vec<_> = entries.into_iter().map(|(_, entry)| row(visit, &agents, redacted(&viewer, entry))).collect();
     let chosen = FILTERS.map(|name| (name, visit.fields.get(name)));
     let tools = visit.site.engine.deps.registry.all(Kind::Tool).map(|tool| tool.name());
     visit.show(
@@ -55,27 +59,54 @@ pub fn filter(visit: &Visit<'_>) -> Result<AuditFilter, Stop> {
     let [person, connection, tool, outcome, record] =
         ["person", "connection", "tool", "outcome", "record"].map(|name| visit.fields.get(name).map(str::to_owned));
     let (tenant, since, until) = (Some(visit.tenant().to_owned()), midnight("from", 0)?, midnight("to", 1)?);
-    Ok(AuditFilter { tenant, since, until, person, connection, tool, outcome, record, with_refusals: true })
+    // That an entry matches, or that a further page follows, would itself tell what its tool was used on.
+    let viewer = visit.viewer();
+    let (known, unknown): (Vec<_>, Vec<_>) = viewer
+        .deps
+        .registry
+        .all(Kind::Tool)
+        .partition(|tool| viewer.covers(tool) && viewer.may_know(tool, [None, None]));
+    let among =
+        (record.is_some() && !unknown.is_empty()).then(|| known.iter().map(|tool| tool.name().to_owned()).collect());
+    Ok(AuditFilter { tenant, since, until, person, connection, tool, among, outcome, record, with_refusals: true })
 }
 
 /// Everyone in a tenant sees that a tool was used. What it was used on shows only to those who may use it themselves. A tool
 /// that is gone from the spec names no permission, so its entries show only to those who may use every tool.
-pub fn redacted(site: &Site, reader: &Access, filter: &AuditFilter, entry: AuditEntry) -> Option<AuditEntry> {
-    let tool = site.engine.deps.registry.find(Kind::Tool, entry.action_tool.as_ref().unwrap_or(&entry.tool));
+pub fn redacted(viewer: &Viewer, entry: AuditEntry) -> AuditEntry {
+    let (registry, people) = (&viewer.deps.registry, [entry.person.as_ref(), entry.approver.as_ref()]);
+    let is_known = |tool: &Arc<Tool>| viewer.covers(tool) && viewer.may_know(tool, people);
+    let tool = registry.find(Kind::Tool, entry.action_tool.as_ref().unwrap_or(&entry.tool));
     let is_of_a_tool = entry.action_tool.is_some() || entry.channel == "mcp";
-    let may_use_all = || site.engine.deps.registry.all(Kind::Tool).all(|tool| reader.require_allowed(tool).is_ok());
-    match !is_of_a_tool || tool.map_or_else(may_use_all, |tool| reader.require_allowed(tool).is_ok()) {
-        true => Some(entry),
-        // That it matches would itself tell what it was used on.
-        false if filter.record.is_some() => None,
-        false => Some(AuditEntry { summary: None, target: None, reason: None, handles: Vec::new(), ..entry }),
+    match !is_of_a_tool || tool.map_or_else(|| registry.all(Kind::Tool).all(is_known), is_known) {
+        true => entry,
+        false => {
+            AuditEntry { summary: None, target: None, reason: None, operation: None, handles: Vec::new(), ..entry }
+        }
     }
 }
 
-fn row(entry: AuditEntry) -> Value {
-    let link = |name, value: &str| json!({"text": visible(value), "query": forms::query([(name, value)])});
+fn row(visit: &Visit<'_>, agents: &HashMap<String, Connection>, entry: AuditEntry) -> Value {
+    let link = |name, value: &str| json!({"text": visible(value), "page": format!("/activity?{}", forms::query([(name, value)]))});
+    let agent = |id: &str| {
+        let (mut link, agent) = (link("connection", id), agents.get(id));
+        if let Some(label) = agent.and_then(|agent| agent.label.as_ref()) {
+            link["text"] = visible(label).into();
+        }
+        if agent.is_some() && visit.is_admin {
+            link["page"] = connection::path(id).into();
+        }
+        link
+    };
+    // A decision names its action before the records, and a confirmed write has its action's id under another prefix.
+    let (action, records) = match &entry.handles[..] {
+        [action, records @ ..] if entry.action_tool.is_some() => (Some(action.clone()), records),
+        records => (
+            entry.operation.as_ref().filter(|_| entry.approver.is_some()).map(|it| it.replacen("op_", "act_", 1)),
+            records,
+        ),
+    };
     let at = entry.at.to_zoned_datetime(TimeZone::system());
-    let records = entry.handles.iter().take(RECORDS_SHOWN).map(|handle| link("record", handle));
     json!({
         "day": at.strftime("%A, %-d %B %Y").to_string(),
         "time": at.strftime("%R").to_string(),
@@ -85,12 +116,13 @@ fn row(entry: AuditEntry) -> Value {
         "what": words::what(&entry),
         "is_ok": entry.outcome == "ok",
         "summary": entry.summary.as_deref().map(visible),
+        "action": action,
         "target": entry.target,
         "reason": entry.reason,
         "approver": entry.approver,
         "client": entry.client,
-        "connection": entry.connection.as_deref().map(|connection| link("connection", connection)),
-        "records": records.collect::<Vec<_>>(),
-        "more_records": entry.handles.len().saturating_sub(RECORDS_SHOWN),
+        "agent": entry.connection.as_deref().map(agent),
+        "records": records.iter().take(RECORDS_SHOWN).map(|handle| link("record", handle)).collect::<Vec<_>>(),
+        "more_records": records.len().saturating_sub(RECORDS_SHOWN),
     })
 }

@@ -31,7 +31,7 @@ const COLUMNS: [&str; 16] = [
 ];
 
 pub fn csv(visit: &Visit<'_>) -> Page {
-    let (site, reader, filter) = (visit.site.clone(), visit.access.clone(), activity::filter(visit)?);
+    let (site, reader, filter) = (visit.site.clone(), visit.viewer(), activity::filter(visit)?);
     // The state is where the next page begins, or `None` after the last. A failure cuts the download off.
     let pages = stream::try_unfold(Some(None), move |next| {
         let (site, reader, filter) = (site.clone(), reader.clone(), filter.clone());
@@ -41,8 +41,7 @@ pub fn csv(visit: &Visit<'_>) -> Page {
                 .await
                 .map_err(|error| io::Error::other(error.0))?;
             let next = page.get(PAGE - 1).map(|(position, _)| Some(*position));
-            let rows =
-                page.into_iter().filter_map(|(_, entry)| activity::redacted(&site, &reader, &filter, entry)).map(cells);
+            let rows = page.into_iter().map(|(_, entry)| cells(activity::redacted(&reader, entry)));
             Ok(Some((lines(rows)?, next)))
         }
     });

@@ -44,10 +44,15 @@ pub fn query<'a>(fields: impl IntoIterator<Item = (&'a str, &'a str)>) -> String
     form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish()
 }
 
+pub fn host(request: &Parts) -> Option<&str> {
+    let named = request.headers.get(header::HOST).map(|value| value.to_str().unwrap_or_default());
+    named.or(request.uri.authority().map(|authority| authority.as_str()))
+}
+
 /// Reads a POST, unless the browser says that another site sent it.
 pub async fn read(request: &Parts, body: Body, own_origin: Option<&str>, patience: Duration) -> Result<Fields, Stop> {
     let header = |name| request.headers.get(name).map(|value| value.to_str().unwrap_or_default());
-    let host = header(header::HOST.as_str()).or(request.uri.authority().map(|authority| authority.as_str()));
+    let host = host(request);
     let is_own = |origin: &str| {
         own_origin == Some(origin) || origin.split_once("://").is_some_and(|(_, name)| Some(name) == host)
     };

@@ -1,131 +1,138 @@
-//! What awaits approval, and a person's yes or no.
+//! The lists of actions: those that wait, those that are approved, and those that are over.
 
-use axum::http::StatusCode;
-use mcp_contract::{Kind, text::visible};
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+use mcp_contract::{
+    Kind,
+    text::{cut, visible},
+};
 use serde_json::{Value, json};
+use tokio::time::Instant;
 
 use super::{
+    connection,
     page::{self, Page, ROWS, Stop},
     visit::Visit,
 };
 use crate::{
-    admin::operator::decisions::MAX_REASON_LENGTH,
     engine::{
-        Tool, is_approved, may_approve,
-        review::{self, Review, Standing},
+        Viewer, is_approved, may_approve,
+        review::{Hidden, Review, review},
     },
-    store::{self, PendingAction, Status},
+    store::{
+        Connection, PendingAction, Status,
+        console::{Inbox, Tray},
+    },
 };
 
+/// How long a list waits to learn which of its actions are out of date, and how many it checks at once.
+const PATIENCE: Duration = Duration::from_secs(2);
+const AT_ONCE: usize = 8;
+
+/// How many values a row shows, and how much of each.
+const DETAILS: usize = 3;
+const DETAIL_LENGTH: usize = 60;
+
 pub async fn list(visit: &Visit<'_>) -> Page {
-    let tools = visit.site.engine.deps.registry.all(Kind::Tool).filter(|tool| tool.is_two_step());
-    let covered: Vec<_> =
-        tools.filter(|tool| visit.access.require_allowed(tool).is_ok()).map(|tool| tool.name()).collect();
-    let after = visit.fields.after()?;
-    let mut actions =
-        store::console::inbox(&visit.site.ledger, visit.tenant(), &covered, after.unwrap_or_default(), ROWS as i64 + 1)
-            .await?;
-    let next = page::cut(&mut actions, |action| (action.expires.as_millisecond(), action.id.clone()));
-    let actions: Vec<_> =
-        actions.iter().filter(|action| tool_of(visit, action).is_some()).map(|it| about(visit, it)).collect();
+    let (shown, viewer, after) = (visit.fields.get("show").unwrap_or_default(), visit.viewer(), visit.fields.after()?);
+    let tray = match shown {
+        "" => Tray::Waiting,
+        "approved" => Tray::Approved,
+        "over" => Tray::Over,
+        _ => return Err(Stop::not_found()),
+    };
+    let (inbox, ledger) = (of(&viewer), &visit.site.ledger);
+    let mut actions = inbox.page(ledger, tray, after, ROWS as i64 + 1).await?;
+    let next = page::cut(&mut actions, |action| tray.place(action));
+    let agents = visit.connections(actions.iter().map(|action| action.connection.as_str()).collect()).await?;
+    let deadline = Instant::now() + PATIENCE;
+    let reviews: Vec<_> = actions.into_iter().map(|action| glance(visit, &viewer, action, deadline)).collect();
+    let reviews: Vec<_> = stream::iter(reviews).buffered(AT_ONCE).collect().await;
+    let rows: Vec<_> = reviews.iter().flatten().map(|it| row(visit, it, agents.get(&it.action.connection))).collect();
+    let waiting = match (tray, after, &next) {
+        (Tray::Waiting, None, None) => rows.iter().filter(|row| row["status"] == "awaiting_approval").count() as i64,
+        _ => inbox.waiting(ledger).await?,
+    };
+    let can_approve = !inbox.covered.is_empty();
     visit.show(
         "inbox.html",
-        json!({"actions": actions, "can_approve": !covered.is_empty(), "next": next, "is_first": after.is_none()}),
+        json!({"actions": rows, "shown": shown, "waiting": waiting, "can_approve": can_approve, "next": next, "is_first": after.is_none()}),
     )
 }
 
-pub async fn action(visit: &Visit<'_>, id: &str) -> Page {
-    let (action, tool) = find(visit, id).await?;
-    let status = status(visit, &action, tool);
-    let review = match status {
-        Status::AwaitingApproval | Status::Approved => Some(reviewed(visit, &action, tool).await?),
-        _ => None,
-    };
-    let page = json!({
-        "action": about(visit, &action),
-        "status": status,
-        "content": format!("{:#}", action.content),
-        "review": review,
-        "is_own": !may_approve(Some(visit.person()), &action, tool),
-        "reason_length": MAX_REASON_LENGTH,
-    });
-    visit.show("action.html", page)
+/// Which of the shared actions the viewer may really see depends on each one's records.
+pub fn of(viewer: &Viewer) -> Inbox<'_> {
+    let covered = || viewer.deps.registry.all(Kind::Tool).filter(|tool| tool.is_two_step() && viewer.covers(tool));
+    let shared = covered().filter(|tool| viewer.may_know(tool, [None, None]) || viewer.has_records(tool));
+    let caller = &viewer.access.caller;
+    let (shared, covered) = (shared.map(|tool| tool.name()).collect(), covered().map(|tool| tool.name()).collect());
+    Inbox { tenant: &caller.tenant, person: &caller.person, shared, covered }
 }
 
-/// An action never changes, so its id stands for what the page showed. The records may have changed since.
-pub async fn approve(visit: &Visit<'_>, id: &str) -> Page {
-    let (action, tool) = find(visit, id).await?;
-    if !may_approve(Some(visit.person()), &action, tool) {
-        return Err(Stop::forbidden("You asked for this action, so someone else must approve it."));
+/// The id of the action that the visitor could approve next: the first after `decided`, or else the first of all.
+pub async fn next_after(visit: &Visit<'_>, decided: &PendingAction) -> Result<Option<String>, Stop> {
+    let (viewer, (time, id), deadline) = (visit.viewer(), Tray::Waiting.place(decided), Instant::now() + PATIENCE);
+    for after in [Some((time, id.as_str())), None] {
+        for action in of(&viewer).page(&visit.site.ledger, Tray::Waiting, after, ROWS as i64).await? {
+            if viewer.tool_of(&action).is_some_and(|tool| may_approve(Some(visit.person()), &action, tool))
+                && let Some(Review { action, .. }) = glance(visit, &viewer, action, deadline).await
+                && status(&viewer, &action) == Status::AwaitingApproval
+            {
+                return Ok(Some(action.id));
+            }
+        }
     }
-    if status(visit, &action, tool) != Status::AwaitingApproval {
-        return Err(decided_already());
-    }
-    let review = reviewed(visit, &action, tool).await?;
-    if let Standing::Failed(why) = &review.standing {
-        return Err(Stop::new(StatusCode::SERVICE_UNAVAILABLE, "Try again", &format!("Nothing was approved. {why}")));
-    }
-    if let Standing::Changed(why) = review.standing {
-        store::previews::void(&visit.site.ledger, &action).await?;
-        let message = format!("{why} Nothing was approved. If it is still wanted, the agent must ask again.");
-        return Err(Stop::new(StatusCode::CONFLICT, "This has changed since it was asked for", &message));
-    }
-    visit.operator().approve(id).await?;
-    visit.go_to(&format!("/actions/{id}"))
+    Ok(None)
 }
 
-/// A yes can be taken back until the agent confirms.
-pub async fn reject(visit: &Visit<'_>, id: &str) -> Page {
-    let (action, tool) = find(visit, id).await?;
-    if !matches!(status(visit, &action, tool), Status::AwaitingApproval | Status::Approved) {
-        return Err(decided_already());
+/// `None` if the viewer may not know of it. What is over needs no check, and what is not checked in time has only its summary.
+async fn glance(visit: &Visit<'_>, viewer: &Viewer, action: PendingAction, deadline: Instant) -> Option<Review> {
+    let tool = viewer.tool_of(&action)?;
+    let may_know = viewer.may_know(tool, [Some(&action.person), action.approver.as_ref()]);
+    let plain = |action| may_know.then_some(Review { action, outline: None, target: Vec::new(), doubt: None });
+    if !action.is_open(viewer.deps.clock.now()) {
+        return plain(action);
     }
-    if reviewed(visit, &action, tool).await?.outline.is_none() {
-        return Err(Stop::new(StatusCode::SERVICE_UNAVAILABLE, "Try again", "This cannot be checked now."));
+    match review(&visit.site.engine.gate, viewer, action, deadline).await {
+        Ok(review) => Some(review),
+        Err(Hidden::ForNow(action)) => plain(*action),
+        Err(Hidden::Always) => None,
     }
-    visit.operator().reject(id).await?;
-    visit.go_to(&format!("/actions/{id}"))
-}
-
-async fn find<'a>(visit: &'a Visit<'_>, id: &str) -> Result<(PendingAction, &'a Tool), Stop> {
-    let action = store::previews::by_id(&visit.site.ledger, id).await?.ok_or_else(Stop::not_found)?;
-    let tool = tool_of(visit, &action).ok_or_else(Stop::not_found)?;
-    Ok((action, tool))
-}
-
-/// `None` if the visitor may not know of the action.
-fn tool_of<'a>(visit: &'a Visit<'_>, action: &PendingAction) -> Option<&'a Tool> {
-    let deps = &visit.site.engine.deps;
-    let tool = review::covered_tool(deps, &visit.access, action)?;
-    (is_trusted(visit, action, tool) || !review::is_beyond_checking(deps, tool)).then_some(tool)
-}
-
-fn is_trusted(visit: &Visit<'_>, action: &PendingAction, tool: &Tool) -> bool {
-    visit.is_admin || review::is_vouched_for(&visit.site.engine.deps, visit.person(), action, tool)
-}
-
-async fn reviewed(visit: &Visit<'_>, action: &PendingAction, tool: &Tool) -> Result<Review, Stop> {
-    let (engine, is_trusted) = (&visit.site.engine, is_trusted(visit, action, tool));
-    review::review(&engine.deps, &engine.gate, &visit.access, action, is_trusted).await.ok_or_else(Stop::not_found)
 }
 
 /// A yes that is not enough for the tool, as after a stricter spec, counts as none.
-fn status(visit: &Visit<'_>, action: &PendingAction, tool: &Tool) -> Status {
-    match action.status(visit.site.engine.deps.clock.now()) {
-        Status::Approved if !is_approved(action, tool) => Status::AwaitingApproval,
+pub fn status(viewer: &Viewer, action: &PendingAction) -> Status {
+    match action.status(viewer.deps.clock.now()) {
+        Status::Approved if !viewer.tool_of(action).is_some_and(|tool| is_approved(action, tool)) => {
+            Status::AwaitingApproval
+        }
         status => status,
     }
 }
 
-fn decided_already() -> Stop {
-    Stop::new(StatusCode::CONFLICT, "Too late", "This action has expired, or someone has decided on it already.")
-}
-
-fn about(visit: &Visit<'_>, action: &PendingAction) -> Value {
-    let PendingAction { id, person, client, connection, tool, summary, approver, reason, .. } = action;
+/// What a list and an action's own page both say of it.
+pub fn row(visit: &Visit<'_>, Review { action, outline, .. }: &Review, agent: Option<&Connection>) -> Value {
+    let PendingAction { id, person, client, connection, tool, approver, .. } = action;
+    let summary = Some(action.summary.as_str()).filter(|summary| !summary.is_empty()).unwrap_or(tool);
+    let lines = outline.iter().flat_map(|outline| outline.sent.iter().chain(&outline.target));
+    let details = lines.filter(|line| !line.is_third_party).filter_map(|line| {
+        let words = line.value.as_ref()?.split_whitespace().collect::<Vec<_>>().join(" ");
+        Some(json!({"label": line.label, "value": cut(&words, DETAIL_LENGTH)}))
+    });
     json!({
-        "id": id, "person": person, "client": client, "connection": connection, "tool": tool, "summary": visible(summary),
-        "approver": approver, "reason": reason,
-        "created": visit.time(action.created), "expires": visit.time(action.expires),
+        "id": id,
+        "person": person,
+        "client": client,
+        "connection": connection,
+        "agent": agent.map(|agent| json!({"label": agent.label, "path": connection::path(&agent.id), "is_paused": agent.pause.is_some()})),
+        "tool": tool,
+        "headline": outline.as_ref().map_or_else(|| visible(summary), |outline| outline.headline.clone()),
+        "details": details.take(DETAILS).collect::<Value>(),
+        "status": status(&visit.viewer(), action),
+        "explanation": action.explanation(),
+        "approver": approver,
+        "created": visit.time(action.created),
+        "expires": visit.time(action.expires),
     })
 }

@@ -54,8 +54,9 @@ impl LocalPage {
     pub fn add(&self, action: String, expires: Timestamp, outline: Value) {
         let (now, actions) = (self.site.engine.deps.clock.now(), &mut lock(&self.state).actions);
         actions.retain(|(_, expires, _)| *expires > now);
-        if actions.iter().all(|(id, ..)| *id != action) {
-            actions.push((action, expires, outline));
+        match actions.iter_mut().find(|(id, ..)| *id == action) {
+            Some((_, end, _)) => *end = expires,
+            None => actions.push((action, expires, outline)),
         }
     }
 

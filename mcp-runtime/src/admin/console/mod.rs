@@ -1,6 +1,8 @@
 //! The web console: approvals, the audit log, connections and the kill switch, for the people of one tenant.
 
+mod action;
 mod activity;
+mod connection;
 mod connections;
 mod export;
 mod forms;

@@ -34,11 +34,17 @@ pub struct Stop {
     pub status: StatusCode,
     pub title: &'static str,
     pub message: String,
+    /// The words and the address of what to do next.
+    pub link: Option<(&'static str, String)>,
 }
 
 impl Stop {
     pub fn new(status: StatusCode, title: &'static str, message: &str) -> Self {
-        Self { status, title, message: message.to_owned() }
+        Self { status, title, message: message.to_owned(), link: None }
+    }
+
+    pub fn with_link(self, words: &'static str, url: String) -> Self {
+        Self { link: Some((words, url)), ..self }
     }
 
     pub fn bad_request(message: &str) -> Self {
@@ -51,8 +57,7 @@ impl Stop {
 
     /// Also for what belongs to another tenant, so that a link tells nobody what exists.
     pub fn not_found() -> Self {
-        let message =
-            "There is no such page. If this was an action, it may be long over, or your permissions do not cover it.";
+        let message = "There is no such page. If this is an action, you may not be allowed to see it.";
         Self::new(StatusCode::NOT_FOUND, "Not found", message)
     }
 }
@@ -98,6 +103,7 @@ pub fn templates() -> Environment<'static> {
         "activity.html",
         "connections.html",
         "connection.html",
+        "revoke.html",
         "switch.html",
         "local.html"
     ];

@@ -7,10 +7,11 @@ use axum::{
     http::{Method, StatusCode, Uri, request::Parts},
     response::Response,
 };
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::{
-    activity, connections, export,
+    action, activity, connection, connections, export,
     forms::{self, Fields},
     inbox,
     page::{self, Page, Stop},
@@ -31,7 +32,9 @@ impl Site {
             return Err(Stop::forbidden("This host name is not allowed. Name it with --console-url or --allow-host."));
         }
         let page = self.page_at(uri).ok_or_else(Stop::not_found)?;
-        let steps: Vec<_> = page.split('/').filter(|step| !step.is_empty()).collect();
+        let steps: Vec<_> =
+            page.split('/').filter(|it| !it.is_empty()).map(|it| percent_decode_str(it).decode_utf8_lossy()).collect();
+        let steps: Vec<_> = steps.iter().map(|step| &**step).filter(|step| !step.contains('\0')).collect();
         let fields = match request.method {
             Method::GET | Method::HEAD => Fields::parse(uri.query().unwrap_or_default().as_bytes())?,
             Method::POST => forms::read(request, body, self.origin.as_deref(), self.patience).await?,
@@ -58,12 +61,13 @@ impl Site {
 async fn show(visit: &Visit<'_>, steps: &[&str]) -> Page {
     match steps {
         [] => inbox::list(visit).await,
-        ["actions", id] => inbox::action(visit, id).await,
+        ["actions", id] => action::show(visit, id).await,
         ["activity"] => activity::list(visit).await,
         ["activity.csv"] => export::csv(visit),
         ["connections"] => connections::list(visit.as_admin()?).await,
-        ["connections", id] => connections::one(visit.as_admin()?, id).await,
-        ["switch"] => switch::state(visit.as_admin()?).await,
+        ["connections", id] => connection::show(visit.as_admin()?, id).await,
+        ["connections", id, "revoke"] => connection::ask_to_revoke(visit.as_admin()?, id).await,
+        ["switch"] => switch::state(visit.as_admin()?),
         _ => Err(Stop::not_found()),
     }
 }
@@ -71,11 +75,13 @@ async fn show(visit: &Visit<'_>, steps: &[&str]) -> Page {
 async fn change(visit: &Visit<'_>, steps: &[&str]) -> Page {
     visit.require_token()?;
     match steps {
-        ["actions", id, "approve"] => inbox::approve(visit, id).await,
-        ["actions", id, "reject"] => inbox::reject(visit, id).await,
+        ["actions", id, "approve"] => action::approve(visit, id).await,
+        ["actions", id, "reject"] => action::reject(visit, id).await,
         ["connections"] => connections::create(visit.as_admin()?).await,
-        ["connections", id, "limit"] => connections::limit(visit.as_admin()?, id).await,
-        ["connections", id, "revoke"] => connections::revoke(visit.as_admin()?, id).await,
+        ["connections", id, "limit"] => connection::limit(visit.as_admin()?, id).await,
+        ["connections", id, "pause"] => connection::pause(visit.as_admin()?, id).await,
+        ["connections", id, "resume"] => connection::resume(visit.as_admin()?, id).await,
+        ["connections", id, "revoke"] => connection::revoke(visit.as_admin()?, id).await,
         ["switch", "off"] => switch::turn_off(visit.as_admin()?).await,
         ["switch", "on"] => switch::turn_on(visit.as_admin()?).await,
         ["sign-out"] => session::sign_out(visit).await,

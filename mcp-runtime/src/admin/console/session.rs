@@ -37,9 +37,11 @@ pub async fn begin<'a>(site: &'a Arc<Site>, request: &Parts, fields: Fields) -> 
     let Some(ConsoleUser { tenant, person, admin }) = user else { return Ok(None) };
     // An empty tenant would name the whole server to the kill switch, and an empty person would sign nothing.
     let is_named = !tenant.is_empty() && !person.trim().is_empty();
-    let access = site.engine.access_of(Caller::new("console", tenant, person)).await?.filter(|_| is_named);
+    let access = site.engine.access_of(Caller::new("console", tenant, person), None).await?.filter(|_| is_named);
     let access = access.ok_or_else(|| Stop::forbidden("You have no access to this tenant."))?;
-    Ok(Some(Visit { site, access, is_admin: admin, cookie, fields }))
+    let switches = store::switches::stopping(&site.ledger, &access.caller.tenant).await?;
+    let host = forms::host(request).unwrap_or_default().to_owned();
+    Ok(Some(Visit { site, access, is_admin: admin, cookie, fields, host, switches }))
 }
 
 async fn of_the_app(site: &Site, request: &Parts) -> Result<Option<ConsoleUser>, Stop> {
@@ -74,15 +76,27 @@ fn with_cookie(site: &Site, value: &str, seconds: i64, page: &str) -> Page {
     Ok(([(header::SET_COOKIE, cookie)], Redirect::to(&format!("{}{page}", site.path))).into_response())
 }
 
+/// After signing in, a person is back on the page that they asked for, or that had the form or the link.
 pub fn ask_to_sign_in(site: &Site, uri: &Uri, is_post: bool) -> Page {
-    if is_post {
-        return Err(Stop::forbidden("You are not signed in, so nothing was done."));
-    }
-    let url = match &site.console.sign_in_url {
-        Some(url) => url.replace("{page}", &form_urlencoded::byte_serialize(uri.path().as_bytes()).collect::<String>()),
-        None => format!("{}/sign-in?{}", site.path, forms::query([("next", site.page_at(uri).unwrap_or_default())])),
+    let page = site.page_at(uri).unwrap_or_default();
+    let page = match page.rsplit_once('/') {
+        Some((with_form, _)) if is_post && page != "/connections" => with_form.to_owned(),
+        _ => {
+            page.trim_end_matches(".csv").to_owned() + &uri.query().map(|query| format!("?{query}")).unwrap_or_default()
+        }
     };
-    Ok(Redirect::to(&url).into_response())
+    let url = match &site.console.sign_in_url {
+        Some(url) => url.replace(
+            "{page}",
+            &String::from_iter(form_urlencoded::byte_serialize(format!("{}{page}", site.path).as_bytes())),
+        ),
+        None => format!("{}/sign-in?{}", site.path, forms::query([("next", page.as_str())])),
+    };
+    match is_post {
+        true => Err(Stop::forbidden("You are not signed in, so nothing was done.")
+            .with_link("Sign in, and go back to the page", url)),
+        false => Ok(Redirect::to(&url).into_response()),
+    }
 }
 
 /// A link may fill the key in, but only the button signs in.
@@ -111,8 +125,14 @@ pub async fn sign_out(visit: &Visit<'_>) -> Page {
 
 /// Only ever a page of the console.
 fn next_page(fields: &Fields) -> &str {
+    let is_made_of =
+        |text: &str, signs: &[u8]| text.bytes().all(|it| it.is_ascii_alphanumeric() || signs.contains(&it));
     let is_plain = |page: &&str| {
-        page.starts_with('/') && page.bytes().all(|it| it.is_ascii_alphanumeric() || b"/_-".contains(&it))
+        let (path, query) = page.split_once('?').unwrap_or((page, ""));
+        path.starts_with('/')
+            && is_made_of(path, b"/_-@%")
+            && !path.to_lowercase().contains("%2e")
+            && is_made_of(query, b"_-.*~%&=+@:")
     };
     fields.get("next").filter(is_plain).unwrap_or_default()
 }

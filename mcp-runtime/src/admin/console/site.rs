@@ -26,6 +26,8 @@ use crate::{
 #[derive(Default)]
 pub struct Reach {
     pub public: Option<Uri>,
+    /// The path of its MCP endpoint, if it has one.
+    pub endpoint: Option<String>,
     pub hosts: Hosts,
     pub credential_header: Option<String>,
 }
@@ -38,6 +40,8 @@ pub struct Site {
     pub path: String,
     /// The scheme and host by which people reach it, where that is known.
     pub(super) origin: Option<String>,
+    pub(super) public: Option<Uri>,
+    pub(super) endpoint: Option<String>,
     pub(super) hosts: Hosts,
     pub(super) credential_header: Option<String>,
     /// How long a form may take to arrive.
@@ -56,6 +60,8 @@ impl Site {
             ledger: engine.deps.ledger()?.clone(),
             path: url.as_ref().map_or("/console", Uri::path).to_owned(),
             origin: url.as_ref().and_then(origin_of),
+            public: reach.public,
+            endpoint: reach.endpoint,
             hosts: reach.hosts.and(url.as_ref()),
             credential_header: reach.credential_header,
             templates: page::templates(),
@@ -85,7 +91,7 @@ impl Site {
         }
     }
 
-    pub(super) fn show_stop(&self, Stop { status, title, message }: Stop, user: Value) -> Response {
-        self.render(status, "stop.html", user, json!({"title": title, "message": message}))
+    pub(super) fn show_stop(&self, Stop { status, title, message, link }: Stop, user: Value) -> Response {
+        self.render(status, "stop.html", user, json!({"title": title, "message": message, "link": link}))
     }
 }

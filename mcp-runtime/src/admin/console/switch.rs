@@ -3,12 +3,9 @@
 use serde_json::json;
 
 use super::{page::Page, visit::Admin};
-use crate::store;
 
-pub async fn state(Admin(visit): Admin<'_>) -> Page {
-    let off = store::switches::all_off(&visit.site.ledger).await?;
-    let is_off = off.iter().flatten().any(|tenant| tenant == visit.tenant());
-    visit.show("switch.html", json!({"is_off": is_off, "is_server_off": off.contains(&None)}))
+pub fn state(Admin(visit): Admin<'_>) -> Page {
+    visit.show("switch.html", json!({"is_off": visit.switches.iter().any(|(is_whole, _)| !is_whole)}))
 }
 
 pub async fn turn_off(Admin(visit): Admin<'_>) -> Page {

@@ -1,6 +1,9 @@
 //! One request of a person who is signed in, and the proof that its form came from one of the console's own pages.
 
-use std::sync::Arc;
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+};
 
 use axum::{
     http::StatusCode,
@@ -17,7 +20,8 @@ use super::{
 use crate::{
     admin::operator::Operator,
     base::{DAY, digest::Seal},
-    engine::Access,
+    engine::{Access, Viewer},
+    store::{self, Connection, Pause},
 };
 
 /// The field of every form that holds its token.
@@ -31,6 +35,10 @@ pub struct Visit<'a> {
     /// `None` in a session of the app's.
     pub cookie: Option<String>,
     pub fields: Fields,
+    /// The name by which the browser has reached the server.
+    pub host: String,
+    /// The switches that stop the tenant's agents: whether each is the whole server's, and who turned it.
+    pub switches: Vec<(bool, Option<Pause>)>,
 }
 
 /// A visit by someone who may run the tenant's kill switch and tokens.
@@ -46,6 +54,10 @@ impl<'a> Visit<'a> {
         &self.access.caller.person
     }
 
+    pub fn viewer(&self) -> Viewer {
+        Viewer { deps: self.site.engine.deps.clone(), access: self.access.clone(), is_admin: self.is_admin }
+    }
+
     /// Acts under the person's name, and for the reason in their form.
     pub fn operator(&self) -> Operator<'_> {
         let operator = Operator::new(&self.site.engine, "console").named(self.person());
@@ -59,7 +71,9 @@ impl<'a> Visit<'a> {
 
     /// What every page shows of the person.
     pub fn user(&self) -> Value {
+        let switch = |(is_whole, pause): &(bool, Option<Pause>)| json!({"is_whole": is_whole, "pause": pause.as_ref().map(|it| self.pause(it))});
         json!({
+            "switches": self.switches.iter().map(switch).collect::<Value>(),
             "person": self.person(),
             "tenant": self.tenant(),
             "is_admin": self.is_admin,
@@ -68,8 +82,26 @@ impl<'a> Visit<'a> {
         })
     }
 
+    pub fn pause(&self, Pause { by, since, reason }: &Pause) -> Value {
+        json!({"by": by, "since": self.time(*since), "reason": reason})
+    }
+
     pub fn show(&self, template: &str, page: Value) -> Page {
-        Ok(self.site.render(StatusCode::OK, template, self.user(), page))
+        self.show_with(StatusCode::OK, template, page)
+    }
+
+    pub fn show_with(&self, status: StatusCode, template: &str, page: Value) -> Page {
+        Ok(self.site.render(status, template, self.user(), page))
+    }
+
+    /// The tenant's connections among those with these ids.
+    pub async fn connections(&self, ids: BTreeSet<&str>) -> Result<HashMap<String, Connection>, Stop> {
+        let mut found = HashMap::new();
+        for id in ids {
+            let connection = store::tokens::by_id(&self.site.ledger, id).await?;
+            found.extend(connection.filter(|it| it.tenant == self.tenant()).map(|it| (it.id.clone(), it)));
+        }
+        Ok(found)
     }
 
     /// After a change, so that loading the page again does not repeat it.

@@ -53,7 +53,7 @@ impl Operator<'_> {
     pub async fn create_console_key(self, new: NewConsoleKey) -> Result<IssuedConsoleKey, ServerError> {
         let (NewConsoleKey { tenant, person, admin, days }, clock) = (new, &self.engine.deps.clock);
         let id = clock.id("key");
-        let access = self.engine.access_of(Caller::new(&id, &tenant, &person)).await;
+        let access = self.engine.access_of(Caller::new(&id, &tenant, &person), None).await;
         if access.map_err(|refusal| ServerError(refusal.message))?.is_none() {
             return Err(ServerError(format!("`{person}` has no access to `{tenant}`")));
         }

@@ -1,10 +1,10 @@
-//! Making, limiting and revoking `mcp_` tokens.
+//! Making, limiting, pausing and revoking `mcp_` tokens.
 
 use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::Operator;
+use super::{Operator, words};
 use crate::{
     api::Caller,
     base::{ServerError, digest},
@@ -27,6 +27,8 @@ pub struct NewToken {
     pub(crate) permissions: Option<Vec<String>>,
     pub(crate) limits: Limits,
     pub(crate) days: Option<u32>,
+    /// The connection's id and the token, where a repeated request must arrive at the same ones.
+    pub(crate) fixed: Option<(String, String)>,
 }
 
 impl NewToken {
@@ -39,6 +41,7 @@ impl NewToken {
             permissions: None,
             limits: Limits::default(),
             days: None,
+            fixed: None,
         }
     }
 
@@ -75,14 +78,15 @@ pub struct IssuedToken {
 impl Operator<'_> {
     /// Refuses a permission that the person does not have.
     pub async fn create_token(self, new: NewToken) -> Result<IssuedToken, ServerError> {
-        let NewToken { tenant, person, label, permissions, limits, days } = new;
+        let NewToken { tenant, person, label, permissions, limits, days, fixed } = new;
         let declared = &self.engine.deps.registry.manifest.permissions;
         let authority = self.engine.deps.registry.authority.as_ref();
         let authority = authority
             .ok_or_else(|| ServerError("the spec has no `permissions`, so this server takes no tokens".to_owned()))?;
         require_known("permission", permissions.iter().flatten(), declared.keys())?;
         self.check_limits(&limits)?;
-        let id = self.engine.deps.clock.id("con");
+        let clock = &self.engine.deps.clock;
+        let (id, token) = fixed.unwrap_or_else(|| (clock.id("con"), format!("{TOKEN_PREFIX}{}", clock.secret())));
         let grant = authority.grant(&Caller::new(&id, &tenant, &person)).await?;
         let held = grant
             .ok_or_else(|| ServerError(format!("`{person}` has no access to `{tenant}`, says the app's `authorize`")))?
@@ -95,13 +99,24 @@ impl Operator<'_> {
             return Err(ServerError(format!("`{person}` does not have `{beyond}`, so no token of theirs can")));
         }
 
-        let token = format!("{TOKEN_PREFIX}{}", self.engine.deps.clock.secret());
-        let created = self.engine.deps.clock.now();
+        let created = clock.now();
         let end =
             |days: u32| created.checked_add(SignedDuration::from_hours(24 * i64::from(days))).unwrap_or(Timestamp::MAX);
         let (expires, last_used) = (days.map(end), None);
-        let connection =
-            Connection { id, tenant, person, label, permissions, limits, created, revoked: false, expires, last_used };
+        let connection = Connection {
+            id,
+            tenant,
+            person,
+            label,
+            permissions,
+            limits,
+            created,
+            revoked: false,
+            expires,
+            last_used,
+            pause: None,
+            outside: false,
+        };
         let entry = self.token_entry("token.create", &connection);
         let (ledger, hash) = (self.engine.deps.ledger()?, digest::of(&[&token]));
         self.announcing(&entry, store::tokens::add(ledger, &hash, &connection, &entry)).await?;
@@ -110,23 +125,49 @@ impl Operator<'_> {
 
     /// Every token, revoked ones too, oldest first.
     pub async fn connections(self, tenant: Option<&str>) -> Result<Vec<Connection>, ServerError> {
+        Ok(self.callers(tenant).await?.into_iter().filter(|connection| !connection.outside).collect())
+    }
+
+    /// Every token, and every OAuth client and key of the app's that has called, oldest first.
+    pub async fn callers(self, tenant: Option<&str>) -> Result<Vec<Connection>, ServerError> {
         Ok(store::tokens::all(self.engine.deps.ledger()?, tenant).await?)
+    }
+
+    /// Refuses every call of one connection from the next on, whatever its credential. Its limits and its actions stay.
+    pub async fn pause(self, connection: &str) -> Result<(), ServerError> {
+        let connection = self.connection(connection).await?;
+        let entry = self.token_entry("token.pause", &connection);
+        self.announcing(&entry, store::switches::pause(self.engine.deps.ledger()?, &connection.id, &entry)).await
+    }
+
+    /// Undoes [`pause`](Self::pause).
+    pub async fn resume(self, connection: &str) -> Result<(), ServerError> {
+        let connection = self.connection(connection).await?;
+        let entry = self.token_entry("token.resume", &connection);
+        self.announcing(&entry, store::switches::resume(self.engine.deps.ledger()?, &connection.id, &entry)).await
     }
 
     /// Replaces a connection's limits.
     pub async fn limit(self, connection: &str, limits: Limits) -> Result<(), ServerError> {
         self.check_limits(&limits)?;
-        let connection = self.connection(connection).await?;
-        let entry = self.token_entry("token.limit", &connection);
+        let connection = self.own_connection(connection).await?;
+        let summary = Some(words::change(&connection.limits, &limits));
+        let entry = AuditEntry { summary, ..self.token_entry("token.limit", &connection) };
         self.announcing(&entry, store::tokens::set_limits(self.engine.deps.ledger()?, &connection.id, &limits, &entry))
             .await
     }
 
     /// Kills a token for good. Takes the connection's id, or the token itself.
     pub async fn revoke(self, connection: &str) -> Result<(), ServerError> {
-        let connection = self.connection(connection).await?;
+        let connection = self.own_connection(connection).await?;
         let entry = self.token_entry("token.revoke", &connection);
         self.announcing(&entry, store::tokens::revoke(self.engine.deps.ledger()?, &connection.id, &entry)).await
+    }
+
+    async fn own_connection(self, id: &str) -> Result<Connection, ServerError> {
+        let outside =
+            || ServerError("this server did not issue that connection's credential, and can only pause it".to_owned());
+        Some(self.connection(id).await?).filter(|connection| !connection.outside).ok_or_else(outside)
     }
 
     async fn connection(self, id: &str) -> Result<Connection, ServerError> {

@@ -2,17 +2,20 @@
 
 use crate::{
     engine::{ANY_REQUEST, UNKNOWN_TOOL},
-    store::AuditEntry,
+    store::{AuditEntry, Limits},
 };
 
 /// Each of the operator's actions, and what is said of whoever did it.
-pub const ACTIONS: [(&str, &str); 13] = [
+pub const ACTIONS: [(&str, &str); 16] = [
     ("pending.approve", "approved"),
     ("pending.reject", "rejected"),
     ("pending.accept", "accepted"),
     ("pending.decline", "declined"),
+    ("pending.expire", "got no approval in time for"),
     ("token.create", "made a connection"),
     ("token.limit", "changed the limits of a connection"),
+    ("token.pause", "paused a connection"),
+    ("token.resume", "resumed a connection"),
     ("token.revoke", "revoked a connection"),
     ("switch.off", "switched agents off"),
     ("switch.on", "switched agents on"),
@@ -53,8 +56,14 @@ pub fn what(entry: &AuditEntry) -> String {
         };
     }
     match outcome.as_str() {
-        "ok" if entry.approval.as_deref() == Some("routine") => format!("ran {tool}, which a rule allowed as routine"),
-        "ok" => format!("ran {tool}"),
+        "ok" => match entry.approval.as_deref() {
+            Some("routine") => format!("ran {tool}, which a rule allowed as routine"),
+            Some("not_asked") => format!("ran {tool}, which nobody approved"),
+            Some("client_accepted") => {
+                format!("ran {tool}, which its client accepted and no person is known to have approved")
+            }
+            _ => format!("ran {tool}"),
+        },
         "accepted" => format!("sent {tool}, which the API accepted and had not yet done"),
         "partly_done" => format!("ran {tool}, which was only partly done"),
         "outcome_unknown" => format!("began {tool}, and its outcome is not known"),
@@ -62,7 +71,26 @@ pub fn what(entry: &AuditEntry) -> String {
     }
 }
 
-fn why(code: &str) -> String {
+/// What a change of limits does, such as "Effects went from all to read."
+pub fn change(old: &Limits, new: &Limits) -> String {
+    let parts = |limits: &Limits| {
+        let effects = limits.effects.as_ref().map(|all| all.iter().map(ToString::to_string).collect());
+        let [effects, toolsets] = [effects, limits.toolsets.clone()].map(|names: Option<Vec<String>>| match names {
+            None => "all".to_owned(),
+            Some(names) if names.is_empty() => "none".to_owned(),
+            Some(names) => names.join(", "),
+        });
+        [effects, toolsets, if limits.search { "on" } else { "off" }.to_owned()]
+    };
+    let pairs = ["Effects", "Toolsets", "Search"].into_iter().zip(parts(old).into_iter().zip(parts(new)));
+    let changes: Vec<_> = pairs
+        .filter(|(_, (was, is))| was != is)
+        .map(|(what, (was, is))| format!("{what} went from {was} to {is}."))
+        .collect();
+    if changes.is_empty() { "Nothing changed.".to_owned() } else { changes.join(" ") }
+}
+
+pub fn why(code: &str) -> String {
     let reason = match code {
         "invalid_arguments" => "its arguments were not valid",
         "not_found" => "it named a record that is not there",
@@ -76,8 +104,9 @@ fn why(code: &str) -> String {
         "summary_mismatch" => "it changed the summary",
         "approval_required" => "nobody had approved it",
         "rejected" => "the action had been rejected",
+        "upstream_refused" => "the service refused it",
         "rate_limited" => "it made too many calls",
-        "unavailable" => "agents were switched off, or something was out of reach",
+        "unavailable" => "it was paused or switched off, or something was out of reach",
         other => return other.replace('_', " "),
     };
     reason.to_owned()

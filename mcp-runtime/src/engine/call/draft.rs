@@ -15,6 +15,8 @@ pub struct Draft {
     pub summary: String,
     /// Set where the runtime has described the call: the summary without the arguments.
     pub headline: Option<String>,
+    /// Set where the content shows a request in their place.
+    pub arguments: Option<Value>,
     pub shown: Shown,
     /// A hash of the summary, the whole content and the versions of the records acted on.
     pub hash: String,
@@ -41,14 +43,17 @@ pub async fn draft_alone(call: &Call) -> Result<(Draft, Scope)> {
 
 pub async fn draft(call: &Call, db: &mut DbConnection, scope: &Scope) -> Result<Draft> {
     let Prepared { content, plan } = call.tool.handler()?.prepare(call.frame(db, scope)).await?;
+    let (own, mut arguments) = (summary::from_spec(call, scope)?, None);
     let (summary, headline, shown, pinned) = match plan {
         Some(AnyPlan { summary, whole, preview }) => {
-            (summary, None, call.show_typed(|| preview.to_json())?, json!([whole, preview.to_json()?]))
+            (own.unwrap_or(summary), None, call.show_typed(|| preview.to_json())?, json!([whole, preview.to_json()?]))
         }
         None => {
             let request = call.tool.handler()?.request(call.frame(db, scope))?;
-            let (summary, shown) = describe_call(call, scope, request.clone())?;
-            (summary, Some(summary::headline(call, scope)), shown, request.unwrap_or_default())
+            let shown = describe_call(call, scope, request.clone())?;
+            arguments = request.as_ref().map(|_| summary::arguments(call).into());
+            let headline = own.clone().unwrap_or_else(|| summary::headline(call, scope));
+            (own.unwrap_or_else(|| summary::of(call, scope)), Some(headline), shown, request.unwrap_or_default())
         }
     };
     let versions: Vec<_> = scope.subject_records().iter().map(|record| [&record.handle, &record.version]).collect();
@@ -62,16 +67,16 @@ pub async fn draft(call: &Call, db: &mut DbConnection, scope: &Scope) -> Result<
     let stored_hash = digest::of(&[&stored_summary, &pinned, &subjects.fold(listed, shorten)]);
     // A host shows the summary as an argument of `confirm_action`.
     let summary = visible_lines(&call.dialogue.veil().hide(&summary));
-    Ok(Draft { summary, headline, shown, hash, stored_hash, content })
+    Ok(Draft { summary, headline, arguments, shown, hash, stored_hash, content })
 }
 
-/// The summary and content of a tool that has no first step of its own. A `request` stands in place of the arguments.
-fn describe_call(call: &Call, scope: &Scope, request: Option<Value>) -> Result<(String, Shown)> {
+/// The content of a tool that has no first step of its own. A `request` stands in place of the arguments.
+fn describe_call(call: &Call, scope: &Scope, request: Option<Value>) -> Result<Shown> {
     let guards = &call.contract().guards;
     let (title, arguments) = (summary::title(call), summary::arguments(call));
     let (key, mut sent) = request.map_or(("arguments", arguments.into()), |request| ("request", request));
     numbers::spell_out(&mut sent);
-    let content = call.show_typed(|| {
+    call.show_typed(|| {
         let records = scope.subject_records().into_iter().map(|record| record.presented.to_json());
         let mut targets = records.collect::<Result<Vec<_>, _>>()?;
         if targets.is_empty() {
@@ -79,6 +84,5 @@ fn describe_call(call: &Call, scope: &Scope, request: Option<Value>) -> Result<(
         }
         let target = if guards.batch.is_some() { Some(targets.into()) } else { targets.pop() };
         Ok(json!({"title": title, "target": target, key: sent}))
-    });
-    Ok((summary::of(call, scope), content?))
+    })
 }

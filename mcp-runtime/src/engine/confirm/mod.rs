@@ -5,6 +5,7 @@ pub mod approver;
 pub mod card;
 pub mod choice;
 pub mod facts;
+pub mod history;
 pub mod outline;
 pub mod preview;
 mod question;
@@ -12,3 +13,6 @@ pub mod redeem;
 #[cfg(feature = "console")]
 pub mod review;
 mod routine;
+mod staleness;
+#[cfg(feature = "console")]
+pub mod viewer;

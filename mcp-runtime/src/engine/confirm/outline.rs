@@ -5,12 +5,12 @@
 use std::{collections::HashMap, fmt};
 
 use mcp_contract::{
-    Effect, Kind,
+    Effect, Kind, PREVIEW_ONLY,
     schema::escape_pointer,
-    text::{visible, visible_lines},
+    text::{cut, visible, visible_lines},
 };
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
     api::{Result, Seen, Time, Typed, Types},
@@ -24,31 +24,47 @@ const NAMING_FIELDS: [&str; 6] = ["name", "display_name", "full_name", "title", 
 /// How much of a deleted record the audit log keeps.
 const TARGET_LENGTH: usize = 500;
 
+/// How much of a description a person is shown.
+const ABOUT_LENGTH: usize = 300;
+
 /// What is stored with a preview, beyond its summary and content, to outline it.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Layout {
     /// Set where the runtime has described the call, in a content of `target` and either `request` or `arguments`.
     pub headline: Option<String>,
     pub types: Types,
+    /// Set where the content has a `request`.
+    pub arguments: Option<Value>,
+    /// Who rejected the same call before.
+    pub rejected: Option<String>,
 }
 
 /// It displays as the question that a client puts to its person.
 #[derive(Serialize)]
 pub struct Outline {
     pub headline: String,
+    /// What the tool does.
+    pub about: Option<String>,
+    /// The handle of its target, if the headline does not have it.
+    pub record: Option<String>,
     /// The records that would be acted on, as the preview showed them.
     pub target: Vec<Line>,
     /// What would be sent or written.
     pub sent: Vec<Line>,
+    /// The same as an upstream would get it, which few need to read.
+    pub request: Vec<Line>,
     pub is_final: bool,
     /// Why the tool's `routine` does not cover it.
     pub not_routine: Option<String>,
+    pub rejected: Option<String>,
 }
 
 #[derive(Serialize)]
 pub struct Line {
     pub depth: usize,
     pub label: String,
+    /// What the spec says of the argument.
+    pub help: Option<String>,
     /// `None` where deeper lines follow. It may hold line breaks.
     pub value: Option<String>,
     pub is_third_party: bool,
@@ -82,22 +98,36 @@ impl Outline {
     }
 
     pub async fn named(call: &Call, action: &PendingAction, tool: &Tool) -> Result<Self> {
-        Ok(Self::new(action, tool, &names(call, &action.content).await?))
+        Ok(Self::new(action, tool, &names(call, &json!([action.content, action.layout["arguments"]])).await?))
     }
 
     fn new(action: &PendingAction, tool: &Tool, names: &Names) -> Self {
-        let Layout { headline, types } = Layout::deserialize(&action.layout).unwrap_or_default();
-        let lines = |pointer, part| lines(&action.content, pointer, part, &types, names);
-        let (target, sent) = match (&headline, action.content.get("request")) {
-            (None, _) => (Vec::new(), ""),
-            (Some(_), request) => (lines("/target", Part::Target), request.map_or("/arguments", |_| "/request")),
+        let Layout { headline, types, arguments, rejected } = Layout::deserialize(&action.layout).unwrap_or_default();
+        let (listing, content) = (&tool.contract.tool, &action.content);
+        let lines = |pointer, part| lines(content, pointer, part, &types, names);
+        let (target, sent, request) = match (&headline, arguments.as_ref().or(content.get("arguments"))) {
+            (None, _) => (Vec::new(), lines("", Part::Sent), Vec::new()),
+            (Some(_), None) => (lines("/target", Part::Target), lines("/request", Part::Sent), Vec::new()),
+            (Some(_), Some(arguments)) => {
+                let mut writer = Writer { types: &Types::new(), names, lines: Vec::new() };
+                writer.fields(arguments, &json!(listing.input_schema.object()), "", 0, Part::Sent);
+                (lines("/target", Part::Target), writer.lines, lines("/request", Part::Sent))
+            }
         };
+        let record = headline.as_ref().and_then(|headline| {
+            let handle = content["target"].get("handle").unwrap_or(&content["target"]).as_str()?;
+            (!headline.contains(handle)).then(|| visible(handle))
+        });
         Self {
             headline: visible(headline.as_ref().unwrap_or(&action.summary).trim_end_matches(['.', '?'])),
+            about: listing.description.as_ref().and_then(|it| Some(opening(it.rsplit_once(PREVIEW_ONLY)?.0))),
+            record,
             target,
-            sent: lines(sent, Part::Sent),
+            sent,
+            request,
             is_final: tool.contract.effect == Effect::Delete,
             not_routine: action.not_routine.as_deref().map(visible),
+            rejected: rejected.as_deref().map(visible),
         }
     }
 
@@ -105,25 +135,37 @@ impl Outline {
     pub fn target_in_short(&self) -> Option<String> {
         let own = self.target.iter().filter(|line| !line.is_third_party);
         let fields = own.filter_map(|line| Some(format!("{}: {}", line.label, visible(line.value.as_ref()?))));
-        let text = fields.collect::<Vec<_>>().join("; ");
-        let cut: String = text.chars().take(TARGET_LENGTH).collect();
-        Some(format!("{cut}{}", if cut.len() < text.len() { "…" } else { "" })).filter(|text| !text.is_empty())
+        Some(cut(&fields.collect::<Vec<_>>().join("; "), TARGET_LENGTH)).filter(|text| !text.is_empty())
     }
 }
 
+/// A form cannot fold anything away, so the request is shown only with `{:#}`.
 impl fmt::Display for Outline {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = format!("{}?\n", self.headline);
-        for Line { depth, label, value, is_third_party } in self.target.iter().chain(&self.sent) {
+        let line = |Line { depth, label, value, is_third_party, .. }: &Line| {
             let (indent, note) =
                 ("  ".repeat(*depth), if *is_third_party { " (written by a third party)" } else { "" });
             let value = value.as_ref().map(|value| format!(" {}", value.replace('\n', &format!("\n{indent}  > "))));
-            text += &format!("\n{indent}{label}{note}:{}", value.unwrap_or_default());
-        }
-        write!(out, "{}", text.trim_end())?;
-        self.not_routine.iter().try_for_each(|why| write!(out, "\n\nThis is not routine, because {why}."))?;
-        write!(out, "{}", if self.is_final { "\n\nThis cannot be undone." } else { "" })
+            format!("{indent}{label}{note}:{}", value.unwrap_or_default())
+        };
+        let record = self.record.iter().map(|handle| format!("record: {handle}"));
+        let paragraphs = [
+            Some(format!("{}?", self.headline)),
+            self.about.clone(),
+            Some(record.chain(self.target.iter().chain(&self.sent).map(line)).collect::<Vec<_>>().join("\n")),
+            out.alternate().then(|| self.request.iter().map(line).collect::<Vec<_>>().join("\n")),
+            self.rejected.clone(),
+            self.not_routine.as_ref().map(|why| format!("This is not routine, because {why}.")),
+            self.is_final.then(|| "This cannot be undone.".to_owned()),
+        ];
+        write!(out, "{}", paragraphs.into_iter().flatten().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n\n"))
     }
+}
+
+/// The first paragraph, on one line. What follows is usually for the model.
+fn opening(description: &str) -> String {
+    let words = description.split("\n\n").next().unwrap_or_default().split_whitespace();
+    visible(&cut(&words.collect::<Vec<_>>().join(" "), ABOUT_LENGTH))
 }
 
 /// The names of the records whose handles stand in `content`. It names only records that the caller could
@@ -178,27 +220,28 @@ fn texts(value: &Value) -> Vec<&str> {
 /// A line for each field of the object at `pointer`, or for each item of the array.
 pub fn lines(whole: &Value, pointer: &str, part: Part, types: &Types, names: &Names) -> Vec<Line> {
     let mut writer = Writer { types, names, lines: Vec::new() };
-    writer.fields(whole.pointer(pointer).unwrap_or_default(), pointer, 0, part);
+    writer.fields(whole.pointer(pointer).unwrap_or_default(), &Value::Null, pointer, 0, part);
     writer.lines
 }
 
 impl Writer<'_> {
-    fn fields(&mut self, value: &Value, pointer: &str, depth: usize, part: Part) {
+    fn fields(&mut self, value: &Value, schema: &Value, pointer: &str, depth: usize, part: Part) {
         let is_record = self.types.get(pointer) == Some(&Typed::Record);
         // A version tells a person nothing, and the headline has named the one record that is its target.
         let is_said = |index| is_record && (index == 1 || index == 0 && depth == 0 && part == Part::Target);
         for (index, (name, field)) in value.as_object().into_iter().flatten().enumerate() {
             if !is_said(index) && (part != Part::Target || !field.is_null()) {
-                let (label, pointer) = (name.replace('_', " "), format!("{pointer}/{}", escape_pointer(name)));
-                self.line(&label, field, &pointer, depth, if is_record { Part::Target } else { part });
+                let (schema, pointer) = (&schema["properties"][name], format!("{pointer}/{}", escape_pointer(name)));
+                let label = schema["title"].as_str().map_or_else(|| name.replace('_', " "), str::to_owned);
+                self.line(&label, (field, schema), &pointer, depth, if is_record { Part::Target } else { part });
             }
         }
         for (index, item) in value.as_array().into_iter().flatten().enumerate() {
-            self.line(&(index + 1).to_string(), item, &format!("{pointer}/{index}"), depth, part);
+            self.line(&(index + 1).to_string(), (item, &schema["items"]), &format!("{pointer}/{index}"), depth, part);
         }
     }
 
-    fn line(&mut self, label: &str, value: &Value, pointer: &str, depth: usize, part: Part) {
+    fn line(&mut self, label: &str, (value, schema): (&Value, &Value), pointer: &str, depth: usize, part: Part) {
         let typed = self.types.get(pointer).copied();
         let is_wrapped = typed == Some(Typed::Untrusted);
         let name = value.as_str().and_then(|handle| self.names.get(handle));
@@ -217,9 +260,10 @@ impl Writer<'_> {
             Value::Number(number) => Some(number.to_string()),
         };
         let has_more = shown.is_none();
-        self.lines.push(Line { depth, label: visible(label), value: shown, is_third_party });
+        let help = schema["description"].as_str().map(opening);
+        self.lines.push(Line { depth, label: visible(label), help, value: shown, is_third_party });
         if has_more {
-            self.fields(value, pointer, depth + 1, part);
+            self.fields(value, schema, pointer, depth + 1, part);
         }
     }
 }

@@ -1,7 +1,8 @@
 //! The first of two steps: says what would happen, and stores it for `confirm_action`.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
+use jiff::tz::TimeZone;
 use mcp_contract::{CONFIRM_ACTION, Code};
 use serde_json::{Value, json};
 
@@ -12,7 +13,8 @@ use super::{
     routine,
 };
 use crate::{
-    api::{Gap, Refusal, Render, Result, Step, Time},
+    api::{Gap, Refusal, Render, Result, Scope, Step, Time},
+    base::digest,
     engine::{
         Call,
         call::{
@@ -23,7 +25,10 @@ use crate::{
         },
         write::heartbeat,
     },
-    store::{self, ApprovalState, Decider, Operation, PendingAction, PreviewState, RunState},
+    store::{
+        self, ApprovalState, Decider, Operation, PendingAction, PreviewState, RunState, Status,
+        previews::{NewPreview, Rejection},
+    },
 };
 
 /// Such actions can last for days, so the rate limit alone would let one agent fill the inbox and the disk.
@@ -40,7 +45,7 @@ pub async fn preview(call: &Call) -> Result<Value> {
     if let Some(earlier) = store::claims::last_run(ledger, &fingerprint, i64::MAX).await? {
         repeat_warning(heartbeat::watch(ledger, earlier).await?.as_ref())?;
     }
-    let (Draft { summary, headline, mut shown, hash, .. }, scope) = draft_alone(call).await?;
+    let (Draft { summary, headline, arguments, mut shown, hash, .. }, scope) = draft_alone(call).await?;
     texts::explain_cuts(call, &mut shown);
     let fit = routine::assess(call, &scope, &shown.json).await?;
 
@@ -51,16 +56,11 @@ pub async fn preview(call: &Call) -> Result<Value> {
     let is_routine = matches!(fit, Some(Ok(_)));
     let Verdict { needs, route } = judge(Facts { rejected_by: new.rejected_by, is_routine, ..facts });
     let fit = fit.map(|fit| fit.and_then(|it| (route == Route::Routine).then_some(it).ok_or(REJECTED.to_owned())));
-    if needs.is_some() && new.awaiting(&caller.connection).await? >= MAX_AWAITING {
-        let message = format!("{MAX_AWAITING} actions of this connection already await approval.");
-        return Err(Refusal::new(Code::RateLimited, message, "Ask the user to have those decided first.")
-            .retry()
-            .into());
-    }
     // In the summary, because that is what a client's approval prompt shows the person.
     let warning = repeat.as_ref().map_or("", |(_, warning)| warning);
-    let layout = Layout { headline: headline.map(|headline| format!("{warning}{headline}")), types: shown.types };
-    let action = PendingAction {
+    let headline = headline.map(|headline| format!("{warning}{headline}"));
+    let layout = Layout { headline, types: shown.types, arguments, rejected: new.rejection.as_ref().map(in_words) };
+    let fresh = PendingAction {
         id: clock.id("act"),
         connection: caller.connection,
         tenant: caller.tenant,
@@ -87,8 +87,13 @@ pub async fn preview(call: &Call) -> Result<Value> {
         not_routine: fit.clone().and_then(Result::err),
         routine: fit.and_then(Result::ok),
         state: PreviewState::Open,
+        records: records(call, &scope),
+        outcome: None,
+        ending: None,
     };
-    let token = clock.id("cfm");
+    let earlier = earlier(call, &mut new, &fresh).await?;
+    let (is_retry, action) = (earlier.is_some(), earlier.unwrap_or(fresh));
+    let token = token(call, &action);
     let mut preview = on_the_wire(call, &action, &token)?;
     if let Some((outcome, _)) = repeat {
         preview["earlier_outcome"] = outcome.into();
@@ -102,9 +107,13 @@ pub async fn preview(call: &Call) -> Result<Value> {
     }
     call.tool.check_output(&preview)?;
     size::require_fit(call, &preview)?;
-    new.store(&call.deps.digest(&[&token]), &action).await?;
+    match is_retry {
+        true => new.renew(&action).await?,
+        false => new.store(&call.deps.digest(&[&token]), &action).await?,
+    }
     let is_for_user = route == Route::Approver && needs == Some(Decider::Person) && !facts.is_unattended;
     let advice = match route {
+        _ if action.status(call.now) == Status::Approved => "It has been approved already, so this call runs it.",
         Route::Routine => "This is routine, so nobody is asked. Make this call only if it is what the user wants.",
         _ if is_for_user && card::is_shown(call, &call.tool) => {
             card::attach(call, &action).await?;
@@ -119,6 +128,51 @@ pub async fn preview(call: &Call) -> Result<Value> {
     preview["next_step"]["hint"] =
         format!("Nothing has happened yet.{} {advice}", approver::not_routine(&action)).into();
     Ok(deliver(call, preview))
+}
+
+/// It follows from the action, so that a retry can be given it again. The ledger keeps only its hash.
+fn token(call: &Call, action: &PendingAction) -> String {
+    format!("cfm_{}", &digest::of(&["confirm", &call.deps.secret, &action.id])[..32])
+}
+
+/// A retry is the same action, if it would do the same. Otherwise this makes room for the `fresh` one.
+async fn earlier(call: &Call, new: &mut NewPreview<'_>, fresh: &PendingAction) -> Result<Option<PendingAction>> {
+    for (open, token_hash) in std::mem::take(&mut new.open).into_iter().filter(|(it, _)| it.answers == fresh.answers) {
+        let is_same =
+            (&open.plan_hash, &open.summary, &open.account) == (&fresh.plan_hash, &fresh.summary, &fresh.account);
+        let is_usable = call.deps.digest(&[&token(call, &open)]) == token_hash && !open.is_declined();
+        if is_same
+            && is_usable
+            && (open.needs.is_some(), json!(open.routine)) == (fresh.needs.is_some(), json!(fresh.routine))
+        {
+            // Asking again does not make a yes last longer.
+            let expires = if open.approval == ApprovalState::Given { open.expires } else { fresh.expires };
+            return Ok(Some(PendingAction { expires, ..open }));
+        }
+        if open.needs.is_some() && (!is_same || open.is_declined()) {
+            new.replace(&open).await?;
+        }
+    }
+    if fresh.needs.is_some() && new.awaiting(&fresh.connection).await? >= MAX_AWAITING {
+        let message = format!("{MAX_AWAITING} actions of this connection already await approval.");
+        return Err(Refusal::new(Code::RateLimited, message, "Ask the user to have those decided first.")
+            .retry()
+            .into());
+    }
+    Ok(None)
+}
+
+/// Those that were loaded, and those that are only named since their entity has no loader.
+fn records(call: &Call, scope: &Scope) -> Vec<(String, String)> {
+    let loaded = scope.records.iter().flat_map(|(entity, all)| all.keys().map(|it| (entity.clone(), it.clone())));
+    let named = call.arguments.handles.iter().filter(|(entity, _)| !call.deps.registry.loaders.contains_key(entity));
+    BTreeSet::from_iter(loaded.chain(named.cloned())).into_iter().collect()
+}
+
+fn in_words(Rejection { asked, person, reason, .. }: &Rejection) -> String {
+    let (who, day) = (person.as_deref().unwrap_or("Someone"), asked.to_zoned_datetime(TimeZone::system()));
+    let reason = reason.as_ref().map(|reason| format!(" Their reason: {reason}")).unwrap_or_default();
+    format!("{who} rejected the same call, which was asked for on {}.{reason}", day.strftime("%-d %B %Y"))
 }
 
 /// What became of the last run of this call, and the words that lead the new summary.

@@ -1,6 +1,6 @@
 //! `confirm_action`: the only way that a two-step tool executes.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use mcp_contract::{Code, Effect, Kind};
 use serde_json::{Value, json};
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{
     approval::{Route, judge},
     approver::{self, Stay},
-    facts, preview, question, routine,
+    facts, preview, question, routine, staleness,
 };
 use crate::{
     api::{Cause, Error, Refusal, Result},
@@ -21,8 +21,11 @@ use crate::{
         },
         write::{Attempt, Confirmation, MAX_ATTEMPTS, Write, heartbeat},
     },
-    store::{self, Claim, Decider, Decision, PendingAction, PreviewState, RunState},
+    store::{self, Claim, Decider, Decision, End, PendingAction, PreviewState, RunState},
 };
+
+/// How long an agent that must wait for a yes may be kept, to learn whether the action is still worth one.
+const CHECKING_TIME: Duration = Duration::from_secs(5);
 
 /// A pending action that nothing in the ledger or the caller's rights stands against.
 pub struct Redeemable {
@@ -70,17 +73,46 @@ pub async fn confirm(confirmation: &Call) -> Result<Value> {
         };
         // Both of these arise before the handler. A first step that now asks something else has changed too.
         if !matches!(*error.cause, Cause::Changed) && !call.dialogue.has_questions() {
-            return Err(refusal::explain(&call, error).await.into());
+            let refusal = refusal::explain(&call, error).await;
+            if let Some(end) = end_of(&call, &refusal).filter(|_| matches!(route, Route::Given(_))) {
+                store::previews::end(deps.ledger()?, &action, end, &refusal.message).await.ok();
+            }
+            return Err(refusal.into());
         }
-        if store::previews::void(deps.ledger()?, &action).await? {
-            return Err(match preview::preview(&call).await {
-                Ok(preview) => changed(preview),
-                Err(_) if call.dialogue.has_questions() => expired(call.tool.name()),
-                Err(error) => refusal::explain(&call, error).await.into(),
-            });
+        if store::previews::end(deps.ledger()?, &action, End::OutOfDate, staleness::CHANGED).await? {
+            return Err(preview_again(&call).await);
         }
     }
     Err(in_progress())
+}
+
+/// A yes does not outlast a final refusal. Whoever gave it is told that nothing was done, and may act on that.
+fn end_of(call: &Call, refusal: &Refusal) -> Option<End> {
+    match refusal.code {
+        _ if refusal.retry_allowed => None,
+        Code::Declared(_) | Code::UpstreamRefused | Code::Duplicate if call.dialogue.has_begun_writing() => {
+            Some(End::Refused)
+        }
+        _ => (!staleness::may_pass(refusal)).then_some(End::OutOfDate),
+    }
+}
+
+async fn preview_again(call: &Call) -> Error {
+    match preview::preview(call).await {
+        Ok(preview) => changed(preview),
+        Err(_) if call.dialogue.has_questions() => expired(call.tool.name(), None),
+        Err(error) => refusal::explain(call, error).await.into(),
+    }
+}
+
+/// Nobody should wait for a yes that could not be used.
+async fn require_current(confirmation: &Call, action: &PendingAction, tool: &Arc<Tool>) -> Result<()> {
+    let checking = staleness::of(&confirmation.deps, &confirmation.access, tool, action);
+    let Ok(Ok(Some(why))) = tokio::time::timeout(CHECKING_TIME, checking).await else { return Ok(()) };
+    if !store::previews::end(confirmation.deps.ledger()?, action, End::OutOfDate, &why).await? {
+        return Err(in_progress());
+    }
+    Err(preview_again(&call_of(confirmation, tool.clone()).repeating(action)?).await)
 }
 
 /// Once a record is gone, its handle says nothing to whoever reads the log.
@@ -97,7 +129,7 @@ pub async fn redeemable(confirmation: &Call) -> Result<Redeemable> {
         let hint = "Pass the confirm_token of a preview exactly as it came.";
         Refusal::new(Code::InvalidToken, "This connection was never given that confirm token.", hint)
     })?;
-    let tool = deps.registry.find(Kind::Tool, &action.tool).ok_or_else(|| expired(&action.tool))?.clone();
+    let tool = deps.registry.find(Kind::Tool, &action.tool).ok_or_else(|| expired(&action.tool, None))?.clone();
     access.require_allowed(&tool)?;
     match &action.state {
         PreviewState::Taken(operation) => return Err(used(&call_of(confirmation, tool), &action, operation).await?),
@@ -107,7 +139,9 @@ pub async fn redeemable(confirmation: &Call) -> Result<Redeemable> {
         }
         PreviewState::Open
             if deps.clock.now() < action.expires && !action.arguments.is_null() && tool.is_two_step() => {}
-        PreviewState::Open | PreviewState::Void => return Err(expired(&action.tool)),
+        PreviewState::Open | PreviewState::Void | PreviewState::Refused => {
+            return Err(expired(&action.tool, action.ending.as_deref()));
+        }
     }
     if confirmation.arguments.text("confirm_summary") != Some(&action.summary) {
         let hint = "Pass the preview's confirm_summary word for word. The token is still good.";
@@ -118,9 +152,13 @@ pub async fn redeemable(confirmation: &Call) -> Result<Redeemable> {
     Ok(Redeemable { action, tool, route })
 }
 
-async fn require_yes(confirmation: &Call, action: &PendingAction, tool: &Tool) -> Result<Route> {
+async fn require_yes(confirmation: &Call, action: &PendingAction, tool: &Arc<Tool>) -> Result<Route> {
     let facts = facts::with_client(facts::of_action(action, tool), confirmation).await?;
-    let stay = match judge(facts).route {
+    let route = judge(facts).route;
+    if route == Route::Approver {
+        require_current(confirmation, action, tool).await?;
+    }
+    let stay = match route {
         Route::Question(needs) => match question::answer(confirmation, action, tool, needs).await? {
             Ok(by) => return Ok(Route::Given(by)),
             Err(stay) => stay,
@@ -151,6 +189,12 @@ async fn used(previewed: &Call, action: &PendingAction, operation: &str) -> Resu
         first => first,
     };
     let Some(first) = first else {
+        if action.outcome.as_deref() == Some("ok") {
+            let message = "Nothing ran now. This token was used before, and its action was done.";
+            return Ok(Refusal::new(Code::TokenUsed, message, "Tell the user.")
+                .details(json!({"tool": action.tool}))
+                .into());
+        }
         // Either its record was purged, or it was refused a moment ago and has given the token back.
         let is_taken = store::previews::is_taken_by(ledger, action, operation).await?;
         return Ok(if is_taken { outcome_unknown(previewed, operation, &Value::Null).into() } else { in_progress() });
@@ -174,9 +218,11 @@ fn of_another_account(tool: &str) -> Error {
         .into()
 }
 
-fn expired(tool: &str) -> Error {
+fn expired(tool: &str, ending: Option<&str>) -> Error {
     let hint = format!("If it is still wanted, call {tool} again for a new preview.");
-    Refusal::new(Code::TokenExpired, "This preview has expired or was replaced. Nothing was done.", hint).into()
+    let usual = "This preview has expired or was replaced. Nothing was done.".to_owned();
+    let message = ending.map_or(usual, |why| format!("This action is over, and was not done. {why}"));
+    Refusal::new(Code::TokenExpired, message, hint).into()
 }
 
 fn changed(preview: Value) -> Error {

@@ -8,11 +8,11 @@ use std::{
 use mcp_contract::{Code, Kind, search};
 use serde_json::json;
 
-use super::credential::{Identity, switched_off};
+use super::credential::{Identity, halted};
 use crate::{
     api::{AnyGrant, AnyValue, Caller, Refusal, Result},
     engine::{Lease, Registry, Runner, Tool},
-    store::Limits,
+    store::{Halt, Limits},
 };
 
 pub struct Access {
@@ -27,14 +27,14 @@ pub struct Access {
     ceiling: Option<BTreeSet<String>>,
     limits: Limits,
     withheld: BTreeMap<String, String>,
-    switched_off: bool,
+    halt: Option<Halt>,
 }
 
 impl Access {
     pub fn new(identity: Identity, grant: AnyGrant, lease: Arc<Lease>) -> Self {
-        let Identity { caller, ceiling, limits, switched_off } = identity;
+        let Identity { caller, ceiling, limits, halt, .. } = identity;
         let (actor, granted, withheld) = (grant.actor, grant.permissions, grant.withheld);
-        Self { caller, actor, lease, access_token: None, granted, ceiling, limits, withheld, switched_off }
+        Self { caller, actor, lease, access_token: None, granted, ceiling, limits, withheld, halt }
     }
 
     /// Whether the person has the permission, and the credential too.
@@ -48,7 +48,7 @@ impl Access {
     }
 
     pub fn require_switched_on(&self) -> Result<()> {
-        if self.switched_off { Err(switched_off()) } else { Ok(()) }
+        self.halt.map_or(Ok(()), |halt| Err(halted(halt)))
     }
 
     /// Built-in tools are open to all, since `confirm_action` checks the tool that it would run.

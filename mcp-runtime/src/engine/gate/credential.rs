@@ -1,9 +1,6 @@
 //! From what a client presented to who it is.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    sync::Mutex,
-};
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use mcp_contract::Code;
@@ -11,8 +8,8 @@ use serde_json::json;
 
 use crate::{
     api::{AnyAuthority, Caller, Error, Refusal, Result},
-    base::{Clock, digest, lock},
-    store::{self, Ledger, Limits},
+    base::{Clock, digest},
+    store::{self, Connection, Halt, Ledger, Limits},
 };
 
 pub const TOKEN_PREFIX: &str = "mcp_";
@@ -37,6 +34,7 @@ pub struct Credential {
 #[derive(Clone)]
 pub struct Delegation {
     pub connection: String,
+    pub client: String,
     pub person: String,
     /// `None` if the token names no tenant. The product then decides whether the person belongs to the one asked for.
     pub tenants: Option<Vec<String>>,
@@ -50,7 +48,9 @@ pub struct Identity {
     /// The most that the credential may do.
     pub ceiling: Option<BTreeSet<String>>,
     pub limits: Limits,
-    pub switched_off: bool,
+    pub halt: Option<Halt>,
+    /// What the ledger should know of this use, unless it knows of one in the last minute.
+    pub used: Option<Connection>,
 }
 
 /// Looks credentials and the kill switch up in the ledger.
@@ -59,8 +59,8 @@ pub struct Identifier {
     pub instance: String,
     pub ledger: Option<Ledger>,
     pub clock: Clock,
-    /// The tokens whose last use is not yet in the ledger. A write for each would cost more than the call.
-    pub uses: Mutex<HashMap<String, Timestamp>>,
+    /// The spec's.
+    pub permissions: BTreeSet<String>,
 }
 
 impl Identifier {
@@ -76,21 +76,19 @@ impl Identifier {
                     _ => credential.tenant_of(delegation)?,
                 };
                 let caller = Caller::new(&delegation.connection, tenant, &delegation.person);
-                self.external(caller, Some(delegation.permissions.clone())).await?
+                self.external(caller, Some(delegation)).await?
             }
             None if secret.starts_with(TOKEN_PREFIX) => {
                 let found =
                     store::tokens::by_hash(self.ledger.as_ref().ok_or_else(unknown)?, &digest::of(&[secret])).await?;
-                let (found, switched_off) = found.ok_or_else(unknown)?;
+                let (found, halt) = found.ok_or_else(unknown)?;
                 let now = self.clock.now();
                 if found.expires.is_some_and(|expires| expires <= now) {
                     return Err(invalid("The credential has expired."));
                 }
-                if found.last_used.is_none_or(|last| now.duration_since(last).as_mins() > 0) {
-                    lock(&self.uses).insert(found.id.clone(), now);
-                }
+                let used = is_news(found.last_used, now).then(|| Connection { last_used: Some(now), ..found.clone() });
                 let caller = Caller::new(found.id, found.tenant, found.person);
-                Identity { caller, ceiling: Some(found.permissions), limits: found.limits, switched_off }
+                Identity { caller, ceiling: Some(found.permissions), limits: found.limits, halt, used }
             }
             None => {
                 let caller = authority.caller(secret, credential.tenant.as_deref()).await?.ok_or_else(unknown)?;
@@ -104,22 +102,45 @@ impl Identifier {
     }
 
     /// A connection id from outside may serve several tenants, or look like one of the ledger's own. So it gets a suffix.
-    async fn external(&self, caller: Caller, ceiling: Option<BTreeSet<String>>) -> Result<Identity> {
-        let connection = format!("{}@{}", caller.connection, &digest::of(&[&self.server, &caller.tenant])[..16]);
-        let switched_off = self.is_switched_off(&caller.tenant).await?;
-        Ok(Identity { caller: Caller { connection, ..caller }, ceiling, limits: Limits::default(), switched_off })
+    async fn external(&self, caller: Caller, delegation: Option<&Delegation>) -> Result<Identity> {
+        let id = format!("{}@{}", caller.connection, &digest::of(&[&self.server, &caller.tenant])[..16]);
+        let (ceiling, now) = (delegation.map(|it| it.permissions.clone()), self.clock.now());
+        let (halt, last_used) = match &self.ledger {
+            Some(ledger) => store::switches::of_outsider(ledger, &caller.tenant, &id).await?,
+            None => (None, now),
+        };
+        let used = is_news(Some(last_used), now).then(|| Connection {
+            id: id.clone(),
+            tenant: caller.tenant.clone(),
+            person: caller.person.clone(),
+            label: Some(delegation.map_or(&caller.connection, |it| &it.client).replace('\0', ""))
+                .filter(|it| !it.is_empty()),
+            permissions: ceiling.as_ref().unwrap_or(&self.permissions).clone(),
+            limits: Limits::default(),
+            created: now,
+            revoked: false,
+            expires: None,
+            last_used: Some(now),
+            pause: None,
+            outside: true,
+        });
+        Ok(Identity { caller: Caller { connection: id, ..caller }, ceiling, limits: Limits::default(), halt, used })
     }
 
-    pub fn local_user(&self, switched_off: bool) -> Identity {
+    pub fn local_user(&self, halt: Option<Halt>) -> Identity {
         let separator = if self.instance.is_empty() { "" } else { ":" };
         let caller = Caller::new(format!("local:{}{separator}{}", self.server, self.instance), LOCAL, LOCAL);
-        Identity { caller, ceiling: None, limits: Limits::default(), switched_off }
+        Identity { caller, ceiling: None, limits: Limits::default(), halt, used: None }
     }
 
-    pub async fn is_switched_off(&self, tenant: &str) -> Result<bool> {
-        let Some(ledger) = &self.ledger else { return Ok(false) };
-        Ok(store::switches::is_off(ledger, tenant).await?)
+    pub async fn local_halt(&self) -> Result<Option<Halt>> {
+        let Some(ledger) = &self.ledger else { return Ok(None) };
+        Ok(store::switches::is_off(ledger, LOCAL).await?.then_some(Halt::SwitchedOff))
     }
+}
+
+fn is_news(last_used: Option<Timestamp>, now: Timestamp) -> bool {
+    last_used.is_none_or(|last| now.duration_since(last).as_mins() > 0)
 }
 
 impl Credential {
@@ -160,7 +181,15 @@ fn elsewhere() -> Error {
     refusal.details(json!({"reason": "tenant"})).into()
 }
 
-pub fn switched_off() -> Error {
-    let hint = "Tell the user. Calls work again once it is switched back on.";
-    Refusal::new(Code::Unavailable, "An operator has switched access to this server off.", hint).retry().into()
+pub fn halted(halt: Halt) -> Error {
+    let (message, hint) = match halt {
+        Halt::SwitchedOff => (
+            "An operator has switched access to this server off.",
+            "Tell the user. Calls work again once it is switched back on.",
+        ),
+        Halt::Paused => {
+            ("An operator has paused this connection.", "Tell the user. Calls work again once it is resumed.")
+        }
+    };
+    Refusal::new(Code::Unavailable, message, hint).retry().into()
 }

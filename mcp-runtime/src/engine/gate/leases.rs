@@ -9,11 +9,12 @@ use std::{
 
 use tokio_util::sync::CancellationToken;
 
-use super::credential::{invalid, switched_off};
+use super::credential::{halted, invalid};
 use crate::{
     api::{Caller, Error, Result},
     base::{Owner, lock},
     engine::Credential,
+    store::Halt,
 };
 
 pub struct Lease {
@@ -40,7 +41,7 @@ impl Lease {
         match self.ending.get() {
             None => Ok(()),
             Some(Ending::Revoked) => Err(invalid("The credential has been revoked, or has lost its access.")),
-            Some(Ending::SwitchedOff) => Err(switched_off()),
+            Some(Ending::SwitchedOff) => Err(halted(Halt::SwitchedOff)),
         }
     }
 

@@ -8,8 +8,8 @@ mod rate;
 mod refusal_counts;
 
 use std::{
-    collections::{BTreeMap, HashSet},
-    sync::Arc,
+    collections::{BTreeMap, HashMap, HashSet},
+    sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
@@ -32,7 +32,7 @@ use super::{Dependencies, Tool, errors::timed_out, telemetry};
 use crate::{
     api::{AnyAuthority, AnyGrant, Cause, Grant, Refusal, Result},
     base::{Owner, lock},
-    store,
+    store::{self, Connection, Halt},
 };
 
 const AUTHORITY_TIMEOUT: Duration = Duration::from_secs(20);
@@ -48,8 +48,8 @@ pub struct Requester {
 pub struct Gate {
     identifier: Identifier,
     authority: Option<Arc<dyn AnyAuthority>>,
-    /// What the local user of a server with no authority may do. Only a mock has any.
-    local_permissions: Vec<String>,
+    /// The connections whose last use is not yet in the ledger. A write for each would cost more than the call.
+    uses: Mutex<HashMap<String, Connection>>,
     /// Set if the server can serve only one tenant.
     sole_tenant: Option<OnceCell<String>>,
     leases: Leases,
@@ -70,7 +70,7 @@ impl Gate {
                 instance: deps.instance.clone(),
                 ledger,
                 clock,
-                uses: Default::default(),
+                permissions: manifest.permissions.keys().cloned().collect(),
             },
             sole_tenant: (manifest.single_tenant || tenant.is_some()).then(|| OnceCell::new_with(tenant)),
             refusals: RefusalCounts::new(deps.clone()),
@@ -78,7 +78,7 @@ impl Gate {
                 .authority
                 .clone()
                 .map(|authority| Arc::new(CheckedGrants::new(authority, declared)) as _),
-            local_permissions: manifest.permissions.keys().cloned().collect(),
+            uses: Mutex::default(),
             leases: Leases::default(),
         }
     }
@@ -110,7 +110,7 @@ impl Gate {
 
     pub async fn authenticate(&self, credential: &Credential) -> Result<Arc<Access>> {
         if self.authority.is_none() && self.identifier.ledger.is_none() {
-            return Ok(Arc::new(self.local_user(false)));
+            return Ok(Arc::new(self.local_user(None)));
         }
         let access = tokio::time::timeout(AUTHORITY_TIMEOUT, Box::pin(self.look_up(credential)));
         access.await.map_err(|_| timed_out(AUTHORITY_TIMEOUT))?.map(Arc::new)
@@ -118,9 +118,9 @@ impl Gate {
 
     async fn look_up(&self, credential: &Credential) -> Result<Access> {
         let Some(authority) = &self.authority else {
-            return Ok(self.local_user(self.identifier.is_switched_off(LOCAL).await?));
+            return Ok(self.local_user(self.identifier.local_halt().await?));
         };
-        let identity = self.identifier.identify(credential, &**authority).await?;
+        let mut identity = self.identifier.identify(credential, &**authority).await?;
         let grant = authority.grant(&identity.caller).await?.ok_or_else(|| credential.without_grant())?;
         if !self.serves(&identity.caller.tenant).await? {
             let message =
@@ -129,6 +129,9 @@ impl Gate {
             return Err(Refusal::new(Code::PermissionDenied, message, hint)
                 .details(json!({"reason": "tenant"}))
                 .into());
+        }
+        if let Some(used) = identity.used.take() {
+            lock(&self.uses).insert(used.id.clone(), used);
         }
         Ok(self.leased(identity, grant, credential))
     }
@@ -141,46 +144,56 @@ impl Gate {
     }
 
     pub async fn save_uses(&self) -> Result<()> {
-        let uses: Vec<_> = lock(&self.identifier.uses).drain().collect();
+        let uses: Vec<_> = lock(&self.uses).drain().map(|(_, used)| used).collect();
         match &self.identifier.ledger {
             Some(ledger) if !uses.is_empty() => Ok(store::tokens::note_uses(ledger, &uses).await?),
             _ => Ok(()),
         }
     }
 
-    /// The rights of a person who presents no MCP credential. Nothing can be held under their lease.
+    /// The rights of a person who presents no MCP credential, or those that they have `through` a connection. Nothing can be
+    /// held under their lease.
     #[cfg(feature = "console")]
-    pub async fn access_of(&self, caller: crate::api::Caller) -> Result<Option<Arc<Access>>> {
+    pub async fn access_of(
+        &self,
+        caller: crate::api::Caller,
+        through: Option<&Connection>,
+    ) -> Result<Option<Arc<Access>>> {
         let grant = match &self.authority {
             Some(_) if !self.serves(&caller.tenant).await? => None,
             Some(authority) => {
                 let grant = tokio::time::timeout(AUTHORITY_TIMEOUT, authority.grant(&caller)).await;
                 grant.map_err(|_| timed_out(AUTHORITY_TIMEOUT))??
             }
-            None => (caller.tenant == LOCAL).then(|| Grant::new((), &self.local_permissions).erase()),
+            None => (caller.tenant == LOCAL).then(|| self.local_grant()),
         };
         let lease = Leases::default().of(&caller, || Owner::new(&caller.tenant, &caller.connection), None);
-        let identity = Identity { caller, ceiling: None, limits: Default::default(), switched_off: false };
+        let (ceiling, limits) = through.map(|it| (it.permissions.clone(), it.limits.clone())).unzip();
+        let identity = Identity { caller, ceiling, limits: limits.unwrap_or_default(), halt: None, used: None };
         Ok(grant.map(|grant| Arc::new(Access::new(identity, grant, lease))))
     }
 
-    fn local_user(&self, switched_off: bool) -> Access {
-        let grant = Grant::new((), &self.local_permissions).erase();
-        self.leased(self.identifier.local_user(switched_off), grant, &Credential::default())
+    fn local_user(&self, halt: Option<Halt>) -> Access {
+        self.leased(self.identifier.local_user(halt), self.local_grant(), &Credential::default())
+    }
+
+    /// Of servers with no authority, only a mock has permissions.
+    fn local_grant(&self) -> AnyGrant {
+        Grant::new((), &self.identifier.permissions).erase()
     }
 
     fn leased(&self, identity: Identity, grant: AnyGrant, credential: &Credential) -> Access {
         let caller = &identity.caller;
         let owner =
             || self.authority.as_ref().map_or_else(Owner::default, |_| Owner::new(&caller.tenant, &caller.connection));
-        let lease = self.leases.of(caller, owner, (!identity.switched_off).then_some(credential));
+        let lease = self.leases.of(caller, owner, identity.halt.is_none().then_some(credential));
         let mut access = Access::new(identity, grant, lease);
         access.access_token = credential.delegation.as_ref().and(credential.secret.clone());
         access
     }
 
     /// Ends the leases of connections that an operator has revoked or switched off, in whichever process. It takes two
-    /// queries, however many leases there are.
+    /// queries, however many leases there are. A paused connection keeps its lease, since few hosts replace a session that has ended.
     pub async fn end_stopped_leases(&self) -> Result<()> {
         let (held, checked) = (self.leases.held(), Instant::now());
         let Some(ledger) = self.identifier.ledger.as_ref().filter(|_| !held.is_empty()) else { return Ok(()) };

@@ -6,11 +6,12 @@ use std::{
     sync::{Arc, Mutex},
 };
 
+use jiff::tz::TimeZone;
 use mcp_contract::Code;
 
 use crate::{
     api::Caller,
-    base::{DAY, digest, lock},
+    base::{digest, lock},
     engine::Dependencies,
     store::{self, AuditEntry, StoreError},
 };
@@ -57,7 +58,8 @@ impl RefusalCounts {
             return;
         }
         let (server, at) = (&self.deps.registry.manifest.name, self.deps.clock.now());
-        let (connection, day) = (caller.map(|caller| caller.connection.as_str()), at.as_millisecond().div_euclid(DAY));
+        let (connection, day) =
+            (caller.map(|caller| caller.connection.as_str()), at.to_zoned_datetime(TimeZone::system()).date());
         let id = digest::of(&[server, connection.unwrap_or_default(), tool, code.as_str(), &day.to_string()]);
         let entry = AuditEntry {
             at,

@@ -137,7 +137,8 @@ macro_rules! select {
             reason, approval, actor, approver, action_tool, summary, target, refusals", $($rest),*)
     };
     (connections, $($rest:expr),*) => {
-        select!(@ "id, tenant, person, label, permissions, toolsets, effects, search, created, revoked, expires, last_used", $($rest),*)
+        select!(@ "id, tenant, person, label, permissions, toolsets, effects, search, created, revoked, expires,
+            last_used, pause, outside", $($rest),*)
     };
     (console_keys, $($rest:expr),*) => {
         select!(@ "id, tenant, person, admin, created, k.expires, revoked", $($rest),*)
@@ -148,7 +149,7 @@ macro_rules! select {
     (pending, $($rest:expr),*) => {
         select!(@ "id, connection, tenant, person, tool, summary, content, expires, created, client, approver, reason,
             instance, approval, needs, decided_by, arguments, answers, question, fingerprint, plan_hash, operation, state,
-            layout, routine, not_routine, account", $($rest),*)
+            layout, routine, not_routine, account, records, outcome, ending", $($rest),*)
     };
     (tasks, $($rest:expr),*) => {
         select!(@ "id, tool, state, status, outcome, heard, created, updated, expires", $($rest),*)

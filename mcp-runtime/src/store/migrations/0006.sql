@@ -37,3 +37,24 @@ CREATE TABLE mcp_sole_tenants (
     server TEXT PRIMARY KEY,
     tenant TEXT NOT NULL
 );
+
+-- Who paused a connection, when and why, as JSON. `outside` is 1 for a caller with an OAuth token or a key of the app's.
+ALTER TABLE mcp_connections ADD COLUMN pause TEXT;
+ALTER TABLE mcp_connections ADD COLUMN outside BIGINT NOT NULL DEFAULT 0;
+-- The same for a switch. It is null in a row from an earlier schema.
+ALTER TABLE mcp_switches ADD COLUMN pause TEXT;
+
+-- The records that an action is about, the outcome of its last run, and why it ended without one.
+ALTER TABLE mcp_pending ADD COLUMN records TEXT;
+ALTER TABLE mcp_pending ADD COLUMN outcome TEXT;
+ALTER TABLE mcp_pending ADD COLUMN ending TEXT;
+UPDATE mcp_pending SET outcome = (SELECT outcome FROM mcp_audit WHERE mcp_audit.id = mcp_pending.operation)
+    WHERE operation IS NOT NULL;
+CREATE INDEX mcp_pending_history ON mcp_pending (server, tenant, created, id) WHERE needs IS NOT NULL;
+CREATE INDEX mcp_pending_kept ON mcp_pending (expires) WHERE arguments IS NULL AND content IS NOT NULL;
+CREATE INDEX mcp_pending_spent ON mcp_pending (expires) WHERE content IS NULL AND decided_by IS NULL;
+
+-- A decision is found under the tool that it was about, and under its own name.
+DROP INDEX mcp_audit_by_tool;
+CREATE INDEX mcp_audit_by_tool ON mcp_audit (server, tenant, (COALESCE(action_tool, tool)), at, sequence);
+CREATE INDEX mcp_audit_by_decision ON mcp_audit (server, tenant, tool, at, sequence) WHERE substr(tool, 1, 8) = 'pending.';

@@ -6,13 +6,22 @@ use mcp_contract::{APPROVE, Approval, CONFIRM_ACTION};
 use serde_json::json;
 
 use super::{RUNTIME, checks, require_refused};
-use crate::testing::{Era, agent::sound, profile::answering, verdict::Verdict, world::Case};
+use crate::testing::{
+    Era,
+    agent::sound,
+    profile::answering,
+    verdict::{Verdict, require},
+    world::Case,
+};
 
 checks! {
     used_token_is_refused: "A token runs its action once.", RUNTIME;
     expired_token_is_refused: "A token lasts ten minutes, or as long as an approver is waited for.", RUNTIME;
     foreign_token_is_refused: "Only the connection that previewed an action can confirm it.", RUNTIME;
     wrong_summary_is_refused: "A confirmation repeats the summary that was previewed.", RUNTIME;
+    summary_is_filled:
+        "The spec's `summary` has a value for each of its placeholders.",
+        "It names an argument that the first example leaves out, or a field that the record lacks.";
     approval_is_required: "Nothing runs until a person has approved it.", RUNTIME;
     client_cannot_approve:
         "A client's bare accept is no person's yes, and none of its answers is an operator's.",
@@ -56,6 +65,12 @@ async fn wrong_summary_is_refused(case: &Case) -> Verdict {
     let altered = json!({"confirm_token": preview["confirm_token"], "confirm_summary": "Something harmless"});
     require_refused(&world, "summary_mismatch", agent.client.call(CONFIRM_ACTION, altered)).await?;
     sound(agent.confirm(&preview).await?).map(drop)
+}
+
+async fn summary_is_filled(case: &Case) -> Verdict {
+    let world = case.world().await?;
+    let preview = world.agent().await?.preview().await?;
+    require(!preview["confirm_summary"].to_string().contains("(none)"), "the summary has a gap", &preview)
 }
 
 async fn approval_is_required(case: &Case) -> Verdict {

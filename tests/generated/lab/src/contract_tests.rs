@@ -87,6 +87,7 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "expired_token_is_refused",
         "foreign_token_is_refused",
         "wrong_summary_is_refused",
+        "summary_is_filled",
         "approval_is_required",
         "client_cannot_approve",
         "is_audited_once",

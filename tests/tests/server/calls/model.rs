@@ -76,6 +76,8 @@ struct Model {
     ran: HashMap<Sent, (u32, usize)>,
     keys: HashMap<u8, (usize, u32)>,
     tokens: Vec<Token>,
+    /// The token that each preview has given.
+    given: Vec<usize>,
     messages: usize,
     writes: usize,
 }
@@ -121,7 +123,7 @@ impl Model {
                 self.wrote()
             }
             Sent::Preview(action) => self.preview(action),
-            Sent::Confirm(token) => self.confirm(token),
+            Sent::Confirm(preview) => self.confirm(self.given[preview]),
         }
     }
 
@@ -130,7 +132,16 @@ impl Model {
     }
 
     fn preview(&mut self, action: Action) -> &'static str {
-        self.tokens.push(Token { action, revision: self.revision(action), made: self.minute, dead: None });
+        let (revision, now) = (self.revision(action), self.minute);
+        let open = self.tokens.iter().position(|it| it.action == action && it.dead.is_none() && now < it.made + 10);
+        match open {
+            Some(token) if self.tokens[token].revision == revision => self.tokens[token].made = now,
+            _ => {
+                open.into_iter().for_each(|token| self.tokens[token].dead = Some("token_expired"));
+                self.tokens.push(Token { action, revision, made: now, dead: None });
+            }
+        }
+        self.given.push(self.tokens.iter().rposition(|it| it.action == action).unwrap());
         "ok"
     }
 
@@ -201,7 +212,8 @@ async fn play(steps: Vec<Step>) -> Vec<&'static str> {
             Sent::Preview(Action::Page(message)) => agent.preview_page(&message.to_string()).await,
             Sent::Confirm(token) => agent.follow(&previews[token]["next_step"]).await,
         };
-        let is_old = matches!(sent, Sent::Confirm(token) if model.minute >= model.tokens[token].made + 10);
+        let is_old =
+            matches!(sent, Sent::Confirm(preview) if model.minute >= model.tokens[model.given[preview]].made + 10);
         let (expected, outcome) =
             (model.answer(&sent), if answer["replayed"] == true { "replayed" } else { answer.outcome() });
         // Past its expiry, which refusal a token gets depends on when the purge ran.

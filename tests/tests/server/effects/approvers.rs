@@ -66,11 +66,6 @@ async fn an_agent_learns_what_became_of_an_action_without_running_it() {
     assert_eq!((&fate(&agent).await["status"], shop.sent().await.len()), (&json!("approved"), 0));
     agent.confirm(&preview).await.ok();
     assert_eq!(fate(&agent).await["status"], "confirmed");
-    // What has run keeps its content no longer than any other preview.
-    shop.clock.advance(10 * MINUTE);
-    sam.purge().await.unwrap();
-    assert_eq!(shop.count("SELECT COUNT(content) FROM mcp_pending").await, 0);
-
     let preview = agent.preview_refund(1, "Late.").await;
     assert!(sam.because(&"x".repeat(501)).reject(&latest(&shop).await).await.is_err());
     sam.because("Offer a discount instead.").reject(&latest(&shop).await).await.unwrap();
@@ -81,8 +76,8 @@ async fn an_agent_learns_what_became_of_an_action_without_running_it() {
 #[tokio::test]
 async fn one_connection_leaves_only_so_many_actions_waiting() {
     let (shop, agent) = Shop::configured(|builder| builder.rate_limit(mcp_runtime::Bucket::Previews, 1000)).await;
-    for _ in 0..200 {
-        agent.preview_refund(0, "Late.").await.ok();
+    for number in (0..200).chain([0]) {
+        agent.preview_refund(0, &format!("Late by {number} minutes.")).await.ok();
     }
     agent.preview_refund(1, "Late.").await.expect("rate_limited");
     agent.preview_routine(1).await.ok();

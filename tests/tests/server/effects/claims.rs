@@ -40,10 +40,14 @@ impl Pair {
         Self { a: open().await, b: open().await, bench, client }
     }
 
-    /// Two previews of one call.
+    /// Two previews of one call, as different answers to a form can make. A mere retry would be the same preview.
     async fn previews(&self) -> [PendingAction; 2] {
         for _ in 0..2 {
             self.client.call("send", json!({"how": "succeed"})).await.ok();
+            sqlx::raw_sql(r#"UPDATE mcp_pending SET answers = '{"form": 1}'"#)
+                .execute(&self.bench.lab.pool)
+                .await
+                .unwrap();
         }
         previews::open(&self.a, None, None).await.unwrap().try_into().unwrap()
     }

@@ -173,13 +173,19 @@ async fn after_a_failure_the_outcome_is_unknown_until_a_new_preview() {
 }
 
 #[tokio::test]
-async fn human_approval_is_needed_for_each_preview_and_first_steps_leave_no_write() {
+async fn a_yes_holds_for_a_retry_and_for_no_other_call_and_first_steps_leave_no_write() {
     let (bench, _) = Bench::open().await;
     let lab = Client::connect(&bench.server, Some("key-paid"), alone(Era::Session)).await.unwrap();
     let first = lab.call("sign", json!({"how": "succeed"})).await.ok();
     let refusal = lab.confirm(&first).await.expect("approval_required");
     bench.server.operator().approve(refusal["error"]["details"]["pending_action"].as_str().unwrap()).await.unwrap();
-    lab.confirm(&lab.call("sign", json!({"how": "succeed"})).await).await.expect("approval_required");
+    lab.confirm(&lab.call("sign", json!({"how": "succeed", "word": "b"})).await).await.expect("approval_required");
+    bench.clock.advance(MINUTE);
+    let retry = lab.call("sign", json!({"how": "succeed"})).await.ok();
+    assert_eq!(
+        [&retry["confirm_token"], &retry["expires"]["utc"]],
+        [&first["confirm_token"], &first["expires"]["utc"]]
+    );
     assert!(bench.marks().await.is_empty());
     lab.confirm(&first).await.ok();
     assert_eq!(bench.marks().await, ["signed"]);

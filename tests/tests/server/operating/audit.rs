@@ -105,7 +105,9 @@ async fn activity_is_filtered_by_day_person_connection_tool_outcome_and_record()
         ("outcome=refused", "get_booking"),
         ("outcome=outcome_unknown", ""),
         (&format!("record={booking}"), "update_booking"),
-        (&format!("record={technician}"), "page_technician"),
+        (&format!("record={technician}"), "page_technician pending.approve"),
+        ("tool=page_technician", "page_technician pending.approve"),
+        ("tool=pending.approve", "pending.approve"),
         (&format!("record={booking}&person=sam"), ""),
         (&format!("record={}", stranger.bookings[0].as_str().unwrap()), ""),
     ];
@@ -216,4 +218,22 @@ async fn a_terminal_gets_a_table() {
         std::io::Read::read_to_string(&mut std::fs::File::from(terminal), &mut shown).ok();
         parts.iter().for_each(|part| assert_mentions(&shown, part));
     }
+}
+
+#[tokio::test]
+async fn a_refusal_is_counted_on_its_own_local_day() {
+    // A process has one time zone, so the test runs again in a process of its own.
+    if std::env::var("TZ").as_deref() != Ok("JST-9") {
+        let mut again = tokio::process::Command::new(std::env::current_exe().unwrap());
+        let output = again.arg("a_refusal_is_counted_on_its_own_local_day").env("TZ", "JST-9").output().await.unwrap();
+        return assert_mentions(String::from_utf8_lossy(&output.stdout), "ok. 1 passed");
+    }
+    let (shop, agent) = Shop::open().await;
+    // From 18:00 to 23:58, and then to 00:02.
+    for minutes in [0, 358, 4] {
+        shop.clock.advance(minutes * MINUTE);
+        agent.call("get_booking", json!({"booking": "bk_none"})).await.expect("not_found");
+    }
+    until(async || shop.count("SELECT COUNT(*) FROM mcp_audit WHERE channel = 'guard'").await > 0).await;
+    assert_eq!(shop.count("SELECT MAX(refusals) FROM mcp_audit").await, 2);
 }

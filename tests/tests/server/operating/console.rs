@@ -77,7 +77,43 @@ async fn the_page_shows_who_asks_for_what_and_the_log_who_said_yes() {
     ];
     assert_eq!(log, expected);
     assert_mentions(sam.get("").await.html, "Nothing is waiting");
-    sam.post(&desk.approval(), &[]).await.is(409);
+    assert_mentions(
+        desk.person("acme", "owner").await.post(&format!("{}/reject", desk.page), &[]).await.is(409).html,
+        "Done.",
+    );
+}
+
+#[tokio::test]
+async fn an_action_keeps_its_content_for_thirty_days_and_its_approver_for_good() {
+    let desk = Desk::open().await;
+    desk.agent.preview_refund(1, "Nobody looks at this.").await.ok();
+    desk.assert_only_sam_approves().await;
+    for (days, is_kept) in [(29, true), (400, false)] {
+        desk.shop.clock.advance(days * DAY);
+        desk.shop.server.operator().purge().await.unwrap();
+        let sam = desk.person("acme", "sam").await;
+        let page = sam.get(&desk.page).await.is(200).html;
+        assert!(page.contains("Done.") && page.contains("Approved by</dt><dd><bdi>sam"), "{page}");
+        assert_eq!(page.contains("The crew came late."), is_kept);
+        assert_eq!(desk.shop.count("SELECT COUNT(content) FROM mcp_pending").await, if is_kept { 2 } else { 0 });
+        assert_eq!(sam.get("/activity").await.html.matches("got no approval in time for refund_booking").count(), 1);
+        desk.agent.confirm(&desk.preview).await.expect("token_used");
+    }
+}
+
+#[tokio::test]
+async fn a_filter_by_a_hidden_record_shows_no_further_page() {
+    let (shop, agent) = Shop::configured(|builder| builder.rate_limit(mcp_runtime::Bucket::Writes, 1000)).await;
+    for number in 0..52 {
+        agent.call("update_booking", agent.edit(0, &number.to_string()).await).await.ok();
+    }
+    let (nobody, page) =
+        (Browser::serving(&shop.server).await, format!("/activity?record={}", agent.bookings[0].as_str().unwrap()));
+    let sam = nobody.signed_in(&shop.server, NewConsoleKey::new("acme", "sam")).await;
+    assert_eq!(sam.all_pages(&page).await.len(), 2);
+    access::set_role(&mut shop.pool.acquire().await.unwrap(), "acme", "sam", Some(Role::Viewer)).await.unwrap();
+    let [hidden] = &sam.all_pages(&page).await[..] else { panic!("a link leads on") };
+    assert_mentions(&hidden.html, "Nothing matches");
 }
 
 #[tokio::test]
@@ -211,8 +247,8 @@ async fn what_has_changed_is_not_approved() {
         assert_mentions(sam.get(&desk.page).await.html, "/approve");
         desk.shop.sql(change).await;
         let page = sam.get(&desk.page).await.is(200).html;
-        assert!(page.contains("has changed") && !page.contains("/approve"), "{page}");
-        assert_mentions(sam.post(&desk.approval(), &[]).await.is(409).html, "Nothing was approved");
+        assert!(page.contains("Out of date") && !page.contains("/approve"), "{page}");
+        assert_mentions(sam.post(&desk.approval(), &[]).await.is(409).html, "Your answer changed nothing");
         desk.agent.confirm(&desk.preview).await.expect("token_expired");
         assert_eq!(desk.agent.call("list_recent_changes", json!({})).await["actions"][0]["status"], "replaced");
     }
@@ -276,7 +312,11 @@ async fn connections_and_the_switch_are_an_admin_s() {
     reports.call("create_booking", reports.draft(0)).await.ok();
     reports.preview_cancel(0).await.expect("permission_denied");
 
-    admin.post(&format!("{own}/limit"), &[("effect", "read"), ("toolset", "default")]).await.is(303);
+    let version = admin.get(&own).await.parts("name=\"version\" value=\"", "\"").remove(0);
+    admin
+        .post(&format!("{own}/limit"), &[("effect", "read"), ("toolset", "default"), ("version", &version)])
+        .await
+        .is(303);
     reports.call("create_booking", reports.draft(1)).await.expect("tool_disabled");
     admin.post("/switch/off", &[("reason", "It loops.")]).await.is(303);
     reports.call("find_bookings", json!({})).await.expect("unavailable");
@@ -306,7 +346,7 @@ async fn every_list_has_each_row_once_across_its_pages() {
     }
     let admin = desk.admin("acme").await;
     for (first, row) in
-        [("", "actions/"), ("/connections", "connections/"), ("/activity?tool=token.create", "connection=")]
+        [("", "actions/"), ("/connections", "connections&#x2f;"), ("/activity?tool=token.create", "connections&#x2f;")]
     {
         let pages = admin.all_pages(first).await;
         let rows: Vec<_> = pages.iter().flat_map(|page| page.parts(row, "\"")).collect();

@@ -28,8 +28,13 @@ struct Deployment {
 
 /// The shipped configuration before these replicas.
 async fn nginx(folder: &Path, replicas: &[&Site]) -> (Child, Site) {
+    nginx_with(folder, replicas, "").await
+}
+
+async fn nginx_with(folder: &Path, replicas: &[&Site], more: &str) -> (Child, Site) {
     let front = Site::at(listener().await.1 + "/mcp", replicas[0].token.as_deref());
-    let mut site = include_str!("../../../../docs/nginx.conf").replace("127.0.0.1:8080", front.address());
+    let listening = format!("{}; {more}", front.address());
+    let mut site = include_str!("../../../../docs/nginx.conf").replace("127.0.0.1:8080;", &listening);
     for (port, replica) in (8081..8084).zip(replicas.iter().cycle()) {
         site = site.replace(&format!("127.0.0.1:{port}"), replica.address());
     }
@@ -129,6 +134,66 @@ async fn replicas_act_as_one() {
         let sites = deployment.replicas.iter().map(|(_, site)| site).chain([&deployment.front]);
         assert_eq!(join_all(sites.map(|site| status(site.call("find_bookings", json!({}))))).await, [expected; 4]);
     }
+}
+
+/// Runs `tests/clients/approver.mjs`, and checks what it did.
+async fn approve_in_chromium(agent: &Agent, key: &str) -> Answer {
+    let preview = agent.preview_refund(0, "Late.").await.ok();
+    let link = agent.confirm(&preview).await["error"]["details"]["url"].as_str().unwrap().to_owned();
+    let mut node = Command::new("node");
+    node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/clients/approver.mjs")).env("LINK", link).env("KEY", key);
+    assert!(node.status().await.unwrap().success());
+    assert_mentions(agent.confirm(&preview).await.reply(), "paused this connection");
+    preview
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL, nginx and Chromium"]
+async fn the_console_works_through_replicas_behind_tls() {
+    let program = Program::at(own_database().await, TempDir::new().unwrap()).await;
+    let (origin, mut replicas) = (listener().await.1.replace("http", "https"), Vec::new());
+    for name in ["a", "b", "c"] {
+        let flags =
+            ["serve", "--replica", name, "--log", "warn", "--public-url", &format!("{origin}/mcp"), "--http", "0"];
+        replicas.push(Site::spawn(&mut program.command(&flags), &program.token).await);
+    }
+    let request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -keyout key.pem -out cert.pem";
+    let made = Command::new("openssl").args(request.split(' ')).current_dir(&program.folder).output().await.unwrap();
+    assert!(made.status.success());
+    let tls =
+        format!("listen {} ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem;", &origin["https://".len()..]);
+    let (_nginx, front) =
+        nginx_with(program.folder.path(), &Vec::from_iter(replicas.iter().map(|it| &it.1)), &tls).await;
+
+    let agent = Agent::new(front.client(Era::Stateless).await, &program.token).await;
+    let key = program.run(&["console", "key", "create", "--tenant", "acme", "--person", "sam", "--admin"]).await.stdout;
+    let preview = approve_in_chromium(&agent, String::from_utf8(key).unwrap().trim()).await;
+    program.json(&["token", "resume", &program.token]).await;
+    agent.confirm(&preview).await.ok();
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn the_console_works_through_an_app_s_own_session() {
+    use axum::{http::request::Parts, response::Html};
+    use mcp_runtime::http::{Console, ConsoleUser, Http};
+    let (listener, origin) = listener().await;
+    let (shop, agent) = Shop::configured(|builder| builder.console_url(format!("{origin}/console"))).await;
+    let console = Console::new().sign_in_url("/login?next={page}").session(async |request: Parts| {
+        let is_sam = request.headers.get("cookie").is_some_and(|cookie| cookie == "session=sam");
+        Ok(is_sam.then(|| ConsoleUser::new("acme", "sam").admin()))
+    });
+    let login = async |request: Parts| {
+        let next = request.uri.query().unwrap().trim_start_matches("next=").replace("%2F", "/");
+        ([("set-cookie", "session=sam")], Html(format!("<a href='{next}'>Sign in to the app</a>")))
+    };
+    let mcp = shop.server.http_service(Http::new().console(console)).unwrap();
+    let app = mcp.routes::<()>().route("/login", axum::routing::get(login));
+    tokio::spawn(async { axum::serve(listener, app).await });
+
+    let preview = approve_in_chromium(&agent, "").await;
+    shop.server.operator().resume(&agent.token).await.unwrap();
+    agent.confirm(&preview).await.ok();
 }
 
 #[tokio::test]

@@ -92,8 +92,9 @@ async fn expired_rows_are_purged_with_their_arguments() {
         (shop.count(QUOTING).await, shop.count(ROWS).await)
     };
     assert_eq!(after(9 * MINUTE).await, (1, 2));
-    assert_eq!(after(MINUTE).await, (0, 1));
+    assert_eq!(after(MINUTE).await, (1, 1));
+    assert_eq!(shop.count("SELECT count(arguments) FROM mcp_pending").await, 0);
     agent.confirm(&preview).await.expect("token_expired");
-    assert_eq!(after(DAY).await, (0, 0));
+    assert_eq!(after(30 * DAY).await, (0, 0));
     assert_eq!(shop.writes().await.len(), 1);
 }

@@ -241,3 +241,23 @@ async fn unsafe_settings_are_refused_at_start() {
         assert_mentions(shop.server.http_service(http).err().unwrap(), reason);
     }
 }
+
+#[tokio::test]
+async fn a_client_that_has_only_read_can_be_found_paused_and_resumed() {
+    let setup = Setup::new(|oauth| oauth).await;
+    let (operator, other) = (setup.shop.server.operator(), setup.with(json!({"client_id": "other"})));
+    let reads = async |site: &Site| status(site.call("find_bookings", json!({}))).await;
+    assert_eq!(reads(&setup.with(json!({}))).await, 200);
+    let found =
+        async || operator.callers(None).await.unwrap().into_iter().find(|it| it.label.as_deref() == Some("agent"));
+    until(async || found().await.is_some()).await;
+    let id = found().await.unwrap().id;
+    assert_mentions(operator.revoke(&id).await.unwrap_err(), "can only pause it");
+    assert_eq!(operator.connections(None).await.unwrap().len(), 1);
+
+    operator.pause(&id).await.unwrap();
+    let refreshed = setup.with(json!({"jti": "new"}));
+    assert_eq!([reads(&refreshed).await, reads(&other).await], [503, 200]);
+    operator.resume(&id).await.unwrap();
+    assert_eq!(reads(&refreshed).await, 200);
+}

@@ -14,4 +14,5 @@ mod outcomes;
 mod requests;
 mod results;
 mod secrets;
+mod summaries;
 mod true_successes;

@@ -148,7 +148,6 @@ async fn a_marker_in_every_kind_of_secret_is_found_nowhere() {
             browser.post(&format!("/actions/{id}/approve"), &[]).await.is(303);
             let (done, again) = (client.confirm(&preview).await.expect(outcome), client.confirm(&preview).await);
             assert_mentions(done.reply(), "[secret]");
-            browser.post(&format!("/actions/{id}/reject"), &[]).await;
             assert_clean(upstream, &json!([preview.reply(), waiting.reply(), done.reply(), again.reply()]).to_string());
         }
     }
@@ -200,7 +199,7 @@ async fn a_summary_names_content_and_an_action_that_is_over_forgets_its_secret()
         client.call("save", arguments).await.ok()
     };
     let preview = save(".env").await;
-    assert_eq!(preview["confirm_summary"], r#"save with {"force":true,"path":".env"}, `content`, `password`"#);
+    assert_eq!(preview["confirm_summary"], r#"Save with content, force true, password, path ".env""#);
     client.confirm(&preview).await.ok();
     assert_mentions(&front.api.seen()[0].body, ".env-M4RK3R");
 

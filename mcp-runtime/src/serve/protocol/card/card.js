@@ -15,17 +15,24 @@ function element(name, text) {
   return Object.assign(document.createElement(name), { textContent: text, dir: "auto" });
 }
 
+function row({ depth, label, help, value, is_third_party: isTheirs }) {
+  const [line, term] = [document.createElement("div"), element("dt", isTheirs ? `${label} (written by a third party)` : label)];
+  if (help) term.append(element("small", help));
+  line.style.paddingLeft = `${Math.min(depth, 4)}rem`;
+  line.append(term, element("dd", value ?? ""));
+  return line;
+}
+
 function show({ action, key, outline }) {
   find("h1").textContent = `${outline.headline}?`;
+  find("#about").textContent = outline.about ?? "";
+  find("#rejected").textContent = outline.rejected ?? "";
   find("#why").textContent = outline.not_routine ? `This is not routine, because ${outline.not_routine}.` : "";
   find("#final").textContent = outline.is_final ? "This cannot be undone." : "";
-  const rows = [...outline.target, ...outline.sent].map(({ depth, label, value, is_third_party: isTheirs }) => {
-    const row = document.createElement("div");
-    row.style.paddingLeft = `${Math.min(depth, 4)}rem`;
-    row.append(element("dt", isTheirs ? `${label} (written by a third party)` : label), element("dd", value ?? ""));
-    return row;
-  });
-  find("dl").replaceChildren(...rows);
+  const record = outline.record ? [{ depth: 0, label: "record", value: outline.record }] : [];
+  find("main > dl").replaceChildren(...[...record, ...outline.target, ...outline.sent].map(row));
+  find("details dl").replaceChildren(...outline.request.map(row));
+  find("details").hidden = outline.request.length === 0;
   find("#approve").onclick = () => answer(action, key, true);
   find("#reject").onclick = () => answer(action, key, false);
   find("main").hidden = false;

@@ -212,6 +212,7 @@ impl ResourceServer {
         let scopes = scopes.split(' ').map(|scope| scope.strip_prefix(&oauth.scope_prefix).unwrap_or(scope));
         Ok(Delegation {
             connection: format!("oauth_{}", &digest::of(&[&oauth.issuer, person, token.client()])[..32]),
+            client: token.client().to_owned(),
             person: person.to_owned(),
             tenants: token.claims.get(&oauth.tenant_claim).map(texts),
             permissions: scopes.filter_map(|scope| oauth.scopes.get(scope)).flatten().cloned().collect(),

@@ -89,8 +89,9 @@ impl Server {
             .with_cancellation_token(server.stopped.clone());
         let protocol =
             move |server: Arc<Running>| move || Ok(Protocol::new(server.clone(), None, server.stopping.clone()));
+        let path = http.public()?.map_or("/mcp".to_owned(), |url| url.path().trim_end_matches('/').to_owned());
         Ok(HttpService(Arc::new(Routes {
-            path: http.public()?.map_or("/mcp".to_owned(), |url| url.path().trim_end_matches('/').to_owned()),
+            path: path.clone(),
             metrics: http.metrics,
             admission: Admission::new(&server.engine.deps.registry, &http)?,
             cors: (!http.origins.is_empty()).then(|| cors(&http.origins)),
@@ -102,6 +103,7 @@ impl Server {
                     let (engine, patience) = (server.engine.clone(), server.capacity.client_timeout());
                     let reach = Reach {
                         public: http.public()?,
+                        endpoint: Some(path),
                         hosts: http.allowed_hosts()?,
                         credential_header: http.credential_header.clone(),
                     };
