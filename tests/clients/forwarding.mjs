@@ -74,7 +74,7 @@ for (const kind of [clients[0], clients[2]]) {
   test(`${kind.name}: the memory server`, async (context) => {
     const { cwd, run, edit, serve } = project(context, kind);
     run("import", "--name", "old", "--", here("node_modules/.bin/mcp-server-memory"));
-    edit("server.yaml", 'HOME: "{HOME}"', `MEMORY_FILE_PATH: "${cwd}/{caller.tenant}.jsonl"`);
+    edit("server.yaml", "    command:", `    env: {MEMORY_FILE_PATH: "${cwd}/{caller.tenant}.jsonl"}\n    command:`);
     const { call, text, confirm } = await serve();
     const entities = [{ name: "Ada", entityType: "person", observations: ["Counts."] }];
     await confirm(await call("create_entities", { entities }));

@@ -84,8 +84,7 @@ async function drive(context, { host, mode, transport, flags = [] }, script) {
 function* carryOut(tool, input = { how: "succeed" }) {
   const preview = yield [tool, input];
   const field = (name) => JSON.parse(preview.match(new RegExp(`"${name}": ?(".*?")(,"|,\\\\n|})`))[1]);
-  const summary = tool === "seal" ? 'seal with {"how":"succeed","word":""}' : field("confirm_summary");
-  return yield ["confirm_action", { confirm_token: field("confirm_token"), confirm_summary: summary }];
+  return yield ["confirm_action", { confirm_token: field("confirm_token"), confirm_summary: field("confirm_summary") }];
 }
 
 // What each does with a question, and so what becomes of a tool that has `approval: confirm`.

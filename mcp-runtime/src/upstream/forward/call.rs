@@ -128,11 +128,13 @@ async fn round(
         *lock(&session.listener().questions) = Some(sender);
     }
     let request = ClientRequest::CallToolRequest(CallToolRequest::new(parameters));
+    let unwatched = session.listener().unwatched.read().await;
     let sending =
         timeout_at(deadline, session.peer().send_cancellable_request(request, PeerRequestOptions::no_options()));
     let handle = sending.await.ok().and_then(Result::ok).ok_or(Failure::NotSent("its connection has ended"))?;
     lock(&session.listener().watchers)
         .insert(handle.progress_token.clone(), (dialogue.client.clone(), dialogue.veil()));
+    drop(unwatched);
     let mut sent =
         Sent { session, is_write: dialogue.contract.effect != Effect::Read, handle: None, is_answered: false };
     let response = &mut sent.handle.insert(handle).rx;

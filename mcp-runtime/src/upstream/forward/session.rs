@@ -85,6 +85,8 @@ pub struct Listener {
     config: ClientConfig,
     changes: AtomicU64,
     pub watchers: Mutex<HashMap<ProgressToken, (Arc<Client>, Veil)>>,
+    /// Held from sending a call until it has a watcher, since rmcp tells a call's progress token only once it is sent.
+    pub unwatched: tokio::sync::RwLock<()>,
     pub questions: Mutex<Option<mpsc::Sender<Question>>>,
 }
 
@@ -248,7 +250,8 @@ impl Listener {
         let capabilities: Value = asks.iter().map(offered).collect();
         let config =
             typed(json!({"protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": client}))?;
-        Ok(Self { config, changes: 0.into(), watchers: Mutex::default(), questions: Mutex::default() })
+        let (changes, watchers, unwatched, questions) = Default::default();
+        Ok(Self { config, changes, watchers, unwatched, questions })
     }
 }
 
@@ -276,6 +279,9 @@ impl Service<RoleClient> for Listener {
             ServerNotification::ToolListChangedNotification(_) => _ = self.changes.fetch_add(1, Ordering::Relaxed),
             ServerNotification::ProgressNotification(notification) => {
                 let progress = notification.params;
+                if !lock(&self.watchers).contains_key(&progress.progress_token) {
+                    drop(self.unwatched.write().await);
+                }
                 // Our progress is in whole numbers, so a fraction of one becomes a percentage.
                 let scale = if progress.total.is_some_and(|total| total <= 1.0) { 100.0 } else { 1.0 };
                 let (done, total) =
