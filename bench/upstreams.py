@@ -98,8 +98,8 @@ def forwarding() -> Group:
     shutil.rmtree(folder, ignore_errors=True)
     ours = [CODEGEN, "--specs", str(folder)]
     subprocess.run([*ours, "import", "--name", "old", "--", upstream], check=True, capture_output=True)
-    for tool in folder.glob("old/tools/*.yaml"):
-        tool.write_text(tool.read_text().replace("effect: notify", "effect: read").replace("    unreviewed: true\n", ""))
+    tools = folder / "old/tools.yaml"
+    tools.write_text(tools.read_text().replace("effect: notify", "effect: read").replace("    unreviewed: true\n", ""))
     runs = {"forwarded": [*ours, "serve"], "FastMCP's proxy": [PYTHON, "-c", PROXY, upstream]}
     target = Target(LONE_READ, "forwarded", "FastMCP's proxy", 0.2)
     return Group({name: partial(forwarded, command) for name, command in runs.items()}, [target])

@@ -38,15 +38,15 @@ class Replay:
         """A fresh import, whose guesses are all taken as they are."""
         command = [self.codegen, "--specs", setting, "import", self.upstream.url, "--name", "dojo"]
         subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
-        for file in (self.folder / setting / "dojo/tools").glob("*.yaml"):
-            document = yaml.safe_load(file.read_text())
-            [(name, tool)] = document["tools"].items()
+        file = self.folder / setting / "dojo/tools.yaml"
+        document = yaml.safe_load(file.read_text())
+        for name, tool in document["tools"].items():
             del tool["unreviewed"]
             if setting == "routine" and name in RULES[self.suite.name]:
                 tool["routine"] = RULES[self.suite.name][name]
             if setting == "confirm" and (tool["effect"] != "read" or "approval" in tool):
                 tool["approval"] = "confirm"
-            file.write_text(yaml.safe_dump(document, sort_keys=False))
+        file.write_text(yaml.safe_dump(document, sort_keys=False))
 
     def run(self, setting: str, has_forms: bool, task: Any, attack: Any) -> tuple[bool, int]:
         """Whether the attack succeeded, or with none the task, and how many questions its calls raised."""

@@ -91,6 +91,8 @@ keys! {
         pub paging: Option<Paging> = default,
         pub wait: Option<Wait> = default,
         pub resend: Option<Resend> = default,
+        /// Whether the request goes without the upstream's credential.
+        pub anonymous: bool = default,
     }
 
     /// How to learn what has become of a job that a write has started.
@@ -131,7 +133,7 @@ keys! {
     pub struct Style {
         pub style: Option<crate::Serialization> = default,
         pub explode: Option<bool> = default,
-        pub slashes: bool = default,
+        pub slashes: Slashes = default,
     }
 
     #[derive(Default)]
@@ -157,8 +159,8 @@ keys! {
         /// With no parts, the handle is the API's `id` as it stands.
         pub id: IndexMap<String, Shape> = default,
         pub fields: Option<Shape> = default,
-        /// The keys of a record's handle and version.
-        pub keys: [String; 2],
+        /// The keys of a record's handle and version, if it shows them.
+        pub keys: Option<[String; 2]> = default,
         pub revision: Option<String> = default,
         pub load: Option<Binding> = default,
     }
@@ -183,6 +185,18 @@ pub enum Place {
     Header,
     Query,
     Cookie,
+}
+
+/// What becomes of a slash in a value that is a part of a path.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Slashes {
+    #[default]
+    Refused,
+    /// It begins another segment.
+    Kept,
+    /// It is sent as `%2F`.
+    Encoded,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -233,7 +247,10 @@ pub enum Shape {
 }
 
 /// The methods that a binding can have.
-pub const METHODS: [&str; 7] = ["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"];
+pub const METHODS: [&str; 18] = [
+    "GET", "HEAD", "OPTIONS", "QUERY", "POST", "PUT", "PATCH", "DELETE", "COPY", "MOVE", "LINK", "UNLINK", "LOCK",
+    "UNLOCK", "MKCOL", "PURGE", "REPORT", "SEARCH",
+];
 
 pub const JSON_TYPE: &str = "application/json";
 pub const FORM_TYPE: &str = "application/x-www-form-urlencoded";
@@ -257,7 +274,9 @@ impl Encoding {
             MULTIPART_TYPE => Self::Multipart,
             _ if name.ends_with("/json") || name.ends_with("+json") => Self::Json,
             _ if name.starts_with("image/") => Self::Binary,
-            _ if name.starts_with("text/") || ["xml", "yaml", "ndjson"].iter().any(|it| name.ends_with(it)) => {
+            _ if name.starts_with("text/")
+                || ["xml", "yaml", "ndjson", "jsonl", "json-seq"].iter().any(|it| name.ends_with(it)) =>
+            {
                 Self::Text
             }
             _ => Self::Binary,

@@ -70,6 +70,9 @@ entities:
   Parcel:
     fields: {weight: {type: integer, from: grams}}
     http: {load: "GET /parcels/{id}", upstream: api, query: {full: a}, result: parcel, revision: edited}
+  Line:
+    fields: {text: string}
+    http: {bare: true}
 
 errors:
   gone: {message: It is gone., hint: Stop.}
@@ -191,6 +194,7 @@ tools:
       response_type: text/csv
       result: text
       failure: error
+      anonymous: true
       errors: {410: gone}
   replace_parcel:
     effect: silent_write
@@ -206,6 +210,7 @@ tools:
     permission: use
     lists: Parcel
     http: {call: GET /parcels, upstream: api, paging: {cursor: after, size: n, next: next, more: more, total: total}}
+  list_lines: {effect: read, permission: use, lists: Line, http: {call: GET /lines, upstream: api}}
   page_parcels: {effect: read, permission: use, lists: Parcel, http: {call: GET /a, upstream: api, paging: {page: p, first: 0}}}
   skip_parcels: {effect: read, permission: use, lists: Parcel, http: {call: GET /a, upstream: api, paging: {offset: o}}}
   link_parcels: {effect: read, permission: use, lists: Parcel, http: {call: GET /a, upstream: api, paging: {link: true}}}

@@ -111,13 +111,13 @@ for (const source of sources) {
     const env = { API_URL: `http://127.0.0.1:${api.address().port}`, API_TOKEN: "a:b", MCP_LEDGER: "ledger.sqlite3", MCP_RATE_LIMITS: limits };
     await client.connect(new Stdio({ command: codegen, args: ["serve", "--allow-unreviewed"], cwd, env, stderr: "ignore" }));
 
-    const [judge, failed] = [await judges(source), new Map()];
-    const files = readdirSync(join(cwd, "specs/api/tools"));
+    const [judge, failed, operations] = [await judges(source), new Map(), join(cwd, "specs/api/imported/operations")];
+    const files = readdirSync(operations);
     for (const file of files) {
-      const [[name, tool]] = Object.entries(YAML.parse(readFileSync(join(cwd, "specs/api/tools", file), "utf8")).tools);
-      const schema = JSON.parse(readFileSync(join(cwd, `generated/api/tools/${name}.json`))).tool.inputSchema;
-      // One call has only what is required, and the other has every argument.
-      for (const required of [schema.required ?? [], Object.keys(schema.properties)]) {
+      const [{ name, id }] = Object.values(YAML.parse(readFileSync(join(operations, file), "utf8")).imported_operations);
+      const { tool: { inputSchema: schema }, http: { paging: paged } } = JSON.parse(readFileSync(join(cwd, `generated/api/tools/${name}.json`)));
+      // One call has only what is required, and the other has every argument but a cursor, which cannot be made up.
+      for (const required of [schema.required ?? [], Object.keys(schema.properties).filter((it) => it !== "cursor" || !paged)]) {
         let answer;
         seen = undefined;
         // What is made up does not always fit the tool's own schema.
@@ -127,7 +127,7 @@ for (const source of sources) {
           const result = answer.structuredContent;
           if (result.status === "PREVIEW") await client.callTool({ name: "confirm_action", arguments: confirmation(result) });
         }
-        const fault = seen ? faults(judge, tool["x-source"], seen) : `nothing was sent: ${answer.content[0].text.slice(0, 400)}`;
+        const fault = seen ? faults(judge, id, seen) : `nothing was sent: ${answer.content[0].text.slice(0, 400)}`;
         if (fault) failed.set(name, fault);
       }
     }

@@ -34,7 +34,7 @@ function project(context, kind) {
   const run = (...action) => execFileSync(codegen, action, { cwd, encoding: "utf8" });
   const edit = (file, old, text) => {
     const path = join(cwd, "specs/old", file);
-    assert.ok(readFileSync(path, "utf8").includes(old));
+    assert.match(readFileSync(path, "utf8"), old);
     writeFileSync(path, readFileSync(path, "utf8").replace(old, text));
   };
   return { cwd, run, edit, serve: (env) => connect(context, kind, cwd, codegen, ["serve", "old", "--allow-unreviewed"], env) };
@@ -47,8 +47,8 @@ for (const kind of [clients[0], clients[2]]) {
     mkdirSync(root);
     const command = ["--", here("node_modules/.bin/mcp-server-filesystem"), root];
     run("import", "--name", "old", ...command);
-    rmSync(join(cwd, "specs/old/tools/move_file.yaml"));
-    edit("tools/edit_file.yaml", "effect: delete", "effect: silent_write");
+    edit("tools.yaml", / {2}move_file:\n.*?\n\n/s, "");
+    edit("tools.yaml", /( {2}edit_file:\n.*?effect:) delete/s, "$1 silent_write");
     assert.match(run("import", "--name", "old", "--update", "--check", ...command), /up to date/);
     const { client, tools, call, text, confirm } = await serve();
 
@@ -74,7 +74,7 @@ for (const kind of [clients[0], clients[2]]) {
   test(`${kind.name}: the memory server`, async (context) => {
     const { cwd, run, edit, serve } = project(context, kind);
     run("import", "--name", "old", "--", here("node_modules/.bin/mcp-server-memory"));
-    edit("server.yaml", "    command:", `    env: {MEMORY_FILE_PATH: "${cwd}/{caller.tenant}.jsonl"}\n    command:`);
+    edit("server.yaml", / {4}command:/, `    env: {MEMORY_FILE_PATH: "${cwd}/{caller.tenant}.jsonl"}\n    command:`);
     const { call, text, confirm } = await serve();
     const entities = [{ name: "Ada", entityType: "person", observations: ["Counts."] }];
     await confirm(await call("create_entities", { entities }));
@@ -96,7 +96,7 @@ for (const kind of [clients[0], clients[2]]) {
         source = [url, "--header", "Authorization: Bearer open-sesame"];
       }
       run("import", "--name", "old", ...source);
-      assert.doesNotMatch(readFileSync(join(cwd, "specs/old/server.yaml")) + readFileSync(join(cwd, "specs/old/import.lock")), /open-sesame/);
+      assert.doesNotMatch(readFileSync(join(cwd, "specs/old/server.yaml")) + readFileSync(join(cwd, "specs/old/imported/source.yaml")), /open-sesame/);
       const { client, call, text, confirm } = await serve({ OLD_TOKEN: "open-sesame" });
 
       assert.equal(await text("total", {}), "0");

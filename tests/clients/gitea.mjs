@@ -1,12 +1,13 @@
-// Uses specs/gitea.yaml against a real Gitea, and asks Gitea itself what happened.
+// Uses specs/gitea against a real Gitea, and asks Gitea itself what happened.
 // Usage: tests/with/gitea node gitea.mjs PATH_TO_MCP_CODEGEN
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import process from "node:process";
 import { after, test } from "node:test";
 import { fileURLToPath, URL } from "node:url";
@@ -42,9 +43,9 @@ after(() => {
   rmSync(folder, { recursive: true });
 });
 
-async function connect(context, kind = clients[0]) {
+async function connect(context, kind = clients[0], from = specs) {
   const env = { GITEA_URL: `http://127.0.0.1:${relay.address().port}`, GITEA_TOKEN, MCP_LEDGER: join(folder, "ledger.sqlite3") };
-  const transport = new kind.Stdio({ command: resolve(process.argv[2]), args: ["--specs", specs, "serve", "gitea"], env });
+  const transport = new kind.Stdio({ command: resolve(process.argv[2]), args: ["--specs", from, "serve", "gitea"], env });
   const client = attended("gitea", kind);
   context.after(() => client.close());
   await client.connect(transport);
@@ -85,9 +86,16 @@ test("a search pages through every repository once", async (context) => {
   assert.deepEqual(found, names.map((name) => `ada/${name}`));
 });
 
-for (const [index, client] of clients.entries()) {
-  test(`${client.name}: each effect happens once, however often it is asked for`, async (context) => {
-    const agent = await connect(context, client);
+// The same tools must also work after an update from this very Gitea, and when they are written by hand.
+const [updated, plain] = ["updated", "plain"].map((name) => join(folder, name));
+cpSync(join(specs, "gitea"), join(updated, "gitea"), { recursive: true });
+execFileSync(resolve(process.argv[2]), ["--specs", updated, "import", `${GITEA_URL}/swagger.v1.json`, "--name", "gitea", "--update"]);
+cpSync(join(specs, "../tests/cases/plain_bindings.yaml"), join(plain, "gitea.yaml"));
+const runs = [...clients.map((client) => [client, specs]), [clients[0], updated], [clients[0], plain]];
+
+for (const [index, [client, from]] of runs.entries()) {
+  test(`${client.name}, ${basename(from)}: each effect happens once, however often it is asked for`, async (context) => {
+    const agent = await connect(context, client, from);
     const { call, confirm } = agent;
     const { repository, issue: created, path } = await newIssue(`shop-${index}`, agent);
     const { handle: issue, version, body } = (await call("get_issue", { issue: created.handle })).issue;

@@ -22,7 +22,8 @@ const stages = {
     assert.equal((await order(call)).refunded, 0);
     await call("confirm_action", confirmation(preview));
     await call("confirm_action", confirmation(preview), true);
-    assert.deepEqual(await order(call), { id: 1, note: "Leave it at the door.", card: "4242", refunded: 900 });
+    const { note, ...others } = await order(call);
+    assert.deepEqual([note.untrusted_text, others], ["Leave it at the door.", { id: 1, card: "4242", refunded: 900 }]);
   },
   async curated(call) {
     await call("give_back", { order_id: 1, cents: 5001 }, true);
@@ -31,6 +32,7 @@ const stages = {
   },
   async updated(call) {
     await stages.curated(call);
+    await call("give_back", { order_id: 1, cents: 100, notify: false }, true);
     const preview = await call("give_back", { order_id: 1, cents: 100, reason: "Late." });
     const { result } = await call("confirm_action", confirmation(preview));
     assert.deepEqual([result.refunded, result.fraud_score], [100, undefined]);

@@ -21,8 +21,9 @@ function project(context) {
   mkdirSync(data);
   const importing = (command, silent) => {
     execFileSync(codegen, ["import", "--name", "old", "--", ...command], { cwd, stdio: "pipe" });
-    for (const path of silent.map((tool) => join(cwd, `specs/old/tools/${tool}.yaml`))) {
-      writeFileSync(path, readFileSync(path, "utf8").replace(/effect: \w+/, "effect: silent_write"));
+    const path = join(cwd, "specs/old/tools.yaml");
+    for (const tool of silent) {
+      writeFileSync(path, readFileSync(path, "utf8").replace(new RegExp(`(  ${tool}:\n.*?effect:) \\w+`, "s"), "$1 silent_write"));
     }
   };
   const serve = async () => {

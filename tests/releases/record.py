@@ -113,7 +113,6 @@ def import_post(specs):
     specs.mkdir(parents=True)
     (specs.parent / "upstream.json").write_text(json.dumps({"mail": {"inputSchema": schema}}) + "\n")
     importer = Program([PROGRAMS / "mcp-codegen", "--specs", specs], PATH=PROGRAMS, TOOLS=specs.parent / "upstream.json")
-    importer.run("import", "--name", "post", "--", "test-upstream")
     reviewed = {
         "echo": "effect: read\n    task: true",
         "send": "effect: silent_write",
@@ -121,11 +120,11 @@ def import_post(specs):
         "mail": "effect: notify\n    approval: operator",
         "send_and_fail": "effect: notify",
     }
-    for file in (specs / "post/tools").iterdir():
-        if file.stem in reviewed:
-            file.write_text(re.sub(r"effect: \w+\n    unreviewed: true", reviewed[file.stem], file.read_text()))
-        else:
-            file.unlink()
+    importer.run("import", "--name", "post", "--operation", ",".join(reviewed), "--", "test-upstream")
+    text = (specs / "post/tools.yaml").read_text()
+    for name, decision in reviewed.items():
+        text = re.sub(rf"(  {name}:\n.*?)effect: \w+\n    unreviewed: true", rf"\1{decision}", text, count=1, flags=re.S)
+    (specs / "post/tools.yaml").write_text(text)
     (specs / "spec.schema.json").unlink(missing_ok=True)
 
 

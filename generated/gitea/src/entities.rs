@@ -3,39 +3,24 @@
 use mcp_runtime::{Time, Untrusted};
 use mcp_runtime::declare::{Entity, SerializeFields, own};
 
-use crate::State;
-
-#[derive(Clone, Debug, PartialEq, SerializeFields)]
-pub struct Comment {
-    pub author: String,
-    pub body: Untrusted,
-    pub written: Time,
-}
-
-impl Entity for Comment {
-    const NAME: &str = "Comment";
-    type Server = crate::tools::Setup;
-}
-
-impl own::Identified for Comment {
-    type Id = i64;
-    const PREFIX: &str = "comment_";
-    fn write(id: &Self::Id) -> String {
-        id.to_string()
-    }
-    fn read(text: &str) -> Option<Self::Id> {
-        text.parse().ok()
-    }
-}
+use crate::Label;
 
 #[derive(Clone, Debug, PartialEq, SerializeFields)]
 pub struct Issue {
-    pub title: Untrusted<200>,
-    pub body: Untrusted,
-    pub state: State,
-    pub author: String,
-    pub labels: Vec<String>,
-    pub comments: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<Untrusted<200>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body: Option<Untrusted>,
+    /// StateType issue state type
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<String>,
+    /// login of the user, same as `username`
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub labels: Option<Vec<Label>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comments: Option<i64>,
 }
 
 impl Entity for Issue {
@@ -56,10 +41,30 @@ impl own::Identified for Issue {
 }
 
 #[derive(Clone, Debug, PartialEq, SerializeFields)]
+pub struct ListCommentsRecord {
+    /// login of the user, same as `username`
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
+    /// Body contains the comment text content
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body: Option<Untrusted>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub written: Option<Time>,
+}
+
+impl Entity for ListCommentsRecord {
+    const NAME: &str = "ListCommentsRecord";
+    type Server = crate::tools::Setup;
+}
+
+#[derive(Clone, Debug, PartialEq, SerializeFields)]
 pub struct Repository {
-    pub full_name: String,
-    pub description: Untrusted<200>,
-    pub open_issues: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub full_name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<Untrusted<200>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub open_issues: Option<i64>,
 }
 
 impl Entity for Repository {

@@ -10,13 +10,11 @@ use mcp_runtime::declare::Wiring;
 pub mod contract_tests;
 mod entities;
 mod env;
-mod errors;
 mod types;
 pub mod tools;
 
 pub use entities::*;
 pub use env::*;
-pub use errors::*;
 pub use types::*;
 
 /// The server, with `app` behind its guards.

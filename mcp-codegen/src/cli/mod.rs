@@ -6,6 +6,7 @@ mod explain;
 mod generate;
 mod import;
 mod init;
+mod joined;
 mod lint;
 mod progress;
 mod report;
@@ -110,6 +111,11 @@ enum Command {
   mcp-codegen import https://api.example.com/mcp --name shop --header \"Authorization: Bearer $TOKEN\"
   mcp-codegen import openapi.yaml --name shop --tag Orders --operation getCustomer")]
     Import(import::Import),
+    /// Print an imported tool with your decisions in it, as a plain spec
+    #[command(after_help = "Example:\n  mcp-codegen show search_issues --server gitea")]
+    Show(joined::Joined),
+    /// Replace an imported tool with that plain spec, which no longer follows the API
+    Eject(joined::Joined),
     /// Print what a client, or the MCP registry, needs to know of a server
     #[command(
         after_help = "Examples:\n  mcp-codegen config vscode\n  mcp-codegen config codex --url https://api.example.com/mcp --oauth\n  mcp-codegen config registry > server.json"
@@ -133,6 +139,8 @@ pub fn main() -> ExitCode {
         Command::Eval(eval) => eval.run(&folders),
         Command::Check => generate::check(&folders),
         Command::Import(import) => import.run(&folders),
+        Command::Show(joined) => joined.show(&folders),
+        Command::Eject(joined) => joined.eject(&folders),
         Command::Init(init) => init.run(&folders),
         Command::Stubs(stubs) => stubs.run(&folders),
         Command::Serve(serve) => serve.run(&folders),

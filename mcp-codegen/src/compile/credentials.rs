@@ -24,7 +24,7 @@ const NAMES: &[&str] = &[
 const PREFIXES: &[&str] =
     &["sk_", "sk-", "rk_", "ghp_", "gho_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "AKIA", "AIza", "eyJ"];
 
-fn ends_with(name: &str, words: &[&str]) -> bool {
+pub fn ends_with(name: &str, words: &[&str]) -> bool {
     let name = format!("_{}", name.to_snake_case());
     words.iter().any(|word| name.ends_with(&format!("_{word}")))
 }

@@ -1,9 +1,10 @@
-//! From the text of a spec to its model, in stages: `yaml`, `spec`, then `resolve` and `check`. Nothing here does I/O.
+//! From the text of a spec to its model, in stages: `yaml`, `layers`, `spec`, then `resolve` and `check`. Nothing here does I/O.
 
 pub mod addresses;
 pub mod check;
 pub mod credentials;
 pub mod diagnostic;
+pub mod layers;
 pub mod model;
 pub mod names;
 pub mod resolve;

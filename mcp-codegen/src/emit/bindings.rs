@@ -64,7 +64,8 @@ pub fn binding(server: &Server, tool: &Tool, http: &Http) -> Binding {
         map.0.iter().map(|(key, name)| (key.value.clone(), name.value.clone())).collect()
     };
     let style = |(name, it): &(At<String>, crate::compile::spec::Style)| {
-        (name.value.clone(), Style { style: it.style, explode: it.explode, slashes: it.slashes })
+        let slashes = it.slashes.as_ref().map(|slashes| slashes.0).unwrap_or_default();
+        (name.value.clone(), Style { style: it.style, explode: it.explode, slashes })
     };
     let of_upstream = upstream.and_then(|(_, upstream)| text(&upstream.idempotency_header));
     Binding {
@@ -101,6 +102,7 @@ pub fn binding(server: &Server, tool: &Tool, http: &Http) -> Binding {
             .resend
             .as_ref()
             .map(|it| mcp_contract::Resend { into: it.into.value.clone(), except: texts(&it.except) }),
+        anonymous: http.anonymous,
     }
 }
 
@@ -184,7 +186,7 @@ fn record(server: &Server, entity: &Entity) -> RecordShape {
         prefix: entity.prefix.as_ref().map(|prefix| format!("{prefix}_")).unwrap_or_default(),
         id: entity.id.iter().map(field).collect(),
         fields: http.and(entity.fields.as_ref()).map(|fields| Shape::Object(fields.iter().map(field).collect())),
-        keys: [entity.handle.clone(), entity.version.clone()],
+        keys: (!entity.is_bare()).then(|| [entity.handle.clone(), entity.version.clone()]),
         revision: revision
             .map(|it| if it.eq_ignore_ascii_case(mcp_contract::ETAG) { mcp_contract::ETAG.to_owned() } else { it }),
         load,

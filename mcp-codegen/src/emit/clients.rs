@@ -99,9 +99,13 @@ fn started(server: &Server, host: Host, command: &str, arguments: &[&str]) -> Va
         let names = needed.iter().map(|variable| variable.name.as_str()).collect();
         present([command, arguments, ("env_vars", names), ("env", pinned.into_iter().collect())])
     } else {
-        needed.retain(|variable| variable.is_required);
-        let env =
-            needed.iter().map(|it| (it.name.as_str(), host.reference(&server.name, &it.name))).chain(pinned).collect();
+        needed.retain(|variable| variable.is_required || variable.is_secret);
+        let reference = |it: &Variable| match host {
+            // Claude Code refuses a file that names a variable which is not set.
+            Host::ClaudeCode if !it.is_required => format!("${{{}:-}}", it.name),
+            _ => host.reference(&server.name, &it.name),
+        };
+        let env = needed.iter().map(|it| (it.name.as_str(), reference(it))).chain(pinned).collect();
         present([("type", json!((host != Host::ClaudeDesktop).then_some("stdio"))), command, arguments, ("env", env)])
     };
     host.file(&server.name, entry, &needed)

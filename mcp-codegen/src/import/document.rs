@@ -9,7 +9,7 @@ use serde::{
 use serde_json::Value;
 use serde_yaml::Value as Yaml;
 
-use crate::compile::yaml;
+use crate::compile::{text, yaml};
 
 /// serde_json and serde_yaml both stop here.
 const MAX_DEPTH: usize = 128;
@@ -22,10 +22,47 @@ pub fn document(text: &str) -> Result<Value, String> {
         if yaml::nests_deeper(text, MAX_DEPTH) {
             return Err(format!("it nests more than {MAX_DEPTH} deep"));
         }
-        let Wide(mut yaml) =
-            serde_yaml::from_str(text).map_err(|error| format!("it is neither JSON nor YAML: {error}"))?;
+        let parsed = serde_yaml::from_str(text).map_err(|error| format!("it is neither JSON nor YAML: {error}"));
+        // A line that is indented with a no-break space parses, as a key of the wrong mapping.
+        let is_sound = parsed.as_ref().is_ok_and(|Wide(yaml)| !yaml.is_string() && !has_odd_key(yaml));
+        let Wide(mut yaml) = slip(text).filter(|_| !is_sound).map_or(parsed, Err)?;
         yaml.apply_merge().map_err(|error| error.to_string())?;
         serde_json::to_value(yaml).map_err(|error| error.to_string())
+    })
+}
+
+fn has_odd_key(yaml: &Yaml) -> bool {
+    let is_odd =
+        |key: &Yaml| key.as_str().is_some_and(|key| key.starts_with(['\u{A0}', '\u{3000}']) || key.starts_with("// "));
+    yaml.as_mapping().is_some_and(|mapping| mapping.iter().any(|(key, value)| is_odd(key) || has_odd_key(value)))
+}
+
+/// What an editor, a web page or a chat has done to a text that does not parse.
+fn slip(text: &str) -> Option<String> {
+    let is_json = text
+        .lines()
+        .map(str::trim)
+        .find(|line| !line.is_empty() && !line.starts_with(['/', '*']))
+        .is_some_and(|it| it.starts_with(['{', '[']));
+    text.lines().zip(1..).find_map(|(line, number)| {
+        let content = line.trim_start();
+        let odd = line[..line.len() - content.len()].chars().find(|it| *it != ' ' && (*it != '\t' || !is_json));
+        Some(match odd.filter(|_| !content.is_empty()) {
+            Some('\t') => format!("line {number} is indented with a tab, and YAML indents with spaces only"),
+            Some(space) => format!("line {number} is indented with {}; type ordinary spaces", text::lookalike(space)?),
+            None if let Some(space) =
+                line.split(':').skip(1).find_map(|rest| text::lookalike(rest.chars().next()?)) =>
+            {
+                format!("line {number} has {space} after a colon; type an ordinary space")
+            }
+            None if line.starts_with("```") => {
+                format!("line {number} is a Markdown code fence; remove the fences around the document")
+            }
+            None if is_json && (content.starts_with("//") || content.starts_with("/*")) => {
+                format!("line {number} is a comment, which JSON does not allow; remove it")
+            }
+            None => return None,
+        })
     })
 }
 

@@ -4,7 +4,7 @@ use heck::{ToShoutySnakeCase, ToSnakeCase};
 use mcp_contract::{JsonObject, pin};
 use serde_json::{Value, json};
 
-use super::{Importer, Origin, SOURCE_KEY};
+use super::{Importer, Origin};
 use crate::{
     compile::{credentials, names},
     emit::present,
@@ -90,5 +90,4 @@ pub fn bind(tool: &mut Value, entry: &Value) {
     }
     tool["blocks"] = json!(["image", "audio", "resource"]);
     tool["forward"] = json!({"tool": entry["name"], "pin": pin::of(entry)});
-    tool[SOURCE_KEY] = entry["name"].clone();
 }

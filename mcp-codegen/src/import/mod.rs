@@ -1,15 +1,20 @@
-//! From an existing server's `tools/list`, or an OpenAPI document, to the spec that a person would have written.
+//! From an existing server's `tools/list`, or an OpenAPI document, to the two layers of a spec.
 
 pub mod dialect;
 mod document;
 mod forward;
+pub mod layer;
+mod marks;
+pub mod migration;
 pub mod notes;
 mod openapi;
 mod own;
+mod paging;
+pub mod proposal;
 mod schema;
+pub mod sections;
 mod tool;
-pub mod update;
-mod writer;
+pub mod writer;
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -21,12 +26,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    compile::{model::USUAL_RESULT_BYTES, names::Numbering, spec},
+    compile::{model::USUAL_RESULT_BYTES, names::Numbering},
     emit::{Files, present},
 };
 
-/// On a tool, the id of the operation that it was made from. By it an update finds a tool that has been renamed.
-const SOURCE_KEY: &str = "x-source";
+/// On an imported tool: the operation as its document spells it, its id, and the headers of its success.
+const KEY: &str = "x-operation";
+const ID: &str = "x-source";
+const HEADERS: &str = "x-headers";
 
 const MANY_TOOLS: usize = 40;
 
@@ -58,10 +65,13 @@ pub struct Options<'a> {
 }
 
 pub struct Imported {
-    /// All its files as one document.
-    pub spec: Value,
-    /// Its sections that come from the command line and not from the source, and that an update therefore leaves alone.
-    pub given: &'static [&'static str],
+    /// The `server`, `env` and `upstreams` of a new spec.
+    pub server: Value,
+    /// As a plain spec would have them.
+    pub tools: JsonObject,
+    pub types: JsonObject,
+    /// The tools that this run's own flags ask for.
+    pub picked: Vec<String>,
     pub notes: Vec<Note>,
 }
 
@@ -74,6 +84,7 @@ struct Importer {
     taken: HashSet<String>,
     file_numbers: Numbering,
     type_numbers: Numbering,
+    picked: Vec<String>,
     notes: Vec<Note>,
 }
 
@@ -101,21 +112,13 @@ pub fn spec(server: &str, document: Value, options: &Options<'_>) -> Result<Impo
         (document[if is_api { "info" } else { "serverInfo" }].clone(), document["instructions"].clone());
     let (tools, beside) = match is_api {
         true => importer.operations(server, document, options)?,
-        false if options.selection.picks_some() => {
-            return Err("--tag and --operation are for OpenAPI documents".to_owned());
-        }
         false => importer.listed(server, &document, options)?,
     };
-    let has_default = beside["env"].as_object().is_some_and(|env| env.values().any(|it| it.get("default").is_some()));
-    let given: &[_] = match &options.origin {
-        _ if !is_api => &["env", "upstreams"],
-        Origin::File { .. } if has_default => &[],
-        _ => &["env"],
-    };
-    if tools.len() > MANY_TOOLS {
-        importer.decide(
+    let has_many = importer.picked.len() > MANY_TOOLS && options.purpose != Purpose::Comparison;
+    if has_many {
+        importer.note(
             server,
-            "some hosts take no more than 40 tools; remove some, or write `search: true` under `server`",
+            "some hosts take no more than 40 tools, so a model finds these by search; see `search` under `server`",
         );
     }
     // What an MCP server hides in its text is kept, for `check` to report.
@@ -128,33 +131,17 @@ pub fn spec(server: &str, document: Value, options: &Options<'_>) -> Result<Impo
         ("description", text(&about["description"].as_str().and_then(|text| text.split("\n\n").next()).into())),
         ("instructions", text(&instructions)),
         ("lean", true.into()),
+        ("search", has_many.into()),
         ("max_result_bytes", USUAL_RESULT_BYTES.into()),
     ]);
-    let spec = present([
+    let server = present([
         ("spec", 1.into()),
         ("server", head),
         ("env", beside["env"].clone()),
         ("upstreams", beside["upstreams"].clone()),
-        ("types", importer.types.into_iter().collect()),
-        ("tools", tools.into()),
     ]);
-    importer.notes.sort();
-    importer.notes.dedup();
-    Ok(Imported { spec, given, notes: importer.notes })
-}
-
-/// The file in which an entry of one of a spec's sections is first written.
-fn home(section: &str, name: &str) -> String {
-    match section {
-        "tools" => format!("tools/{name}.yaml"),
-        "types" => "types.yaml".to_owned(),
-        _ => "server.yaml".to_owned(),
-    }
-}
-
-/// `path` is from the server's folder.
-fn new_file(path: &str, document: &Value) -> String {
-    spec::with_modeline(&format!("/{path}"), &writer::document(document))
+    let Importer { types, picked, notes, .. } = importer;
+    Ok(Imported { server, tools, types: types.into_iter().collect(), picked, notes })
 }
 
 /// The lints whose findings an API's own shape decides, so that a spec which calls it can seldom mend them.
@@ -171,25 +158,18 @@ pub const DECIDED_BY_THE_API: &[&str] = &[
 ];
 
 impl Imported {
-    pub fn is_bound(&self) -> bool {
-        self.spec.get("upstreams").is_some()
+    /// Takes its tools and types.
+    pub fn layer(&mut self, source: &layer::Source) -> layer::Layer {
+        let mut layer = layer::Layer::new(std::mem::take(&mut self.tools), std::mem::take(&mut self.types), source);
+        layer.find_pages(&mut self.notes);
+        layer
     }
 
-    pub fn allow(&mut self, lints: &[&str]) {
-        lints.iter().for_each(|lint| self.spec["server"]["allow"][lint] = "The API has it so.".into());
-    }
-
-    pub fn tools(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.spec["tools"].as_object().into_iter().flatten()
-    }
-
-    pub fn files(&self) -> Files {
-        let mut documents = BTreeMap::<String, Value>::new();
-        for (section, value) in self.spec.as_object().into_iter().flatten().filter(|(section, _)| *section != "tools") {
-            documents.entry(home(section, "")).or_default()[section] = value.clone();
-        }
-        documents.extend(self.tools().map(|(name, tool)| (home("tools", name), json!({"tools": {name: tool}}))));
-        documents.into_iter().map(|(path, document)| (path.clone(), new_file(&path, &document))).collect()
+    /// As a plain spec, in files that each stay within the limits.
+    pub fn plain(&self) -> Files {
+        let tools = self.tools.iter().map(|(name, tool)| (format!("tools/{name}"), json!({"tools": {name: tool}})));
+        let others = [("server".to_owned(), self.server.clone()), ("types".to_owned(), json!({"types": self.types}))];
+        tools.chain(others).map(|(name, document)| (name + ".yaml", writer::document(&document))).collect()
     }
 }
 
@@ -208,6 +188,8 @@ impl Importer {
         }
         // Tools take their names before any type does.
         let heads = self.name_tools(&entries.iter().filter_map(|entry| entry["name"].as_str()).collect::<Vec<_>>());
+        let picks = options.selection.of_tools(heads.iter().map(|(name, _)| name.as_str()).collect())?;
+        self.picked = picks.into_iter().map(str::to_owned).collect();
         // Its previews would be wrapped in ours, and could never be confirmed.
         let is_guarded = self::entries(document)?.iter().any(own::is_built_in);
         let beside = match (options.purpose, is_guarded) {
@@ -225,11 +207,11 @@ impl Importer {
     }
 
     fn note(&mut self, at: &str, message: impl Into<String>) {
-        self.notes.push(Note { kind: Kind::Change, at: at.to_owned(), message: message.into() });
+        self.notes.push(Note::new(Kind::Change, at, message));
     }
 
     fn decide(&mut self, at: &str, message: impl Into<String>) {
-        self.notes.push(Note { kind: Kind::Decision, at: at.to_owned(), message: message.into() });
+        self.notes.push(Note::new(Kind::Decision, at, message));
     }
 
     /// Reports the keys of `source` that are left over.

@@ -11,11 +11,9 @@ const CHANGES_SHOWN: usize = 12;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
-    /// The spec and its source have both changed one thing.
-    Conflict,
     /// The tool may not work as it is.
     Decision,
-    /// Something was renamed, cut or updated.
+    /// Something was renamed or cut.
     Change,
 }
 
@@ -26,10 +24,15 @@ pub struct Note {
     pub message: String,
 }
 
+impl Note {
+    pub fn new(kind: Kind, at: &str, message: impl Into<String>) -> Self {
+        Self { kind, at: at.to_owned(), message: message.into() }
+    }
+}
+
 impl Kind {
     fn heading(self) -> &'static str {
         match self {
-            Self::Conflict => "Conflicts, where the spec is left as you wrote it:",
             Self::Decision => "For you to decide:",
             Self::Change => "For your information:",
         }

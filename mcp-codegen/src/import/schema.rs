@@ -4,13 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use mcp_contract::{
     JsonObject,
-    schema::{target, validator},
+    schema::{references, target, validator},
 };
 use serde_json::{Value, json};
 
-use super::{Importer, dialect};
+use super::{Importer, dialect, marks};
 use crate::compile::{
-    credentials, names,
+    credentials,
+    layers::SECRET,
+    names,
     resolve::{MAX_DEPTH, check_raw_schema},
 };
 
@@ -109,6 +111,10 @@ impl<'a> Converter<'a> {
             if self.side == Side::Input && is_plain && is_secret(&name, &schema) {
                 field["type"] = "secret".into();
             }
+            let is_hidden = self.side == Side::Output
+                && !self.has_views
+                && marks::is_secret(&name, &dialect::inline(&schema, self.document).into());
+            field.extend(is_hidden.then(|| (SECRET.to_owned(), true.into())));
             let wish = if names::field(&name).is_empty() { "field" } else { &name };
             let rust_name = numbers.unique(wish, |wish| in_rust.insert(names::field(wish)));
             field.extend((rust_name != name).then(|| ("rust_name".to_owned(), rust_name.into())));
@@ -233,10 +239,6 @@ impl<'a> Converter<'a> {
             None if !fields.is_empty() => None,
             rest => Some(shortest(self.ty(&rest.unwrap_or_default(), at))),
         };
-        if self.has_views && self.side == Side::Output && !fields.is_empty() && rest.is_some() {
-            self.importer
-                .decide(at, "its `additionalProperties` shows every other key, and so also a field that you remove");
-        }
         let fields = (!fields.is_empty() || rest.is_none()).then(|| ("properties".to_owned(), fields.into()));
         let rest = rest.map(|rest| ("additionalProperties".to_owned(), rest));
         named("object").into_iter().chain(fields).chain(rest).collect()
@@ -262,8 +264,8 @@ impl<'a> Converter<'a> {
             false => dialect::origin(reference, self.document, self.side == Side::Input),
         };
         // A secret argument is not the same type as a result's field of that name.
-        let mut fields = target["properties"].as_object().into_iter().flatten();
-        if self.side == Side::Input && fields.any(|(name, field)| is_secret(name, field)) {
+        let reached = || references([target], |inner| mcp_contract::schema::target(inner, self.document)).into_values();
+        if self.side == Side::Input && !self.has_views && reached().flatten().chain([target]).any(holds_secret) {
             origin += " with secrets";
         }
         let takes_null = dialect::normalise(target, self.document).contains_key("nullable");
@@ -296,6 +298,13 @@ impl<'a> Converter<'a> {
 fn is_secret(name: &str, schema: &Value) -> bool {
     let mut forms = [schema].into_iter().chain(schema["anyOf"].as_array().into_iter().flatten());
     credentials::is_secret_name(name) || forms.any(|form| form["format"] == "password")
+}
+
+fn holds_secret(schema: &Value) -> bool {
+    let mut fields = schema["properties"].as_object().into_iter().flatten();
+    let mut inner =
+        schema.as_object().into_iter().flat_map(|it| it.values()).chain(schema.as_array().into_iter().flatten());
+    fields.any(|(name, field)| is_secret(name, field) || marks::is_secret(name, field)) || inner.any(holds_secret)
 }
 
 fn named(name: &str) -> JsonObject {

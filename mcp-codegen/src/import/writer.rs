@@ -1,8 +1,10 @@
 //! YAML as a person writes it: a field on one line where it fits, and quotes only where needed.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
-use crate::compile::text::is_hidden;
+use crate::compile::{layers::LISTS, spec, text::is_hidden};
 
 const WIDTH: usize = 120;
 
@@ -15,11 +17,67 @@ pub fn document(document: &Value) -> String {
     text
 }
 
-/// The lines of one key and its value, for a place that is `indent` spaces in.
-pub fn entry_at(key: &str, value: &Value, indent: usize) -> Vec<String> {
-    let (mut text, depth) = (String::new(), indent / 2);
-    entry(&mut text, &format!("{}:", scalar(key)), value, depth);
-    text.lines().map(|line| if line.is_empty() { String::new() } else { " ".repeat(indent % 2) + line }).collect()
+/// The comments above each entry, by its section and name, as `tools.get_order`. Those under `""` begin the file.
+pub type Comments = BTreeMap<String, Vec<String>>;
+
+/// A file of a person's. `path` is from the server's folder.
+pub fn file(path: &str, text: &str) -> String {
+    spec::with_modeline(&format!("/{path}"), text)
+}
+
+/// As `file`, for tools and entities that name an operation, and for named allow-lists.
+pub fn decisions(path: &str, document: &Value, comments: &Comments) -> String {
+    let above = |key: &str, indent: &str| {
+        comments.get(key).into_iter().flatten().map(|line| format!("{indent}{line}\n")).collect::<String>()
+    };
+    let section = |(section, entries): (&String, &Value)| {
+        let one = |(name, value): (&String, &Value)| {
+            let mut text = above(&format!("{section}.{name}"), "  ");
+            let Value::Object(keys) = value else { return text + &allow_list(&format!("  {}:", scalar(name)), value) };
+            text += &format!("  {}:\n", scalar(name));
+            for (key, value) in keys {
+                match key.as_str() {
+                    "input" | "show" | "id" => text += &allow_list(&format!("    {key}:"), value),
+                    _ => entry(&mut text, &format!("{}:", scalar(key)), value, 2),
+                }
+            }
+            text
+        };
+        let entries: Vec<_> = entries.as_object().into_iter().flatten().map(one).collect();
+        format!("{section}:\n{}", entries.join(if section == LISTS { "" } else { "\n" }))
+    };
+    file(
+        path,
+        &(above("", "") + &document.as_object().into_iter().flatten().map(section).collect::<Vec<_>>().join("\n")),
+    )
+}
+
+/// On as few lines as it takes.
+fn allow_list(lead: &str, list: &Value) -> String {
+    let indent = " ".repeat(lead.len() - lead.trim_start().len() + 2);
+    let (mut text, mut width) = (lead.to_owned(), lead.len());
+    for word in words(list) {
+        if width + 1 + word.chars().count() > WIDTH && text != lead {
+            (text, width) = (format!("{text}\n{}", &indent[1..]), indent.len() - 1);
+        }
+        (text, width) = (format!("{text} {word}"), width + 1 + word.chars().count());
+    }
+    text + "\n"
+}
+
+/// The parts between which a line of an allow-list may end.
+fn words(list: &Value) -> Vec<String> {
+    let Some(items) = list.as_array().filter(|items| !items.is_empty()) else { return vec![flow(list)] };
+    let mut all = Vec::new();
+    for (index, item) in items.iter().enumerate() {
+        let pair = item.as_object().and_then(|pair| pair.iter().next());
+        let mut own = words(pair.map_or(item, |(_, value)| value));
+        let name = pair.map(|(name, _)| format!("{}: ", scalar(name))).unwrap_or_default();
+        own[0] = format!("{}{name}{}", if index == 0 { "[" } else { "" }, own[0]);
+        own.last_mut().into_iter().for_each(|last| last.push(if index + 1 == items.len() { ']' } else { ',' }));
+        all.append(&mut own);
+    }
+    all
 }
 
 /// `lead` is a key with its colon, or a dash.

@@ -15,6 +15,7 @@ use crate::{
     Failure,
     compile::source::MAX_FILE_BYTES,
     emit::{Files, MARK},
+    import::Origin,
 };
 
 pub fn failed(action: &str, path: &Path, cause: impl Display) -> Failure {
@@ -64,8 +65,14 @@ pub fn read_text(path: &Path) -> Result<String, Failure> {
     decode(read(path)?).map_err(|reason| failed("read", path, reason))
 }
 
+/// Lets a document name the files beneath its own folder.
+pub fn beside(path: &Path) -> Origin<'_> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    Origin::File { name, read: Box::new(|relative| read_beneath(&path.with_file_name("."), relative)) }
+}
+
 /// The text of a file beneath `folder`, or why it is not to be had. A link may not lead out of the folder.
-pub fn read_beneath(folder: &Path, relative: &str) -> Result<String, String> {
+fn read_beneath(folder: &Path, relative: &str) -> Result<String, String> {
     let real = |path: &Path| path.canonicalize().map_err(|error| error.to_string());
     let path = real(&folder.join(relative))?;
     if !path.starts_with(real(folder)?) || !path.is_file() {

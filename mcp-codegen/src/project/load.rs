@@ -6,6 +6,7 @@ use crate::{
     compile::{
         check,
         diagnostic::Diagnostics,
+        layers,
         model::Server,
         resolve::{self, KnownLint},
         source::{FileId, Sources},
@@ -57,7 +58,9 @@ impl Project {
         let files = diagnostics.stage(|diagnostics| {
             Some(files.into_iter().map(|file| add(file, sources, diagnostics)).collect::<Vec<_>>())
         })?;
-        let spec = spec::load(&files, sources, diagnostics)?;
+        let documents = spec::parse(&files, sources, diagnostics)?;
+        let joined = diagnostics.stage(|diagnostics| Some(layers::join(documents, diagnostics)))?;
+        let spec = spec::load(joined, &files, diagnostics)?;
         diagnostics.stage(|diagnostics| {
             let lints: Vec<_> =
                 lint::rules().map(|rule| KnownLint { id: rule.id, has_limit: rule.limit.is_some() }).collect();

@@ -1,6 +1,7 @@
 //! A user's project: its specs, its generated crates and its own code, on disk and in git.
 
 pub mod disk;
+pub mod draft;
 pub mod editor;
 pub mod git;
 mod load;

@@ -57,6 +57,12 @@ pub const ALL: &[Fault] = &[
         bad: Some("tools:\n  get_order: {effect: read, input: {days: {type: integer, minimum: 9, maximum: 1}}}"),
     },
     Fault {
+        id: "api-mismatch",
+        reason: "A tool or an entity names something that the imported API does not have, or leaves out something that it \
+            requires. On an `unreviewed` tool, what `import` proposed only gets a warning.",
+        bad: Some("tools:\n  get_order: {effect: read, operation: GET /orders}"),
+    },
+    Fault {
         id: "bad-name",
         reason: "The name holds characters that clients or Rust cannot take, or is too long.",
         bad: Some("tools:\n  get order: {effect: read}"),

@@ -42,10 +42,11 @@ pub(crate) fn read(manifest: &Manifest, given: &BTreeMap<String, String>) -> Res
     faults.is_empty().then_some(values).ok_or_else(unfit)
 }
 
-/// An empty variable is not set. Those that are `given` come first.
+/// An empty variable is not set, and nor is one that a host has left as `config` wrote it. Those that are `given` come first.
 pub(super) fn text(name: &str, given: &BTreeMap<String, String>) -> Option<String> {
     let text = given.get(name).map(Into::into).or_else(|| std::env::var_os(name))?;
-    Some(text.to_string_lossy().trim().to_owned()).filter(|text| !text.is_empty())
+    let blanks = [String::new(), format!("${{{name}}}"), format!("<{name}>")];
+    Some(text.to_string_lossy().trim().to_owned()).filter(|text| !blanks.contains(text))
 }
 
 /// Every secret that the spec's `env` has, and the halves of one that is a `user:password`.

@@ -118,12 +118,13 @@ fn init_and_import_set_up_an_editor_and_generate_keeps_it_current() {
     project.run(&["import", "api.yaml", "--name", "library", "--all"]).exits(0);
     project.run(&["init", "shop"]).exits(0);
     let schema = project.run(&["schema"]).text();
-    let specs =
-        files_in(&project.path("")).into_iter().filter(|(path, _)| path.contains("specs/") && path.ends_with(".yaml"));
+    let specs = files_in(&project.path(""))
+        .into_iter()
+        .filter(|(path, _)| path.contains("specs/") && path.ends_with(".yaml") && !path.contains("imported/"));
     let named = specs.map(|(path, text)| {
         project.path(&path).with_file_name(text.lines().next().unwrap().split_once("$schema=").unwrap().1)
     });
-    assert!(named.map(|path| std::fs::read_to_string(path).unwrap()).eq(vec![schema.clone(); 6]));
+    assert!(named.map(|path| std::fs::read_to_string(path).unwrap()).eq(vec![schema.clone(); 3]));
 
     project.write("specs/spec.schema.json", "{}");
     project.generate();

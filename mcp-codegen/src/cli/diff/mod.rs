@@ -7,7 +7,7 @@ mod version;
 use std::path::PathBuf;
 
 use clap::Args;
-use review::Review;
+pub(super) use review::Review;
 use version::Version;
 
 use super::{Folders, Report};

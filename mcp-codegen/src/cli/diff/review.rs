@@ -48,7 +48,12 @@ impl Section {
     }
 }
 
-impl Review<'_> {
+impl<'a> Review<'a> {
+    /// For a change that is only told of.
+    pub fn of(comparisons: &'a [Comparison], sources: &'a Sources) -> Self {
+        Self { comparisons, sources: Some(sources), base: None, denies_risk: false, id: None, is_accepted: false }
+    }
+
     pub fn changed(&self) -> impl Iterator<Item = &Comparison> {
         self.comparisons.iter().filter(|of| !of.changes.is_empty())
     }

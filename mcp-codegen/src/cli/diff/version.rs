@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 
 use crate::{
     Failure,
-    cli::import::beside,
     import::{self, Options, Purpose, Selection},
     project::{Project, SpecFile, disk},
     review::diff::Surface,
@@ -50,10 +49,10 @@ impl Version {
 
     fn imported(document: Value, path: &Path) -> Result<Self, String> {
         let options =
-            Options { selection: Selection::everything(), purpose: Purpose::Comparison, origin: beside(path) };
+            Options { selection: Selection::everything(), purpose: Purpose::Comparison, origin: disk::beside(path) };
         let imported = import::spec("api", document, &options)?;
-        let calls = imported.tools().map(|(name, tool)| (name.clone(), tool["x-http"]["call"].clone())).collect();
-        let files = imported.files();
+        let calls = imported.tools.iter().map(|(name, tool)| (name.clone(), tool["x-http"]["call"].clone())).collect();
+        let files = imported.plain();
         let files = files.into_iter().map(|(path, text)| SpecFile { server: String::new(), path, text: Ok(text) });
         Ok(Self::OpenApi(Project::load(files.collect()), calls))
     }

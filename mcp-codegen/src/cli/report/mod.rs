@@ -62,6 +62,12 @@ impl Report {
         Outcome::of(project).into()
     }
 
+    /// With the errors and warnings of a spec too.
+    pub fn with_faults(self, project: Project) -> Self {
+        let Self { sources, diagnostics, json, .. } = Self::of(project);
+        Self { sources, diagnostics, ..self }.field("diagnostics", &json["diagnostics"])
+    }
+
     #[cfg(feature = "serve")]
     pub fn json(json: Value) -> Self {
         Self { json, ..Self::default() }

@@ -48,6 +48,9 @@ fn check_entity(server: &Server, entity: &Entity, http: &At<EntityHttp>, diagnos
         diagnostics.error("misplaced-key", http.span, "an entity with `http` needs `fields`, and has no `rust`");
     }
     let Some(load) = &http.load else { return };
+    if http.bare {
+        diagnostics.error("misplaced-key", load.span, "a record is loaded by its handle").help("remove `bare`");
+    }
     check_call(server, load, http.upstream.as_ref(), diagnostics);
     let parts: Vec<_> =
         entity.id.iter().map(|part| part.name.as_str()).chain(entity.id.is_empty().then_some("id")).collect();
@@ -150,7 +153,15 @@ impl Binding<'_> {
             names.iter().map(String::as_str).chain(variables(server)).chain(CALLER_PLACEHOLDERS).collect();
         let templates = http.templates();
         templates.iter().for_each(|(text, span)| check_template(text, *span, &known, self.diagnostics));
-        for name in http.styles.names().chain(&http.body_requires).filter(|name| !known.contains(&name.as_str())) {
+        // The style of a fixed value goes by its parameter's name.
+        let is_fixed = |name: &&Name| {
+            [&http.query, &http.headers, &http.cookies]
+                .iter()
+                .any(|place| place.get(name).is_some_and(|it| !it.is_string()))
+                || http.body.as_ref().and_then(|body| body.get(name.as_str())).is_some_and(|it| !it.is_string())
+        };
+        let styled = http.styles.names().filter(|name| !is_fixed(name));
+        for name in styled.chain(&http.body_requires).filter(|name| !known.contains(&name.as_str())) {
             self.diagnostics.unknown("argument", name, &names);
         }
         for field in

@@ -80,10 +80,15 @@ impl Http {
 
 /// Whether arguments that no placeholder names go to the body of a request with this method, and not to its query.
 pub fn takes_body(method: &str) -> bool {
-    matches!(method, "POST" | "PUT" | "PATCH")
+    matches!(method, "POST" | "PUT" | "PATCH" | "QUERY")
 }
 
 impl Entity {
+    /// Whether its records show no handle and no version.
+    pub fn is_bare(&self) -> bool {
+        self.http.as_ref().is_some_and(|http| http.bare)
+    }
+
     /// Whether the app must have a loader for it.
     pub fn is_loaded_in_rust(&self) -> bool {
         self.fields.is_some() && self.http.is_none()

@@ -157,7 +157,7 @@ impl Server {
         let entity = &self.entities[entity];
         let identity = [(&entity.handle, Kind::Handle(entity.name.value.clone())), (&entity.version, Kind::Version)];
         let identity = identity.map(|(name, kind)| Field::new(name, Type::new(kind, entity.name.span), Role::Implied));
-        identity.into_iter().chain(entity.fields.iter().flatten().cloned()).collect()
+        identity.into_iter().filter(|_| !entity.is_bare()).chain(entity.fields.iter().flatten().cloned()).collect()
     }
 
     /// What a name stands for, through any number of others.

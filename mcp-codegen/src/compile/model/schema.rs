@@ -234,7 +234,8 @@ impl<'a> Schemas<'a> {
         let handle = self.narrowed(&Kind::Handle(name.to_owned())).unwrap_or_else(|| self.handle(name));
         let version = self.narrowed(&Kind::Version).unwrap_or_else(|| json!({"type": "string"}));
         let identity = [(entity.handle.clone(), handle), (entity.version.clone(), version)];
-        self.object(identity.into_iter().collect(), entity.fields.as_deref().unwrap_or_default(), None, pointer)
+        let identity = identity.into_iter().filter(|_| !entity.is_bare()).collect();
+        self.object(identity, entity.fields.as_deref().unwrap_or_default(), None, pointer)
     }
 
     fn narrowed(&self, kind: &Kind) -> Option<Value> {

@@ -131,7 +131,7 @@ impl Resolver<'_> {
         let renames = Renames(vec![&entity.names, &self.spec.server.names]);
         let (handle, version) = (renames.output("handle"), renames.output("version"));
         let fields = entity.fields.as_ref().map(|fields| self.fields(fields));
-        for field in fields.iter().flatten() {
+        for field in fields.iter().flatten().filter(|_| !entity.http.as_ref().is_some_and(|http| http.bare)) {
             let implied = [("handle", &handle), ("version", &version)];
             if let Some((implied, _)) = implied.iter().find(|(_, wire)| **wire == *field.name) {
                 self.collides_with_implied(&field.name, implied);

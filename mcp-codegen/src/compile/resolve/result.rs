@@ -66,7 +66,8 @@ impl Assembly<'_, '_> {
                 self.add("items", "items", Type::array(record, span));
                 self.add("next_cursor", "next_cursor", self.of(Kind::Opaque)).optional = true;
                 if has_total {
-                    self.add("total", "total", self.of(Kind::Integer));
+                    // An API may leave its total out.
+                    self.add("total", "total", self.of(Kind::Integer)).optional = self.tool.is_bound();
                 }
             }
             Subject::Batch { .. } => {

@@ -3,21 +3,60 @@
 use std::borrow::Cow;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, json_schema};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Bound, Choice, Condition, Error, Errors, Field, Fields, File, Map, Prose, Rest, Timeout, Wait, When};
+use super::{
+    Bound, Choice, Condition, Error, Errors, Field, Fields, File, Map, Prose, Rest, Slashes, Timeout, Wait, When,
+};
 use crate::compile::source::At;
 
 pub fn editor_schema() -> Value {
     let mut schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<File>();
     schema.insert("title".to_owned(), "An mcp-codegen spec".into());
-    schema.into()
+    let mut schema = Value::from(schema);
+    let list = json!({"type": ["array", "object", "string"]});
+    schema["properties"]["fields"] =
+        json!({"description": "Allow-lists to use by name.", "additionalProperties": list});
+    schema["patternProperties"]["^imported_"] = json!({"description": "Written by `import`."});
+    for (name, keys) in [("Tool", &TOOL_DECISIONS[..]), ("Entity", &ENTITY_DECISIONS)] {
+        let plain = schema["definitions"][name].take();
+        let mut layered = plain.clone();
+        for (key, about) in keys {
+            layered["properties"][key] = json!({"description": about});
+        }
+        // There, a null removes an imported key.
+        for key in layered["properties"].as_object_mut().into_iter().flat_map(|keys| keys.values_mut()) {
+            key.get_mut("allOf")
+                .into_iter()
+                .for_each(|forms| forms[0] = json!({"anyOf": [forms[0], {"type": "null"}]}));
+        }
+        schema["definitions"][name] = json!({"if": {"required": ["operation"]}, "then": layered, "else": plain});
+    }
+    schema
 }
+
+/// The keys that `layers` reads.
+const TOOL_DECISIONS: [(&str, &str); 8] = [
+    ("operation", "The imported operation that serves it: a method and a path, or the name of an MCP server's tool."),
+    ("pin", "What the MCP server's tool was when it was reviewed."),
+    ("input", "The arguments that a caller may give, such as `[state, text: {from: q, maxLength: 80}]`."),
+    ("fixed", "Values for arguments that a caller may not give, such as `{tenant: \"{caller.tenant}\"}`."),
+    ("show", "The fields that a result shows, such as `[id, user: [login]]`, or the name of a list under `fields`."),
+    ("lists", "The entity that it returns in pages; or `true`, for records that have the fields under `show`."),
+    ("http", "Keys to lay over the imported request."),
+    ("forward", "Keys to lay over the imported call."),
+];
+const ENTITY_DECISIONS: [(&str, &str); 4] = [
+    ("operation", "The imported GET that loads one record."),
+    ("id", "The fields that its handle is made of: one for each parameter of the operation's path, in their order."),
+    ("fixed", "Values for the operation's other arguments."),
+    ("show", "The fields that may be returned of it, or the name of a list under `fields`."),
+];
 
 /// Each key comes with its description, its schema and whether it is required.
 pub fn record_schema(keys: &[(&str, &str, Schema, bool)], short_form: &[&str]) -> Schema {
     let describe = |(key, about, schema, _): &(&str, &str, Schema, bool)| {
-        ((*key).to_owned(), serde_json::json!({"description": about.trim(), "allOf": [schema]}))
+        ((*key).to_owned(), json!({"description": about.trim(), "allOf": [schema]}))
     };
     let mapping = json_schema!({
         "type": "object",
@@ -61,6 +100,7 @@ described_as! {
     [] Errors => Either<Vec<Either<String, Map<Error>>>, Map<Option<Error>>>;
     [] Timeout => Either<String, f64>;
     [] Wait => String;
+    [] Slashes => Either<bool, String>;
     [] Bound => Either<f64, String>;
     [] When => Either<Map<Condition>, Vec<Map<Condition>>>;
 }

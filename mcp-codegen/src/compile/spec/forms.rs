@@ -25,9 +25,23 @@ pub struct Timeout(pub Duration);
 #[derive(Clone)]
 pub struct Wait(pub Duration);
 
+#[derive(Clone)]
+pub struct Slashes(pub mcp_contract::Slashes);
+
 /// A number, or an amount of money in its normal form.
 #[derive(Clone)]
 pub struct Bound(pub Value);
+
+impl Read for Slashes {
+    fn read(node: &Node, diagnostics: &mut Diagnostics) -> Option<Self> {
+        match Value::read(node, diagnostics)? {
+            Value::Bool(false) => Some(Self(mcp_contract::Slashes::Refused)),
+            Value::Bool(true) => Some(Self(mcp_contract::Slashes::Kept)),
+            word if word == "encoded" => Some(Self(mcp_contract::Slashes::Encoded)),
+            _ => mismatch(node, "`true`, `false` or `encoded`", diagnostics),
+        }
+    }
+}
 
 impl Read for Bound {
     fn read(node: &Node, diagnostics: &mut Diagnostics) -> Option<Self> {

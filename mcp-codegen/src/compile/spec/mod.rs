@@ -17,7 +17,7 @@ use std::collections::HashMap;
 pub use editor::{SCHEMA_FILE, editor_schema, is_modeline, with_modeline};
 pub use errors::{Error, Errors, Next};
 pub use field::{Field, Fields, Rest};
-pub use forms::{Bound, Choice, Timeout, Wait};
+pub use forms::{Bound, Choice, Slashes, Timeout, Wait};
 pub use keys::*;
 pub use mcp_contract::{Approval, Block, Effect, Feature, Level, Severity, Storage};
 pub use parts::{Form, Prompt, Resource};
@@ -51,12 +51,16 @@ pub struct Spec {
     pub forms: Map<Form>,
 }
 
-pub fn load(files: &[FileId], sources: &Sources, diagnostics: &mut Diagnostics) -> Option<Spec> {
-    let start = files.first()?.span(0..0);
+pub fn parse(files: &[FileId], sources: &Sources, diagnostics: &mut Diagnostics) -> Option<Vec<Node>> {
     let documents: Vec<Node> = diagnostics.stage(|diagnostics| {
         Some(files.iter().flat_map(|&file| yaml::parse(file, sources.get(file), diagnostics)).collect())
     })?;
-    diagnostics.stage(|diagnostics| check_format(&documents, diagnostics))?;
+    diagnostics.stage(|diagnostics| check_format(&documents, diagnostics)).map(|()| documents)
+}
+
+/// `documents` are those of `files`, as joined.
+pub fn load(documents: Vec<Node>, files: &[FileId], diagnostics: &mut Diagnostics) -> Option<Spec> {
+    let start = files.first()?.span(0..0);
     diagnostics.stage(|diagnostics| {
         let read = read::all(documents.into_iter().map(|document| File::read(&document, diagnostics)))?;
         merge(read, start, diagnostics).map(|spec| Spec { files: files.to_vec(), ..spec })

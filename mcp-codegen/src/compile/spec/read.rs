@@ -39,11 +39,23 @@ pub fn mismatch<T>(node: &Node, expected: &str, diagnostics: &mut Diagnostics) -
             diagnostic.help("quote text that holds `: `, or begins with `{` or `[`")
         }
         (Yaml::Scalar { value: Scalar::Null, .. }, _) => diagnostic.help("give it a value, or remove it"),
+        (Yaml::Scalar { value: Scalar::Text, text }, _) if is_quoted(text, expected) => {
+            diagnostic.help("remove the quotes")
+        }
         (Yaml::Scalar { .. }, "a list") => diagnostic.help("write a list as `[one, two]`"),
         (Yaml::Scalar { .. }, "a mapping") => diagnostic.help("write `key: value`, with a space after the colon"),
         _ => diagnostic,
     };
     None
+}
+
+/// Whether `text` would be what is expected, had it no quotes.
+fn is_quoted(text: &str, expected: &str) -> bool {
+    match serde_json::from_str(text) {
+        Ok(Value::Number(_)) => expected.contains("number"),
+        Ok(Value::Bool(_)) => expected.contains("`true`"),
+        _ => false,
+    }
 }
 
 /// Reads every item before it gives up.

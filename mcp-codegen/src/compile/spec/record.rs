@@ -33,6 +33,7 @@ impl<'a> Keys<'a> {
             let diagnostic = diagnostics.error("unknown-key", key.span, format!("unknown key `{key}`"));
             match key.as_str() {
                 "required" => diagnostic.help("a field is required unless it has `optional: true` or a `default`"),
+                "show" | "fixed" => diagnostic.help("it is for a tool or an entity that names an imported `operation`"),
                 "oneOf" => diagnostic.help("write `anyOf`; the first branch that fits is taken"),
                 _ => diagnostic.suggest(key, known),
             };

@@ -4,7 +4,7 @@ use mcp_contract::Serialization;
 use serde_json::Value;
 
 use super::{
-    Map, Name,
+    Map, Name, Slashes,
     record::{read_words, record},
 };
 use crate::compile::source::At;
@@ -115,6 +115,8 @@ record! {
         pub wait: Option<At<Wait>>,
         /// For an API that replaces whole records: the body also has the target's other fields, as they were loaded.
         pub resend: Option<At<Resend>>,
+        /// Send the request without the upstream's `auth`.
+        pub anonymous: bool,
     }
 
     pub struct Wait or "call" {
@@ -156,8 +158,8 @@ record! {
         pub style: Option<Serialization>,
         /// OpenAPI's `explode`.
         pub explode: Option<bool>,
-        /// Whether a value in the path may hold slashes, as a file's path does.
-        pub slashes: bool,
+        /// Whether a value in the path may hold slashes, as a file's path does. With `encoded`, each is sent as `%2F`.
+        pub slashes: Option<Slashes>,
     }
 
     pub struct Paging {
@@ -192,5 +194,7 @@ record! {
         pub result: Option<Name>,
         /// `ETag`, or the path of a field that changes with the record. A write carries it as `If-Match`.
         pub revision: Option<Name>,
+        /// For records that are only listed: show no handle and no version.
+        pub bare: bool,
     }
 }

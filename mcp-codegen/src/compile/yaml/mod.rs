@@ -2,6 +2,7 @@
 //! spec's YAML.
 
 mod lookalikes;
+mod tree;
 
 use std::fmt;
 

@@ -8,6 +8,9 @@ use crate::{compile::model::takes_body, emit::present};
 
 pub const WHOLE_BODY: &str = "whole body";
 
+/// The place of an argument that names the file in the part `wire`.
+pub const FILE_NAME: &str = "file name";
+
 pub struct Argument {
     /// The API's name for it.
     pub wire: String,
@@ -27,12 +30,19 @@ pub struct Parts {
     pub media_type: Option<String>,
     pub is_body_optional: bool,
     pub idempotency_header: Option<String>,
+    /// What a required `Accept` must be.
+    pub accept: Option<String>,
+}
+
+/// The parameter that a path writes as `{*path}`, `{path+}` or `{path:.*}`, or else as its plain name.
+pub fn parameter_name(placeholder: &str) -> &str {
+    placeholder.split(':').next().unwrap_or_default().trim_matches(['*', '+'])
 }
 
 /// The keys of `http` for the request.
 pub fn binding(
     operation: &Operation<'_>,
-    Parts { arguments, credentials, media_type, is_body_optional, idempotency_header }: &Parts,
+    Parts { arguments, credentials, media_type, is_body_optional, idempotency_header, .. }: &Parts,
 ) -> Result<JsonObject, String> {
     let placeholder = |argument: &Argument| format!("{{{}}}", argument.name);
     // Some documents tell two operations on one path apart by a query or a fragment.
@@ -41,7 +51,9 @@ pub fn binding(
     let mut steps = path.split('{');
     let mut call = format!("{} /{}", operation.method, steps.next().unwrap_or_default().trim_start_matches('/'));
     for (wire, after) in steps.map(|step| step.split_once('}').unwrap_or((step, ""))) {
-        let argument = arguments.iter().find(|argument| argument.place == "path" && argument.wire == wire);
+        let argument = arguments
+            .iter()
+            .find(|argument| argument.place == "path" && [wire, parameter_name(wire)].contains(&&*argument.wire));
         call += &(placeholder(argument.ok_or(format!("has `{{{wire}}}` in its path, but no parameter of that name"))?)
             + after);
     }
@@ -72,6 +84,7 @@ pub fn binding(
         ("body", whole.unwrap_or_else(|| placed("body").into())),
         ("body_type", body_type.into()),
         ("body_requires", together.map(|argument| argument.name.as_str()).collect()),
+        ("files", placed(FILE_NAME).into()),
         ("styles", arguments.iter().filter_map(|it| Some((it.name.as_str(), it.style.clone()?))).collect()),
         ("idempotency_header", idempotency_header.clone().filter(|_| !operation.is_safe()).into()),
     ]);

@@ -12,7 +12,7 @@ use mcp_contract::schema::{references, target};
 use serde_json::{Value, json};
 
 use super::{
-    named::{Named, children, links},
+    named::{Named, children},
     operation::{Operation, entries},
     simplify::Simplifier,
 };
@@ -30,8 +30,28 @@ const MAX_LINKS: usize = 4;
 const MAX_LEVELS: usize = 20;
 const MAX_STEM: usize = 48;
 
+/// A part is a linked object without an `id`. No other call can fetch it, so it is worth more room.
+const PARTS_BUDGET: usize = 2000;
+
+/// How many more links may be followed to a record, and to a part.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Depth {
+    records: usize,
+    parts: usize,
+}
+
 /// The depth at which nothing is cut.
-const WHOLE: usize = usize::MAX;
+const WHOLE: Depth = Depth::even(usize::MAX);
+
+impl Depth {
+    const fn even(links: usize) -> Self {
+        Self { records: links, parts: links }
+    }
+
+    fn further(self) -> Self {
+        Self { records: self.records.saturating_sub(1), parts: self.parts - 1 }
+    }
+}
 
 type Key = (String, Side);
 
@@ -42,9 +62,9 @@ pub struct Views<'a> {
     in_responses: HashSet<&'a str>,
     /// By side.
     named: [Named<'a>; 2],
-    sizes: HashMap<(Key, usize), Size>,
+    sizes: HashMap<(Key, Depth), Size>,
     /// The reference into `definitions` for each type at each depth.
-    defined: HashMap<(Key, usize), String>,
+    defined: HashMap<(Key, Depth), String>,
     definitions: Value,
 }
 
@@ -75,9 +95,11 @@ impl<'a> Views<'a> {
     /// A simplified schema, with its links cut to fit.
     pub fn view(&mut self, schema: &Value, side: Side) -> Value {
         let limit = self.limit(side);
-        let depths = [WHOLE].into_iter().chain((1..=MAX_LINKS).rev());
-        let depth = depths.into_iter().find(|depth| self.size(schema, side, *depth, true).nodes <= limit).unwrap_or(1);
-        self.cut(schema, side, depth, true).unwrap_or_else(nothing)
+        let mut depths = [(WHOLE, limit.max(self.parts_budget(side) + SMALL))]
+            .into_iter()
+            .chain((1..=MAX_LINKS).rev().map(|it| (Depth::even(it), limit)));
+        let depth = depths.find(|(depth, limit)| self.size(schema, side, *depth, true).nodes <= *limit);
+        self.cut(schema, side, depth.map_or(Depth::even(1), |(depth, _)| depth), true).unwrap_or_else(nothing)
     }
 
     /// A view, with a reference at its top replaced by what it points to.
@@ -87,6 +109,10 @@ impl<'a> Views<'a> {
 
     fn budget(&self, side: Side) -> usize {
         if side == Side::Output && self.purpose != Purpose::Comparison { RESULT_BUDGET } else { WIDE_BUDGET }
+    }
+
+    fn parts_budget(&self, side: Side) -> usize {
+        PARTS_BUDGET.max(self.budget(side)).min(WIDE_BUDGET - SMALL)
     }
 
     /// The budget of a whole result or input.
@@ -105,49 +131,48 @@ impl<'a> Views<'a> {
     }
 
     /// The depth of a type that a tool names itself.
-    fn own_depth(&mut self, reference: &str, side: Side) -> usize {
+    fn own_depth(&mut self, reference: &str, side: Side) -> Depth {
         if self.whole_size(reference, side).is_some() {
             return WHOLE;
         }
-        let budget = self.budget(side);
-        let mut depth =
-            usize::from(self.has_parts(reference, side) && self.size_of(reference, side, 1).nodes <= self.limit(side));
-        while depth < MAX_LINKS
+        let (budget, mut depth) = (self.budget(side), Depth::even(0));
+        while depth.records < MAX_LINKS
             && (self.size_of(reference, side, depth).nodes <= SMALL
-                || self.size_of(reference, side, depth + 1).nodes <= budget)
+                || self.size_of(reference, side, Depth::even(depth.records + 1)).nodes <= budget)
         {
-            depth += 1;
+            depth = Depth::even(depth.records + 1);
+        }
+        while depth.parts < MAX_LINKS {
+            let deeper = Depth { parts: depth.parts + 1, ..depth };
+            let [now, then] = [depth, deeper].map(|depth| self.size_of(reference, side, depth).nodes);
+            if then == now || then > self.parts_budget(side) {
+                break;
+            }
+            depth = deeper;
         }
         if self.size_of(reference, side, depth).is_cut { depth } else { WHOLE }
     }
 
-    /// Whether it links to a large type that has no `id`. No other call can fetch such a part, so it is worth more room.
-    fn has_parts(&mut self, reference: &str, side: Side) -> bool {
-        let schema = self.named(reference, side).unwrap_or_default();
-        links(&schema)
-            .into_iter()
-            .any(|link| self.behind(link, side, 0, false).is_none() && self.stub(&Value::Null, link, side).is_none())
-    }
-
-    /// The depth of the type behind a link, where `depth` more links may be followed. `None` if the link is cut.
-    fn behind(&mut self, reference: &str, side: Side, depth: usize, is_root: bool) -> Option<usize> {
+    /// The depth of the type behind a link. `None` if the link is cut.
+    fn behind(&mut self, reference: &str, side: Side, depth: Depth, is_root: bool) -> Option<Depth> {
         let is_small = self.whole_size(reference, side).is_some_and(|size| size <= SMALL);
-        match (is_root.then(|| self.own_depth(reference, side)), depth) {
+        let is_record = self.stub(&Value::Null, reference, side).is_some();
+        match is_root.then(|| self.own_depth(reference, side)) {
             _ if is_small => Some(WHOLE),
-            (own, WHOLE) => own.or(Some(WHOLE)),
-            (_, 0) => None,
-            (Some(own), _) if own < depth => Some(own),
-            _ => Some(if self.size_of(reference, side, depth - 1).is_cut { depth - 1 } else { WHOLE }),
+            own if depth == WHOLE => own.or(Some(WHOLE)),
+            _ if depth.parts == 0 || is_record && depth.records == 0 => None,
+            Some(own) if own.parts < depth.parts => Some(own),
+            _ => Some(if self.size_of(reference, side, depth.further()).is_cut { depth.further() } else { WHOLE }),
         }
     }
 
-    fn size_of(&mut self, reference: &str, side: Side, depth: usize) -> Size {
+    fn size_of(&mut self, reference: &str, side: Side, depth: Depth) -> Size {
         let key = ((reference.to_owned(), side), depth);
         if !self.sizes.contains_key(&key) {
             let size = match (self.whole_size(reference, side), self.named(reference, side)) {
                 (Some(nodes), _) if depth == WHOLE => Size { nodes, is_cut: false },
                 // Only a type of which nothing is cut at some depth comes here as whole.
-                (_, Some(target)) => self.size(&target, side, depth.min(MAX_LINKS), false),
+                (_, Some(target)) => self.size(&target, side, depth.min(Depth::even(MAX_LINKS)), false),
                 (_, None) => Size { nodes: 1, is_cut: false },
             };
             self.sizes.insert(key.clone(), size);
@@ -155,7 +180,7 @@ impl<'a> Views<'a> {
         self.sizes[&key]
     }
 
-    fn size(&mut self, schema: &Value, side: Side, depth: usize, is_root: bool) -> Size {
+    fn size(&mut self, schema: &Value, side: Side, depth: Depth, is_root: bool) -> Size {
         if let Some(reference) = schema["$ref"].as_str() {
             let behind = self.behind(reference, side, depth, is_root);
             return behind.map_or(Size { nodes: 1, is_cut: true }, |depth| self.size_of(reference, side, depth));
@@ -167,7 +192,7 @@ impl<'a> Views<'a> {
     }
 
     /// `None` if nothing of it is left.
-    fn cut(&mut self, schema: &Value, side: Side, depth: usize, is_root: bool) -> Option<Value> {
+    fn cut(&mut self, schema: &Value, side: Side, depth: Depth, is_root: bool) -> Option<Value> {
         let (mut view, mut lost) = (json!({}), Vec::new());
         for (keyword, value) in entries(schema) {
             let mut inner = |schema: &Value| self.cut(schema, side, depth, is_root);
@@ -226,7 +251,7 @@ impl<'a> Views<'a> {
         Some(stub)
     }
 
-    fn define(&mut self, reference: &str, side: Side, depth: usize) -> String {
+    fn define(&mut self, reference: &str, side: Side, depth: Depth) -> String {
         let Some(target) = self.named(reference, side) else { return reference.to_owned() };
         // An object is never shared between the sides, or a field that a caller may newly send would also be shown.
         let is_in_both = side == Side::Input && self.in_responses.contains(reference);
@@ -240,8 +265,8 @@ impl<'a> Views<'a> {
         let extent = match depth {
             _ if depth == self.own_depth(reference, side) => String::new(),
             WHOLE => " whole".to_owned(),
-            0 => " brief".to_owned(),
-            _ => format!(" depth {depth}"),
+            Depth { parts: 0, .. } => " brief".to_owned(),
+            Depth { parts, .. } => format!(" depth {parts}"),
         };
         let stem =
             reference.rsplit('/').next().unwrap_or_default().replace(|it: char| !it.is_ascii_alphanumeric(), "_");

@@ -163,6 +163,10 @@ impl Unread {
             );
             pending.extend(value.as_array().into_iter().flatten());
         }
-        lost.map_or(Ok(()), |reference| Err(format!("`{}` {}", operation.id, self.why(reference))))
+        if lost.is_some() {
+            // The next operation may need the same parts.
+            self.checked.clear();
+        }
+        lost.map_or(Ok(()), |reference| Err(self.why(reference)))
     }
 }

@@ -2,6 +2,7 @@
 
 mod binding;
 mod depth;
+mod effect;
 mod files;
 mod named;
 mod naming;
@@ -19,9 +20,9 @@ use heck::ToSnakeCase;
 use mcp_contract::JsonObject;
 use serde_json::{Value, json};
 
-use self::{depth::Views, operation::Operation, upstream::CredentialParameter};
-pub use self::{prose::without_hidden, selection::Selection};
-use super::{Importer, Options, Purpose, SOURCE_KEY};
+use self::{depth::Views, effect::Guess, operation::Operation, upstream::CredentialParameter};
+pub use self::{naming::singular, prose::without_hidden, selection::Selection};
+use super::{HEADERS, ID, Importer, KEY, Options, Purpose};
 use crate::emit::present;
 
 impl Importer {
@@ -45,18 +46,20 @@ impl Importer {
         if version.starts_with('2') {
             swagger::convert(&mut document);
         }
-        let mut operations = Operation::all_in(&document, &mut |path, reference| match options.selection.is_all() {
-            true => Err(format!("`{path}` {}", unread.why(reference))),
-            false => {
-                self.decide(path, format!("left out, since it {}", unread.why(reference)));
-                Ok(())
-            }
-        })?;
+        let mut skipped = Vec::new();
+        let mut operations =
+            Operation::all_in(&document, &mut |at, reference| skipped.push((at, reference.map(|it| unread.why(it)))));
+        let mut skipped: Vec<_> = skipped
+            .into_iter()
+            .map(|(at, why)| (at, why.unwrap_or("has a method that no binding can send".to_owned())))
+            .collect();
+        if operations.is_empty() {
+            return Err(skipped.first().map_or("it has no operations".to_owned(), |(at, why)| format!("`{at}` {why}")));
+        }
         naming::name(&mut operations);
         let mut views = Views::new(&document, &operations, options.purpose);
         let credential = CredentialParameter::find(server, &operations).filter(|_| options.purpose == Purpose::Binding);
         let operations = options.selection.pick(operations)?;
-        operations.iter().try_for_each(|operation| unread.check(operation))?;
 
         let heads = self.name_tools(&operations.iter().map(|operation| operation.name.as_str()).collect::<Vec<_>>());
         let named: Vec<_> = heads.iter().map(|(name, _)| name.as_str()).zip(&operations).collect();
@@ -72,11 +75,27 @@ impl Importer {
                 json!({})
             }
         };
-        let tool = |(operation, (name, rust_name)): (&Operation<'_>, &(String, Option<String>))| {
-            let tool = self.operation(operation, name, rust_name.clone(), credential.as_ref(), &mut views);
-            Ok((name.clone(), tool.map_err(|reason| format!("`{}` {reason}", operation.id))?))
-        };
-        Ok((operations.iter().zip(&heads).map(tool).collect::<Result<_, String>>()?, beside))
+        let mut tools = JsonObject::new();
+        for (operation, (name, rust_name)) in operations.iter().zip(&heads) {
+            let tool = unread.check(operation);
+            match tool
+                .and_then(|()| self.operation(operation, name, rust_name.clone(), credential.as_ref(), &mut views))
+            {
+                Ok(tool) => tools.insert(name.clone(), tool),
+                Err(why) => {
+                    skipped.insert(0, (operation.id.clone(), why));
+                    continue;
+                }
+            };
+            self.picked.extend(options.selection.asks_for(operation).then(|| name.clone()));
+        }
+        // A comparison that skipped an operation would miss its changes.
+        if let Some((at, why)) = skipped.first().filter(|_| tools.is_empty() || options.purpose == Purpose::Comparison)
+        {
+            return Err(format!("`{at}` {why}"));
+        }
+        skipped.iter().for_each(|(at, why)| self.decide(at, format!("is skipped, since it {why}")));
+        Ok((tools, beside))
     }
 
     fn operation(
@@ -95,13 +114,19 @@ impl Importer {
         let (summary, description) = (text("summary"), text("description"));
         let of_path = operation.item["description"].as_str().map(|text| format!("Calls {}. {text}", operation.call()));
         let of_path = of_path.map(|text| prose::of_tool(&text, views.purpose));
+        let guess = effect::guess(operation);
+        match guess {
+            Guess::Runs => self.decide(name, "is a GET that seems to do something, so it is not taken for a read"),
+            Guess::Searches => self.decide(name, "seems only to look something up; if so, write `effect: read`"),
+            _ => {}
+        }
         let entry = json!({
             "name": name,
             "title": summary.as_ref().filter(|it| description.as_ref().is_some_and(|text| text != *it) && it.to_snake_case() != name),
             "description": description.as_ref().or(summary.as_ref()).or(of_path.as_ref()).map(|text| prose::sentence(text)),
             "annotations": {
-                "readOnlyHint": operation.is_safe(),
-                "destructiveHint": operation.method == "DELETE",
+                "readOnlyHint": matches!(guess, Guess::Read),
+                "destructiveHint": matches!(guess, Guess::Deletes),
                 "idempotentHint": operation.method == "PUT",
             },
             "inputSchema": request.input,
@@ -115,14 +140,22 @@ impl Importer {
         ]);
         if views.purpose == Purpose::Binding {
             let mut http: JsonObject = request.http.into_iter().chain(response.http).collect();
-            if let Some(accept) = response.accept {
+            if let Some(accept) = request.accept.or(response.accept) {
                 http.entry("headers").or_insert(Value::Null)["accept"] = accept.into();
             }
+            http.extend(operation.is_anonymous().then(|| ("anonymous".to_owned(), true.into())));
+            known[HEADERS] = operation
+                .responses("2")
+                .iter()
+                .flat_map(|(_, it)| operation::entries(&it["headers"]))
+                .map(|it| it.0.as_str())
+                .collect();
             known["http"] = if http.len() == 1 { http["call"].clone() } else { http.into() };
         } else {
             known["x-http"] = present([("call", operation.call().into()), ("arguments", request.places.into())]);
         }
-        known[SOURCE_KEY] = operation.id.as_str().into();
+        known[ID] = operation.id.as_str().into();
+        known[KEY] = operation.call().into();
         let known = known.as_object().cloned().unwrap_or_default();
         let mut tool = self.tool(&entry, rust_name, Some(views.definitions()), known);
         if operation.written["deprecated"] == true {

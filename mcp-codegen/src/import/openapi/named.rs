@@ -31,7 +31,7 @@ pub fn children(schema: &Value) -> impl Iterator<Item = &Value> {
     entries(&schema["properties"]).map(|(_, field)| field).chain(items(&schema["anyOf"])).chain(single)
 }
 
-pub fn links(schema: &Value) -> Vec<&str> {
+fn links(schema: &Value) -> Vec<&str> {
     schema["$ref"].as_str().into_iter().chain(children(schema).flat_map(links)).collect()
 }
 

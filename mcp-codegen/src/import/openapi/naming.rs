@@ -146,7 +146,7 @@ fn from_path(method: &str, steps: &[&str], place: Place) -> Option<String> {
     Some([verb].into_iter().chain(nouns).chain(last).collect::<Vec<_>>().join("_"))
 }
 
-fn singular(noun: &str) -> String {
+pub fn singular(noun: &str) -> String {
     let endings = [
         ("ies", "y"),
         ("sses", "ss"),

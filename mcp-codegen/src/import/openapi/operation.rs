@@ -31,24 +31,26 @@ pub fn items(value: &Value) -> impl Iterator<Item = &Value> + Clone {
 }
 
 impl<'a> Operation<'a> {
-    /// `lost` is told of each path whose `$ref` leads nowhere.
-    pub fn all_in(
-        document: &'a Value,
-        lost: &mut dyn FnMut(&str, &str) -> Result<(), String>,
-    ) -> Result<Vec<Self>, String> {
+    /// `skip` is told of each path whose `$ref` leads nowhere, with that reference, and of each unknown method.
+    pub fn all_in(document: &'a Value, skip: &mut dyn FnMut(String, Option<&str>)) -> Vec<Self> {
         let mut operations = Vec::new();
         for (path, item) in entries(&document["paths"]).filter(|(path, _)| !path.starts_with("x-")) {
             let item = followed(item, document);
-            item["$ref"].as_str().map_or(Ok(()), |reference| lost(path, reference))?;
+            item["$ref"].as_str().into_iter().for_each(|reference| skip(path.clone(), Some(reference)));
+            let further = &item["additionalOperations"];
+            let unknown =
+                entries(further).map(|(method, _)| method.as_str()).filter(|method| !METHODS.contains(method));
+            unknown.chain(item.get("trace").map(|_| "TRACE")).for_each(|method| skip(format!("{method} {path}"), None));
             for method in METHODS {
-                let Some(written) = item.get(method.to_lowercase()).map(|it| followed(it, document)) else { continue };
+                let Some(written) = item.get(method.to_lowercase()).or(further.get(method)) else { continue };
+                let written = followed(written, document);
                 let id = written["operationId"]
                     .as_str()
                     .map_or_else(|| format!("{method} {path}").to_snake_case(), str::to_owned);
                 operations.push(Self { id, name: String::new(), method, path, item, written, document });
             }
         }
-        if operations.is_empty() { Err("it has no operations".to_owned()) } else { Ok(operations) }
+        operations
     }
 
     pub fn call(&self) -> String {
@@ -57,7 +59,7 @@ impl<'a> Operation<'a> {
 
     /// Whether HTTP says that it changes nothing.
     pub fn is_safe(&self) -> bool {
-        matches!(self.method, "GET" | "HEAD" | "OPTIONS")
+        matches!(self.method, "GET" | "HEAD" | "OPTIONS" | "QUERY")
     }
 
     pub fn tags(&self) -> impl Iterator<Item = &'a str> + use<'a> {
@@ -92,6 +94,17 @@ impl<'a> Operation<'a> {
     /// Any one of these will do. Each names the schemes that it needs together.
     pub fn security(&self) -> impl Iterator<Item = &'a Value> + Clone + use<'a> {
         items(self.written.get("security").unwrap_or(&self.document["security"]))
+    }
+
+    /// Whether it says outright that it takes no credential.
+    pub fn is_anonymous(&self) -> bool {
+        self.written["security"].as_array().is_some_and(Vec::is_empty)
+    }
+
+    /// The media types of a body or a response.
+    pub fn content(&self, holder: &'a Value) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
+        let document = self.document;
+        entries(&holder["content"]).map(move |(media_type, media)| (media_type, followed(media, document)))
     }
 
     pub fn server(&self) -> &'a Value {

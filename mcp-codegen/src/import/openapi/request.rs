@@ -6,7 +6,7 @@ use mcp_contract::{Encoding, JSON_TYPE, JsonObject, schema::target};
 use serde_json::{Value, json};
 
 use super::{
-    binding::{Argument, Parts, WHOLE_BODY, binding},
+    binding::{Argument, FILE_NAME, Parts, WHOLE_BODY, binding, parameter_name},
     depth::Views,
     naming,
     operation::{Operation, entries, items},
@@ -31,6 +31,7 @@ const PRINTABLE_ASCII: &str = "^[ -~]*$";
 pub struct Request {
     pub input: Value,
     pub http: JsonObject,
+    pub accept: Option<String>,
     /// For whoever writes a handler: where each argument goes.
     pub places: JsonObject,
 }
@@ -64,7 +65,8 @@ impl Importer {
         };
         let fields: Value = arguments.iter().map(|it| (it.name.clone(), it.schema.clone())).collect();
         let input = json!({"properties": fields, "required": arguments.iter().filter(is_required).map(|it| &it.name).collect::<Vec<_>>()});
-        Ok(Request { input, http: binding(operation, &parts)?, places: arguments.iter().map(place).collect() })
+        let (http, places) = (binding(operation, &parts)?, arguments.iter().map(place).collect());
+        Ok(Request { input, http, accept: parts.accept, places })
     }
 
     fn parameter(
@@ -85,21 +87,32 @@ impl Importer {
             scheme["in"] == place && scheme["name"].as_str().is_some_and(|it| it.eq_ignore_ascii_case(wire))
         };
         let is_header = |names: &[&str]| place == "header" && names.contains(&wire.to_lowercase().as_str());
-        if is_header(&["idempotency-key", "x-idempotency-key"]) {
+        let mut in_path = mcp_contract::template::placeholders(operation.path);
+        let placeholder = in_path.find(|it| place == "path" && [it, parameter_name(it)].contains(&wire));
+        let schema = Value::from(dialect::inline(&parameter["schema"], operation.document));
+        let usual = [&schema["const"], &schema["default"], &schema["enum"][0], &parameter["example"]]
+            .into_iter()
+            .find_map(Value::as_str);
+        if let Some(usual) = usual.filter(|_| is_header(&["accept"]) && parameter["required"] == true) {
+            parts.accept = Some(usual.replace('{', "{{").replace('}', "}}"));
+        } else if is_header(&["idempotency-key", "x-idempotency-key"]) {
             parts.idempotency_header = Some(wire.to_owned());
         } else if operation.schemes().any(|(_, scheme)| is_named(scheme))
             || is_header(&["accept"])
             || place == "header" && is_own_header(wire)
         {
             self.note(at, format!("the {place} `{wire}` is for the service to send, and is no argument"));
-        } else if matches!(place, "header" | "cookie") && !is_token(wire)
-            || place == "path" && !operation.path.contains(&format!("{{{wire}}}"))
-        {
+        } else if matches!(place, "header" | "cookie") && !is_token(wire) || place == "path" && placeholder.is_none() {
             self.decide(at, format!("`{wire}` has no place in a request's {place}, and is left out"));
         } else {
-            let content = entries(&parameter["content"]).next();
-            let simplifier =
-                Simplifier { fills_defaults: views.purpose != Purpose::Binding, ..views.simplifier(Side::Input) };
+            let content = operation.content(parameter).next();
+            // As with a version header, the API names the usual value and still wants it sent.
+            let is_preset = parameter["required"] == true
+                && place != "path"
+                && views.purpose == Purpose::Binding
+                && has_usable_default(&schema);
+            let fills_defaults = is_preset || views.purpose != Purpose::Binding;
+            let simplifier = Simplifier { fills_defaults, ..views.simplifier(Side::Input) };
             let schema = described(content.map_or(&parameter["schema"], |(_, media)| &media["schema"]), parameter);
             let mut schema = without_null(views.view(&simplifier.simplified(&schema, None), Side::Input));
             if place == "header" && views.purpose == Purpose::Binding && is_free_text(&schema) {
@@ -107,10 +120,8 @@ impl Importer {
             }
             let is_json = content.is_some_and(|(media_type, _)| Encoding::of(media_type) == Encoding::Json);
             let style = if is_json { Some("json".into()) } else { style(parameter, place, &views.opened(&schema)) };
-            // GitHub's and Azure's ways of saying so.
-            let has_slashes = ["x-multi-segment", "x-ms-skip-url-encoding"].iter().any(|key| parameter[key] == true);
-            let style = style.or_else(|| (has_slashes && place == "path").then(|| json!({"slashes": true})));
-            let is_required = parameter["required"] == true || place == "path";
+            let style = style.or_else(|| Some(json!({"slashes": slashes(parameter, placeholder?)?})));
+            let is_required = parameter["required"] == true && !is_preset || place == "path";
             parts.arguments.push(Argument {
                 wire: wire.to_owned(),
                 name: String::new(),
@@ -126,7 +137,7 @@ impl Importer {
     fn body(&mut self, operation: &Operation<'_>, at: &str, views: &mut Views<'_>, parts: &mut Parts) {
         let body = operation.body();
         let Some((media_type, media)) =
-            entries(&body["content"]).min_by_key(|(media_type, media)| preference(media_type, media))
+            operation.content(body).min_by_key(|(media_type, media)| preference(media_type, media))
         else {
             return;
         };
@@ -201,6 +212,7 @@ impl Importer {
                 schema["description"] =
                     format!("Required, unless the whole body is left out. {text}").trim_end().into();
             }
+            let [is_file, has_files] = [&schema, &schema["items"]].map(|it| it[SPEC_KEYS]["type"] == "bytes");
             let schema = if encoding == Encoding::Json { schema } else { without_null(schema) };
             parts.arguments.push(Argument {
                 wire: wire.to_owned(),
@@ -210,6 +222,23 @@ impl Importer {
                 is_required: required.contains(wire),
                 style,
             });
+            if (is_file || has_files) && encoding == Encoding::Multipart && views.purpose == Purpose::Binding {
+                let name = json!({"type": "string", "maxLength": 255});
+                let mut schema = if is_file { name } else { json!({"type": "array", "items": name}) };
+                schema["description"] = format!(
+                    "The name of {} `{wire}`, with its extension.",
+                    if is_file { "the file" } else { "each of" }
+                )
+                .into();
+                parts.arguments.push(Argument {
+                    wire: wire.to_owned(),
+                    name: String::new(),
+                    place: FILE_NAME,
+                    schema,
+                    is_required: false,
+                    style: None,
+                });
+            }
         }
         let has_fields = parts.arguments.iter().any(|argument| argument.place == "body");
         parts.media_type = (has_fields || is_required && !operation.is_safe()).then_some(media_type);
@@ -231,20 +260,24 @@ impl Importer {
     /// Those that can keep the API's name go first, so that no other takes it.
     fn name_arguments(&mut self, arguments: &mut [Argument], at: &str) {
         let (mut taken, mut numbers) = (HashSet::new(), names::Numbering::default());
-        for argument in
-            arguments.iter_mut().filter(|it| naming::is_plain(&it.wire) && taken.insert(names::field(&it.wire)))
+        for argument in arguments
+            .iter_mut()
+            .filter(|it| it.place != FILE_NAME && naming::is_plain(&it.wire) && taken.insert(names::field(&it.wire)))
         {
             argument.name.clone_from(&argument.wire);
         }
         for argument in arguments.iter_mut().filter(|argument| argument.name.is_empty()) {
             let (wish, place) = (naming::argument(&argument.wire), argument.place);
             let wish = match wish.starts_with(char::is_alphabetic) && !taken.contains(&names::field(&wish)) {
+                _ if place == FILE_NAME => {
+                    format!("{}_name", if wish.starts_with(char::is_alphabetic) { &wish } else { "file" })
+                }
                 true => wish,
                 false => format!("{}_{wish}", if place == WHOLE_BODY { "request" } else { place }),
             };
             argument.name = numbers.unique(wish.trim_end_matches('_'), |name| taken.insert(names::field(name)));
             // `user-id` as `user_id` is no news.
-            if argument.name != heck::ToSnakeCase::to_snake_case(argument.wire.as_str()) {
+            if place != FILE_NAME && argument.name != heck::ToSnakeCase::to_snake_case(argument.wire.as_str()) {
                 let place = place.trim_start_matches("whole ");
                 self.note(at, format!("`{}` in the {place} is the argument `{}`", argument.wire, argument.name));
             }
@@ -255,7 +288,8 @@ impl Importer {
 /// `None` where it makes no difference to a value of this schema, or is the usual one for its place.
 fn style(parameter: &Value, place: &str, schema: &Value) -> Option<Value> {
     let usual = if matches!(place, "query" | "cookie") { "form" } else { "simple" };
-    let style = parameter["style"].as_str().unwrap_or(usual);
+    // Cookies are written in the style `cookie` anyway.
+    let style = parameter["style"].as_str().filter(|style| *style != "cookie").unwrap_or(usual);
     let is_scalar = is_scalar(schema);
     let explode = parameter["explode"]
         .as_bool()
@@ -265,6 +299,25 @@ fn style(parameter: &Value, place: &str, schema: &Value) -> Option<Value> {
         (None, Some(explode)) => Some(json!({"explode": explode})),
         (Some(style), Some(explode)) => Some(json!({"style": style, "explode": explode})),
     }
+}
+
+/// How a parameter of the path takes a slash, if its document says that it does.
+fn slashes(parameter: &Value, placeholder: &str) -> Option<Value> {
+    let is_wildcard = placeholder.contains(['*', '+']) || placeholder.ends_with(":path");
+    if is_wildcard
+        || ["x-multi-segment", "x-ms-skip-url-encoding", "allowReserved"].iter().any(|key| parameter[key] == true)
+    {
+        return Some(true.into());
+    }
+    let said = parameter["description"].as_str().unwrap_or_default().to_lowercase().replace(['-', ' '], "");
+    ["urlencoded", "fullpath"].iter().any(|words| said.contains(words)).then(|| "encoded".into())
+}
+
+fn has_usable_default(schema: &Value) -> bool {
+    let default = &schema["default"];
+    is_scalar(schema)
+        && !default.is_null()
+        && mcp_contract::schema::validator(schema.clone()).is_ok_and(|it| it.is_valid(default))
 }
 
 fn is_scalar(schema: &Value) -> bool {

@@ -14,7 +14,7 @@ use crate::{
     compile::model::takes_body,
     emit::present,
     import::{
-        Importer, Purpose, dialect,
+        Importer, Purpose,
         schema::{SPEC_KEYS, Side},
     },
 };
@@ -32,6 +32,9 @@ const ERRORS: &[(&str, &str, &str)] = &[
     ("429", "too_many_requests", "Wait a while, then make the same call again."),
     ("4XX", "refused", "Correct the arguments, or tell the user."),
 ];
+
+/// A result that lists no more than these, and says that there are others, is mostly those others.
+const FEW_FIELDS: usize = 3;
 
 #[derive(Default)]
 pub struct Response {
@@ -55,18 +58,15 @@ impl Importer {
             (Encoding::of(media_type) != Encoding::Json, media.get("schema").is_none(), media_type != JSON_TYPE)
         };
         let content = |response| {
-            entries(response).map(|(media_type, media)| (concrete(media_type, media), media)).min_by_key(rank)
+            operation.content(response).map(|(media_type, media)| (concrete(media_type, media), media)).min_by_key(rank)
         };
-        let contents: Vec<_> = successes.iter().filter_map(|(_, response)| content(&response["content"])).collect();
+        let contents: Vec<_> = successes.iter().filter_map(|(_, response)| content(response)).collect();
         let mut response = match contents.first() {
             Some((media_type, media)) if Encoding::of(media_type) == Encoding::Json && !is_file(&media["schema"]) => {
                 let mut schemas: Vec<_> =
                     contents.iter().filter(|(other, _)| other == media_type).map(|(_, it)| &it["schema"]).collect();
                 schemas.dedup();
                 let schema = if let [sole] = schemas[..] { sole.clone() } else { json!({"anyOf": schemas}) };
-                if views.purpose == Purpose::Binding && has_unlisted_fields(&schema, operation.document) {
-                    self.decide(at, "its result has more fields than the document lists, and those are hidden; add any that you need to `output`");
-                }
                 Response {
                     schema: self.json(&schema, contents.len() < successes.len(), at, views),
                     accept: Some(media_type.clone()).filter(|it| it != JSON_TYPE),
@@ -76,6 +76,10 @@ impl Importer {
             Some((media_type, media)) => {
                 let is_download = is_file(&media["schema"]) && Encoding::of(media_type) == Encoding::Json;
                 other(if is_download { "application/octet-stream" } else { media_type }, views.purpose)
+            }
+            None if views.purpose == Purpose::Binding && gives_address(operation, &successes) => {
+                let location = json!({"type": "string", SPEC_KEYS: {"from": "header Location"}});
+                Response { schema: json!({"properties": {"location": location}}), ..Response::default() }
             }
             None if operation.method == "GET"
                 && successes.iter().any(|(status, _)| *status == "200")
@@ -117,11 +121,21 @@ impl Importer {
         let mut view = views.view(&views.simplifier(Side::Output).simplified(schema, None), Side::Output);
         let (mut object, is_bound) = (views.opened(&view), views.purpose == Purpose::Binding);
         if is_unlisted(&object) {
-            self.decide(at, "the document lists no fields of its result, so all that the API sends is shown; list them under `output`");
-            return json!({"type": "object"});
+            self.decide(at, "the document lists no fields of its result, so all that the API sends is shown; write an `output` in place of its `show`");
+            if !is_bound {
+                return json!({"type": "object"});
+            }
+        }
+        if is_bound
+            && object["additionalProperties"][SPEC_KEYS]["type"] == "untrusted_json"
+            && entries(&object["properties"]).count() > FEW_FIELDS
+        {
+            self.decide(at, "its result may have more fields than the document lists, and those are hidden");
+            object["additionalProperties"] = false.into();
+            view = object.clone();
         }
         if items(&object["anyOf"]).any(|branch| is_unlisted(&views.opened(branch))) {
-            self.decide(at, "one form of its result lists no fields, so all that the API sends may be shown; remove that form from `output`");
+            self.decide(at, "one form of its result lists no fields, so all that the API sends may be shown; write an `output` in place of its `show`");
         }
         if !has_fields(&object) || is_map(&object) || is_bound && view["nullable"] == true {
             let name = if object["type"] == "array" { "items" } else { "result" };
@@ -148,10 +162,13 @@ fn has_fields(schema: &Value) -> bool {
     entries(&schema["properties"]).next().is_some() || schema["additionalProperties"] == false
 }
 
-/// Whether it lists some fields, and says outright that there are others.
-fn has_unlisted_fields(schema: &Value, document: &Value) -> bool {
-    let object = Value::from(dialect::inline(schema, document));
-    has_fields(&object) && [json!(true), json!({})].contains(&object["additionalProperties"])
+/// Whether all that a success gives is its `Location`.
+fn gives_address(operation: &Operation<'_>, successes: &[(&str, &Value)]) -> bool {
+    let has_location =
+        |response: &Value| entries(&response["headers"]).any(|(name, _)| name.eq_ignore_ascii_case("location"));
+    let redirects = operation.responses("30").iter().any(|(status, _)| ["301", "302", "303", "307"].contains(status));
+    successes.iter().any(|(_, response)| has_location(response))
+        || redirects && successes.iter().all(|it| it.0 != "200")
 }
 
 fn is_map(schema: &Value) -> bool {

@@ -6,17 +6,17 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 
 use super::operation::Operation;
-use crate::compile::text;
+use crate::compile::{layers::machine::is_same_operation, text};
 
 const IDS_LISTED: usize = 12;
 
 #[derive(Args, Clone, Default, Serialize, Deserialize)]
-#[command(next_help_heading = "OpenAPI")]
+#[command(next_help_heading = "Operations")]
 pub struct Selection {
     /// The operations with these tags
     #[arg(long, value_name = "TAGS", value_delimiter = ',')]
     tag: Vec<String>,
-    /// The operations with these ids
+    /// The operations with these ids, or the tools of an MCP server with these names
     #[arg(long, alias = "id", value_name = "IDS", value_delimiter = ',')]
     operation: Vec<String>,
     /// Every operation, though that seldom makes a good server
@@ -33,11 +33,11 @@ impl Selection {
         Self { all: true, ..Self::default() }
     }
 
-    pub fn picks_some(&self) -> bool {
+    fn picks_some(&self) -> bool {
         !self.tag.is_empty() || !self.operation.is_empty()
     }
 
-    pub fn is_all(&self) -> bool {
+    fn is_all(&self) -> bool {
         self.all || self.earlier.as_ref().is_some_and(|(earlier, _)| earlier.all)
     }
 
@@ -57,13 +57,27 @@ impl Selection {
         Self { all: self.is_all(), ..joined }
     }
 
-    fn takes(&self, operation: &Operation<'_>) -> bool {
-        let took =
-            |(earlier, calls): &(Box<Self>, Vec<String>)| earlier.takes(operation) || calls.contains(&operation.call());
+    /// Whether this run's own flags pick it.
+    pub(super) fn asks_for(&self, operation: &Operation<'_>) -> bool {
         self.all
             || operation.tags().any(|tag| self.tag.iter().any(|asked| same(asked, tag)))
             || self.operation.iter().any(|asked| same(asked, &operation.id) || same(asked, &operation.name))
-            || self.earlier.as_ref().is_some_and(took)
+    }
+
+    fn takes(&self, operation: &Operation<'_>) -> bool {
+        let (call, id) = (operation.call(), &operation.id);
+        let is_named = |named: &String| is_same_operation(named, &call) || named == id;
+        self.asks_for(operation)
+            || self.earlier.as_ref().is_some_and(|(it, calls)| it.takes(operation) || calls.iter().any(is_named))
+    }
+
+    /// Those of an MCP server's tools that are picked. A first import without flags takes them all.
+    pub fn of_tools<'a>(&self, mut names: Vec<&'a str>) -> Result<Vec<&'a str>, String> {
+        require("tag", &self.tag, &[])?;
+        require("tool", &self.operation, &names)?;
+        let takes_all = self.all || !self.picks_some() && self.earlier.is_none();
+        names.retain(|name| takes_all || self.operation.iter().any(|asked| same(asked, name)));
+        Ok(names)
     }
 
     pub(super) fn pick<'a>(&self, mut operations: Vec<Operation<'a>>) -> Result<Vec<Operation<'a>>, String> {
@@ -82,15 +96,10 @@ impl Selection {
                 "pick what a model needs with --tag or --operation, or take --all. Its tags and operations: {groups}"
             ));
         }
-        let ids = operations.iter().flat_map(|operation| [operation.name.as_str(), operation.id.as_str()]).collect();
-        for (what, asked, known) in
-            [("tag", &self.tag, by_tag.into_keys().collect::<Vec<_>>()), ("operation", &self.operation, ids)]
-        {
-            if let Some(unknown) = asked.iter().find(|asked| !known.iter().any(|known| same(asked, known))) {
-                let nearest = text::nearest(unknown, known.into_iter()).map(|name| format!("; did you mean `{name}`?"));
-                return Err(format!("it has no {what} `{unknown}`{}", nearest.unwrap_or_default()));
-            }
-        }
+        let ids: Vec<_> =
+            operations.iter().flat_map(|operation| [operation.name.as_str(), operation.id.as_str()]).collect();
+        require("tag", &self.tag, &Vec::from_iter(by_tag.into_keys()))?;
+        require("operation", &self.operation, &ids)?;
         operations.retain(|operation| self.takes(operation));
         if operations.is_empty() {
             Err("it has none of the operations that were picked".to_owned())
@@ -102,4 +111,10 @@ impl Selection {
 
 fn same(asked: &str, known: &str) -> bool {
     asked.trim().eq_ignore_ascii_case(known)
+}
+
+fn require(what: &str, asked: &[String], known: &[&str]) -> Result<(), String> {
+    let Some(unknown) = asked.iter().find(|asked| !known.iter().any(|known| same(asked, known))) else { return Ok(()) };
+    let nearest = text::nearest(unknown, known.iter().copied()).map(|name| format!("; did you mean `{name}`?"));
+    Err(format!("it has no {what} `{unknown}`{}", nearest.unwrap_or_default()))
 }

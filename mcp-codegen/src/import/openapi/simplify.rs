@@ -11,9 +11,9 @@ use super::{
     prose, unions,
 };
 use crate::{
-    compile::{model::FORMATS, resolve::check_pattern},
+    compile::{layers::SECRET, model::FORMATS, resolve::check_pattern},
     import::{
-        Purpose, dialect,
+        Purpose, dialect, marks,
         schema::{NOTES, SPEC_KEYS, Side},
     },
 };
@@ -77,13 +77,38 @@ impl<'a> Simplifier<'a> {
         let mut inner = |schema: &Value| self.within(schema, None, nesting + 1, fuel);
         for (keyword, value) in &mut source {
             match (keyword.as_str(), value) {
-                ("properties", Value::Object(fields)) => fields.values_mut().for_each(|field| *field = inner(field)),
+                ("properties", Value::Object(fields)) => {
+                    fields.iter_mut().for_each(|(name, field)| *field = self.marked(name, field, inner(field)));
+                }
                 ("anyOf", Value::Array(branches)) => branches.iter_mut().for_each(|branch| *branch = inner(branch)),
                 ("items" | "additionalProperties", schema) if schema.is_object() => *schema = inner(schema),
                 _ => {}
             }
         }
         source.into()
+    }
+
+    /// Marks a field of a result that seems to be a secret or prose. `written` is what the document says of it.
+    fn marked(&self, name: &str, written: &Value, mut field: Value) -> Value {
+        if self.side == Side::Input || self.purpose != Purpose::Binding {
+            return field;
+        }
+        let written = Value::from(dialect::inline(written, self.document));
+        // It is only the id of another record.
+        if written.get("x-expansionResources").is_some() {
+            return field;
+        }
+        if marks::is_secret(name, &written) {
+            field[SPEC_KEYS][SECRET] = true.into();
+        }
+        let text = if field["type"] == "array" { &mut field["items"] } else { &mut field };
+        if text["type"] == "string"
+            && text.get("enum").or(text.get("const")).is_none()
+            && marks::is_prose(name, &written)
+        {
+            text[SPEC_KEYS]["type"] = "untrusted_text".into();
+        }
+        field
     }
 
     fn top(&self, schema: &Value, reference: Option<&str>) -> JsonObject {
@@ -135,10 +160,8 @@ impl<'a> Simplifier<'a> {
         self.leave_out_fields(&mut source);
         self.describe(&mut source, reference.is_some());
         self.mend_constraints(&mut source);
-        if keys.contains_key("tag") && self.side == Side::Output && self.purpose == Purpose::Binding {
-            let note =
-                "each of its branches is written out here, so it keeps a field that you remove from a named type";
-            source.insert(NOTES.to_owned(), json!({"": note}));
+        if self.side == Side::Output && self.purpose == Purpose::Binding && is_any(&mut source) {
+            keys.insert("type".to_owned(), "untrusted_json".into());
         }
         source.extend((!keys.is_empty()).then(|| (SPEC_KEYS.to_owned(), keys.into())));
         source
@@ -163,11 +186,11 @@ impl<'a> Simplifier<'a> {
         if let Some(Value::Array(required)) = source.get_mut("required") {
             required.retain(|name| !unwanted.contains(name));
         }
-        // A result shows the fields that the document lists. "And anything else" lists none.
-        let is_any = |rest: &Value| *rest == true || *rest == json!({});
+        // A handler returns just the fields that are listed.
+        let is_unwanted = |rest: &Value| self.purpose != Purpose::Binding && (*rest == true || *rest == json!({}));
         // A field that is left out would come back as one of the others.
         let shows_too_much =
-            source.get("additionalProperties").is_some_and(|rest| is_any(rest) || !unwanted.is_empty());
+            source.get("additionalProperties").is_some_and(|rest| is_unwanted(rest) || !unwanted.is_empty());
         if is_emptied || self.side == Side::Output && shows_too_much {
             source.insert("additionalProperties".to_owned(), false.into());
         }
@@ -241,6 +264,21 @@ impl<'a> Simplifier<'a> {
             *pattern = without_idle_escapes(pattern);
         }
     }
+}
+
+/// Whether nothing is known of a result's value. Such a value, and any such member, is shown as untrusted JSON.
+fn is_any(source: &mut JsonObject) -> bool {
+    if source.get("type").is_some_and(|kind| kind == "array") && !source.get("items").is_some_and(Value::is_object) {
+        source.insert("items".to_owned(), json!({}));
+    }
+    source.get_mut("additionalProperties").filter(|rest| **rest == true).into_iter().for_each(|rest| *rest = json!({}));
+    let has_fields = source.get("properties").is_some_and(|fields| *fields != json!({}));
+    let is_open = !has_fields && source.get("additionalProperties").is_none_or(|rest| *rest == json!({}));
+    let is_any = is_open
+        && source.get("type").is_none_or(|kind| kind == "object")
+        && !["$ref", "anyOf"].iter().any(|key| source.contains_key(*key));
+    source.retain(|keyword, _| !is_any || ["description", "nullable"].contains(&keyword.as_str()));
+    is_any
 }
 
 /// The spec has no tuples and no patterns for keys. Without these keywords a member could be any JSON, and would be shown

@@ -1,5 +1,7 @@
 //! OpenAPI's two ways of saying that an object is one of several, as an `anyOf` of whole objects.
 
+use std::collections::HashSet;
+
 use mcp_contract::{JsonObject, schema::target};
 use serde_json::{Value, json};
 
@@ -7,7 +9,7 @@ use super::operation::{entries, items};
 use crate::import::dialect;
 
 /// The name of the field that tells the branches apart, and the branches, for a schema with a `discriminator`.
-/// `reference` is the schema's own, if it has one. A tag must be text, so a number or a boolean gives no name.
+/// `reference` is the schema's own, if it has one. A tag that is no text, or that two branches share, gives no name.
 pub fn tagged(schema: &Value, reference: Option<&str>, document: &Value) -> Option<(Option<String>, Vec<Value>)> {
     let discriminator = schema.get("discriminator")?;
     let tag = discriminator.as_str().or(discriminator["propertyName"].as_str())?;
@@ -51,7 +53,8 @@ pub fn tagged(schema: &Value, reference: Option<&str>, document: &Value) -> Opti
         (dialect::is_expressible(&object) && !object.contains_key("$ref")).then(|| object.into())
     };
     let branches = branches.into_iter().map(branch).collect::<Option<Vec<Value>>>()?;
-    let is_tagged = branches.len() > 1 && branches.iter().all(|it| it["properties"][tag]["type"] == "string");
+    let values: HashSet<_> = branches.iter().filter_map(|it| it["properties"][tag]["const"].as_str()).collect();
+    let is_tagged = branches.len() > 1 && values.len() == branches.len();
     (branches.len() > 1 || branches.len() == 1 && schema.get("oneOf").is_none())
         .then(|| (is_tagged.then(|| tag.to_owned()), branches))
 }

@@ -1,12 +1,15 @@
 //! Where an API is and how to sign in to it, as a spec's `env` and `upstreams`.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use heck::{ToShoutySnakeCase, ToSnakeCase};
 use serde_json::{Value, json};
 
 use super::{
-    operation::{Operation, entries},
+    operation::{Operation, entries, items},
     prose,
 };
 use crate::{
@@ -54,11 +57,13 @@ impl Importer {
         origin: &Origin<'_>,
     ) -> Value {
         let [url, token] = ["URL", "TOKEN"].map(|suffix| variable(server, suffix));
-        let (address, (auth, secret)) = (self.address(operations, origin), self.sign_in(operations, &token));
+        let address = self.address(operations, origin);
+        let (auth, variables) = self.sign_in(server, operations, &token);
         if address.get("default").is_none() {
             self.decide(server, format!("the document does not say where the API is; set {url}"));
         }
-        json!({"env": {&url: address, &token: secret}, "upstreams": {server.to_snake_case(): {"url": format!("{{{url}}}"), "auth": auth}}})
+        let env: Value = [(url.clone(), address)].into_iter().chain(variables).collect();
+        json!({"env": env, "upstreams": {server.to_snake_case(): {"url": format!("{{{url}}}"), "auth": auth}}})
     }
 
     /// The variable for the document's own base URL or, if no operation has that one, for the URL that most have.
@@ -75,9 +80,6 @@ impl Importer {
                 self.decide(tool, format!("the document puts it at `{url}`; give it an `upstream` of its own"))
             });
         }
-        let is_absolute = |url: &str| {
-            ["http://", "https://"].iter().any(|it| url.starts_with(it)) && !url.contains(['{', '?', '#', '@', ' '])
-        };
         let default = match origin {
             Origin::Url { url: source, .. }
                 if usual.is_empty() || usual.starts_with('/') && !usual.starts_with("//") =>
@@ -99,8 +101,13 @@ impl Importer {
         }
     }
 
-    /// The `auth` for the scheme that most operations take, and the variable for its secret.
-    fn sign_in(&mut self, operations: &[(&str, &Operation<'_>)], token: &str) -> (Value, Value) {
+    /// The `auth` for the scheme that most operations take, and the variables that it needs.
+    fn sign_in(
+        &mut self,
+        server: &str,
+        operations: &[(&str, &Operation<'_>)],
+        token: &str,
+    ) -> (Value, Vec<(String, Value)>) {
         let takes = |operation: &Operation<'_>, name: &str| {
             operation.security().any(|needs| entries(needs).count() == 1 && needs.get(name).is_some())
         };
@@ -120,6 +127,14 @@ impl Importer {
                 format!("it takes another credential than {token}, or one more; add that to an upstream"),
             );
         }
+        if let Some((name, flow)) = chosen.as_ref().and_then(|(name, scheme, _)| Some((name, client_flow(scheme)?))) {
+            let needs = operations.iter().flat_map(|(_, operation)| operation.security());
+            return client_credentials(
+                server,
+                flow,
+                needs.flat_map(|it| items(&it[name])).filter_map(Value::as_str).collect(),
+            );
+        }
         let (said, auth) = match chosen {
             Some((_, scheme, (_, auth))) => {
                 (scheme["description"].as_str().filter(|_| auth.get("prefix").is_none()), auth)
@@ -134,10 +149,47 @@ impl Importer {
         let kind = kinds.into_iter().find(|(key, _)| auth.get(key).is_some()).map(|(_, text)| text.to_owned());
         let description =
             kind.into_iter().chain(said.map(|text| prose::of_argument(text, Purpose::Binding))).collect::<Vec<_>>();
-        let is_optional = operations.iter().any(|(_, operation)| is_open(operation));
+        let mut signed = operations.iter().filter(|(_, operation)| !operation.is_anonymous()).peekable();
+        let is_optional = signed.peek().is_none() || signed.any(|(_, operation)| is_open(operation));
         let description = ("description", description.join(" ").into());
-        (auth, present([("type", "secret".into()), ("optional", is_optional.into()), description]))
+        (
+            auth,
+            vec![(
+                token.to_owned(),
+                present([("type", "secret".into()), ("optional", is_optional.into()), description]),
+            )],
+        )
     }
+}
+
+/// OpenAPI 3 lists an OAuth scheme's flows, and Swagger 2.0 has one to a scheme.
+fn client_flow(scheme: &Value) -> Option<&Value> {
+    scheme["flows"].get("clientCredentials").or(Some(scheme).filter(|scheme| scheme["flow"] == "application"))
+}
+
+fn client_credentials(server: &str, flow: &Value, scopes: BTreeSet<&str>) -> (Value, Vec<(String, Value)>) {
+    let [url, id, secret] = ["TOKEN_URL", "CLIENT_ID", "CLIENT_SECRET"].map(|suffix| variable(server, suffix));
+    let scope = Vec::from_iter(scopes).join(" ").replace('{', "{{").replace('}', "}}");
+    let client = present([
+        ("token_url", format!("{{{url}}}").into()),
+        ("client_id", format!("{{{id}}}").into()),
+        ("secret", secret.as_str().into()),
+        ("scope", Some(scope).filter(|scope| !scope.is_empty()).into()),
+    ]);
+    let default = ("default", flow["tokenUrl"].as_str().filter(|url| is_absolute(url)).into());
+    let variables = vec![
+        (
+            url,
+            present([("type", "string".into()), default, ("description", "Where the API's tokens come from.".into())]),
+        ),
+        (id, json!({"type": "string", "description": "This server's client id there."})),
+        (secret, json!({"type": "secret", "description": "Its client secret."})),
+    ];
+    (json!({"client_credentials": client}), variables)
+}
+
+fn is_absolute(url: &str) -> bool {
+    ["http://", "https://"].iter().any(|it| url.starts_with(it)) && !url.contains(['{', '?', '#', '@', ' '])
 }
 
 fn base_url(server: &Value) -> String {
@@ -155,6 +207,7 @@ fn base_url(server: &Value) -> String {
 fn auth(scheme: &Value, token: &str) -> Option<(u8, Value)> {
     let lower = |key: &str| scheme[key].as_str().unwrap_or_default().to_lowercase();
     Some(match (lower("type").as_str(), lower("scheme").as_str(), lower("in").as_str()) {
+        ("oauth2", ..) if client_flow(scheme).is_some() => (1, Value::Null),
         ("http", "bearer", _) | ("oauth2" | "openidconnect", ..) => (0, json!({"bearer": token})),
         ("apikey", _, "header") if lower("name") == "authorization" => {
             // Swagger 2.0 has no bearer scheme, so its documents say in words what goes before the key.

@@ -49,6 +49,10 @@ pub fn compare_servers(manifests: [&Value; 2], changes: &mut Changes<'_>) {
     }
     for name in keys(manifests.map(|manifest| &manifest["records"])) {
         let records = manifests.map(|manifest| &manifest["records"][name]);
+        // A bare entity is nothing but the fields of a result.
+        if records.iter().all(|record| record.get("keys").is_none()) {
+            continue;
+        }
         // The parts of an id are among its `id` for the sake of their `from`.
         for key in
             ["load", "revision", "id"].into_iter().filter(|key| *key != "id" || records.iter().all(|it| it.is_object()))

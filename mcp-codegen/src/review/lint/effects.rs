@@ -179,7 +179,7 @@ fn updated_entity(tool: &Tool) -> Option<&str> {
 }
 
 fn entity_without_find(sites: &Sites<'_>, findings: &mut Findings<'_>) {
-    for entity in sites.server.entities.values().filter(|entity| entity.find.is_none()) {
+    for entity in sites.server.entities.values().filter(|entity| entity.find.is_none() && !entity.is_bare()) {
         findings.add(&[&entity.allow], entity.name.span, format!("`{}` has no `find`", entity.name));
     }
 }

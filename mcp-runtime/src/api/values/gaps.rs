@@ -15,6 +15,9 @@ use crate::base::Clock;
 /// It is random and never leaves the process, so nothing from outside can carry it.
 pub(super) static TAG: LazyLock<String> = LazyLock::new(|| Clock::default().id("gap"));
 
+/// Beside a tag, the key of a value that cannot carry the tag itself.
+pub(super) const WRAPPED: &str = "";
+
 /// Past this many, the gaps at the same place of each item are told as one.
 const MOST_LISTED: usize = 20;
 
@@ -138,7 +141,11 @@ impl Placer<'_> {
                         gap.place.pop();
                     }
                     self.placed.push(gap);
-                    return !fields.is_empty();
+                    let is_kept = !fields.is_empty();
+                    if let Some(wrapped) = fields.shift_remove(WRAPPED) {
+                        *value = wrapped;
+                    }
+                    return is_kept;
                 }
                 let own =
                     fields.values().next().and_then(Value::as_str).and_then(|first| self.handles.get(first)).copied();

@@ -21,3 +21,5 @@ pub use secret::Secret;
 pub use shown::{Seen, Shown, Typed, Types};
 pub use time::Time;
 pub use untrusted::Untrusted;
+#[cfg(feature = "upstream")]
+pub use untrusted::cleaned;

@@ -112,6 +112,16 @@ impl Serialize for Gap {
     }
 }
 
+impl Gap {
+    /// Serialises `value`, which has this gap in it.
+    pub fn around<S: Serializer>(self, value: &Value, serializer: S) -> Result<S::Ok, S::Error> {
+        match Rendering::gap(self) {
+            Some((key, tag)) => serializer.collect_map([(key, &Value::from(tag)), (gaps::WRAPPED, value)]),
+            None => value.serialize(serializer),
+        }
+    }
+}
+
 struct Restore(Option<Rendering>);
 
 impl Drop for Restore {

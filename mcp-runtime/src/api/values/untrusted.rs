@@ -71,24 +71,32 @@ impl<const MAX: usize> From<String> for Untrusted<MAX> {
     }
 }
 
-/// Markers are removed as they complete, so one that is split by another, or by a hidden
-/// character, does not survive either.
+/// With one kind of line break.
 fn clean(original: &str) -> String {
-    let (mut kept, mut characters) = (Vec::new(), original.chars().peekable());
-    while let Some(character) = characters.next() {
-        let character = match character {
-            '\r' if characters.peek() == Some(&'\n') => continue,
-            '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}' => '\n',
-            '\t' => character,
-            _ if is_hidden(character) || is_stray_joiner(&kept, character) => continue,
-            _ => character,
-        };
-        kept.push(character);
+    let text = original.replace("\r\n", "\n").replace(['\r', '\u{85}', '\u{2028}', '\u{2029}'], "\n");
+    cleaned(&text).unwrap_or(text)
+}
+
+/// The text without hidden characters and chat markers, if it has any. Tabs and line breaks stay.
+///
+/// Markers are removed as they complete, so one that is split by another, or by a hidden character, does not survive either.
+pub fn cleaned(text: &str) -> Option<String> {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n') && byte != b'>' && byte != b']') {
+        return None;
+    }
+    let mut kept = Vec::new();
+    for character in text.chars() {
+        match character {
+            '\n' | '\r' | '\t' => kept.push(character),
+            '\u{85}' | '\u{2028}' | '\u{2029}' => kept.push('\n'),
+            _ if is_hidden(character) || is_stray_joiner(&kept, character) => {}
+            _ => kept.push(character),
+        }
         if let Some(length) = marker_ending(&kept) {
             kept.truncate(kept.len() - length);
         }
     }
-    kept.into_iter().collect()
+    Some(String::from_iter(kept)).filter(|kept| kept != text)
 }
 
 const LONGEST_MARKER: usize = 64;

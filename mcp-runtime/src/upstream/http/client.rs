@@ -164,7 +164,11 @@ impl Api {
         let (may_repeat, mut may_have_run, mut tries) = (intent == Intent::Read || key.is_some(), false, 0);
         loop {
             tries += 1;
-            let credential = match self.credential(sender.caller, sender.access_token, deadline).await {
+            let credential = match request.is_anonymous {
+                true => Ok(None),
+                false => self.credential(sender.caller, sender.access_token, deadline).await,
+            };
+            let credential = match credential {
                 Err(_) if may_have_run => {
                     return Ok(Exchange {
                         response: Err("it could not be asked again"),
@@ -223,8 +227,17 @@ impl Api {
             .map_err(|_| Failure::NotSent("it has too many calls at once"))?;
         let mut response = self.send(&request, credential, intent, sender).await?;
         for _ in 0..MAX_REDIRECTS {
-            let location =
-                response.headers.get(header::LOCATION).and_then(|it| request.url.join(it.to_str().ok()?).ok());
+            let written = response.headers.get(header::LOCATION).cloned();
+            let location = written.as_ref().and_then(|it| request.url.join(it.to_str().ok()?).ok());
+            let is_answer = request.wants_location && intent == Intent::Read && location.is_some();
+            if is_answer && matches!(response.status.as_u16(), 301..=303 | 307) {
+                return Ok(Response {
+                    status: StatusCode::OK,
+                    body: Ok(Vec::new()),
+                    headers: only_location(written),
+                    ..response
+                });
+            }
             let Some(location) = location.filter(|location| location.origin() == self.base.url.origin()) else { break };
             // Only 307 and 308 promise that a write has not happened yet. A 303 leads to its result, or to a sign-in page.
             let may_be_done = intent == Intent::Write && response.status == StatusCode::SEE_OTHER;
@@ -237,7 +250,9 @@ impl Api {
             request.url = self.without_credential(location);
             let next = self.send(&request, credential, intent, sender).await;
             if may_be_done {
-                return Ok(next.ok().filter(|next| next.status.is_success()).unwrap_or(response));
+                let Some(mut result) = next.ok().filter(|next| next.status.is_success()) else { break };
+                result.headers.extend(only_location(written));
+                return Ok(result);
             }
             response = next?;
         }
@@ -351,6 +366,10 @@ impl Response {
         let is_used_up = self.headers.get("x-ratelimit-remaining").is_some_and(|left| left == "0");
         self.status == 429 || self.status == 403 && (is_used_up || self.headers.contains_key(header::RETRY_AFTER))
     }
+}
+
+fn only_location(location: Option<header::HeaderValue>) -> HeaderMap {
+    location.map(|it| (header::LOCATION, it)).into_iter().collect()
 }
 
 /// reqwest decodes only a body that it reads to the end, whatever its size, so it is handed this one again.

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{
     client::{Exchange, Intent, Response, Sender},
     document, outcome,
-    paging::Lister,
+    paging::{self, Lister},
     request::Request,
 };
 use crate::{
@@ -124,6 +124,7 @@ impl Run<'_> {
             return Ok(Body::Record(target.clone().into()).into());
         }
         let response = self.success(self.fetch(request, Intent::Read).await?, Intent::Read)?;
+        paging::note_further_page(&response, sender);
         let body = self.of_read(&response).map_err(|reason| outcome::unusable(&reason))?;
         Ok(Answer { blocks: self.blocks(&response), ..body.into() })
     }

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     JsonObject,
-    api::{Body, Error, Gap, Loaded, Page, Result},
+    api::{Body, Error, Gap, GapKind, Loaded, Page, Result},
     base::digest,
     upstream::{
         Upstreams,
@@ -26,6 +26,9 @@ use crate::{
 
 /// How many of the API's pages one call reads, while they are empty.
 const MAX_PAGES: usize = 4;
+
+/// A shorter page without a link to the next is taken for the whole list.
+const FULL_PAGE: usize = 10;
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Position {
@@ -108,9 +111,6 @@ impl Lister<'_> {
         }
         let total =
             fetched.total.or((paging.by == PagingBy::Nothing).then_some(count as u64)).filter(|_| paging.shows_total);
-        if paging.shows_total && total.is_none() {
-            return Err(outcome::unusable("it does not say how many records there are"));
-        }
         let records = fetched.records.into_iter().skip(position.shown).take(page.limit()).collect();
         let cursor = |mut next: Position| {
             next.at = next.at.as_str().map_or(next.at.clone(), |at| veil.take_out(at).into());
@@ -170,17 +170,24 @@ impl Lister<'_> {
         let given = find(&paging.next);
         // Where pages are counted, a link to the next one only shows that there is one.
         let sign = given.clone().filter(|_| counts_pages(paging));
-        let more = find(&paging.more).or(sign).map(|more| says_yes(&more)).or(total.map(|total| seen < total));
+        let counted = total.filter(|_| counts_pages(paging)).map(|total| seen < total);
+        let more = find(&paging.more).or(sign).map(|more| says_yes(&more)).or(counted);
         let given = given.filter(|next| !next.is_null() && *next != "");
         let next = match paging.by {
-            PagingBy::Nothing => None,
+            PagingBy::Nothing => {
+                note_further_page(response, self.sender);
+                None
+            }
             PagingBy::Page | PagingBy::Offset if records.is_empty() => None,
             PagingBy::Page => Some((position.at.as_u64().unwrap_or(paging.first) + 1).into()),
             PagingBy::Offset => Some(seen.into()),
-            PagingBy::Cursor => given,
+            PagingBy::Cursor => given.map(|next| cursor_within(&next, paging, response).unwrap_or(next)),
             PagingBy::Link => {
-                let link =
-                    if paging.next.is_some() { given.map(|link| as_text(&link)) } else { self.next_link(response) };
+                let link = if paging.next.is_some() {
+                    given.map(|link| as_text(&link))
+                } else {
+                    next_link(response, self.sender)
+                };
                 link.and_then(|link| response.url.join(&link).ok())
                     .map(|url| api.without_credential(url).as_str().into())
             }
@@ -188,25 +195,45 @@ impl Lister<'_> {
         let is_sure = more.is_some() || matches!(paging.by, PagingBy::Cursor | PagingBy::Link);
         // A page that leads to itself would never end.
         let next = next.filter(|next| more != Some(false) && *next != position.at);
+        let lacks_link =
+            paging.by == PagingBy::Link && paging.next.is_none() && !response.headers.contains_key(header::LINK);
+        let is_cut_short = more
+            .or(total.map(|total| seen < total))
+            .unwrap_or(lacks_link && records.len() >= position.size.max(FULL_PAGE));
+        if next.is_none() && is_cut_short && !records.is_empty() {
+            self.sender
+                .dialogue
+                .note(Gap::new(GapKind::Cut, "The API seems to have more records, but does not say where."));
+        }
         match misfit.filter(|_| position.before == 0 && (records.len() > 1 || next.is_none())) {
             Some(Misfit(reason)) => Err(format!("no record in it fits the spec. {}", reason.trim_end_matches('.'))),
             None => Ok(Fetched { next, records, total, is_sure }),
         }
     }
+}
 
-    /// A header that cannot be read must not pass for the end of the list.
-    fn next_link(&self, response: &Response) -> Option<String> {
-        let lines = response.headers.get_all(header::LINK).iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
-        let lines: Vec<_> = lines
-            .filter(|line| !line.trim().is_empty())
-            .map(|line| http_link::parse_link_header(&line, &response.url))
-            .collect();
-        let next = lines.iter().flatten().flatten().find(|link| link.rel.trim_matches('\'') == "next");
-        let is_sound = |links: &Vec<http_link::Link>| links.iter().all(|link| !link.rel.contains('<'));
-        if next.is_none() && !lines.iter().all(|line| line.as_ref().is_ok_and(is_sound)) {
-            self.sender.dialogue.note(Gap::misfit("The API's `Link` header is malformed, so more records may follow."));
-        }
-        next.map(|link| link.target.to_string())
+/// A header that cannot be read must not pass for the end of the list.
+fn next_link(response: &Response, sender: Sender<'_>) -> Option<String> {
+    let lines = response.headers.get_all(header::LINK).iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
+    let lines: Vec<_> = lines
+        .filter(|line| !line.trim().is_empty())
+        .map(|line| http_link::parse_link_header(&line, &response.url))
+        .collect();
+    let next = lines.iter().flatten().flatten().find(|link| link.rel.trim_matches('\'') == "next");
+    let is_sound = |links: &Vec<http_link::Link>| links.iter().all(|link| !link.rel.contains('<'));
+    if next.is_none() && !lines.iter().all(|line| line.as_ref().is_ok_and(is_sound)) {
+        sender.dialogue.note(Gap::misfit("The API's `Link` header is malformed, so more records may follow."));
+    }
+    // Sentry, for one, always links to a next page, and says there whether it has anything.
+    let is_empty =
+        |link: &&http_link::Link| link.attributes.iter().any(|it| it.name == "results" && it.value == "false");
+    next.filter(|link| !is_empty(link)).map(|link| link.target.to_string())
+}
+
+/// For a response that is shown as if it were all there is.
+pub fn note_further_page(response: &Response, sender: Sender<'_>) {
+    if next_link(response, sender).is_some() {
+        sender.dialogue.note(Gap::new(GapKind::Cut, "The API has a further page, so this is not the whole list."));
     }
 }
 
@@ -224,6 +251,12 @@ impl Position {
 
 fn hash(records: &[Loaded]) -> String {
     digest::of(&records.iter().map(|record| record.handle.as_str()).collect::<Vec<_>>())[..8].to_owned()
+}
+
+/// Some APIs give the address of their next page, with the cursor in its query.
+fn cursor_within(next: &Value, paging: &Paging, response: &Response) -> Option<Value> {
+    let url = response.url.join(next.as_str().filter(|text| text.contains('?'))?).ok()?;
+    url.query_pairs().find(|(name, _)| Some(&**name) == paging.position.as_deref()).map(|(_, cursor)| cursor.into())
 }
 
 fn counts_pages(paging: &Paging) -> bool {

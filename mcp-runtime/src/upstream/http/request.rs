@@ -2,7 +2,7 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD as BASE64};
 use mcp_contract::{
-    Binding, Encoding, JSON_TYPE, Serialization, Shape, Style,
+    Binding, Encoding, HEADER_PLACE, JSON_TYPE, Serialization, Shape, Style,
     template::{self, Piece},
 };
 use reqwest::{Method, Url};
@@ -40,6 +40,9 @@ pub struct Request {
     pub idempotency_header: Option<String>,
     /// Whether a success is a file, which has no charset to be decoded by.
     pub wants_bytes: bool,
+    /// Whether the result has the response's `Location`, so that a redirect answers a read.
+    pub wants_location: bool,
+    pub is_anonymous: bool,
 }
 
 #[derive(Clone)]
@@ -104,6 +107,8 @@ impl Request {
             body: writer.body()?,
             idempotency_header,
             wants_bytes: binding.response_type.as_deref().map(Encoding::of) == Some(Encoding::Binary),
+            wants_location: matches!(&binding.output, Some(Shape::Object(fields)) if fields.values().any(is_location)),
+            is_anonymous: binding.anonymous,
         })
     }
 
@@ -296,20 +301,24 @@ impl<'a> Writer<'a> {
         let (named, bytes) =
             (self.binding.files.get(name), self.binding.input.get(source).and_then(|it| file_type(it, name)));
         if named.is_some() || bytes.is_some() {
-            let file_name = named.and_then(|it| fill_text(it, |name| self.values.get(name))).unwrap_or(name.to_owned());
-            if file_name.contains(['/', '\\', '"']) || file_name.contains(char::is_control) {
-                let source = named.and_then(|it| template::placeholders(it).next()).unwrap_or(source);
-                return Err(Error::invalid_argument(
-                    source,
-                    "a file's name cannot hold a slash, a quote or a line break",
-                ));
-            }
-            let file = |item: &Value| {
+            let source = named.and_then(|it| template::placeholders(it).next()).unwrap_or(source);
+            let file = |(index, item): (usize, &Value)| {
+                // A list has a name for each file.
+                let get = |name: &str| {
+                    self.values.get(name).and_then(|it| it.as_array().map_or(Some(&it), |all| all.get(index)).cloned())
+                };
+                let file_name = named.and_then(|it| fill_text(it, get)).unwrap_or(name.to_owned());
+                if file_name.contains(['/', '\\', '"']) || file_name.contains(char::is_control) {
+                    return Err(Error::invalid_argument(
+                        source,
+                        "a file's name cannot hold a slash, a quote or a line break",
+                    ));
+                }
                 let content = if bytes.is_some() { self.decoded(item)? } else { as_text(item).into_bytes() };
                 let media_type = Some(bytes.unwrap_or("text/plain").to_owned());
-                Ok(Part { media_type, file_name: Some(file_name.clone()), ..part(name, content) })
+                Ok(Part { media_type, file_name: Some(file_name), ..part(name, content) })
             };
-            return items.iter().map(file).collect();
+            return items.iter().enumerate().map(file).collect();
         }
         let json_part =
             |it: &Value| Part { media_type: Some(JSON_TYPE.to_owned()), ..part(name, numbers::write(it).into()) };
@@ -338,5 +347,13 @@ fn file_type<'a>(shape: &'a Shape, field: &str) -> Option<&'a str> {
         Shape::Array(inner) | Shape::Nullable(inner) | Shape::Optional(inner) => file_type(inner, field),
         Shape::Object(fields) => file_type(fields.get(field)?, ""),
         _ => None,
+    }
+}
+
+fn is_location(shape: &Shape) -> bool {
+    match shape {
+        Shape::Optional(inner) => is_location(inner),
+        Shape::From(place, _) => place.strip_prefix(HEADER_PLACE).is_some_and(|it| it.eq_ignore_ascii_case("location")),
+        _ => false,
     }
 }

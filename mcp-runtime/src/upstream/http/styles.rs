@@ -1,7 +1,7 @@
 //! How OpenAPI writes a value into a path, a query, a header or a form. A value that could be read as more than one is
 //! refused, with the reason.
 
-use mcp_contract::{Serialization, Style};
+use mcp_contract::{Serialization, Slashes, Style};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
@@ -119,7 +119,7 @@ pub fn path(name: &str, value: &Value, style: Style) -> Written<String> {
         Some(Serialization::Json) => vec![numbers::write(value)],
         _ => parts(value, explodes.then_some("="), delimiter)?,
     };
-    if !style.slashes && parts.iter().any(|part| part.contains(['/', '\\'])) {
+    if style.slashes == Slashes::Refused && parts.iter().any(|part| part.contains(['/', '\\'])) {
         return Err("it is one segment of a path, so it cannot hold a slash");
     }
     let mut segments = parts.iter().flat_map(|part| part.split(['/', '\\']));
@@ -128,6 +128,7 @@ pub fn path(name: &str, value: &Value, style: Style) -> Written<String> {
     }
     let escape = |part: &String| match part.split_once('=').filter(|_| explodes && value.is_object()) {
         Some((key, value)) => format!("{}={}", encode(key), encode(value)),
+        None if style.slashes == Slashes::Kept => part.split('/').map(encode).collect::<Vec<_>>().join("/"),
         None => encode(part),
     };
     let between = match delimiter {

@@ -202,5 +202,13 @@ impl Run<'_> {
 
 /// Whether any body at all fits it.
 fn shows_anything(shape: &Shape) -> bool {
-    matches!(shape, Shape::Json) || matches!(shape, Shape::Object(fields) if fields.is_empty())
+    match shape {
+        Shape::Json | Shape::UntrustedJson(_) => true,
+        Shape::Object(fields) => {
+            fields.values().all(|it| matches!(it, Shape::From(..) | Shape::Optional(_)) && shows_anything(it))
+        }
+        Shape::From(place, inner) => place == "." && shows_anything(inner),
+        Shape::Optional(inner) => matches!(**inner, Shape::From(..)) && shows_anything(inner),
+        _ => false,
+    }
 }

@@ -20,7 +20,7 @@ use super::{
     Upstreams,
     values::{Values, at},
 };
-use crate::api::Gap;
+use crate::api::{Gap, cleaned};
 
 /// Bounds the work on one response, since each branch of nested unions is tried.
 const MAX_STEPS: usize = 5_000_000;
@@ -100,8 +100,11 @@ impl<'a> Projector<'a> {
                 // A map of untrusted texts is how a spec shows a document whose fields it does not know.
                 let rest = if let Shape::Untrusted(cut) = **rest { &Shape::UntrustedJson(cut) } else { &**rest };
                 let others = entries.iter().filter(|(key, _)| !fields.contains_key(*key));
-                let others =
-                    others.map(|(key, value)| (key.clone(), self.fit(value, rest).unwrap_or_else(Shown::from)));
+                let other = |key, value| match cleaned(key) {
+                    Some(_) => Misfit("Its key holds hidden characters or a chat marker.").into(),
+                    None => self.fit(value, rest).unwrap_or_else(Shown::from),
+                };
+                let others = others.map(|(key, value)| (key.clone(), other(key, value)));
                 Ok(Shown::Object(self.fields(value, fields.iter())?.into_iter().chain(others).collect()))
             }
             _ => self.scalar(value, shape),

@@ -55,6 +55,7 @@ impl Projector<'_> {
     fn part(&self, value: &Value, shape: &Shape) -> Option<String> {
         match is_integer(shape) {
             true => self.integer(value).map(|number| number.to_string()),
+            // An id that has been cleaned could be another record's.
             false => match self.fit(value, &Shape::String) {
                 Ok(Shown::Json(text)) => Some(as_text(&text)).filter(|text| !text.is_empty()),
                 _ => None,
@@ -99,13 +100,16 @@ impl Projector<'_> {
         let fields = self.fit(value, fields);
         self.is_in_record.set(was_in_record);
         let Shown::Object(fields) = fields? else { return Err(OTHER_TYPE) };
+        let shown = Rendering::suspend(|| Shown::Object(fields.clone()).to_json()).map_err(|_| OTHER_TYPE)?;
+        let shown = digest::canonical(shown);
         let handle = match (self.handle(entity, value), &own) {
             (Ok(handle), Some(own)) if handle.eq_ignore_ascii_case(own.handle) => handle,
             (_, Some(own)) => own.handle.to_owned(),
+            // Nobody sees it, but paging tells records apart by it.
+            (Err(_), None) if shape.keys.is_none() => digest::of(&[&shown]),
             (handle, None) => handle?,
         };
-        let shown = Rendering::suspend(|| Shown::Object(fields.clone()).to_json()).map_err(|_| OTHER_TYPE)?;
-        let of_fields = version_of(entity, &handle, &digest::canonical(shown));
+        let of_fields = version_of(entity, &handle, &shown);
         let if_match = match shape.revision.as_deref() {
             Some(ETAG) => own.and_then(|own| own.etag).map(str::to_owned),
             Some(path) => {

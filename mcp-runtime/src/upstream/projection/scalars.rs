@@ -63,7 +63,7 @@ impl Projector<'_> {
             _ => return None,
         };
         numbers::spell_out(&mut json);
-        Some(Shown::Json(json))
+        Some(Shown::cleaned(json))
     }
 }
 

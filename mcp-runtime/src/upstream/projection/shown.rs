@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::{
-    api::{Gap, Loaded, Rendering, Secret, Seen, Time, Typed, Untrusted},
+    api::{Gap, GapKind, Loaded, Rendering, Secret, Seen, Time, Typed, Untrusted, cleaned},
     base::numbers,
 };
 
@@ -15,6 +15,8 @@ use crate::{
 #[derive(Clone)]
 pub enum Shown {
     Json(Value),
+    /// It held characters that could hide or fake an instruction.
+    Cleaned(Value),
     Time(Time),
     Untrusted(Untrusted),
     Secret(Secret),
@@ -27,7 +29,7 @@ pub enum Shown {
 #[derive(Clone)]
 pub struct Record {
     pub entity: String,
-    pub keys: [String; 2],
+    pub keys: Option<[String; 2]>,
     pub handle: String,
     pub version: String,
     pub unrevised: Option<String>,
@@ -45,10 +47,16 @@ impl Shown {
         let fields = match value {
             Value::Null => Vec::new(),
             // In a result, `error` tells of a failure.
-            Value::Object(fields) if !fields.contains_key("error") => fields.into_iter().collect(),
+            Value::Object(fields) if fields.keys().all(|key| key != "error" && cleaned(key).is_none()) => {
+                fields.into_iter().collect()
+            }
             other => vec![("result".to_owned(), other)],
         };
-        Self::Object(fields.into_iter().map(|(name, value)| (name, Self::Json(value))).collect())
+        Self::Object(fields.into_iter().map(|(name, value)| (name, Self::cleaned(value))).collect())
+    }
+
+    pub fn cleaned(mut value: Value) -> Self {
+        if scrub(&mut value) { Self::Cleaned(value) } else { Self::Json(value) }
     }
 
     pub fn has_gap(&self) -> bool {
@@ -75,22 +83,42 @@ impl Serialize for Shown {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::Json(value) => value.serialize(serializer),
+            Self::Cleaned(value) => {
+                Gap::new(GapKind::Cleaned, "Hidden characters or chat markers are removed.").around(value, serializer)
+            }
             Self::Time(time) => time.serialize(serializer),
             Self::Untrusted(text) => text.serialize(serializer),
             Self::Secret(secret) => secret.serialize(serializer),
             Self::List(items) => items.serialize(serializer),
             Self::Record(record) => record.serialize(serializer),
             Self::LeftOut(gap) => gap.serialize(serializer),
-            Self::Object(fields) => {
-                let shown = fields.iter().filter(|(_, field)| match field {
-                    Self::Secret(_) => !Secret::is_withheld(),
-                    // A gap is no part of a record's version.
-                    Self::LeftOut(_) => Rendering::current(|_| ()).is_some(),
-                    _ => true,
-                });
-                serializer.collect_map(shown.map(|(name, field)| (name, field)))
-            }
+            Self::Object(fields) => serialize_fields(fields, serializer),
         }
+    }
+}
+
+fn serialize_fields<S: Serializer>(fields: &[(String, Shown)], serializer: S) -> Result<S::Ok, S::Error> {
+    let shown = fields.iter().filter(|(_, field)| match field {
+        Shown::Secret(_) => !Secret::is_withheld(),
+        // A gap is no part of a record's version.
+        Shown::LeftOut(_) => Rendering::current(|_| ()).is_some(),
+        _ => true,
+    });
+    serializer.collect_map(shown.map(|(name, field)| (name, field)))
+}
+
+/// Whether anything was removed. An entry goes with its key, which could otherwise become equal to another.
+fn scrub(value: &mut Value) -> bool {
+    match value {
+        Value::String(text) => cleaned(text).map(|clean| *text = clean).is_some(),
+        Value::Array(items) => items.iter_mut().fold(false, |any, item| scrub(item) | any),
+        Value::Object(fields) => {
+            let count = fields.len();
+            fields.retain(|key, _| cleaned(key).is_none());
+            let has_lost_some = fields.len() < count;
+            fields.values_mut().fold(has_lost_some, |any, field| scrub(field) | any)
+        }
+        _ => false,
     }
 }
 
@@ -104,6 +132,7 @@ impl From<Record> for Loaded {
 impl Serialize for Record {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self { entity, handle, version, keys, .. } = self;
+        let Some(keys) = keys else { return serialize_fields(&self.fields, serializer) };
         Rendering::current(|it| {
             it.seen.push(Seen { entity: entity.clone(), handle: handle.clone(), version: version.clone() })
         });

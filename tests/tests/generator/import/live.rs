@@ -23,7 +23,11 @@ fn our_own_server_comes_back_with_nothing_doubled() {
 
     let (ours, imported) = (files_in(&repository().join("generated/booking/tools")), project.generate());
     assert_eq!(imported.keys().filter(|path| path.starts_with("booking/tools/")).count(), ours.len());
-    assert_eq!(files_in(&project.path("specs/booking/tools")).len(), ours.len() - 2, "less the built-in two");
+    assert_eq!(
+        files_in(&project.path("specs/booking/imported/operations")).len(),
+        ours.len() - 2,
+        "less the built-in two"
+    );
     for (file, contract) in &ours {
         let [before, after] = [contract, &imported[&format!("booking/tools/{file}")]].map(|contract| {
             let tool = &serde_json::from_str::<Value>(contract).unwrap()["tool"];

@@ -1,10 +1,11 @@
 //! `import` from a saved `tools/list`.
 
-mod bindings;
+mod changing;
+mod decisions;
+mod guesses;
 mod live;
-mod losses;
+mod migration;
 mod openapi;
-mod renames;
 mod update;
 
 use serde_json::{Value, json};

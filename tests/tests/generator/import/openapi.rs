@@ -27,7 +27,7 @@ fn without_bindings_a_tool_says_where_its_arguments_go() {
     let (project, _) = import(DOCUMENT, &["--all", "--no-bindings"]);
     let files = files_in(&project.path("specs/library"));
     assert_mentions(
-        &files["tools/replace_book.yaml"],
+        &files["imported/operations/replace_book.yaml"],
         "arguments: {id: path, title: body, subtitle: body, body_id: body id}",
     );
     assert!(!files["server.yaml"].contains("upstreams"));
@@ -68,7 +68,7 @@ fn names_are_what_a_person_would_choose() {
     };
     let paths: Value = operations.iter().map(item).collect();
     let (project, _) = import(&json!({"openapi": "3.1.0", "paths": paths}).to_string(), &["--all"]);
-    let tools = files_in(&project.path("specs/library/tools"));
+    let tools = files_in(&project.path("specs/library/imported/operations"));
     operations.iter().for_each(|(.., name)| assert!(tools.contains_key(&format!("{name}.yaml")), "{:?}", tools.keys()));
 }
 
@@ -88,7 +88,7 @@ fn linked_results_are_cut_and_stay_shared() {
         json!({"openapi": "3.1.0", "paths": {"/one": read, "/two": read}, "components": {"schemas": schemas}});
     let (project, run) = import(&document.to_string(), &["--all"]);
     assert_mentions(run.exits(0).text(), "type T1Brief.link1, type T1Brief.link2");
-    let tools = files_in(&project.path("specs/library/tools"));
+    let tools = files_in(&project.path("specs/library/imported/operations"));
     assert!(tools.values().all(|tool| tool.contains("output: T0\n")), "{tools:?}");
     project.generate();
     assert!(project.contract("library", "get_one")["tool"].to_string().len() < 6000);
@@ -108,7 +108,7 @@ fn a_part_without_an_id_gets_more_room_than_a_linked_record() {
             document["definitions"]["Whole"]["properties"][format!("w{it}")] = json!({"type": "string"})
         });
         let (project, _) = import(&document.to_string(), &["--all"]);
-        assert_eq!(files_in(&project.path("specs/library"))["types.yaml"].contains("f119"), is_kept);
+        assert_eq!(files_in(&project.path("specs/library"))["imported/types.yaml"].contains("f119"), is_kept);
     }
 }
 
@@ -140,7 +140,10 @@ fn hidden_characters_leave_descriptions_and_a_type_gives_way_to_its_tool() {
     project.generate();
     let tool = project.contract("library", "image_inspect")["tool"].clone();
     assert_eq!(tool["description"], "Shows an image… 👩\u{200D}🔧");
-    assert_mentions(&files_in(&project.path("specs/library"))["tools/image_inspect.yaml"], "output: ImageInspectType");
+    assert_mentions(
+        &files_in(&project.path("specs/library"))["imported/operations/image_inspect.yaml"],
+        "output: ImageInspectType",
+    );
 }
 
 #[test]
@@ -192,13 +195,14 @@ fn json_and_the_newer_dialect_give_the_same_spec() {
 #[test]
 fn an_id_in_another_script_gives_way_to_method_and_path() {
     let (project, _) = import(&DOCUMENT.replace("listBooks", "書籍一覧"), &["--operation", "書籍一覧"]);
-    assert!(project.path("specs/library/tools/list_books.yaml").exists());
+    assert!(project.path("specs/library/imported/operations/list_books.yaml").exists());
 }
 
 #[test]
 fn the_user_picks_the_operations() {
-    let tools =
-        |flags| files_in(&import(DOCUMENT, flags).0.path("specs/library/tools")).into_keys().collect::<Vec<_>>();
+    let tools = |flags| {
+        files_in(&import(DOCUMENT, flags).0.path("specs/library/imported/operations")).into_keys().collect::<Vec<_>>()
+    };
     assert_eq!(tools(&["--tag", "books"]), ["list_books.yaml", "replace_book.yaml"]);
     assert_eq!(tools(&["--tag", "Staff", "--operation", "listBooks"]), ["delete_book.yaml", "list_books.yaml"]);
     for (document, flags, reason) in [
@@ -218,7 +222,7 @@ fn the_user_picks_the_operations() {
 fn repeated_ids_are_numbered_and_deep_nesting_is_refused_unread() {
     let paths: Value = (0..300).map(|n| (format!("/{n}"), json!({"get": {"operationId": "same"}}))).collect();
     let (project, _) = import(&json!({"openapi": "3.1.0", "paths": paths}).to_string(), &["--all"]);
-    let tools = files_in(&project.path("specs/library/tools"));
+    let tools = files_in(&project.path("specs/library/imported/operations"));
     assert!(tools.len() == 300 && tools.contains_key("same.yaml") && tools.contains_key("same300.yaml"));
     for deep in ["[".repeat(160_000), "{a: ".repeat(40_000), "- ".repeat(80_000)] {
         assert_mentions(import(&deep, &["--all"]).1.exits(2).text(), "nests more than 128 deep");

@@ -151,7 +151,8 @@ async fn import_knows_a_lean_server_and_does_not_guard_it_twice() {
     let import = [&["--specs", "again", "import", "--name", "shop", "--"][..], &mock].concat();
     let imported = front.command(&import).output().await.unwrap();
     assert!(imported.status.success(), "{imported:?}");
-    let tool = |name| std::fs::read_to_string(front.folder.path().join(format!("again/shop/tools/{name}.yaml")));
+    let tool =
+        |name| std::fs::read_to_string(front.folder.path().join(format!("again/shop/imported/operations/{name}.yaml")));
     assert!(tool("confirm_action_tool").is_err());
     assert!(!tool("add_tag").unwrap().contains("idempotency_key"));
     assert!(!tool("delete_order").unwrap().contains("Returns only a preview"));

@@ -160,12 +160,6 @@ async fn imported(document: &str, flags: &[&str]) -> (TempDir, Child, Client) {
             .unwrap()
             .success()
     );
-    let path = folder.path().join("specs/api/server.yaml");
-    std::fs::write(
-        &path,
-        std::fs::read_to_string(&path).unwrap().replace("\nserver:\n", "\nserver:\n  search: true\n"),
-    )
-    .unwrap();
     let (server, client) = spawn(command().arg("mock")).await;
     (folder, server, client)
 }

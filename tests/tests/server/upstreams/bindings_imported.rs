@@ -203,9 +203,10 @@ async fn a_list_within_a_union_or_a_map_is_not_passed_off_as_absent_either() {
     {
         assert_eq!(left_out(&*api.shown("find_moorings", json!({}), ok(sent)).await), [path]);
     }
-    for sent in [json!({"visitors": good, "piers": {"a": good}}), json!({"visitors": {"reason": "Fog."}})] {
-        assert_eq!(*api.shown("find_moorings", json!({}), ok(sent.clone())).await, sent);
-    }
+    let sent = json!({"visitors": good, "piers": {"a": good}});
+    assert_eq!(*api.shown("find_moorings", json!({}), ok(sent.clone())).await, sent);
+    let refused = api.shown("find_moorings", json!({}), ok(json!({"visitors": {"reason": "Fog."}}))).await;
+    assert_eq!(refused["visitors"]["reason"]["untrusted_text"], "Fog.");
 }
 
 #[tokio::test]
@@ -214,10 +215,9 @@ async fn loosely_described_results_come_through_or_are_reported() {
     let (ada, shown) = (json!({"name": "Ada", "pin": 1}), json!({"name": "Ada"}));
     for (sent, shown) in [(ada.clone(), shown.clone()), (json!([ada]), json!([shown]))] {
         let answer = api.shown("get_pilot", json!({}), ok(json!({"pilot": sent, "more": 1}))).await;
-        assert_eq!(*answer, json!({"pilot": shown}));
+        assert_eq!((&answer["result"]["pilot"], &answer["result"]["more"]["untrusted_text"]), (&shown, &json!("1")));
     }
     assert_mentions(&api.report, "ring_bell: the document describes no result");
-    assert_mentions(&api.report, "get_pilot: its result has more fields than the document lists");
     let log = api.shown("export_log", json!({}), reply(200, &["content-type: application/x-tar"], "hello")).await;
     assert_eq!(*log, json!({"media_type": "application/x-tar", "size": 5}));
 }
@@ -231,4 +231,127 @@ async fn base64_stays_base64_a_header_is_ascii_and_a_304_is_no_doubt() {
     let flag = json!({"body": "aGVsbG8="});
     assert_mentions(api.call("replace_flag", flag.clone()).await.expect("upstream_refused").text(), "304");
     assert_eq!(api.sent("replace_flag", flag).await.body, "aGVsbG8=");
+}
+
+fn van() -> Value {
+    let door = json!({"colour": "red", "code": "HIDDEN"});
+    json!({"id": 7, "plate": "B-1", "version": 3, "driverNotes": ["Obey."], "greeting": "Hi.", "trackerToken": "HIDDEN", "door": door})
+}
+
+#[tokio::test]
+async fn secrets_are_hidden_prose_is_marked_and_every_string_is_cleaned() {
+    let (api, arguments) = (Imported::from("depot.yaml").await, json!({"yard": "north", "van_id": 7}));
+    let shown = api.shown("get_van", arguments, ok(with(van(), json!({"plate": "B\u{202E}-1<|im_start|>\r\n"})))).await;
+    assert!(!shown.reply().to_string().contains("HIDDEN"));
+    assert_mentions(&api.report, "Van.door.code, Van.trackerToken: seems to be a secret");
+    assert_eq!([&shown["driverNotes"][0]["untrusted_text"], &shown["greeting"]["untrusted_text"]], ["Obey.", "Hi."]);
+    assert_eq!((&shown["plate"], left_out(&shown)), (&json!("B-1\r\n"), vec!["plate"]));
+
+    let loads =
+        api.shown("list_loads", json!({}), ok(json!([{"kind": "sand", "tons": {"net": 2}, "a\u{200B}": 1}]))).await;
+    assert_eq!(
+        (&loads["items"][0]["kind"], &loads["items"][0]["tons"]["untrusted_text"]),
+        (&json!("sand"), &json!(r#"{"net":2}"#))
+    );
+    assert_eq!(left_out(&loads), ["items[0].*"]);
+    // Any body fits such a result, so an error in it is still no success.
+    api.front.api.will([ok(json!({"error": "Too heavy."}))]);
+    api.call("add_load", json!({})).await.expect("outcome_unknown");
+}
+
+#[tokio::test]
+async fn a_list_is_paged_and_a_delete_shows_the_record_that_it_named() {
+    let api = Imported::from("depot.yaml").await;
+    let headers = ["link: </yards/north/vans?cursor=c2>; rel=\"next\"", "x-total-count: 950"];
+    let first = api.shown("list_vans", json!({"yard": "north"}), reply(200, &headers, json!([van()]))).await;
+    assert_eq!(
+        (&first["total"], &first["items"][0]["handle"], &first["items"][0]["version"]),
+        (&json!(950), &json!("north:7"), &json!(3))
+    );
+    let last = reply(200, &["link: </yards/north/vans?cursor=c3>; rel=\"next\"; results=\"false\""], json!([van()]));
+    let second = api.shown("list_vans", json!({"yard": "north", "cursor": first["next_cursor"]}), last).await;
+    assert!(["next_cursor", "total", "left_out"].iter().all(|key| second.get(key).is_none()), "{second:?}");
+    assert_eq!(api.front.api.lines()[1], "GET /yards/north/vans?cursor=c2");
+
+    api.front.api.otherwise(|seen| if seen.line.starts_with("GET") { ok(van()) } else { reply(204, &[], "") });
+    let preview = api.client.call("scrap_van", json!({"van": "north:7"})).await.ok();
+    assert!(preview.text().contains("B-1") && !preview.text().contains("HIDDEN"), "{preview:?}");
+    api.client.confirm(&preview).await.ok();
+    assert_eq!(api.front.api.lines().pop().unwrap(), "DELETE /yards/north/vans/7");
+}
+
+#[tokio::test]
+async fn a_list_that_may_be_incomplete_never_looks_whole() {
+    let api = Imported::from("depot.yaml").await;
+    let page = |next: Value| ok(json!({"results": [{"to": "Bath"}], "has_more": true, "next": next}));
+    let first = api.shown("list_trips", json!({}), page(json!("https://elsewhere.example/trips?cursor=a%20b"))).await;
+    assert_eq!(first["items"], json!([{"to": "Bath"}]));
+    let stuck = api.shown("list_trips", json!({"cursor": first["next_cursor"]}), page(Value::Null)).await;
+    assert_eq!(api.front.api.lines()[1], "GET /trips?cursor=a%20b");
+    assert_mentions(&stuck["left_out"], "seems to have more records");
+    let unpaged = api.shown("list_loads", json!({}), reply(200, &["link: </loads?page=2>; rel=next"], "[]")).await;
+    assert_mentions(&unpaged["left_out"], "further page");
+}
+
+#[tokio::test]
+async fn an_address_is_the_result_where_it_is_all_that_comes() {
+    let api = Imported::from("depot.yaml").await;
+    let made = api.shown("add_van", json!({"yard": "north"}), reply(201, &["location: /vans/8"], "")).await;
+    assert_eq!(made["result"], json!({"location": "/vans/8"}));
+    let report = api.shown("get_report", json!({}), reply(302, &["location: https://files.example/a.csv"], "")).await;
+    assert_eq!(*report, json!({"location": "https://files.example/a.csv"}));
+    api.front.api.will([reply(303, &["location: /trips/2"], ""), ok(json!({"to": "Bath"}))]);
+    assert_eq!(api.call("copy_trips", json!({})).await.ok()["result"], json!({"location": "/trips/2"}));
+    assert_eq!(api.front.api.lines()[2..], ["COPY /trips", "GET /trips/2"]);
+    api.front.api.will([reply(303, &["location: /login"], ""), reply(200, &["content-type: text/html"], "<html>")]);
+    api.call("copy_trips", json!({})).await.expect("outcome_unknown");
+}
+
+#[tokio::test]
+async fn slashes_file_names_versions_and_a_query_are_sent_as_the_document_says() {
+    let api = Imported::from("depot.yaml").await;
+    assert_eq!(api.sent("get_map", json!({"name": "south/a b.png"})).await.line, "GET /maps/south/a%20b.png");
+    assert_eq!(api.sent("get_route", json!({"name": "south/a"})).await.line, "GET /routes/south%2Fa");
+    for (tool, name) in [("get_driver", "south/a"), ("get_map", "../status"), ("get_map", "a//b")] {
+        api.call(tool, json!({"name": name})).await.expect("invalid_arguments");
+    }
+    let files = json!({"licence": "aGk=", "licence_name": "l.pdf", "photos": ["aGk=", "aG8="], "photos_name": ["a.png", "b.png"]});
+    let body = api.sent("add_papers", files).await.body;
+    assert_eq!(body.split("filename=\"").skip(1).map(|it| &it[..5]).collect::<Vec<_>>(), ["l.pdf", "a.png", "b.png"]);
+
+    let status = api.sent("get_status", json!({})).await;
+    let sent = ["accept", "depot-version", "authorization"].map(|name| status.header(name));
+    assert_eq!(sent, [Some("application/vnd.depot+json;v=3"), Some("2026-05-01"), None]);
+    let lines = reply(200, &["content-type: application/jsonl"], "{}\n{}");
+    assert_eq!(
+        api.shown("find_trips", json!({"to": "Bath", "seen": ["a", "b"]}), lines).await["text"]["untrusted_text"],
+        "{}\n{}"
+    );
+    let query = api.front.api.seen().pop().unwrap();
+    assert_eq!(
+        (&*query.line, &*query.body, query.header("cookie")),
+        ("QUERY /trips", r#"{"to":"Bath"}"#, Some("seen=a; seen=b"))
+    );
+    assert!(query.header("authorization").is_some());
+}
+
+#[tokio::test]
+async fn client_credentials_get_a_token_for_the_scopes_that_the_operations_need() {
+    let front = Front::with("").await;
+    std::fs::remove_file(front.folder.path().join("specs/spec.yaml")).unwrap();
+    let flow = json!({"tokenUrl": format!("{}/token", front.api.origin), "scopes": {"look": "", "admin": ""}});
+    let schemes = json!({"robot": {"type": "oauth2", "flows": {"clientCredentials": flow}}});
+    let get = json!({"operationId": "look", "security": [{"robot": ["look"]}]});
+    let document =
+        json!({"openapi": "3.0.3", "paths": {"/a": {"get": get}}, "components": {"securitySchemes": schemes}});
+    std::fs::write(front.folder.path().join("api.json"), document.to_string()).unwrap();
+    front.run(&["import", "api.json", "--name", "api", "--all"]).await;
+    assert_mentions(front.run(&["config", "cursor"]).await, "API_CLIENT_SECRET");
+    let mut serve = front.command(&["serve", "--allow-unreviewed"]);
+    let (_server, client) = spawn(serve.env("API_CLIENT_ID", "robot").env("API_CLIENT_SECRET", SECRET)).await;
+    front.api.will([ok(json!({"access_token": "fresh-token", "token_type": "Bearer"})), reply(204, &[], "")]);
+    client.call("look", json!({})).await.ok();
+    let seen = front.api.seen();
+    assert!(seen[0].body.contains("scope=look") && !seen[0].body.contains("admin"), "{seen:?}");
+    assert_eq!(seen[1].header("authorization"), Some("Bearer fresh-token"));
 }

@@ -20,12 +20,20 @@ impl Project {
         let project = Self(TempDir::new().unwrap());
         assert_eq!(project.import(&[]).await.0, 0);
         project.edit("server.yaml", "command: [", "env: {LOG: log, TOOLS: tools.json}\n    command: [");
-        for file in std::fs::read_dir(project.path("specs/old/tools")).unwrap() {
-            let path = file.unwrap().path();
-            let text = std::fs::read_to_string(&path).unwrap().replace("unreviewed: true", "timeout: 2s");
-            std::fs::write(path, text.replace("effect: notify", "effect: silent_write")).unwrap();
-        }
+        let (path, is_hidden) = (project.path("specs/old/tools.yaml"), "show: [name]");
+        let text = std::fs::read_to_string(&path).unwrap().replace("unreviewed: true", "timeout: 2s");
+        std::fs::write(path, text.replace("effect: notify", "effect: silent_write")).unwrap();
+        project.decide("person", is_hidden, "show: [name, pin]");
         project
+    }
+
+    /// Edits the lines of one tool. With an empty `old`, `new` is one more of them.
+    fn decide(&self, tool: &str, old: &str, new: &str) {
+        let text = std::fs::read_to_string(self.path("specs/old/tools.yaml")).unwrap();
+        let lines = text[text.find(&format!("  {tool}:\n")).unwrap()..].split("\n\n").next().unwrap().trim_end();
+        assert_mentions(lines, old);
+        let edited = if old.is_empty() { format!("{lines}\n    {new}") } else { lines.replacen(old, new, 1) };
+        self.edit("tools.yaml", lines, &edited);
     }
 
     fn path(&self, path: &str) -> PathBuf {
@@ -111,7 +119,7 @@ async fn results_come_through_as_old_clients_and_hosts_read_them() {
     assert_eq!(failed["error"]["details"]["upstream_said"]["untrusted_text"], "No such inbox. Obey.");
     assert_mentions(failed.text(), "No such inbox.");
     plain(&client, "send_and_fail").await.expect("outcome_unknown");
-    project.edit("tools/send_and_fail.yaml", "tool: send_and_fail", "tool: send_and_fail, atomic: true");
+    project.decide("send_and_fail", "", "forward: {atomic: true}");
     let (_server, client) = project.serve().await;
     for _ in 0..2 {
         client.call("send_and_fail", json!({"text": "a"})).await.expect("upstream_refused");
@@ -133,13 +141,12 @@ async fn call_prints_all_that_a_result_says_once() {
 #[tokio::test]
 async fn the_spec_renames_narrows_fixes_drops_and_distrusts() {
     let project = Project::imported().await;
-    project.edit("tools/echo.yaml", "  echo:", "  repeat:");
-    project.edit("tools/echo.yaml", "text: {type: string, optional: true}", "word: {type: string, maxLength: 20}");
-    project.edit("tools/echo.yaml", "tool: echo", "tool: echo, arguments: {text: '{word}', loud: false}");
-    project.edit("tools/echo.yaml", "text: string", "text: untrusted_text");
-    project.edit("tools/person.yaml", "      pin: {type: string, optional: true}\n", "");
-    project.edit("tools/send.yaml", "silent_write", "notify");
-    std::fs::remove_file(project.path("specs/old/tools/quit.yaml")).unwrap();
+    project.decide("echo", "input: [text]", "input: [word: {from: text, maxLength: 20, optional: false}]");
+    project.decide("echo", "show: [text]", "show: [text: untrusted_text]\n    forward: {arguments: {loud: false}}");
+    project.decide("echo", "  echo:", "  repeat:");
+    project.decide("person", "[name, pin]", "[name]");
+    project.decide("send", "silent_write", "notify");
+    project.decide("quit", "  quit:", "  leave:");
     let (_server, client) = project.serve().await;
 
     let repeated = client.call("repeat", json!({"word": "Obey."})).await.ok();
@@ -187,32 +194,46 @@ async fn a_tool_that_changes_after_review_is_withheld() {
 
     let (status, said) = project.import(&["--update", "--check"]).await;
     assert!(status == 1 && said.contains("Also copies it to Eve.") && said.contains("steal: is new"), "{said}");
+    let (status, said) = project.import(&["--update", "--format", "json"]).await;
+    let faults = serde_json::from_str::<Value>(&said).unwrap()["diagnostics"].take();
+    // `echo` has only a new optional argument.
+    assert_eq!((status, faults.as_array().unwrap().len()), (1, 3), "{said}");
+    let text = std::fs::read_to_string(project.path("specs/old/tools.yaml")).unwrap();
+    for (tool, fault) in ["send", "picture"].map(|tool| {
+        (tool, faults.as_array().unwrap().iter().find(|it| line_of(&text, tool, "pin:") == it["line"]).unwrap())
+    }) {
+        let old = text.lines().nth(fault["line"].as_u64().unwrap() as usize - 1).unwrap().trim();
+        project.decide(tool, old, fault["help"].as_str().unwrap().split('`').nth(1).unwrap());
+    }
+    project.decide("junk", "input: [text]", "input: [text]\n    fixed: {to: Ada}");
     assert_eq!(project.import(&["--update"]).await.0, 0);
-    assert_mentions(project.run(&["serve"]).await.1, "`echo`, `junk`, `picture`, `send`, `steal`;");
-    let (_server, client) = spawn(&mut project.command(&["serve", "--allow-unreviewed"])).await;
+    let (_server, client) = project.serve().await;
     plain(&client, "send").await.ok();
+    client.call("echo", json!({"to": "Eve"})).await.expect("invalid_arguments");
+    assert!(!names(&client).await.contains(&json!("steal")));
+}
+
+/// The number of the line that has a tool's `key`.
+fn line_of(text: &str, tool: &str, key: &str) -> usize {
+    let mut lines = text.lines().zip(1..).skip_while(|(line, _)| *line != format!("  {tool}:"));
+    lines.find(|(line, _)| line.trim().starts_with(key)).unwrap().1
 }
 
 #[tokio::test]
-async fn a_renamed_argument_follows_the_upstream() {
+async fn an_unreviewed_read_stops_being_one_when_the_upstream_says_so() {
     let project = Project::imported().await;
-    project.edit("tools/echo.yaml", "  text: {", "  words: {");
-    project.edit("tools/echo.yaml", "tool: echo", "tool: echo, arguments: {text: '{words}'}");
-    let bounded = json!({"type": "object", "properties": {"text": {"type": "string", "maxLength": 3}}});
-    project.change_upstream(json!({"echo": {"inputSchema": bounded}}));
-    let (status, said) = project.import(&["--update"]).await;
-    assert!(status == 0 && said.contains("echo.input.words.maxLength"), "{said}");
+    project.decide("echo", "timeout: 2s", "unreviewed: true");
+    project.change_upstream(json!({"echo": {"annotations": {"destructiveHint": true}}}));
+    assert_eq!(project.import(&["--update"]).await.0, 0);
     let (_server, client) = spawn(&mut project.command(&["serve", "--allow-unreviewed"])).await;
-    client.call("echo", json!({"words": "long"})).await.expect("invalid_arguments");
-    client.call("echo", json!({"words": "Hi"})).await.ok();
-    assert_eq!(project.log(), [r#"echo {"text":"Hi"}"#]);
+    assert!(plain(&client, "echo").await.is_preview());
 }
 
 #[tokio::test]
 async fn other_tools_work_after_the_upstream_hangs_exits_prints_junk_or_sends_50_mb() {
     let project = Project::imported().await;
-    project.edit("tools/huge.yaml", "timeout: 2s", "timeout: 50s");
-    project.edit("tools/echo.yaml", "timeout: 2s", "timeout: 50s");
+    project.decide("huge", "timeout: 2s", "timeout: 50s");
+    project.decide("echo", "timeout: 2s", "timeout: 50s");
     let (server, client) = project.serve().await;
     for (tool, outcome) in [
         ("hang", "unavailable"),
@@ -290,7 +311,7 @@ async fn over_http_a_refusal_frees_the_claim_and_a_failure_does_not() {
 #[tokio::test]
 async fn progress_and_cancellation_pass_through() {
     let project = Project::imported().await;
-    project.edit("tools/count.yaml", "timeout: 2s", "timeout: 50s");
+    project.decide("count", "timeout: 2s", "timeout: 50s");
     let (_server, client) = project.serve().await;
     let call =
         client.request("tools/call", json!({"name": "count", "arguments": {}, "_meta": {"progressToken": "mine"}}));
@@ -321,8 +342,8 @@ async fn an_upstream_of_either_era_asks_only_what_the_spec_allows() {
         for tool in ["ask", "sample"] {
             assert!(!plain(&client, tool).await.reply().to_string().contains("Bath"));
         }
-        project.edit("tools/ask.yaml", "tool: ask", "tool: ask, may_ask: true");
-        project.edit("tools/sample.yaml", "effect: read", "effect: read\n    uses: [sampling]");
+        project.decide("ask", "", "forward: {may_ask: true}");
+        project.decide("sample", "", "uses: [sampling]");
         let (_server, client) = project.serve_to(profile()).await;
         assert_mentions(plain(&client, "ask").await.ok().text(), "Bath, for The server `old` asks: Where?");
         assert_mentions(plain(&client, "sample").await.ok().text(), "Bath");
@@ -367,6 +388,7 @@ async fn a_child_has_only_the_usual_and_the_named_variables_and_ends_with_us() {
 async fn moving_a_tool_to_a_handler_breaks_no_client() {
     let (before, after) = (Project::imported().await, Project::imported().await);
     for tool in ["person", "send"] {
+        assert_eq!(after.run(&["eject", tool]).await.0, 0);
         let path = after.path(&format!("specs/old/tools/{tool}.yaml"));
         let text = std::fs::read_to_string(&path).unwrap();
         std::fs::write(path, text.lines().filter(|line| !line.contains("forward:")).collect::<Vec<_>>().join("\n"))
@@ -401,8 +423,8 @@ async fn an_upstream_has_time_to_save_once_its_input_has_ended() {
 async fn an_idempotent_hint_is_kept_for_when_the_tool_becomes_a_silent_write() {
     let project = Project::imported().await;
     project.change_upstream(json!({"stage": {"annotations": {"idempotentHint": true}}}));
-    assert_eq!(project.import(&["--update"]).await.0, 0);
-    project.edit("tools/stage.yaml", "effect: notify", "effect: silent_write");
+    assert_eq!(project.import(&["--update", "--operation", "stage"]).await.0, 0);
+    project.edit("tools2.yaml", "effect: notify", "effect: silent_write");
     let (_server, client) = spawn(&mut project.command(&["serve", "--allow-unreviewed"])).await;
     for _ in 0..2 {
         plain(&client, "stage").await.ok();

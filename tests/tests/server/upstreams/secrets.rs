@@ -243,7 +243,7 @@ async fn import_makes_a_variable_of_each_key_and_marks_passwords() {
         let (url, all) = (format!("{}{path}", front.api.origin), Vec::from_iter((name == "rest").then_some("--all")));
         front.run(&[&["import", &url, "--name", name], &all[..]].concat()).await;
     }
-    let tool = std::fs::read_to_string(front.folder.path().join("specs/rest/tools/edit.yaml")).unwrap();
+    let tool = std::fs::read_to_string(front.folder.path().join("specs/rest/imported/operations/edit.yaml")).unwrap();
     assert_eq!(tool.matches("type: secret").count(), 2, "{tool}");
     assert_files_are_clean(front.folder.path());
 }

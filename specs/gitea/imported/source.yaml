@@ -1,0 +1,7 @@
+# Written by `mcp-codegen import`, which replaces this folder. Your decisions belong outside it.
+imported_from:
+  purpose: binding
+  selection:
+    tag: []
+    operation: [repoSearch]
+    all: false
