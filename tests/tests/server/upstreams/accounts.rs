@@ -96,7 +96,7 @@ async fn the_kill_switch_reaches_a_server_that_a_host_started() {
     host.envs(config["env"].as_object().unwrap().iter().map(|(name, value)| (name, value.as_str().unwrap())));
     host.env("HOME", home.path()).env("API_URL", &front.api.origin);
     assert_mentions(String::from_utf8_lossy(&host.output().await.unwrap().stderr), "API_TOKEN is not set");
-    let (_server, client) = spawn(host.env("API_TOKEN", SECRET)).await;
+    let (_server, client) = spawn(host.env("API_TOKEN", SECRET).env("PATH", "/bin")).await;
     client.call("charge", json!({"cents": 1})).await.expect("unavailable");
     assert!(front.api.seen().is_empty());
 }
