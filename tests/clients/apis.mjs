@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
@@ -83,7 +83,19 @@ function tamed(schema) {
   const isFree = schema.type === "string" && ["pattern", "format", "enum", "const", "minLength"].every((key) => !(key in schema));
   const inner = Object.fromEntries(Object.entries(schema).map(([key, value]) => [key, tamed(value)]));
   if (schema.type === "object" && schema.properties && !schema.required?.length) inner.required = Object.keys(schema.properties).slice(0, 1);
+  if (schema.type === "object" && !schema.properties) inner.minProperties = 1;
   return isFree ? { const: "a b&c=é".slice(0, schema.maxLength) } : inner;
+}
+
+/** A handle cannot be made up, so each delete takes the parameters of its path instead. */
+function withoutTargets(path, operations) {
+  const spec = YAML.parse(readFileSync(path, "utf8"));
+  for (const tool of Object.values(spec.tools).filter((it) => it.target)) {
+    const { http } = operations.get(tool.operation);
+    tool.input = [...(http.call ?? http).match(/(?<=\{)[^}]+/g), ...(tool.input ?? [])];
+    delete tool.target;
+  }
+  writeFileSync(path, YAML.stringify(spec));
 }
 
 for (const source of sources) {
@@ -93,6 +105,11 @@ for (const source of sources) {
     const run = (...action) => JSON.parse(execFileSync(codegen, [...action, "--format", "json"], { cwd, maxBuffer: 1 << 26 }));
     const { notes } = run("import", source, "--name", "api", "--all");
     assert.deepEqual(run("generate").diagnostics, []);
+    const folder = join(cwd, "specs/api/imported/operations");
+    const read = (file) => Object.entries(YAML.parse(readFileSync(join(folder, file), "utf8")).imported_operations);
+    const operations = new Map(readdirSync(folder).flatMap(read));
+    withoutTargets(join(cwd, "specs/api/tools.yaml"), operations);
+    run("generate");
 
     let seen;
     const api = createServer(async (request, response) => {
@@ -111,10 +128,8 @@ for (const source of sources) {
     const env = { API_URL: `http://127.0.0.1:${api.address().port}`, API_TOKEN: "a:b", MCP_LEDGER: "ledger.sqlite3", MCP_RATE_LIMITS: limits };
     await client.connect(new Stdio({ command: codegen, args: ["serve", "--allow-unreviewed"], cwd, env, stderr: "ignore" }));
 
-    const [judge, failed, operations] = [await judges(source), new Map(), join(cwd, "specs/api/imported/operations")];
-    const files = readdirSync(operations);
-    for (const file of files) {
-      const [{ name, id }] = Object.values(YAML.parse(readFileSync(join(operations, file), "utf8")).imported_operations);
+    const [judge, failed] = [await judges(source), new Map()];
+    for (const { name, id } of operations.values()) {
       const { tool: { inputSchema: schema }, http: { paging: paged } } = JSON.parse(readFileSync(join(cwd, `generated/api/tools/${name}.json`)));
       // One call has only what is required, and the other has every argument but a cursor, which cannot be made up.
       for (const required of [schema.required ?? [], Object.keys(schema.properties).filter((it) => it !== "cursor" || !paged)]) {
@@ -131,10 +146,10 @@ for (const source of sources) {
         if (fault) failed.set(name, fault);
       }
     }
-    assert.equal(files.length, judge.mediaTypes.size);
-    context.diagnostic(`${files.length - failed.size} of ${files.length} operations pass`);
+    assert.equal(operations.size, judge.mediaTypes.size);
+    context.diagnostic(`${operations.size - failed.size} of ${operations.size} operations pass`);
     failed.forEach((fault, name) => context.diagnostic(`${name}: ${fault}`));
-    assert.ok(failed.size <= 0.02 * files.length);
+    assert.ok(failed.size <= 0.02 * operations.size);
     const unnamed = [...failed.keys()].filter((name) => !notes.some((note) => note.at.split(/[. ]/)[0] === name));
     assert.deepEqual(unnamed, []);
   });

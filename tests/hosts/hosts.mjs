@@ -83,7 +83,7 @@ async function drive(context, { host, mode, transport, flags = [] }, script) {
 
 function* carryOut(tool, input = { how: "succeed" }) {
   const preview = yield [tool, input];
-  const field = (name) => JSON.parse(preview.match(new RegExp(`"${name}": ?(".*?")(,"|,\\\\n|})`))[1]);
+  const field = (name) => preview.match(new RegExp(`"${name}": ?"(.*?)"(,"|,\\\\n|})`))[1];
   return yield ["confirm_action", { confirm_token: field("confirm_token"), confirm_summary: field("confirm_summary") }];
 }
 

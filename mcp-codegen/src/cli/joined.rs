@@ -9,7 +9,7 @@ use super::{Folders, Report, choose_server};
 use crate::{
     Failure,
     compile::{diagnostic::Diagnostics, layers, text, yaml::Node},
-    import::{sections, writer},
+    emit::{sections, writer},
     project::{
         Project, disk,
         draft::{self, Draft},

@@ -4,6 +4,7 @@ pub mod addresses;
 pub mod check;
 pub mod credentials;
 pub mod diagnostic;
+pub mod document;
 pub mod layers;
 pub mod model;
 pub mod names;

@@ -8,7 +8,9 @@ mod contract;
 mod manifest;
 mod parts;
 mod rust;
+pub mod sections;
 pub mod tokens;
+pub mod writer;
 
 use std::collections::BTreeMap;
 

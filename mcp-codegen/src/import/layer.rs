@@ -7,19 +7,19 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    HEADERS, ID, KEY, Purpose, Selection, document,
+    HEADERS, ID, KEY, Purpose, Selection,
     notes::{Kind, Note},
     paging::{self, Pages},
-    writer,
 };
 use crate::{
     compile::{
-        layers::machine::{ERRORS, Machine, OPERATIONS, SOURCE, TYPES, with_root_types},
+        document::document,
+        layers::machine::{ERRORS, IN_PART, Machine, OPERATIONS, SOURCE, TYPES, with_root_types},
         names,
         source::Span,
         yaml::Node,
     },
-    emit::Files,
+    emit::{Files, writer},
 };
 
 pub const FOLDER: &str = "imported/";
@@ -84,14 +84,18 @@ impl Layer {
                 Pages::One => continue,
                 Pages::Unknown if !is_read => continue,
                 Pages::Unknown => {
+                    operation[IN_PART] = true.into();
                     "it seems to return a list in pages, but not in a known way; give it `lists` and `paging`"
                 }
                 Pages::Known(page) => {
+                    let has_link = headers.iter().any(|name| name.eq_ignore_ascii_case("link"));
+                    let is_guess = page["paging"]["link"] == true && page["paging"].get("next").is_none() && !has_link;
                     operation["page"] = page;
-                    if is_read {
-                        continue;
+                    match (is_read, is_guess) {
+                        (true, false) => continue,
+                        (true, true) => "its next page is taken to be in a `Link` header; check that",
+                        _ => "it returns a list in pages; if it is a read, give it `lists: true`",
                     }
-                    "it returns a list in pages; if it is a read, give it `lists: true`"
                 }
             };
             let said = operation["description"].as_str().unwrap_or_default();

@@ -1,7 +1,6 @@
 //! From an existing server's `tools/list`, or an OpenAPI document, to the two layers of a spec.
 
 pub mod dialect;
-mod document;
 mod forward;
 pub mod layer;
 mod marks;
@@ -12,13 +11,10 @@ mod own;
 mod paging;
 pub mod proposal;
 mod schema;
-pub mod sections;
 mod tool;
-pub mod writer;
 
 use std::collections::{BTreeMap, HashSet};
 
-pub use document::document;
 use mcp_contract::JsonObject;
 use notes::{Kind, Note};
 pub use openapi::Selection;
@@ -27,7 +23,7 @@ use serde_json::{Value, json};
 
 use crate::{
     compile::{model::USUAL_RESULT_BYTES, names::Numbering},
-    emit::{Files, present},
+    emit::{Files, present, writer},
 };
 
 /// On an imported tool: the operation as its document spells it, its id, and the headers of its success.

@@ -18,6 +18,7 @@ use crate::{
 const SIZES: &str =
     "limit perpage pagesize pagelimit pagelen maxresults maxitems maxcount maxpagesize itemsperpage resultsperpage";
 const MAYBE_SIZES: &str = "size count top take first max";
+const SAID_OF_SIZES: &str = "pag,result,item,record,return,number of,how many,limit,first n";
 const PAGES: &str = "page pagenumber pagenum pageno pageindex currentpage";
 const OFFSETS: &str = "offset skip pageoffset startat startindex";
 const CURSORS: &str = "cursor pagetoken nexttoken nextpagetoken nextcursor pagecursor startcursor continuationtoken paginationtoken continuation continue marker \
@@ -95,7 +96,8 @@ fn paging<'a>(
     let (link, next) = (place(places, NEXT_LINKS), place(places, NEXTS));
     let is_token = |it: &Parameter<'_>| !it.is_number() && next.is_some() && !it.says("number");
     let cursor = named(CURSORS, &|it| !it.is_time()).or(named("page offset", &is_token));
-    let page = named(PAGES, &|it| !is_token(it));
+    let counts_pages = |it: &Parameter<'_>| it.says("page number") || it.says("page index");
+    let page = named(PAGES, &|it| !is_token(it)).or(named(OFFSETS, &counts_pages));
     let offset = named(OFFSETS, &|it| !is_token(it) && it.first() != Some(1));
     let offset = offset
         .or(named("start from", &|it| it.is_number() && ["offset", "index", "skip"].iter().any(|word| it.says(word))));
@@ -127,7 +129,9 @@ fn paging<'a>(
         (None, Some(next), _) => json!({"cursor": named("from start since", &|it| !it.is_time())?.wire, "next": next}),
         _ => return None,
     };
-    let size = named(&format!("{SIZES} {MAYBE_SIZES}"), &|it| it.is_number() || it.says("number"));
+    let counts = |it: &Parameter<'_>| it.is_number() || it.says("number");
+    let is_of_pages = |it: &Parameter<'_>| it.is_undescribed() || SAID_OF_SIZES.split(',').any(|words| it.says(words));
+    let size = named(SIZES, &counts).or(named(MAYBE_SIZES, &|it| counts(it) && is_of_pages(it)));
     let takes_any_size = |it: &&Parameter<'_>| {
         it.bound("maximum").is_none_or(|most| most >= 100)
             && it.bound("minimum").is_none_or(|it| it <= 1)
@@ -159,7 +163,11 @@ impl Parameter<'_> {
     }
 
     fn says(&self, words: &str) -> bool {
-        self.field.text_of("description").is_some_and(|text| text.to_lowercase().contains(words))
+        self.field.text_of("description").is_some_and(|text| text.to_lowercase().replace('-', " ").contains(words))
+    }
+
+    fn is_undescribed(&self) -> bool {
+        self.field.text_of("description").is_none_or(|text| text.starts_with("Default"))
     }
 
     fn is_time(&self) -> bool {
@@ -173,24 +181,11 @@ impl Parameter<'_> {
 
     /// Where it begins to count. To start too low repeats a page, and to start too high would skip one.
     fn first(&self) -> Option<i64> {
-        let starts_at = |digit: &str, word: &str| {
-            let phrases = [
-                "default: #.",
-                "#-based",
-                "#-indexed",
-                "starts at #",
-                "starting at #",
-                "starting from #",
-                "start at #",
-                "starts from #",
-            ];
-            phrases.iter().any(|it| self.says(&it.replace('#', digit)) || self.says(&it.replace('#', word)))
-        };
-        [(1, "1", "one"), (0, "0", "zero")]
-            .into_iter()
-            .find(|(_, digit, word)| starts_at(digit, word))
-            .map(|it| it.0)
-            .or(self.bound("minimum"))
+        let phrases = "default: #.,# based,# indexed,(#..,first page is #,starts at #,start at #,starting at #,\
+            starts from #,starting from #,begins at #";
+        let says = |number: &&str| phrases.split(',').any(|it| self.says(&it.replace('#', number)));
+        let said = [(1, ["1", "one"]), (0, ["0", "zero"])].into_iter().find(|(_, numbers)| numbers.iter().any(says));
+        said.map(|it| it.0).or(self.bound("minimum"))
     }
 }
 

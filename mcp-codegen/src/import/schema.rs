@@ -111,9 +111,8 @@ impl<'a> Converter<'a> {
             if self.side == Side::Input && is_plain && is_secret(&name, &schema) {
                 field["type"] = "secret".into();
             }
-            let is_hidden = self.side == Side::Output
-                && !self.has_views
-                && marks::is_secret(&name, &dialect::inline(&schema, self.document).into());
+            let is_hidden =
+                self.side == Side::Output && !self.has_views && marks::is_secret(&name, &schema, self.document);
             field.extend(is_hidden.then(|| (SECRET.to_owned(), true.into())));
             let wish = if names::field(&name).is_empty() { "field" } else { &name };
             let rust_name = numbers.unique(wish, |wish| in_rust.insert(names::field(wish)));
@@ -304,7 +303,8 @@ fn holds_secret(schema: &Value) -> bool {
     let mut fields = schema["properties"].as_object().into_iter().flatten();
     let mut inner =
         schema.as_object().into_iter().flat_map(|it| it.values()).chain(schema.as_array().into_iter().flatten());
-    fields.any(|(name, field)| is_secret(name, field) || marks::is_secret(name, field)) || inner.any(holds_secret)
+    fields.any(|(name, field)| is_secret(name, field) || marks::is_secret(name, field, &Value::Null))
+        || inner.any(holds_secret)
 }
 
 fn named(name: &str) -> JsonObject {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Failure,
+    compile::document,
     import::{self, Options, Purpose, Selection},
     project::{Project, SpecFile, disk},
     review::diff::Surface,
@@ -24,7 +25,10 @@ impl Version {
             let mut files = disk::specs(path)?;
             // The files of one server's own folder have one `server` between them.
             let names_server = |file: &&SpecFile| {
-                file.text.iter().filter_map(|text| import::document(text).ok()).any(|spec| spec.get("server").is_some())
+                file.text
+                    .iter()
+                    .filter_map(|text| document::document(text).ok())
+                    .any(|spec| spec.get("server").is_some())
             };
             if files.len() > 1 && files.iter().filter(names_server).take(2).count() == 1 {
                 files.iter_mut().for_each(|file| file.server.clear());
@@ -33,7 +37,7 @@ impl Version {
         }
         let text = disk::read_text(path)?;
         // A spec that is not valid YAML is read as a spec all the same, for the better message.
-        let document = match import::document(&text) {
+        let document = match document::document(&text) {
             Err(_) if text.lines().any(|line| line.starts_with("spec:")) => json!({"spec": 1}),
             document => document.map_err(|reason| disk::failed("read", path, reason))?,
         };

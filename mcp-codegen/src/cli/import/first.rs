@@ -9,7 +9,8 @@ use crate::{
     Failure,
     cli::{Folders, Report},
     compile::text::{self, count},
-    import::{self, Purpose, layer::Source, notes, writer},
+    emit::writer,
+    import::{self, Purpose, layer::Source, notes},
     project::{disk, draft::Draft, editor},
     review::lint,
 };

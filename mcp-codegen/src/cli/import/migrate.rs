@@ -8,7 +8,10 @@ use crate::{
         text::{count, quoted},
         yaml::Node,
     },
-    import::migration::{LOCK_FILE, Lock, Migration},
+    import::{
+        layer::FOLDER,
+        migration::{LOCK_FILE, Lock, Migration},
+    },
     project::{
         disk,
         draft::{self, Draft},
@@ -20,6 +23,11 @@ pub fn migrate(folders: &Folders, present: &Draft, documents: &[Node], lock: &Lo
     let (before, shown) = (present.load(), present.folder.display());
     if before.diagnostics.errors() > 0 {
         return Ok(Report::of(before).line("Nothing was updated. Correct the spec first."));
+    }
+    if present.folder.join(FOLDER).exists() {
+        return Err(Failure(format!(
+            "{shown} has a folder {FOLDER}, which `import` needs for itself; rename it first"
+        )));
     }
     let (migration, path) = (Migration::new(lock, &present.files, documents), present.new_path("tools"));
     let with_layer = present.with(lock.layer().files());
@@ -44,7 +52,12 @@ pub fn migrate(folders: &Folders, present: &Draft, documents: &[Node], lock: &Lo
     editor::refresh_schema(&folders.specs)?;
 
     let plain: Vec<_> = all.iter().filter(|name| !converted.contains(name)).collect();
-    let stay = plain.first().map(|_| format!("These stay plain, and no longer follow the API: {}.", quoted(&plain)));
+    let stay = plain.first().map(|_| {
+        format!(
+            "These have edits that no decision can express, so they stay plain and no longer follow the API: {}.",
+            quoted(&plain)
+        )
+    });
     let tools = count(converted.len(), "tool");
     let report = report.field("written", written).field("plain", &plain);
     Ok(stay

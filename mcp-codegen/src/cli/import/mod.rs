@@ -15,6 +15,7 @@ use super::{Folders, Report};
 use crate::{
     Failure,
     compile::credentials,
+    compile::document,
     import::{self, Imported, Options, Origin, Purpose, Selection},
     project::disk,
 };
@@ -67,7 +68,9 @@ impl Import {
         let (document, origin) = match (is_url, Path::new(source)) {
             (true, _) => (self.connect(source)?, Origin::Url { url: source, headers: &self.header }),
             _ if !self.command.is_empty() => (self.connect(source)?, Origin::Command(&self.command)),
-            (_, path) => (disk::decode(disk::read(path)?).and_then(|text| import::document(&text)), disk::beside(path)),
+            (_, path) => {
+                (disk::decode(disk::read(path)?).and_then(|text| document::document(&text)), disk::beside(path))
+            }
         };
         let imported =
             document.and_then(|document| import::spec(&self.name, document, &Options { selection, purpose, origin }));
@@ -103,7 +106,7 @@ impl Import {
         let mut endpoint = Endpoint::new(source, headers, deadline);
         Ok(list(&mut endpoint).or_else(|reason| {
             let document =
-                endpoint.seems_a_document.then(|| import::document(&endpoint.document().ok()?).ok()).flatten();
+                endpoint.seems_a_document.then(|| document::document(&endpoint.document().ok()?).ok()).flatten();
             document.filter(|document| document.is_object() || document.is_array()).ok_or(reason)
         }))
     }

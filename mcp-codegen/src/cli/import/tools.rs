@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use super::trial;
 use crate::{
     compile::{layers::machine::Machine, yaml::Node},
+    emit::writer,
     import::{
         notes::{Kind, Note},
-        proposal, writer,
+        proposal,
     },
     project::{Project, draft::Draft},
 };

@@ -30,6 +30,13 @@ impl<'a> Arguments<'a> {
         self.all().find(|(other, _)| *other == name)
     }
 
+    /// An imported request has a default only for what the API wants sent in any case.
+    pub fn preset(&self, name: &str) -> Option<Node> {
+        let default = self.get(name)?.1.get("default").filter(|_| self.operation.get("http").is_some())?;
+        let text = default.text().filter(|text| text.contains(['{', '}']));
+        Some(text.map_or(default.clone(), |it| Node::word(default.span, it.replace('{', "{{").replace('}', "}}"))))
+    }
+
     /// Where a name that is missing belongs.
     pub fn span(&self) -> Span {
         self.written.get("input").or(self.written.get("operation")).map_or(self.written.span, |it| it.span)
@@ -59,14 +66,6 @@ impl<'a> Joiner<'a> {
             if let Some(first) = arguments.fills.insert(argument, fill.clone()) {
                 self.diagnostics.duplicate(name, first.span);
             }
-        }
-        // An imported request has a default only for what the API wants sent in any case.
-        let presets = arguments.all().filter_map(|(name, field)| Some((name, field.get("default")?)));
-        for (name, default) in presets.filter(|_| operation.get("http").is_some()) {
-            let text = default.text().map(|text| text.replace('{', "{{").replace('}', "}}"));
-            arguments.fills.entry(name).or_insert(
-                text.filter(|it| it.contains(['{', '}'])).map_or(default.clone(), |it| Node::word(default.span, it)),
-            );
         }
         arguments
     }
@@ -102,7 +101,11 @@ impl<'a> Joiner<'a> {
                 || place == "headers" && self.headers.iter().any(|name| are_alike(name, wire))
                 || PAGE_PARAMETERS.iter().any(|key| paging.is_some_and(|it| it.text_of(key) == Some(wire)))
         };
-        let is_needed = |name, field| is_required(field) || together.is_some_and(|it| it.texts().contains(&name));
+        let is_needed = |name, field| {
+            is_required(field)
+                || arguments.preset(name).is_some()
+                || together.is_some_and(|it| it.texts().contains(&name))
+        };
         let needed = arguments.all().filter(|(name, field)| is_needed(*name, field)).map(|(name, _)| name);
         needed.filter(|name| !arguments.fills.contains_key(name) && !place(name).is_some_and(is_supplied)).collect()
     }

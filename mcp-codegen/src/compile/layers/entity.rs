@@ -27,6 +27,9 @@ impl<'a> Joiner<'a> {
         let (own, mut arguments) = (written.get("http"), self.arguments(operation, written));
         let record = self.part(operation, own.and_then(|http| http.get("result")), key.span)?;
         let id = self.id(&mut arguments, &request, record)?;
+        for name in self.unfilled(&arguments, Some(&request), None) {
+            arguments.fills.extend(arguments.preset(name).map(|preset| (name, preset)));
+        }
         let filled = request.filled(operation.get("input"), &arguments.fills, key.span);
         let unfilled = self.unfilled(&arguments, Some(&request), None).first().copied();
         let header = ["headers", "cookies"].iter().find_map(|it| filled.binding.entries_of(it).first());

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{
     Joiner,
-    machine::{Found, fields},
+    machine::{Found, OTHERS, fields, type_name},
 };
 use crate::compile::{
     source::{At, Span},
@@ -120,11 +120,16 @@ impl<'a> Joiner<'a> {
             if !self.verified.insert((addresses(&lists), addresses(&holders), self.is_lenient)) {
                 continue;
             }
-            for entry in self.entries(&lists).into_iter().filter(|entry| !entry.is_of_header()) {
+            let entries = self.entries(&lists);
+            let forms: Vec<_> = holders.iter().flat_map(|holder| self.machine.forms(holder)).collect();
+            if let Some((others, name)) = others(&entries).zip(forms.iter().find_map(|it| unlisted(it, &entries))) {
+                self.lost(others.span(), format!("`{name}` is not listed, but `\"*\"` would let it through"), false)
+                    .help(format!("list `{name}`, or remove `\"*\"`"));
+            }
+            for entry in entries.into_iter().filter(|entry| !entry.is_of_header()) {
                 let found: Vec<_> = holders.iter().flat_map(|it| self.machine.find(it, entry.source())).collect();
-                if found.is_empty() {
-                    let forms = holders.iter().flat_map(|holder| self.machine.forms(holder));
-                    self.unknown(what, &entry, forms.flat_map(fields).map(|(name, _)| name).collect());
+                if found.is_empty() && entry.source() != OTHERS {
+                    self.unknown(what, &entry, forms.iter().flat_map(|it| fields(it)).map(|(name, _)| name).collect());
                 } else if let Some(objects) = self.own_fields(&entry, &found) {
                     pending.push((entry.lists, objects));
                 }
@@ -142,8 +147,18 @@ impl<'a> Joiner<'a> {
         let objects: Vec<_> = found.iter().flat_map(|found| self.machine.objects(found.field)).collect();
         let (name, is_decision) = (&entry.name, entry.is_decision());
         match (entry.lists.is_empty(), objects.first().and_then(|object| fields(object).next())) {
-            _ if entry.has_type() && entry.lists.is_empty() => {}
+            (true, _) if entry.has_type() => {}
+            (false, _)
+                if entry.key("type").is_some_and(|own| found.iter().all(|it| type_name(it.field) != own.text())) =>
+            {
+                self.diagnostics.error("misplaced-key", name.span, "`fields` cannot stand beside a `type` of your own");
+            }
+            (true, None) if entry.source() != OTHERS && found.iter().any(|it| self.machine.is_open(it.field)) => {
+                let help = format!("to let all of it through, write `{name}: [\"*\"]`");
+                self.lost(name.span, format!("`{name}` may have any keys"), is_decision).help(help);
+            }
             (true, None) => {}
+            (false, None) if self.entries(&entry.lists).iter().all(|it| it.source() == OTHERS) => {}
             (true, Some((first, _))) => {
                 let help = format!("list those that are wanted, as in `{name}: [{first}]`");
                 self.lost(name.span, format!("`{name}` has fields of its own"), is_decision).help(help);
@@ -156,6 +171,16 @@ impl<'a> Joiner<'a> {
         }
         None
     }
+}
+
+/// The entry that lets through whatever the API does not list.
+pub fn others<'e, 'a>(entries: &'e [Entry<'a>]) -> Option<&'e Entry<'a>> {
+    entries.iter().find(|entry| entry.source() == OTHERS)
+}
+
+/// A field of `object` that no entry names.
+pub fn unlisted<'n>(object: &'n Node, entries: &[Entry<'_>]) -> Option<&'n str> {
+    fields(object).map(|(name, _)| name).find(|name| *name != OTHERS && entries.iter().all(|it| it.source() != *name))
 }
 
 /// Tells parts of the files apart, however alike they are.

@@ -12,6 +12,9 @@ pub const TYPES: &str = "imported_types";
 pub const ERRORS: &str = "imported_errors";
 pub const SOURCE: &str = "imported_from";
 
+/// Marks an operation that seems to page, but not in a known way.
+pub const IN_PART: &str = "in_part";
+
 /// The name by which an allow-list knows the fields that an object does not list.
 pub const OTHERS: &str = "*";
 
@@ -68,7 +71,18 @@ impl Machine {
         objects
     }
 
-    fn ends<'a>(&'a self, field: &'a Node, inner: fn(&Node) -> Option<&Node>) -> Vec<&'a Node> {
+    /// Whether `field` is or holds something whose keys the API does not list.
+    pub fn is_open(&self, field: &Node) -> bool {
+        let ends =
+            self.ends(field, |it| member(it).filter(|inner| it.get("items").is_some() || self.has_fields(inner)));
+        ends.iter().any(|end| is_any(end) || member(end).is_some())
+    }
+
+    pub fn has_fields(&self, field: &Node) -> bool {
+        !self.objects(field).is_empty()
+    }
+
+    fn ends<'a>(&'a self, field: &'a Node, inner: impl Fn(&'a Node) -> Option<&'a Node>) -> Vec<&'a Node> {
         let (mut ends, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![field]);
         while let Some(field) = pending.pop() {
             match (self.named(field), field.get("anyOf"), inner(field)) {
@@ -119,9 +133,8 @@ impl Machine {
             let may_lack = is_inner && (holder.is_true("optional") || holder.is_true("nullable"));
             for form in &forms {
                 let listed = fields(form).find(|(name, _)| *name == step).map(|(_, field)| field);
-                let is_any = matches!(type_name(form), Some("json" | "untrusted_json"));
                 let other = form.get("items").filter(|_| step.parse::<i64>().is_ok());
-                let other = other.or(form.get("additionalProperties")).or(is_any.then_some(form));
+                let other = other.or(form.get("additionalProperties")).or(is_any(form).then_some(form));
                 let is_uncertain = is_uncertain || may_lack || forms.len() > 1 || listed.is_none();
                 found.extend(listed.or(other).map(|field| Found { field, is_uncertain }));
             }
@@ -145,6 +158,10 @@ pub fn type_name(field: &Node) -> Option<&str> {
     field.text().or_else(|| field.text_of("type"))
 }
 
+fn is_any(field: &Node) -> bool {
+    matches!(type_name(field), Some("json" | "untrusted_json"))
+}
+
 /// The type of a list's items, or of a map's values.
 pub fn member(field: &Node) -> Option<&Node> {
     field.get("items").or(field.get("additionalProperties").filter(|_| field.entries_of("properties").is_empty()))
@@ -161,8 +178,10 @@ pub fn is_required(field: &Node) -> bool {
     !field.is_true("optional") && field.get("default").is_none()
 }
 
-/// What a path calls its parameters changes no request.
+/// What a path calls its parameters changes no request, unless a name moves to another place.
 pub fn is_same_operation(one: &str, other: &str) -> bool {
     let outline = |call| template::pieces(call).map(|it| if let template::Piece::Text(text) = it { text } else { "" });
+    let place = |call, name| template::placeholders(call).position(|it| it == name);
     outline(one).eq(outline(other))
+        && template::placeholders(one).all(|name| place(other, name).is_none_or(|it| Some(it) == place(one, name)))
 }

@@ -4,6 +4,7 @@
 //! `import` proposed, so there it is a warning, and the tool follows the API.
 
 mod arguments;
+mod clashes;
 mod entity;
 mod lists;
 pub mod machine;
@@ -40,6 +41,8 @@ struct Joiner<'a> {
     /// As joined. Those that could not be joined are as written.
     entities: HashMap<&'a str, Node>,
     lost_entities: HashMap<&'a str, &'a Node>,
+    /// By entity, the operation that loads it.
+    loads: HashMap<&'a str, &'a Node>,
     types: Types<'a>,
     /// The entities that `lists: true` makes.
     listed: Vec<(At<String>, Node)>,
@@ -96,6 +99,7 @@ impl<'a> Joiner<'a> {
             codes: section(documents, "errors").map(|(code, _)| code.as_str()).collect(),
             entities: plain.map(|(name, entity)| (name.as_str(), entity.clone())).collect(),
             lost_entities: HashMap::new(),
+            loads: HashMap::new(),
             types: if machine.operations.is_empty() { Types::default() } else { Types::beside(documents) },
             listed: Vec::new(),
             verified: HashSet::new(),
@@ -120,6 +124,8 @@ impl<'a> Joiner<'a> {
                 continue;
             };
             self.entities.insert(name, entity.clone());
+            let load = written.text_of("operation").and_then(|key| self.machine.operation(key));
+            self.loads.extend(load.map(|load| (name.as_str(), load)));
             joined.insert(("entities", name.value.clone(), name.span), entity);
         }
         for (name, written) in layered("tools") {

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{
     Joiner,
-    lists::{Entry, TYPE_KEYS},
+    lists::{Entry, TYPE_KEYS, others, unlisted},
     machine::{Found, OTHERS, fields, is_required, member, type_name},
 };
 use crate::compile::{
@@ -67,7 +67,9 @@ impl<'a> Joiner<'a> {
         let objects = self.machine.objects(ty);
         let entries = pick.lists.as_ref().filter(|_| !objects.is_empty()).map(|lists| self.entries(lists));
         let applies = |entry: &&Entry<'a>| {
-            objects.iter().any(|it| entry.is_of_header() || !self.machine.find(it, entry.source()).is_empty())
+            entry.is_of_header()
+                || entry.source() == OTHERS && self.machine.is_open(ty)
+                || objects.iter().any(|it| !self.machine.find(it, entry.source()).is_empty())
         };
         let said = entries.map(|entries| entries.iter().filter(applies).map(Entry::content).collect());
         let key = (name, said, pick.side, self.is_lenient);
@@ -77,15 +79,18 @@ impl<'a> Joiner<'a> {
         })
     }
 
-    /// A branch that needs an argument which is not listed is left out.
+    /// A branch is left out if it needs an argument which is not listed, or would let through a field which is not.
     fn union(&mut self, union: &mut Node, branches: &'a [Node], pick: &Pick<'a>) {
-        let entries = pick.lists.as_ref().filter(|_| pick.side == Side::Input).map(|lists| self.entries(lists));
+        let entries = pick.lists.as_ref().map(|lists| self.entries(lists));
+        let is_closed = entries.as_ref().is_some_and(|listed| !listed.is_empty() && others(listed).is_none());
+        let is_listed = |branch: &&Node| !is_closed || self.machine.has_fields(branch) || !self.machine.is_open(branch);
+        let (branches, entries) = (branches.iter().filter(is_listed), entries.filter(|_| pick.side == Side::Input));
         let is_usable = |branch: &&'a Node| {
             let is_whole = |form: &&Node| entries.as_ref().is_none_or(|listed| missing(form, listed).next().is_none());
             self.machine.forms(branch).iter().any(is_whole)
         };
-        let usable: Vec<_> = branches.iter().filter(is_usable).collect();
-        let usable = if usable.is_empty() { branches.iter().collect() } else { usable };
+        let usable: Vec<_> = branches.clone().filter(is_usable).collect();
+        let usable = if usable.is_empty() { branches.collect() } else { usable };
         let mut narrowed: Vec<_> = usable.into_iter().map(|branch| self.narrow(branch, pick)).collect();
         if narrowed.len() > 1 {
             return union.set("anyOf", union.span.on(Yaml::List(narrowed)));
@@ -107,7 +112,11 @@ impl<'a> Joiner<'a> {
         let mut entries = self.entries(lists);
         let span = lists.first().map_or(pick.span, |list| list.span);
         let needed: Vec<_> = missing(holder, &entries).filter(|_| pick.side == Side::Input).collect();
-        // A constant tells the branches of a union apart, and reveals nothing.
+        if unlisted(holder, &entries).is_some() {
+            entries.retain(|entry| entry.source() != OTHERS);
+        }
+        // In a result, a constant tells the branches of a union apart, and reveals nothing.
+        let is_tag = |field: &Node| pick.side == Side::Output && field.get("const").is_some() && is_required(field);
         let tags =
             fields(holder).filter(|(name, field)| is_tag(field) && entries.iter().all(|it| it.source() != *name));
         entries.extend(tags.map(|(name, _)| Entry::bare(span.on(name.to_owned()))).collect::<Vec<_>>());
@@ -140,7 +149,7 @@ impl<'a> Joiner<'a> {
         Entry::bare(span.on(name.to_owned()))
     }
 
-    /// `None` for a field of a result whose own fields can no longer be told apart.
+    /// `None` for a field whose own fields can no longer be told apart.
     pub(super) fn field(&mut self, entry: &Entry<'a>, found: Found<'a>, side: Side) -> Option<Node> {
         let is_same = entry.key("type").is_some_and(|it| it.text() == type_name(found.field));
         let is_built_in = is_same && self.machine.named(found.field).is_none();
@@ -149,10 +158,9 @@ impl<'a> Joiner<'a> {
             let mut kept = found.field.spelt_out("type");
             kept.entries_mut().retain(|(key, _)| KEPT_KEYS.contains(&key.as_str()));
             kept
-        } else if side == Side::Output && !entry.lists.is_empty() && self.machine.objects(found.field).is_empty() {
+        } else if !entry.lists.is_empty() && !self.machine.has_fields(found.field) {
             // A union has this field in another form too, or else the API has changed.
-            let is_scalar = |form: &&Node| !form.texts().iter().any(|text| text.ends_with("json"));
-            self.machine.forms(found.field).iter().all(is_scalar).then_some(())?;
+            (!self.machine.is_open(found.field) || others(&self.entries(&entry.lists)).is_some()).then_some(())?;
             self.narrow(found.field, &Pick { lists: None, side, span: entry.name.span })
         } else {
             self.narrow(found.field, &Pick { lists: Some(entry.lists.clone()), side, span: entry.name.span })
@@ -179,12 +187,8 @@ impl<'a> Joiner<'a> {
     }
 }
 
-fn is_tag(field: &Node) -> bool {
-    field.get("const").is_some() && is_required(field)
-}
-
 /// The required fields that no entry names.
 fn missing<'n>(object: &'n Node, entries: &[Entry<'_>]) -> impl Iterator<Item = &'n str> {
     let is_listed = |name: &str| name == OTHERS || entries.iter().any(|entry| entry.source() == name);
-    fields(object).filter(move |(name, it)| is_required(it) && !is_tag(it) && !is_listed(name)).map(|(name, _)| name)
+    fields(object).filter(move |(name, it)| is_required(it) && !is_listed(name)).map(|(name, _)| name)
 }

@@ -14,6 +14,9 @@ use crate::compile::{
 /// The keys of a binding that map an API's names to templates.
 pub const PLACES: [&str; 6] = ["query", "headers", "cookies", "body", "files", "arguments"];
 
+/// Parameters that only shape a response.
+const OF_FORM: [&str; 8] = ["fields", "expand", "include", "embed", "pretty", "format", "$select", "$expand"];
+
 /// By the imported name of an argument, the template that takes its place. One that is not here is not sent.
 pub type Fills<'a> = HashMap<&'a str, Node>;
 
@@ -155,6 +158,19 @@ impl Request {
         }
         parts
     }
+}
+
+/// The parameters outside the path that an operation shares with the one that loads its record, and so may choose the record.
+pub fn scope<'a>(operation: &'a Node, load: &Node) -> Vec<(&'a str, &'static str, String)> {
+    fn parameters(operation: &Node) -> Vec<(&str, &'static str, String)> {
+        let Some(request) = Request::of(operation) else { return Vec::new() };
+        let placed = operation.get("input").into_iter().flat_map(fields).map(|(name, _)| (name, request.place(name)));
+        let placed = placed.filter(|(_, (place, wire))| PLACES[..3].contains(place) && !OF_FORM.contains(wire));
+        placed.map(|(name, (place, wire))| (name, place, wire.to_owned())).collect()
+    }
+    let (mut own, theirs) = (parameters(operation), parameters(load));
+    own.retain(|(_, place, wire)| theirs.iter().any(|it| (it.1, &it.2) == (*place, wire)));
+    own
 }
 
 pub fn sole(template: &Node) -> Option<&str> {

@@ -5,6 +5,8 @@ use serde_json::json;
 use super::{
     Joiner,
     arguments::Arguments,
+    clashes::Stages,
+    machine::IN_PART,
     narrow::{Pick, Side},
     request::Request,
 };
@@ -20,7 +22,7 @@ pub const INHERITED: [&str; 7] = ["title", "description", "external", "toolset",
 const OWN: [&str; 8] = ["operation", "pin", "input", "fixed", "show", "errors", "http", "forward"];
 
 /// A tool with no other keys than `import` writes holds no decision, while it is unreviewed.
-const PROPOSED: [&str; 13] = [
+const PROPOSED: [&str; 14] = [
     "operation",
     "pin",
     "effect",
@@ -28,6 +30,7 @@ const PROPOSED: [&str; 13] = [
     "idempotent",
     "unreviewed",
     "rust_name",
+    "blocks",
     "lists",
     "target",
     "input",
@@ -49,14 +52,18 @@ impl<'a> Joiner<'a> {
         if !self.is_as_reviewed(operation, written) && tool.text_of("effect") == Some("read") {
             operation.get("effect").into_iter().for_each(|guess| tool.set("effect", guess.clone()));
         }
+        if operation.get("http").and(operation.get("blocks")).is_some() && written.get("blocks").is_none() {
+            let help = format!("to pass it on, write `blocks: [{}]`", tool.get("blocks")?.texts().join(", "));
+            self.lost(key.span, "the API answers with a file here", false).help(help);
+        }
         let show = self.without_lost_entities(&mut tool).or(written.get("show"));
 
         let (mut arguments, imported) = (self.arguments(operation, written), Request::of(operation));
         let own = self.own_binding(written, imported.as_ref());
-        let mut request = imported.as_ref().map(|it| self.request(&mut tool, &mut arguments, it, own));
-        if imported.is_none() {
-            self.require(&mut arguments, None, None);
-        }
+        let mut request = match &imported {
+            Some(imported) => Some(self.request(&mut tool, &mut arguments, imported, own)?),
+            None => self.require(&mut arguments, None, None, &[]).map(|()| None)?,
+        };
         let input = self.input(&arguments, request.as_ref());
         tool.entries_mut().extend((!input.entries().is_empty()).then(|| (input.span.on("input".to_owned()), input)));
         self.result(name, &mut tool, operation, show, request.as_mut());
@@ -115,7 +122,7 @@ impl<'a> Joiner<'a> {
         arguments: &mut Arguments<'a>,
         imported: &Request,
         own: Option<&Node>,
-    ) -> Request {
+    ) -> Option<Request> {
         let (operation, span) =
             (arguments.operation, arguments.written.get("operation").map_or(tool.span, |it| it.span));
         let target = ["target", "updates"].into_iter().find_map(|key| tool.get(key)).cloned();
@@ -133,29 +140,50 @@ impl<'a> Joiner<'a> {
             request
         };
         let paging = complete(Request { binding: Node::map(span), ..*imported }).binding.remove("paging");
-        self.require(arguments, Some(imported), paging.as_ref());
+        if is_list && operation.is_true(IN_PART) && own.is_none_or(|own| own.get("paging").is_none()) {
+            let help = "write `http: {paging: …}`, or `http: {paging: null}` if one response has the whole list";
+            self.lost(span, "the API seems to page this list, but not in a known way", false).help(help);
+        }
+        let implied = ["limit", "cursor"].into_iter().filter(|_| is_list).chain(handle.as_deref());
+        self.require(arguments, Some(imported), paging.as_ref(), &implied.collect::<Vec<_>>())?;
         own.into_iter().for_each(|own| self.verify_binding(arguments, imported, own));
         for (name, fill) in
             arguments.fills.iter().filter(|(name, it)| imported.place(name).0 == "call" && it.text().is_none())
         {
             self.diagnostics.error("wrong-type", fill.span, format!("`{name}` is in the path, so its value is text"));
         }
-        let request = complete(imported.filled(operation.get("input"), &arguments.fills, span));
+        let filled = imported.filled(operation.get("input"), &arguments.fills, span);
+        let request = complete(Request { binding: filled.binding.clone(), ..filled });
+        self.verify_request(tool, arguments, &Stages { imported, filled: &filled, sent: &request });
         if self.is_lenient
             && handle.is_some_and(|handle| !request.names(&handle))
             && let Some(target) = tool.remove("target")
         {
             self.lost(target.span, "the API's path no longer names this record", false);
         }
-        request
+        Some(request)
     }
 
-    fn require(&mut self, arguments: &mut Arguments<'a>, request: Option<&Request>, paging: Option<&Node>) {
+    /// `None` if the API requires an argument with one of the names that the tool's other keys have `implied`.
+    fn require(
+        &mut self,
+        arguments: &mut Arguments<'a>,
+        request: Option<&Request>,
+        paging: Option<&Node>,
+        implied: &[&str],
+    ) -> Option<()> {
+        let paged = arguments.operation.get("page").and_then(|it| it.get("arguments")).map(Node::texts);
         for name in self.unfilled(arguments, request, paging) {
+            if let Some(preset) = arguments.preset(name).filter(|_| paged.iter().flatten().any(|it| *it == name)) {
+                arguments.fills.insert(name, preset);
+                continue;
+            }
             let entry = self.required(name, arguments.span());
+            (!implied.contains(&name) || request?.place(name).0 == "call").then_some(())?;
             arguments.fills.insert(name, Node::word(entry.name.span, format!("{{{name}}}")));
             arguments.entries.push(entry);
         }
+        Some(())
     }
 
     /// The argument that a tool's target implies.

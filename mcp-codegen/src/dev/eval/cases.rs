@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
+    compile::document,
     compile::{model::Server, text},
-    import,
 };
 
 const MAX_STEPS: usize = 20;
@@ -82,7 +82,7 @@ pub fn of_requests(server: &Server) -> Vec<Case> {
 
 /// `tools` are the server's. A misspelt name under `forbid` would otherwise pass for ever.
 pub fn read(text: &str, tools: &[Contract]) -> Result<Vec<Case>, String> {
-    let (document, known) = (import::document(text)?, tools.iter().map(Contract::name).collect::<Vec<_>>());
+    let (document, known) = (document::document(text)?, tools.iter().map(Contract::name).collect::<Vec<_>>());
     let case = |written: &Value| {
         let case = Case::deserialize(written).map_err(|error| error.to_string())?;
         let mut named = case.expect.iter().map(|call| &call.tool).chain(&case.forbid).peekable();

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use crate::compile::{
     layers::{
-        INHERITED, KEPT_KEYS, TYPE_KEYS,
-        machine::{Found, Machine, fields, member, with_root_types},
+        INHERITED, KEPT_KEYS, SECRET, TYPE_KEYS,
+        machine::{Found, Machine, OTHERS, fields, member, with_root_types},
         request::{PLACES, Request, sole},
     },
     yaml::Node,
@@ -34,7 +34,7 @@ impl Decider<'_> {
         let mut tool = json!({"operation": key});
         ours.iter().filter_map(|ours| ours.binding.get("pin")).for_each(|pin| tool["pin"] = pin.to_json());
         let is_inherited = |key: &str| INHERITED.contains(&key) || ["errors", "preview"].contains(&key);
-        for (key, value) in differences(&written, locked, |key| !is_inherited(key)) {
+        for (key, value) in differences(&written, locked, |key| !is_inherited(key) || key == "blocks") {
             match key.as_str() {
                 "input" | "output" | "http" | "forward" | ID => {}
                 // The short form would show a total.
@@ -118,6 +118,8 @@ impl Decider<'_> {
         let objects = self.ours.objects(own);
         match (self.ours.named(own), own.get("anyOf"), member(own)) {
             _ if objects.is_empty() => Some(Vec::from_iter(own.get("properties").map(|_| json!([])))),
+            // A list has no place for a person's own keys.
+            (Some((_, ty)), ..) if ty.entries().iter().any(|(key, _)| key.starts_with("x-")) => None,
             (Some((name, _)), ..) if self.lists.contains_key(name) => Some(vec![name.into()]),
             (Some((name, _)), ..) => {
                 self.lists.insert(name.to_owned(), json!([]));
@@ -161,7 +163,7 @@ impl Decider<'_> {
     fn entries(&mut self, name: &str, own: &Node, from: Option<&str>, found: Found<'_>) -> Vec<Value> {
         let [written, imported] = [own, found.field].map(|field| field.spelt_out("type").to_json());
         let is_shape = |key: &str| TYPE_KEYS.contains(&key) || ["additionalProperties", "tag"].contains(&key);
-        let has_fields = !self.theirs.objects(found.field).is_empty();
+        let has_fields = self.theirs.has_fields(found.field);
         let lists = has_fields.then(|| self.within(own, found.field)).flatten().filter(|lists| !lists.is_empty());
         let is_edited = |name: &&str| {
             self.ours.types.get(*name).map(Node::to_json) != self.theirs.types.get(*name).map(Node::to_json)
@@ -169,16 +171,15 @@ impl Decider<'_> {
         let is_reshaped = differences(&written, &imported, |_| false).keys().any(|key| is_shape(key));
         let is_own = lists.is_none() && (has_fields || is_reshaped || own.texts().iter().any(is_edited));
         let mut keys = differences(&written, &imported, |key| is_own && !KEPT_KEYS.contains(&key));
-        keys.retain(|key, value| {
-            key != "from" && (!is_shape(key) || is_own && !value.is_null()) && !key.starts_with("x-s")
-        });
+        keys.retain(|key, value| key != "from" && (!is_shape(key) || is_own && !value.is_null()) && key != SECRET);
         keys.extend(
             (found.is_uncertain && written.get("optional").is_none() && from.is_some())
                 .then(|| ("optional".to_owned(), Value::Null)),
         );
         self.keep(keys.clone().into());
         from.into_iter().for_each(|from| _ = keys.shift_insert(0, "from".to_owned(), from.into()));
-        let mut lists = lists.unwrap_or_default().into_iter();
+        let is_open = !is_own && name != OTHERS && self.ours.is_open(own);
+        let mut lists = lists.unwrap_or_default().into_iter().chain(is_open.then(|| json!([OTHERS])));
         let first = match (lists.next(), keys.is_empty()) {
             (None, true) => name.into(),
             (Some(list), true) => json!({name: list}),

@@ -11,18 +11,20 @@ use serde_json::{Value, json};
 
 use self::decisions::Decider;
 use super::{
-    ID, document,
+    ID,
     layer::{self, Layer, Source},
-    sections,
-    writer::{self, Comments},
 };
 use crate::{
     compile::{
+        document::document,
         layers::{self, LISTS, machine::Machine},
         source::Span,
         yaml::Node,
     },
-    emit::{Files, present},
+    emit::{
+        Files, present, sections,
+        writer::{self, Comments},
+    },
 };
 
 pub const LOCK_FILE: &str = "import.lock";

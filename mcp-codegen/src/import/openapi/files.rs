@@ -7,7 +7,8 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use super::operation::Operation;
-use crate::import::{self, Origin};
+use crate::compile::document;
+use crate::import::Origin;
 
 /// Where the other files stand in the document.
 const HOME: &str = "x-files";
@@ -113,7 +114,7 @@ impl Bundler<'_> {
         }
         let text = read(path)?;
         self.bytes += text.len();
-        import::document(&text)
+        document::document(&text)
     }
 }
 

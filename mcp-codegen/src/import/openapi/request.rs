@@ -1,6 +1,6 @@
 //! An operation's parameters and body as one flat input.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use mcp_contract::{Encoding, JSON_TYPE, JsonObject, schema::target};
 use serde_json::{Value, json};
@@ -257,18 +257,26 @@ impl Importer {
         self.note_dropped(at, &rest);
     }
 
-    /// Those that can keep the API's name go first, so that no other takes it.
+    /// Those that can keep the API's name go first, so that no other takes it. Only the path keeps a name that two places
+    /// share. Otherwise a new parameter could take over what a person has decided about an old one.
     fn name_arguments(&mut self, arguments: &mut [Argument], at: &str) {
         let (mut taken, mut numbers) = (HashSet::new(), names::Numbering::default());
-        for argument in arguments
-            .iter_mut()
-            .filter(|it| it.place != FILE_NAME && naming::is_plain(&it.wire) && taken.insert(names::field(&it.wire)))
-        {
+        let (key, mut places) =
+            (|it: &Argument| names::field(&naming::argument(&it.wire)), HashMap::<_, HashSet<_>>::new());
+        let named = arguments.iter().filter(|it| it.place != FILE_NAME);
+        named.for_each(|it| _ = places.entry(key(it)).or_default().insert(it.place));
+        let is_free = |it: &Argument| it.place != FILE_NAME && (it.place == "path" || places[&key(it)].len() == 1);
+        let keeps =
+            |it: &&mut Argument| is_free(it) && naming::is_plain(&it.wire) && taken.insert(names::field(&it.wire));
+        for argument in arguments.iter_mut().filter(keeps) {
             argument.name.clone_from(&argument.wire);
         }
         for argument in arguments.iter_mut().filter(|argument| argument.name.is_empty()) {
             let (wish, place) = (naming::argument(&argument.wire), argument.place);
-            let wish = match wish.starts_with(char::is_alphabetic) && !taken.contains(&names::field(&wish)) {
+            let wish = match wish.starts_with(char::is_alphabetic)
+                && is_free(argument)
+                && !taken.contains(&names::field(&wish))
+            {
                 _ if place == FILE_NAME => {
                     format!("{}_name", if wish.starts_with(char::is_alphabetic) { &wish } else { "file" })
                 }

@@ -98,7 +98,7 @@ impl<'a> Simplifier<'a> {
         if written.get("x-expansionResources").is_some() {
             return field;
         }
-        if marks::is_secret(name, &written) {
+        if marks::is_secret(name, &written, self.document) {
             field[SPEC_KEYS][SECRET] = true.into();
         }
         let text = if field["type"] == "array" { &mut field["items"] } else { &mut field };

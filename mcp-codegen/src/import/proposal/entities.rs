@@ -7,8 +7,8 @@ use crate::{
     compile::{
         layers::{
             SECRET,
-            machine::{Machine, fields, is_required, type_name},
-            request::Request,
+            machine::{IN_PART, Machine, fields, is_required, type_name},
+            request::{self, Request},
         },
         yaml::Node,
     },
@@ -47,6 +47,7 @@ pub fn deleted_by<'a>(machine: &'a Machine, delete: &'a str) -> Option<Record<'a
     let is_plain = ["response_type", "anonymous"].iter().all(|key| request.binding.get(key).is_none())
         && parameters.iter().all(|name| request.binding.get("styles").is_none_or(|styles| styles.get(name).is_none()))
         && !request.binding.entries_of("headers").iter().any(is_constant)
+        && request::scope(machine.operations.get(delete)?, operation).is_empty()
         && arguments.all(|(name, field)| parameters.contains(&name) || !is_required(field));
     let output = operation.get("output").filter(|_| is_plain)?;
     let (result, ty) = match object(machine, output).map(|it| it.entries_of("properties"))? {
@@ -63,7 +64,8 @@ pub fn deleted_by<'a>(machine: &'a Machine, delete: &'a str) -> Option<Record<'a
             let at = list.get("page").and_then(|page| page.text_of("result")).unwrap_or(".");
             machine.items(machine.find(output, at).first()?.field)
         });
-        records.and_then(|it| object(machine, it)).map(Node::to_json) == object(machine, ty).map(Node::to_json)
+        let records = records.filter(|_| !list.is_true(IN_PART)).and_then(|it| object(machine, it));
+        records.map(Node::to_json) == object(machine, ty).map(Node::to_json)
     };
     let list = [extension, "/"].iter().find_map(|end| read(&format!("{collection}{end}"))).filter(lists_it);
     let id: Vec<_> = parents.iter().copied().chain([key]).map(str::to_owned).collect();
@@ -88,10 +90,10 @@ fn key<'a>(record: &'a Node, parameter: &str, noun: &str) -> Option<&'a str> {
             .find(|(name, field)| is_scalar(field) && fits(&name.to_snake_case(), field))
             .map(|(name, _)| name)
     };
+    // In `/members/{user_id}`, the id is not the member's own.
+    let is_own = |stem: &str| stem.strip_suffix('_').is_some_and(|it| it.rsplit('_').next() == noun.rsplit('_').next());
     find(&|name, _| name == parameter)
-        .or_else(|| {
-            find(&|name, _| KEYS.contains(&name) && parameter.strip_suffix(name).is_some_and(|it| it.ends_with('_')))
-        })
+        .or_else(|| find(&|name, _| KEYS.contains(&name) && parameter.strip_suffix(name).is_some_and(is_own)))
         // A number is seldom what a parameter with the record's bare name takes.
         .or_else(|| find(&|name, field| name == "id" && parameter == noun && type_name(field) == Some("string")))
 }

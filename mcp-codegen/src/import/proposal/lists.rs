@@ -37,12 +37,20 @@ impl<'a> Lists<'a> {
 
     /// What an allow-list says to take a field whole.
     pub fn entries(&mut self, name: &str, field: &'a Node, at: &str, hides: bool) -> Vec<Value> {
-        let lists = self.within(field, &format!("{at}.{name}"), hides);
+        let lists = self.whole(field, &format!("{at}.{name}"), hides);
         if lists.is_empty() { vec![name.into()] } else { lists.into_iter().map(|list| json!({name: list})).collect() }
     }
 
+    /// The lists that take all of a field.
+    pub fn whole(&mut self, field: &'a Node, at: &str, hides: bool) -> Vec<Value> {
+        let has_secret =
+            hides && self.machine.objects(field).into_iter().flat_map(fields).any(|it| it.1.is_true(SECRET));
+        let is_open = self.machine.is_open(field) && !has_secret && !at.ends_with(OTHERS);
+        self.within(field, at, hides).into_iter().chain(is_open.then(|| json!([OTHERS]))).collect()
+    }
+
     /// One list for each form of the field that has fields.
-    pub fn within(&mut self, field: &'a Node, at: &str, hides: bool) -> Vec<Value> {
+    fn within(&mut self, field: &'a Node, at: &str, hides: bool) -> Vec<Value> {
         let objects = self.machine.objects(field);
         match (self.machine.named(field), field.get("anyOf"), member(field)) {
             _ if objects.is_empty() => Vec::new(),

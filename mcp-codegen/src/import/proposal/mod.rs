@@ -100,6 +100,7 @@ impl<'a> Proposer<'a> {
             .iter()
             .filter_map(|key| Some((key, operation.get(key)?)))
             .for_each(|(key, it)| tool[key] = it.to_json());
+        operation.get("http").and(operation.get("blocks")).inspect(|it| tool["blocks"] = it.to_json());
         tool["unreviewed"] = true.into();
 
         let page = operation.get("page").filter(|_| tool["effect"] == "read");
@@ -145,7 +146,7 @@ impl<'a> Proposer<'a> {
         }
         let mut entries: Vec<_> = self
             .lists
-            .within(records, tool, true)
+            .whole(records, tool, true)
             .into_iter()
             .map(|list| json!({"value": {"from": ".", "fields": list}}))
             .collect();

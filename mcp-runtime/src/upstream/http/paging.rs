@@ -197,9 +197,10 @@ impl Lister<'_> {
         let next = next.filter(|next| more != Some(false) && *next != position.at);
         let lacks_link =
             paging.by == PagingBy::Link && paging.next.is_none() && !response.headers.contains_key(header::LINK);
-        let is_cut_short = more
-            .or(total.map(|total| seen < total))
-            .unwrap_or(lacks_link && records.len() >= position.size.max(FULL_PAGE));
+        let full_page = paging.size.as_ref().map_or(FULL_PAGE, |_| position.size.max(FULL_PAGE));
+        let announced = response.headers.get("x-total-count").and_then(|it| it.to_str().ok()?.parse().ok());
+        let is_cut_short =
+            more.or(total.or(announced).map(|total| seen < total)).unwrap_or(lacks_link && records.len() >= full_page);
         if next.is_none() && is_cut_short && !records.is_empty() {
             self.sender
                 .dialogue

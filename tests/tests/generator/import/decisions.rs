@@ -111,6 +111,15 @@ fn a_decision_that_does_not_fit_is_an_error_at_its_line() {
             "`operation` says what this tool calls",
             "http: GET",
         ),
+        ("states: [new, paid]", "per_page: 5", "`lists` gives `per_page` its value", "fixed: {tenant"),
+        (
+            "    lists: true\n",
+            "    lists: true\n    http: {query: {tenant: '{text}'}}\n",
+            "takes the place",
+            "fixed: {tenant",
+        ),
+        ("    lists: true\n", "    lists: true\n    http: {query: {}}\n", "takes the place", "fixed: {tenant"),
+        ("buyer: [login]]", "buyer: {type: json, fields: [login]}]", "cannot stand beside", "show: [id, total, note"),
         ("    effect: delete\n", "", "`effect` is missing", "delete_order:"),
         ("maxLength: 80}", "maxLength: 80}, tenant", "`tenant` is defined twice", "fixed: {tenant"),
     ] {

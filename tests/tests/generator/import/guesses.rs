@@ -62,6 +62,17 @@ fn pages_are_known_by_parameters_fields_and_headers() {
         ),
         (format!("since_id: {text}"), list.to_owned(), "by: cursor, position: since_id, next: -1.id"),
         (format!("after: {text}"), list.to_owned(), "by: link"),
+        (
+            "page: {type: integer, description: Zero based index.}".to_owned(),
+            list.to_owned(),
+            "by: page, position: page",
+        ),
+        ("page: {type: integer, description: Index (0..N)}".to_owned(), list.to_owned(), "by: page, position: page"),
+        (
+            "offset: {type: integer, description: Page number}".to_owned(),
+            list.to_owned(),
+            "by: page, position: offset, first: 1",
+        ),
         // A list with only a limit, and a record that holds a list, cannot be followed.
         (format!("limit: {number}"), list.to_owned(), ""),
         (
@@ -88,6 +99,33 @@ fn pages_are_known_by_parameters_fields_and_headers() {
             assert_eq!(names(&contract["tool"]["inputSchema"]["properties"]), ["cursor", "limit"]);
         }
     }
+}
+
+#[test]
+fn a_filter_is_not_taken_for_the_size_of_a_page() {
+    let parameters = as_json(
+        "[{name: page, in: query, schema: {type: integer}}, {name: size, in: query, schema: {type: integer}, description: Only shoes of this size.}]",
+    );
+    let get = json!({"operationId": "shoes", "parameters": parameters, "responses": answering(as_json("{type: array, items: {properties: {id: {type: string}}}}"))});
+    assert_eq!(
+        proposed(&import(json!({"/shoes": {"get": get}}), json!({})).0)["tools"]["shoes"]["input"],
+        json!(["size"])
+    );
+}
+
+#[test]
+fn secrets_are_hidden_however_they_are_named_or_held() {
+    let texts =
+        ["page_access_token", "previous_password", "private_key_pem", "api_key_value", "next_page_token", "name"];
+    let mut fields = as_json(
+        "{otp: {type: integer}, secret: {properties: {value: {type: string}}}, api_keys: {type: array, items: {$ref: '#/components/schemas/Text'}},
+          old: {type: array, items: {type: string, format: password}}, tokens: {type: integer}}",
+    );
+    texts.iter().for_each(|name| fields[name] = json!({"type": "string"}));
+    let get = json!({"operationId": "me", "responses": answering(json!({"properties": fields}))});
+    let (project, _) =
+        import(json!({"/me": {"get": get}}), json!({"components": {"schemas": {"Text": {"type": "string"}}}}));
+    assert_eq!(proposed(&project)["tools"]["me"]["show"], json!(["tokens", "next_page_token", "name"]));
 }
 
 #[test]

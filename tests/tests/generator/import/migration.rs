@@ -73,6 +73,21 @@ fn edits_become_decisions_and_comments_stay() {
 }
 
 #[test]
+fn a_person_s_own_keys_comments_and_folders_are_not_lost() {
+    let project = released(&[
+        ("tools/refund_order", "tools:", "tools: # Owned by finance."),
+        ("tools/refund_order", "maximum: 9000}", "maximum: 9000, x-signed-off: ada}\t# After a tab."),
+        ("types", "  Buyer:\n", "  Buyer:\n    x-team: sales\n"),
+    ]);
+    project.write("specs/shop/imported/mine.txt", "Mine.");
+    assert_mentions(project.run(&UPDATE).exits(2).text(), "rename it first");
+    std::fs::remove_dir_all(project.path("specs/shop/imported")).unwrap();
+    migrate(&project);
+    let all = files_in(&project.path("specs/shop")).into_values().collect::<String>();
+    ["Owned by finance", "After a tab", "x-signed-off", "x-team"].iter().for_each(|it| assert_mentions(&all, it));
+}
+
+#[test]
 fn a_check_or_a_faulty_spec_migrates_nothing() {
     for (edits, flags) in [(&[("tools/get_order", "effect: read", "effect: reed")][..], &[][..]), (&[], &["--check"])] {
         let project = released(edits);

@@ -64,6 +64,96 @@ fn a_moved_operation_needs_review_again_and_nothing_is_written_until_then() {
 }
 
 #[test]
+fn a_change_that_would_widen_what_was_reviewed_is_an_error() {
+    let query = "        - {name: page,";
+    let beside = |parameter: &str| format!("        - {parameter}\n{query}");
+    for (old, new, message) in [
+        ("note: {type: string}", "note: {type: object}", "`note` may have any keys"),
+        ("cents: {type: integer, maximum: 9000}", "cents: {}", "`cents` may have any keys"),
+        (query, &beside("{name: tenant, in: header, schema: {type: string}}"), "no argument `tenant`"),
+        (
+            query,
+            &beside("{name: all, in: query, required: true, schema: {type: boolean, default: true}}"),
+            "requires `all`",
+        ),
+        ("[iban], properties: {", "[iban, mode], properties: {mode: {const: purge}, ", "requires `mode`"),
+        ("name: page,", "name: leaf,", "not in a known way"),
+        ("{description: Gone.}", "{description: Gone., content: {application/pdf: {}}}", "answers with a file"),
+    ] {
+        let project = curated();
+        let errors = errors(&project, &update(&project, &["--format", "json"], &[(old, new)]).exits(1).json());
+        assert!(errors.iter().any(|(said, _)| said.contains(message)), "{new}: {errors:?}");
+    }
+}
+
+#[test]
+fn a_new_branch_that_takes_any_keys_stays_hidden() {
+    let (project, buyer) = (curated(), r##"{$ref: "#/components/schemas/Buyer"}"##);
+    let to = "{required: [iban], properties: {iban: {type: string}, urgent: {type: boolean}}}";
+    let open = |ty: &str| format!("{{anyOf: [{ty}, {{type: object, additionalProperties: {{type: string}}}}]}}");
+    let before = project.generate();
+    update(&project, &[], &[(buyer, &open(buyer)), (to, &open(to))]).exits(0);
+    let after = project.generate();
+    ["search_orders", "give_back"]
+        .map(|it| format!("shop/tools/{it}.json"))
+        .iter()
+        .for_each(|it| assert_eq!(after[it], before[it]));
+}
+
+#[test]
+fn any_keys_let_no_field_through_that_is_not_listed() {
+    let (project, open) =
+        (curated(), ("{required: [iban],", "{additionalProperties: {type: string}, required: [iban],"));
+    update(&project, &[], &[open]).exits(0);
+    edit(&project, TOOLS, "to: [iban]", "to: [iban, '*']");
+    assert_mentions(project.run(&["lint"]).exits(1).text(), "`urgent` is not listed");
+    edit(&project, TOOLS, "'*'", "urgent, '*'");
+    project.generate();
+
+    update(
+        &project,
+        &[],
+        &[
+            open,
+            (
+                "{name: states, in: query, explode: false, schema: {type: array,",
+                "{name: states, in: query, schema: {type: array,",
+            ),
+        ],
+    )
+    .exits(0);
+    let filter =
+        ("        - {name: page,", "        - {name: by, in: query, schema: {type: object}}\n        - {name: page,");
+    edit(&project, TOOLS, "input: [text", "input: [by: ['*'], text");
+    assert_mentions(update(&project, &[], &[open, filter]).exits(1).text(), "a key of `by` could set it");
+}
+
+#[test]
+fn a_delete_acts_on_the_record_that_its_preview_shows() {
+    let path = "    parameters: [{name: order_id, in: path, required: true, schema: {type: integer}}";
+    let scoped = (path, &*format!("{path}, {{name: shop, in: query, schema: {{type: string}}}}"));
+    let project = curated();
+    edit(&project, TOOLS, "    effect: delete\n", "    effect: delete\n    fixed: {shop: north}\n");
+    assert_mentions(update(&project, &[], &[scoped]).exits(1).text(), "`shop` may choose another record");
+    edit(&project, TOOLS, "    prefix: ord\n", "    prefix: ord\n    fixed: {shop: north}\n");
+    update(&project, &[], &[scoped]).exits(0);
+
+    for api in [API.replacen(scoped.0, scoped.1, 1), API.replace("order_id", "buyer_id")] {
+        let project = Project::new();
+        project.write("api", api);
+        project.run(&["import", "api", "--name", "shop", "--all"]).exits(0);
+        assert!(!files_in(&project.path("specs"))["shop/tools.yaml"].contains("target:"));
+    }
+    assert_mentions(&files_in(&imported().path("specs"))["shop/tools.yaml"], "target: Order");
+}
+
+#[test]
+fn an_unreviewed_list_is_no_conflict_when_the_api_requires_a_name_of_its_own() {
+    let required = ("{name: q, in: query,", "{name: cursor, in: header, required: true,");
+    assert_mentions(update(&imported(), &[], &[required]).exits(0).text(), "requires `cursor`");
+}
+
+#[test]
 fn an_unreviewed_tool_follows_its_operation_but_loses_no_decision() {
     let project = imported();
     assert_mentions(update(&project, &[], &[MOVED]).exits(0).text(), "warning[api-mismatch]");

@@ -9,7 +9,7 @@ use serde::{
 use serde_json::Value;
 use serde_yaml::Value as Yaml;
 
-use crate::compile::{text, yaml};
+use super::{text, yaml};
 
 /// serde_json and serde_yaml both stop here.
 const MAX_DEPTH: usize = 128;

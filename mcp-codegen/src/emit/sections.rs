@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::document;
-use crate::compile::spec::is_modeline;
+use crate::compile::{document::document, spec::is_modeline};
 
 /// By name, the lines of each entry, with the comments above it.
 pub type Taken = BTreeMap<String, String>;
@@ -15,11 +14,11 @@ pub fn take(text: &mut String, section: &str, wanted: impl Fn(&str) -> bool) -> 
     let (mut heading, mut indent, mut current, mut is_within) = (String::new(), None, None::<String>, false);
     for line in text.split_inclusive('\n') {
         let content = line.trim_start_matches(['\u{FEFF}', ' ']);
-        if content.trim().is_empty() || content.starts_with('#') {
+        let depth = line.trim_start_matches('\u{FEFF}').len() - content.len();
+        if content.trim().is_empty() || content.starts_with('#') && indent.is_none_or(|indent| depth <= indent) {
             above += line;
             continue;
         }
-        let depth = line.trim_start_matches('\u{FEFF}').len() - content.len();
         let (key, rest) = content.split_once(':').unwrap_or_default();
         let key = key.trim_matches(['"', '\'', ' ']);
         if depth == 0 {
@@ -35,7 +34,9 @@ pub fn take(text: &mut String, section: &str, wanted: impl Fn(&str) -> bool) -> 
             // The section's own line stays only if an entry does.
             None if depth == 0 && is_within => {
                 kept += &lines[..lines.len() - line.len()];
-                heading = line.to_owned();
+                let (own, comment) = line.split_at(line.find('#').unwrap_or(line.len()));
+                kept += comment;
+                heading = if comment.is_empty() { line.to_owned() } else { format!("{}\n", own.trim_end()) };
             }
             None => kept.extend([std::mem::take(&mut heading), lines]),
         }
@@ -60,7 +61,7 @@ pub fn comments(lines: &str) -> Vec<String> {
         let at = line
             .match_indices('#')
             .map(|(at, _)| at)
-            .filter(|at| *at == 0 || line[..*at].ends_with(' '))
+            .filter(|at| *at == 0 || line[..*at].ends_with([' ', '\t']))
             .find(is_comment)?;
         let key = line[..at].split_once(':').map(|(key, _)| format!(" {}:", key.trim()));
         Some(format!("#{}{}", key.unwrap_or_default(), line[at + 1..].trim_end()))
