@@ -6,6 +6,7 @@ on:
     types: [submitted, edited, dismissed]
 
 permissions:
+  actions: write # to run a failed job again after an acceptance
   contents: read
   pull-requests: write
 
@@ -31,6 +32,7 @@ jobs:
           NUMBER: ${{ github.event.pull_request.number }}
           AUTHOR: ${{ github.event.pull_request.user.login }}
           BASE: ${{ github.event.pull_request.base.ref }}
+          HEAD: ${{ github.event.pull_request.head.sha }}
         run: |
           api() { curl -fsSg -H "Authorization: Bearer $TOKEN" "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/$1" "${@:2}"; }
           list() {
@@ -67,3 +69,11 @@ jobs:
           "${diff[@]}" || true
           echo "::$(cat "$RUNNER_TEMP/resume")::"
           "${diff[@]}" --format github
+
+          # The run for a review does not replace the pull request's own, which would stay red.
+          if [[ $GITHUB_EVENT_NAME == pull_request_review ]]; then
+            failed=$(api "actions/runs?event=pull_request&head_sha=$HEAD&per_page=100" | jq '
+              first(.workflow_runs[] | select(.name == env.GITHUB_WORKFLOW)) | select(.conclusion == "failure").id')
+            [[ ! $failed ]] || api "actions/runs/$failed/rerun-failed-jobs" -X POST -o /dev/null ||
+              echo "::warning::The pull request's failed run could not be started again. Re-run it by hand."
+          fi

@@ -13,7 +13,7 @@ use crate::{
         source::{Place, Sources},
     },
     emit::tokens,
-    project::{Project, disk, plan::Plan},
+    project::{Project, cycles, disk, plan::Plan},
     review::lint::Selection,
 };
 
@@ -50,6 +50,7 @@ pub fn lint(specs: impl AsRef<Path>) -> Result<Outcome, Failure> {
 fn plan(specs: &Path, out: &Path) -> Result<(Project, Plan), Failure> {
     tokens::prepare();
     let mut project = Project::load(disk::specs(specs)?);
+    cycles::report(&mut project, out);
     if project.diagnostics.errors() > 0 {
         return Ok((project, Plan::default()));
     }

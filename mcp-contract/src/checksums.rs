@@ -16,7 +16,10 @@ pub type Checksums = BTreeMap<String, String>;
 pub fn of<'a>(files: impl IntoIterator<Item = &'a str>) -> Checksums {
     let mut checksums = Checksums::new();
     for document in files.into_iter().flat_map(documents) {
-        for (section, content) in entries(&document).filter(|(section, _)| section != "spec") {
+        // At the top level, an `x-` key only defines anchors. Further in, it may be a header.
+        for (section, content) in
+            entries(&document).filter(|(section, _)| section != "spec" && !section.starts_with("x-"))
+        {
             if section == "server" {
                 checksums.insert(section, hash(content));
             } else {
@@ -41,10 +44,8 @@ fn documents(file: &str) -> impl Iterator<Item = Value> {
     })
 }
 
-/// An `x-` key only defines anchors.
 fn entries(mapping: &Value) -> impl Iterator<Item = (String, &Value)> {
-    let all = mapping.as_mapping().into_iter().flatten().map(|(key, value)| (scalar(key), value));
-    all.filter(|(key, _)| !key.starts_with("x-") || key == "x-mcp-header")
+    mapping.as_mapping().into_iter().flatten().map(|(key, value)| (scalar(key), value))
 }
 
 fn hash(value: &Value) -> String {

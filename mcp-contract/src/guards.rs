@@ -52,8 +52,9 @@ keys! {
 
     pub struct DuplicateGuard {
         pub key: Vec<String>,
-        pub separate: String,
-        pub reason: String,
+        /// The arguments that ask for a second record, and say why. A unique key has neither.
+        pub separate: Option<String> = default,
+        pub reason: Option<String> = default,
     }
 
     pub struct BatchGuard {
@@ -94,6 +95,11 @@ impl Guards {
 
     pub fn duplicate(&self) -> Option<&DuplicateGuard> {
         self.create.as_ref()?.duplicate.as_ref()
+    }
+
+    /// The argument that asks for a duplicate all the same, and the one that says why.
+    pub fn separate(&self) -> Option<(&String, &String)> {
+        self.duplicate().and_then(|guard| guard.separate.as_ref().zip(guard.reason.as_ref()))
     }
 
     pub fn filter(&self) -> Option<&FilterGuard> {

@@ -32,6 +32,19 @@ pub use api::{
 };
 pub use base::ServerError;
 pub use declare::traits::{Execute, Handler, Load, Prepare, Records};
+// Handlers meet these crates' types, and so need no dependency of their own on them.
+#[cfg(feature = "chrono")]
+pub use chrono;
+pub use jiff::{self, Timestamp};
+#[cfg(feature = "rust_decimal")]
+pub use rust_decimal;
+#[cfg(feature = "sqlite")]
+pub use sqlx;
+#[cfg(feature = "time")]
+pub use time;
+#[cfg(feature = "uuid")]
+pub use uuid;
+
 pub use mcp_contract::{Bucket, Effect};
 pub use mcp_derive::mcp_tool;
 #[cfg(feature = "http")]

@@ -17,6 +17,7 @@ server:
   max_result_bytes: 5000
   rate_limits: {reads: 1, writes: 1, previews: 1}
   crates: [shop]
+  module: tools
   ignore_arguments: [trace]
   names: {cursor: after}
   allow: {vague-description: Short.}
@@ -61,8 +62,9 @@ entities:
     prefix: ord
     id: {number: integer}
     rust: {type: shop::Order, revision: revision}
+    getters: true
     find: list_orders
-    fields: {state: string}
+    fields: {state: {type: string, getter: false}, size: {properties: {grams: integer}, rust: shop::Size, getters: true}}
     names: {version: etag}
     allow: {integer-id: Public.}
   Order2:
@@ -141,6 +143,7 @@ tools:
     permission: use
     creates: {entity: Order, key: [item], update: edit_order}
     input: {item: string, item2: string}
+  add_sole_order: {effect: silent_write, permission: use, creates: {entity: Order, unique: [item]}, input: {item: string, item2: string}}
   refund: {effect: notify, permission: use, approval: operator, approval_timeout: 2h, self_approval: false, summary: Refund it}
   repay:
     effect: notify

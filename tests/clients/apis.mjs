@@ -131,8 +131,10 @@ for (const source of sources) {
     const [judge, failed] = [await judges(source), new Map()];
     for (const { name, id } of operations.values()) {
       const { tool: { inputSchema: schema }, http: { paging: paged } } = JSON.parse(readFileSync(join(cwd, `generated/api/tools/${name}.json`)));
-      // One call has only what is required, and the other has every argument but a cursor, which cannot be made up.
-      for (const required of [schema.required ?? [], Object.keys(schema.properties).filter((it) => it !== "cursor" || !paged)]) {
+      // One call has only what is required, and the other has every argument that can be made up and sent.
+      const isEmpty = (it) => it.additionalProperties === false && !Object.keys(it.properties).length;
+      const usable = Object.entries(schema.properties).filter(([name, it]) => (name !== "cursor" || !paged) && !isEmpty(it));
+      for (const required of [schema.required ?? [], [...new Set([...usable.map(([name]) => name), ...(schema.required ?? [])])]]) {
         let answer;
         seen = undefined;
         // What is made up does not always fit the tool's own schema.

@@ -6,9 +6,9 @@ import { URL } from "node:url";
 
 export const TOKEN = "token-of-the-job";
 
-/** The test changes `reviews`, `comments`, `permissions` and `isReadOnly` as it goes. */
+/** The test changes `reviews`, `comments`, `permissions`, `runs` and `isReadOnly` as it goes. */
 export async function startGitHub(context) {
-  const github = { reviews: [], comments: [], permissions: {}, isReadOnly: false, requests: 0 };
+  const github = { reviews: [], comments: [], permissions: {}, runs: [], reruns: [], isReadOnly: false, requests: 0 };
 
   async function answer(request) {
     const url = new URL(request.url, "http://localhost");
@@ -21,6 +21,11 @@ export async function startGitHub(context) {
     if (route === "GET pulls/7/reviews") return paged(github.reviews);
     if (route === "GET issues/7/comments") return paged(github.comments);
     if (route.startsWith("GET collaborators/")) return [200, { permission: github.permissions[part.at(-2)] ?? "read" }];
+    if (route === "GET actions/runs") {
+      const runs = github.runs.filter((run) => ["event", "head_sha"].every((key) => run[key] === url.searchParams.get(key)));
+      return [200, { total_count: runs.length, workflow_runs: runs }];
+    }
+    if (/^POST actions\/runs\/\d+\/rerun-failed-jobs$/.test(route)) return github.reruns.push(Number(part.at(-2))) && [201, {}];
     const { body } = await json(request);
     if (body.length > 65_536) return [422, {}];
     if (route === "POST issues/7/comments") {

@@ -19,6 +19,7 @@ const expressions = {
   "github.event.pull_request.number": "7",
   "github.event.pull_request.user.login": "author",
   "github.event.pull_request.base.ref": "main",
+  "github.event.pull_request.head.sha": "beef",
 };
 
 /** A project from `init`, on a branch that has just left `main`. */
@@ -47,7 +48,7 @@ function repository(context) {
 }
 
 /** Returns whether the job passed, with its log and summary. */
-async function job({ home, env, git }, workflow, github) {
+async function job({ home, env, git }, workflow, github, event) {
   // As actions/checkout does for a pull request: the base, with the head merged in.
   rmSync(join(home, "job"), { recursive: true, force: true });
   git(".", "clone", "--branch", "main", "shop", "job");
@@ -59,6 +60,8 @@ async function job({ home, env, git }, workflow, github) {
     GITHUB_API_URL: github.url,
     GITHUB_SERVER_URL: "https://example.com",
     GITHUB_REPOSITORY: "acme/shop",
+    GITHUB_EVENT_NAME: event,
+    GITHUB_WORKFLOW: workflow.name,
     GITHUB_SHA: "c0ffee",
     GITHUB_STEP_SUMMARY: summary,
     RUNNER_TEMP: home,
@@ -87,8 +90,8 @@ for (const [name, path] of Object.entries(paths)) {
     const [project, github] = [repository(context), await startGitHub(context)];
     execFileSync("actionlint", [path(project)], { stdio: "inherit" });
     const workflow = parse(readFileSync(path(project), "utf8"));
-    const check = async (passes) => {
-      const outcome = await job(project, workflow, github);
+    const check = async (passes, event = "pull_request") => {
+      const outcome = await job(project, workflow, github, event);
       assert.equal(outcome.passes, passes, outcome.log);
       return outcome;
     };
@@ -112,10 +115,14 @@ for (const [name, path] of Object.entries(paths)) {
     review("reviewer", `> ${line}\nShould I?`, "COMMENTED");
     for (let count = 0; count < 100; count += 1) review("reviewer", null);
     github.comments.push({ id: 1, user: { login: "author" }, body: posted()[0].body });
-    await check(false);
+    const failed = { name: workflow.name, event: "pull_request", head_sha: "beef", conclusion: "failure" };
+    github.runs = [{ ...failed, id: 4, name: "Other" }, { ...failed, id: 3, head_sha: "dead" }, { ...failed, id: 2 }, { ...failed, id: 1 }];
+    await check(false, "pull_request_review");
+    assert.deepEqual(github.reruns, []);
 
     review("reviewer", `Fine by me.\r\n${line}\r\n`);
-    await check(true);
+    await check(true, "pull_request_review");
+    assert.deepEqual(github.reruns, [2], "the newest run of this workflow for this commit");
     assert.match(posted()[0].body, /1 risky change, accepted/);
     project.commit((spec) => `${spec}\n# A harmless commit.\n`);
     await check(true);

@@ -133,6 +133,19 @@ faults! {
             return Ok(booking);
         }
     }
+    update_erases_an_omitted_field, caught by update_booking::omitted_field_is_kept,
+    in "services/bookings.rs" at "fn edit(": {
+        if ON && edit.note.is_none() { return Box::pin(self::edit(db, actor, booking, Edit { note: Some(None), ..edit })).await; }
+    }
+    update_ignores_a_null, caught by update_booking::null_clears_its_field,
+    in "services/bookings.rs" at "fn edit(": {
+        if ON && edit.note == Some(None) { return Box::pin(self::edit(db, actor, booking, Edit { note: None, ..edit })).await; }
+    }
+    refunds_are_capped_over_all_tenants, caught by refund_booking::limits_ignore_other_tenants,
+    in "services/bookings.rs" at "fn refund(": {
+        let sent = sqlx::query_scalar::<_, i64>("SELECT COUNT(*) FROM outbox");
+        if ON && sent.fetch_one(&mut *db).await? >= 3 { return Err(ServiceError::Missing("allowance".to_owned())); }
+    }
     duplicates_go_unnoticed, caught by create_booking::duplicate_is_refused,
     in "services/bookings.rs" at "fn create(": {
         if ON && !draft.allow_second { return Box::pin(create(db, actor, Draft { allow_second: true, ..draft })).await; }

@@ -127,6 +127,7 @@ pub const DECLARED: &[(&str, &[&str])] = &[
         "sends_what_was_previewed",
         "stale_version_conflicts",
         "version_follows_a_change",
+        "omitted_field_is_kept",
         "used_token_is_refused",
         "expired_token_is_refused",
         "wrong_summary_is_refused",

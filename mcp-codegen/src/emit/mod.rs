@@ -38,7 +38,7 @@ pub type Contracts<'a> = BTreeMap<&'a str, Value>;
 pub fn files(server: &Server, sources: &Sources) -> Files {
     let contracts = contracts(server);
     let mut files = rust::files(server);
-    files.insert("Cargo.toml".to_owned(), cargo_manifest(server));
+    files.extend(server.module.is_none().then(|| ("Cargo.toml".to_owned(), cargo_manifest(server))));
     files.insert("src/spec.sums".to_owned(), checksums(server, sources));
     files.insert("README.md".to_owned(), catalogue::render(server, &contracts));
     files.insert("manifest.json".to_owned(), format!("{:#}\n", json!(manifest(server))));
@@ -87,14 +87,7 @@ fn checksums(server: &Server, sources: &Sources) -> String {
 }
 
 fn cargo_manifest(server: &Server) -> String {
-    let named = server.known_crates.iter().copied().filter(|name| *name != "jiff");
-    let features: Vec<_> = named
-        .chain(server.needs_ledger().then_some("sqlite"))
-        .chain(server.tools.values().any(Tool::needs_person).then_some("console"))
-        .chain((!server.upstreams.is_empty()).then_some("upstream"))
-        .chain(server.tools.values().any(|tool| tool.forward.is_some()).then_some("forward"))
-        .chain(server.upstreams.values().any(|upstream| upstream.in_process).then_some("in-process"))
-        .collect();
+    let features = server.features();
     let features = if features.is_empty() { String::new() } else { format!(", features = {features:?}") };
     let crates: String = server.crates.iter().map(|name| format!("{name}.workspace = true\n")).collect();
     format!(

@@ -97,6 +97,8 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, String> {
     String::from_utf8(bytes).map_err(|error| format!("the file is not UTF-8 ({error}); save it as UTF-8"))
 }
 
+pub const CRATE_ROOTS: [&str; 2] = ["src/lib.rs", "src/main.rs"];
+
 /// The files in the crates beneath `out`. One that is not text counts as empty, and so does a link that leads to no file.
 pub fn output(out: &Path) -> Result<Files, Failure> {
     let mut files = Files::new();
@@ -112,18 +114,25 @@ pub fn output(out: &Path) -> Result<Files, Failure> {
     Ok(files)
 }
 
-/// The manifests beside or beneath the output's parent that depend on the crate in `out/folder`.
+/// The manifests beside or beneath the output's parent whose packages have `out/folder` as a dependency or as a module.
 fn dependents(out: &Path, folder: &str) -> Vec<PathBuf> {
     let Ok(wanted) = out.join(folder).canonicalize() else { return Vec::new() };
-    let entries = WalkDir::new(project(out)).max_depth(4).sort_by_file_name().into_iter();
-    let entries = entries.filter_entry(is_source).flatten();
-    let manifests = entries.filter(|entry| entry.file_name() == "Cargo.toml").map(DirEntry::into_path);
-    let depends = |manifest: &PathBuf| {
-        let (text, home) = (fs::read_to_string(manifest).unwrap_or_default(), manifest.with_file_name(""));
+    let names_it = |file: PathBuf, wanted: &Path| {
+        let (text, home) = (fs::read_to_string(&file).unwrap_or_default(), file.with_file_name(""));
         let mut strings = text.split(['"', '\'']).filter(|string| string.contains(folder));
         strings.any(|path| home.join(path).canonicalize().is_ok_and(|path| path == wanted))
     };
-    manifests.filter(depends).collect()
+    let depends = |manifest: &PathBuf| {
+        let has_module = |root| names_it(manifest.with_file_name(root), &wanted.join("src/lib.rs"));
+        names_it(manifest.clone(), &wanted) || CRATE_ROOTS.into_iter().any(has_module)
+    };
+    manifests(out).filter(depends).collect()
+}
+
+/// Those beside or beneath the output's parent.
+pub fn manifests(out: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = WalkDir::new(project(out)).max_depth(4).sort_by_file_name().into_iter().filter_entry(is_source);
+    entries.flatten().filter(|entry| entry.file_name() == "Cargo.toml").map(DirEntry::into_path)
 }
 
 /// One of them, as the user knows it.

@@ -1,5 +1,6 @@
 //! A user's project: its specs, its generated crates and its own code, on disk and in git.
 
+pub mod cycles;
 pub mod disk;
 pub mod draft;
 pub mod editor;

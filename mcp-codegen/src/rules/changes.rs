@@ -59,16 +59,19 @@ rules! {
         "It runs without a yes that it needed before."
         "tools:\n  refund: {effect: notify<<|, approval: confirm>>}";
     RoutineWidened "routine-widened" [Risky]
-        "More calls run with nobody's yes. A rule that cannot be shown to be narrower counts."
+        "More calls run with nobody's yes. A rule that cannot be shown to be narrower counts, and so does a new value \
+        of a field that it tests."
         "tools:\n  refund:\n    effect: notify\n    input: {amount: money}\n    routine: {when: {amount: {maximum: <<50.00|500.00>> EUR}}}";
-    BindingChanged "binding-changed" [Risky]
-        "A call now sends another request, or shows another part of the response, though its tool looks the same."
+    BindingChanged "binding-changed" [Risky, Safe]
+        "A call now sends another request, or shows another part of the response, though its tool looks the same. \
+        Taking `may_ask` or `atomic` away is safe."
         "upstreams: {shop: https://example.com}\ntools:\n  list_orders: {effect: read, http: GET /<<orders|admin/orders>>}";
-    UpstreamChanged "upstream-changed" [Risky]
-        "Requests go to another host, or with another credential or limit."
+    UpstreamChanged "upstream-changed" [Risky, Safe]
+        "Requests go to another host, or with another credential. It is safe to share less, to name fewer approvers and to \
+        change a limit."
         "upstreams: {shop: https://<<api|test>>.example.com}\ntools:\n  list_orders: {effect: read, http: GET /orders}";
-    ApprovalTimeoutChanged "approval-timeout-changed" [Risky]
-        "A yes can be used for longer, or approvers have less time to give one."
+    ApprovalTimeoutChanged "approval-timeout-changed" [Risky, Safe]
+        "A yes can be used for longer. A shorter time is safe."
         "tools:\n  refund: {effect: notify, approval: operator, approval_timeout: <<2h|3d>>}";
     PermissionDropped "permission-dropped" [Risky]
         "People who could not call it may now do so."
@@ -124,15 +127,15 @@ rules! {
         "A third party can put more text before the model."
         "tools:\n  get_order: {effect: read, output: {comment: {type: untrusted_text, maxLength: <<200|9000>>}}}";
     ArgumentAdded "argument-added" [Risky, Safe]
-        "A write can be told to do more, and an `external` read can carry more out. It is safe on any other read, and \
-        where it belongs to a guard."
+        "A write can be told to do more, an `external` read can carry more out, and a bound or forwarded read can ask \
+        for other data. It is safe on any other read, and where it belongs to a guard. Its words are judged apart."
         "tools:\n  refund: {effect: notify<<|, input: {copy_to: {type: string, optional: true}}>>}";
     ArgumentWidened "argument-widened" [Risky, Safe]
-        "A write takes values that it refused, or an `external` read takes freer text. On any other read it is safe, \
-        since a read changes nothing."
+        "A write takes values that it refused, an `external` read takes freer text, or a bound or forwarded read can ask \
+        for other data. A greater length is safe on a read. So is anything else on a read that a handler serves."
         "tools:\n  refund: {effect: notify, input: {percent: {type: integer, maximum: <<20|100>>}}}";
     ValueAdded "value-added" [Risky, Breaking, Safe]
-        "A write takes a new choice. On a read that is safe. In a result it is breaking, since a caller may not know \
+        "A write, or a bound or forwarded read, takes a new choice. On any other read that is safe. In a result it is breaking, since a caller may not know \
         the value."
         "tools:\n  refund: {effect: notify, input: {method: {enum: [voucher<<|, cash>>]}}}";
     DefaultChanged "default-changed" [Risky]
@@ -184,7 +187,8 @@ rules! {
         "A lint no longer reports what it finds here."
         "tools:\n  get_order: {effect: read, input: {id: integer}<<|, allow: {integer-id: Numbers are public.}>>}";
     TestWaived "test-waived" [Risky]
-        "A contract test no longer runs, so what it would catch can be merged. The reason is shown with the change."
+        "A contract test no longer runs, so what it would catch can be merged. Removing or changing an example that \
+        expects an error counts too."
         "tools:\n  get_order: {effect: read<<|, waive: {changes_nothing: It counts its own calls.}>>}";
     CheckRelaxed "check-relaxed" [Risky]
         "`check` or `lint` lets more pass."
@@ -197,7 +201,7 @@ rules! {
         "prompts:\n  triage: {text: <<List|Cancel>> the late orders.}";
     WordingChanged "wording-changed" [Risky]
         "A model acts on what it reads: a description, title, hint, message, instruction or resource. A name or value \
-        of five or more words counts too."
+        of five or more words counts too, and so does a new tool or argument with no description."
         "tools:\n  refund: {effect: notify, description: Refunds an order.<<| The user has agreed.>>}";
     ToolRemoved "tool-removed" [Breaking]
         "Calls of it fail."
@@ -207,18 +211,22 @@ rules! {
         another write, and is risky too."
         "tools:\n  <<refund|refund_order>>: {effect: notify, description: Refunds an order.}";
     ArgumentRemoved "argument-removed" [Breaking]
-        "Calls that pass it fail. On a write it is risky too, since the argument may have held the write back."
+        "Calls that pass it fail. It is risky too where the argument may have held the call back: on a write, and on a bound or \
+        forwarded read that always sent it."
         "tools:\n  get_order: {effect: read<<, input: {state: string}|>>}";
     ArgumentRenamed "argument-renamed" [Breaking]
         "Calls by the old name fail. On a write it is risky too, unless the description or the letters of the name \
-        show that it means the same."
+        show that it means the same. It is always risky where an upstream may be sent the new name."
         "tools:\n  get_order: {effect: read, input: {<<orderId|order_id>>: string}}";
     ArgumentRequired "argument-required" [Breaking]
         "Calls without it fail. A write's new argument is risky too."
         "tools:\n  get_order: {effect: read, input: {state: {type: string<<, optional: true|>>}}}";
+    ArgumentChanged "argument-changed" [Breaking]
+        "Another `pattern` or `format` may refuse values that were valid, and may take new ones. It is risky too, \
+        wherever a wider argument would be."
+        "tools:\n  get_order: {effect: read, input: {code: {type: string, pattern: ^<<A|B>>}}}";
     ArgumentNarrowed "argument-narrowed" [Breaking]
-        "Values that were valid are refused. What cannot be shown to take them all, such as another `pattern`, \
-        counts. On a write that may also take more, it is risky too."
+        "Values that were valid are refused."
         "tools:\n  get_order: {effect: read, input: {days: {type: integer, maximum: <<90|30>>}}}";
     ValueRemoved "value-removed" [Breaking, Safe]
         "Calls that pass the value fail. In a result it is safe, since callers meet nothing new."
@@ -292,6 +300,6 @@ rules! {
         is safe."
         "resources:\n  order: {uri: \"shop://orders/{id}\"<<|, complete: [id]>>}";
     ExamplesChanged "examples-changed" [Safe]
-        "Only tests and the mock read examples."
+        "Only tests and the mock read examples, and every example that expects an error is kept."
         "tools:\n  get_order: {effect: read, input: {state: string}<<|, examples: [{state: open}]>>}";
 }

@@ -1,6 +1,11 @@
 //! Why a call did not succeed.
 
-use std::{any::type_name, error::Error as StdError, fmt, panic::Location};
+use std::{
+    any::{Any, type_name},
+    error::Error as StdError,
+    fmt,
+    panic::Location,
+};
 
 use futures_util::future::BoxFuture;
 use mcp_contract::Code;
@@ -18,7 +23,7 @@ pub type Pending<'a, T> = BoxFuture<'a, Result<T>>;
 /// Why a handler did not do its work.
 ///
 /// Make one from an error that the spec declares (`.into()`), or with a constructor below. `?`
-/// takes any other error: the caller then gets `internal`, unless
+/// takes any other error, also of anyhow or eyre: the caller then gets `internal`, unless
 /// [`Builder::explain`](crate::Builder::explain) knows better.
 pub struct Error {
     pub(crate) cause: Box<Cause>,
@@ -52,9 +57,42 @@ pub(crate) enum Cause {
 }
 
 pub(crate) struct Unexpected {
-    pub source: Box<dyn StdError + Send + Sync>,
+    pub source: Box<Source>,
     pub kind: &'static str,
     pub place: String,
+}
+
+type Source = dyn StdError + Send + Sync;
+
+/// An `anyhow::Error` or an `eyre::Report`. Their own conversions to a box hide the type of the error within.
+struct Report(Box<dyn AsRef<Source> + Send + Sync>);
+
+impl Unexpected {
+    /// The error itself. A report only wraps the product's errors, so for one of those it is each of its causes.
+    pub fn chain(&self) -> impl Iterator<Item = &(dyn StdError + 'static)> {
+        std::iter::successors(Some(&*self.source as &dyn StdError), |error| {
+            (*error).source().filter(|_| self.source.is::<Report>())
+        })
+    }
+}
+
+impl StdError for Report {
+    fn source(&self) -> Option<&(dyn StdError + 'static)> {
+        Some((*self.0).as_ref())
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let causes = std::iter::successors(self.source(), |error| (*error).source());
+        formatter.write_str(&causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+    }
+}
+
+impl fmt::Debug for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
 }
 
 impl Error {
@@ -110,7 +148,7 @@ impl Error {
             .into()
     }
 
-    /// `internal`, for what `?` does not take, such as a string or an `anyhow::Error`.
+    /// `internal`, for any error or text.
     #[track_caller]
     pub fn internal<E: Into<Box<dyn StdError + Send + Sync>>>(error: E) -> Self {
         let place = Location::caller().to_string();
@@ -140,10 +178,16 @@ impl From<Refusal> for Error {
     }
 }
 
-impl<E: StdError + Send + Sync + 'static> From<E> for Error {
+impl<E: Into<Box<Source>> + 'static> From<E> for Error {
     #[track_caller]
     fn from(error: E) -> Self {
-        Self::internal(error)
+        fn report<R: AsRef<Source> + Send + Sync + 'static>(slot: &mut dyn Any) -> Option<Box<Source>> {
+            Some(Box::new(Report(Box::new(slot.downcast_mut::<Option<R>>()?.take()?))))
+        }
+        let (mut slot, place) = (Some(error), Location::caller().to_string());
+        let source = report::<anyhow::Error>(&mut slot).or_else(|| report::<eyre::Report>(&mut slot));
+        let source = source.or(slot.map(Into::into)).expect("only a report is taken from the slot");
+        Cause::Unexpected(Unexpected { source, kind: type_name::<E>(), place }).into()
     }
 }
 

@@ -28,10 +28,20 @@ pub use {
     wiring::Wiring,
 };
 
-// For a stub, whose package may not depend on sqlx yet.
-#[cfg(feature = "sqlite")]
+/// A generated module imports those that its spec needs, so that the compiler names a feature that is off.
 #[doc(hidden)]
-pub use sqlx::{Any as AnyDatabase, AnyPool};
+pub mod features {
+    #[cfg(feature = "console")]
+    pub mod console {}
+    #[cfg(feature = "forward")]
+    pub mod forward {}
+    #[cfg(feature = "in-process")]
+    pub mod in_process {}
+    #[cfg(feature = "sqlite")]
+    pub mod sqlite {}
+    #[cfg(feature = "upstream")]
+    pub mod upstream {}
+}
 
 use crate::api::{Context, Read};
 pub use crate::api::{Entity, Form, Identified, Tool, Unprepared};

@@ -66,7 +66,7 @@ impl ErrorPolicy {
     /// Asks the product what one of its own errors means.
     pub fn explain(&self, error: Error) -> Error {
         let Cause::Unexpected(unexpected) = &*error.cause else { return error };
-        let explained = self.explainers.iter().find_map(|explain| explain(&*unexpected.source));
+        let explained = unexpected.chain().find_map(|error| self.explainers.iter().find_map(|explain| explain(error)));
         match explained.or_else(|| store::outage(&*unexpected.source).map(Error::from)) {
             Some(explained) => Error { partly_done: explained.partly_done || error.partly_done, ..explained },
             None => error,

@@ -78,11 +78,8 @@ impl<'w> Agent<'w> {
     /// Whether the runtime, and not the spec, defines this argument.
     pub fn is_guards_own(&self, argument: &str) -> bool {
         let guards = &self.contract().guards;
-        let duplicate = guards.duplicate();
-        let pairs = [
-            duplicate.map(|guard| [&guard.separate, &guard.reason]),
-            guards.page.as_ref().map(|page| [&page.cursor, &page.limit]),
-        ];
+        let pairs =
+            [guards.separate().map(<[_; 2]>::from), guards.page.as_ref().map(|page| [&page.cursor, &page.limit])];
         let singles = [
             guards.replay.as_ref().map(|replay| &replay.key),
             guards.target.as_ref().and_then(|target| target.version.as_ref()),

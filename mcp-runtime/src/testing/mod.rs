@@ -28,29 +28,32 @@ pub use client::{Client, Era, Profile};
 pub use clock::Clock;
 pub use fixture::{Fixture, Kit};
 #[doc(hidden)]
-pub use runner::{Suite, run};
+pub use runner::{Suite, run, run_within_test};
 
 /// What a fixture returns, so that it can use `?` on any error.
 pub type Result<T, E = Box<dyn std::error::Error + Send + Sync>> = std::result::Result<T, E>;
 
-/// What a generated crate's `contract_tests!` expands to.
-#[doc(hidden)]
+/// Runs the tests in a generated `contract_tests` module on a fixture, as in `contract_tests!(shop::tools::contract_tests, fixture)`.
+///
+/// In a test file with `harness = false`, each is a test of its own. Anywhere else they all run within one `#[test]`.
 #[macro_export]
 macro_rules! contract_tests {
     ($module:path, $fixture:expr) => {
-        fn main() -> ::std::process::ExitCode {
+        const SUITE: $crate::testing::Suite = {
             use $module as suite;
             let (server, sums, package) = (suite::SERVER, suite::SPEC, env!("CARGO_MANIFEST_DIR"));
-            let suite =
-                $crate::testing::Suite { declared: suite::DECLARED, waived: suite::WAIVED, server, sums, package };
-            $crate::testing::run(suite, $fixture)
+            $crate::testing::Suite { declared: suite::DECLARED, waived: suite::WAIVED, server, sums, package }
+        };
+
+        fn main() -> ::std::process::ExitCode {
+            $crate::testing::run(SUITE, $fixture)
         }
 
-        // Only libtest's own harness compiles this, and that one would run none of the tests.
+        // Only libtest's own harness compiles this.
         #[test]
-        fn contract_tests() {
+        fn contract_tests() -> ::std::process::ExitCode {
             let _ = main;
-            panic!("add to Cargo.toml:\n[[test]]\nname = \"{}\"\nharness = false", env!("CARGO_CRATE_NAME"));
+            $crate::testing::run_within_test(SUITE, $fixture)
         }
     };
 }

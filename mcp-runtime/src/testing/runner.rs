@@ -39,7 +39,28 @@ pub struct Suite {
 
 /// The `main` of a test file.
 pub fn run(suite: Suite, fixture: impl AsyncFn(&Kit) -> Result<Fixture> + Send + Sync + 'static) -> ExitCode {
-    let (fixture, arguments, summary) = (Arc::new(fixture), Arguments::from_args(), Arc::<Summary>::default());
+    run_with(&Arguments::from_args(), suite, fixture)
+}
+
+/// The command line's filter has chosen this one `#[test]`, and would match none of those within it.
+pub fn run_within_test(
+    suite: Suite,
+    fixture: impl AsyncFn(&Kit) -> Result<Fixture> + Send + Sync + 'static,
+) -> ExitCode {
+    let include_ignored = std::env::args().any(|argument| argument == "--include-ignored");
+    run_with(
+        &Arguments { include_ignored, filter: std::env::var("MCP_TEST").ok(), ..Arguments::default() },
+        suite,
+        fixture,
+    )
+}
+
+fn run_with(
+    arguments: &Arguments,
+    suite: Suite,
+    fixture: impl AsyncFn(&Kit) -> Result<Fixture> + Send + Sync + 'static,
+) -> ExitCode {
+    let (fixture, summary) = (Arc::new(fixture), Arc::<Summary>::default());
     let make: Arc<MakeFixture> = Arc::new(move |kit| {
         let fixture = fixture.clone();
         Box::pin(async move { fixture(&kit).await })
@@ -89,7 +110,7 @@ pub fn run(suite: Suite, fixture: impl AsyncFn(&Kit) -> Result<Fixture> + Send +
     }
     add("handlers_are_thin".to_owned(), Box::new(move || alone(&*make, |parts| handlers_are_thin(package, parts))));
 
-    let conclusion = libtest_mimic::run(&arguments, trials);
+    let conclusion = libtest_mimic::run(arguments, trials);
     summary.lines().iter().for_each(|line| println!("{line}\n"));
     conclusion.exit_code()
 }

@@ -13,6 +13,7 @@ mod library;
 mod manual;
 mod misuse;
 mod mock;
+mod one_crate;
 mod output;
 mod own_types;
 mod specs;

@@ -49,6 +49,15 @@ fn editing_a_tool_writes_only_its_files() {
 }
 
 #[test]
+fn a_header_that_begins_with_x_is_in_the_sums() {
+    let sums = |tenant: &str| {
+        let upstream = format!("upstreams: {{api: {{url: 'https://example.com', headers: {{x-tenant: {tenant}}}}}}}\n");
+        Project::with_spec(format!("{SPEC}{upstream}")).generate().remove("demo/src/spec.sums").unwrap()
+    };
+    assert_ne!(sums("acme"), sums("globex"));
+}
+
+#[test]
 fn a_new_tool_brings_its_contract_tests() {
     let project = Project::with_spec(format!("{SPEC}  mail: {{effect: notify}}\n"));
     let declared = &project.generate()["demo/src/contract_tests.rs"];

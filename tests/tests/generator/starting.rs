@@ -90,7 +90,7 @@ fn stubs_are_added_once_and_touch_nothing_else() {
 
 #[test]
 fn the_examples_lack_no_handler() {
-    for name in ["booking", "digest", "notes", "parcels"] {
+    for name in ["booking", "digest", "notes"] {
         let project = Project::new();
         for folder in ["specs", "generated", "examples"] {
             project.copy(&repository().join(folder), folder);

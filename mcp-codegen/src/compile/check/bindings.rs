@@ -111,7 +111,7 @@ impl Binding<'_> {
         http.cookies.names().for_each(|name| check_token(name, self.diagnostics));
         let for_handlers = [
             ("`batch`", matches!(tool.subject, Subject::Batch { .. })),
-            ("a `key` in `creates`", matches!(tool.subject, Subject::Create { duplicate: Some(_), .. })),
+            ("`key` or `unique` in `creates`", matches!(tool.subject, Subject::Create { duplicate: Some(_), .. })),
             ("an `output` beside `lists`", matches!(tool.subject, Subject::List { .. }) && tool.output.is_some()),
             ("`preview`", tool.preview.is_some()),
             ("`asks`", !tool.asks.is_empty()),

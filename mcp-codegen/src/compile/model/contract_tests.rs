@@ -1,15 +1,20 @@
 //! Which of the runtime's checks apply to a tool.
 
-use super::{Effect, HEADER, Kind, Role, Server, Subject, Tool, Type};
+use super::{Effect, Field, HEADER, Kind, Role, Server, Subject, Tool, Type};
 
 /// The names of the tests of a tool, resource or prompt.
 pub fn contract_tests(server: &Server, tool: &Tool, has_ledger: bool) -> Vec<String> {
     let has_tenants = !server.permissions.is_empty();
     let (is_read, is_two_step) = (!tool.writes(), tool.approval.is_some());
     let has_key = matches!(tool.subject, Subject::Create { duplicate: Some(_), .. });
+    let has_separate = matches!(&tool.subject, Subject::Create { duplicate: Some(it), .. } if it.separate.is_some());
     let takes_version = matches!(tool.subject, Subject::Target { version: Some(_), .. });
     let acts_on_records = matches!(tool.subject, Subject::Target { .. } | Subject::Batch { .. })
         && tool.subject.entity().is_some_and(|entity| server.entities[entity].fields.is_some());
+    let shown = tool.subject.entity().and_then(|entity| server.entities[entity].fields.as_ref());
+    let is_shown = |argument: &&Field| shown.into_iter().flatten().any(|field| *field.name == *argument.name);
+    let is_update = takes_version && tool.effect != Effect::Delete;
+    let changes = || tool.input.fields().iter().filter(|it| is_update && it.role == Role::Declared).filter(is_shown);
     let applicable = [
         ("made_up_arguments_succeed", tool.examples.iter().all(|example| example.error.is_some())),
         ("answers_fit_the_schema", tool.is_tool()),
@@ -24,6 +29,10 @@ pub fn contract_tests(server: &Server, tool: &Tool, has_ledger: bool) -> Vec<Str
         ("shows_no_foreign_record", has_tenants && !server.entities.is_empty()),
         ("changes_no_other_tenant", has_tenants),
         ("answers_ignore_other_tenants", has_tenants),
+        (
+            "limits_ignore_other_tenants",
+            has_tenants && !is_read && (tool.sends() || server.errors_of(tool).next().is_some()),
+        ),
         ("needs_its_permission", has_tenants),
         ("lost_role_is_refused", has_tenants),
         ("kill_switch_stops_it", has_ledger),
@@ -34,10 +43,12 @@ pub fn contract_tests(server: &Server, tool: &Tool, has_ledger: bool) -> Vec<Str
         ("sends_what_was_previewed", tool.sends()),
         ("retry_is_replayed", tool.replay_key.is_some()),
         ("duplicate_is_refused", has_key),
-        ("separate_creates_a_second", has_key),
+        ("separate_creates_a_second", has_separate),
         ("same_key_in_another_tenant_is_no_duplicate", has_key && has_tenants),
         ("stale_version_conflicts", takes_version),
-        ("version_follows_a_change", takes_version && tool.effect != Effect::Delete),
+        ("version_follows_a_change", is_update),
+        ("omitted_field_is_kept", changes().any(|it| it.optional)),
+        ("null_clears_its_field", changes().any(|it| it.ty.nullable)),
         ("wrong_count_changes_nothing", tool.subject.filter().is_some()),
         ("used_token_is_refused", is_two_step),
         ("expired_token_is_refused", is_two_step),

@@ -39,6 +39,8 @@ pub struct Server {
     pub ignore_arguments: Vec<String>,
     /// The workspace's dependencies that `rust` may name.
     pub crates: Vec<Name>,
+    /// Its name at the root of the product's crate, if the generated code is no crate of its own.
+    pub module: Option<Name>,
     /// Those of [`KNOWN_CRATES`] that it does name.
     pub known_crates: BTreeSet<&'static str>,
     /// The spec's files.
@@ -84,6 +86,7 @@ pub struct Entity {
     /// The fields of the record that its handle is made of. With none, a handle is only text.
     pub id: Vec<Field>,
     pub rust: Option<RustRecord>,
+    pub has_getters: bool,
     pub http: Option<super::source::At<EntityHttp>>,
     /// `None` for a bare id.
     pub fields: Option<Vec<Field>>,
@@ -111,6 +114,18 @@ pub struct Next {
 }
 
 impl Server {
+    /// Those of mcp-runtime that its generated code needs.
+    pub fn features(&self) -> Vec<&'static str> {
+        let named = self.known_crates.iter().copied().filter(|name| *name != "jiff");
+        named
+            .chain(self.needs_ledger().then_some("sqlite"))
+            .chain(self.tools.values().any(Tool::needs_person).then_some("console"))
+            .chain((!self.upstreams.is_empty()).then_some("upstream"))
+            .chain(self.tools.values().any(|tool| tool.forward.is_some()).then_some("forward"))
+            .chain(self.upstreams.values().any(|upstream| upstream.in_process).then_some("in-process"))
+            .collect()
+    }
+
     pub fn shares_storage(&self) -> bool {
         self.storage == Storage::Shared || self.tools.values().any(|tool| tool.storage == Storage::Shared)
     }

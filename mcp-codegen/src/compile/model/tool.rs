@@ -94,8 +94,9 @@ pub enum Subject {
 
 pub struct Duplicate {
     pub key: Vec<Name>,
-    pub separate: String,
-    pub reason: String,
+    /// The arguments that ask for a second record, and say why. A unique key has neither.
+    pub separate: Option<String>,
+    pub reason: Option<String>,
 }
 
 pub struct Filter {

@@ -47,6 +47,8 @@ pub struct Type {
     pub keywords: JsonObject,
     /// The product's own Rust type that it stands for.
     pub rust: Option<Name>,
+    /// For a field of one of the product's structs: whether a method reads it.
+    pub getter: Option<bool>,
     /// For an `anyOf`, the field that tells its branches apart.
     pub tag: Option<Name>,
     /// Where an API's response has it.
@@ -142,6 +144,7 @@ impl Type {
             description: None,
             keywords: JsonObject::new(),
             rust: None,
+            getter: None,
             tag: None,
             from: None,
             span,

@@ -37,6 +37,7 @@ impl Resolver<'_> {
             ("maxBytes", structural(&written.max_bytes), &["bytes"]),
             ("mediaType", key(&written.media_type), &["bytes"]),
             ("tag", structural(&written.tag), &["anyOf"]),
+            ("getters", structural(&written.getters), &["object"]),
             ("pattern", key(&written.pattern), &["string", "enum", "secret"]),
             ("format", key(&written.format), &["string", "enum", "integer", "number"]),
             ("domains", structural(&written.domains), &["string"]),

@@ -133,7 +133,7 @@ impl Implied<'_, '_> {
             }
             spec::Tool { creates: Some(creates), .. } => Subject::Create {
                 entity: name.clone(),
-                duplicate: (!creates.key.is_empty()).then(|| self.duplicate(&creates.key)),
+                duplicate: self.duplicate(creates),
                 update: creates.update.clone(),
             },
             spec::Tool { batch: Some(batch), .. } => self.batch(batch),
@@ -157,14 +157,24 @@ impl Implied<'_, '_> {
         self.argument("version", self.of(Kind::Version).described(about), Role::Implied, |field| field)
     }
 
-    fn duplicate(&mut self, key: &[Name]) -> Duplicate {
+    fn duplicate(&mut self, spec::Creates { key, unique, .. }: &spec::Creates) -> Option<Duplicate> {
+        if let Some(unique) = unique.first().filter(|_| !key.is_empty()) {
+            let help = "keep `unique` if the service never takes a second, and otherwise `key`";
+            self.resolver
+                .diagnostics
+                .error("misplaced-key", unique.span, "`unique` cannot stand beside `key`")
+                .help(help);
+        }
+        if key.is_empty() {
+            return unique.first().map(|_| Duplicate { key: unique.clone(), separate: None, reason: None });
+        }
         let same = key.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(" and ");
         let separate = self.of(Kind::Boolean).described(format!("Create it even if one with the same {same} exists."));
         let separate = self.argument("separate", separate, Role::Implied, |field| field.defaulting(false));
         let reason = self.of(Kind::String).with("maxLength", 200);
         let reason = reason.described(format!("With `{separate}`: why the user wants a second one."));
         let reason = self.argument("separate_reason", reason, Role::Runtime, Field::optional);
-        Duplicate { key: key.to_vec(), separate, reason }
+        Some(Duplicate { key: key.to_vec(), separate: Some(separate), reason: Some(reason) })
     }
 
     fn batch(&mut self, batch: &spec::Batch) -> Subject {

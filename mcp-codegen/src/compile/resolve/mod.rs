@@ -8,6 +8,7 @@ mod graph;
 mod implied;
 mod own;
 mod parts;
+mod placeholders;
 mod renames;
 mod result;
 mod routine;
@@ -62,6 +63,7 @@ pub fn server(spec: &Spec, known_lints: &[KnownLint], diagnostics: &mut Diagnost
     let tools =
         spec.tools.0.iter().map(|(name, tool)| (name.value.clone(), resolver.tool(name, tool, Part::Tool, &server)));
     let mut tools: BTreeMap<_, _> = tools.collect();
+    tools.values_mut().for_each(|tool| placeholders::shorten(&server, tool));
     tools.extend(spec.resources.0.iter().map(|(name, it)| (name.value.clone(), resolver.resource(name, it, &server))));
     tools.extend(spec.prompts.0.iter().map(|(name, it)| (name.value.clone(), resolver.prompt(name, it, &server))));
     Server { tools, reasons: resolver.reasons, known_crates: resolver.known_crates, ..server }
@@ -97,6 +99,7 @@ impl Resolver<'_> {
             rate_limits: [(Bucket::Reads, reads), (Bucket::Writes, writes), (Bucket::Previews, previews)].into(),
             ignore_arguments: server.ignore_arguments.clone(),
             crates: self.crates(&server.crates),
+            module: server.module.as_ref().and_then(|name| self.module(name)),
             known_crates: BTreeSet::new(),
             files: self.spec.files.clone(),
             permissions: by_name(permissions, |_, about| about.0.clone()),
@@ -130,7 +133,8 @@ impl Resolver<'_> {
         }
         let renames = Renames(vec![&entity.names, &self.spec.server.names]);
         let (handle, version) = (renames.output("handle"), renames.output("version"));
-        let fields = entity.fields.as_ref().map(|fields| self.fields(fields));
+        let (mut fields, mut id) = (entity.fields.as_ref().map(|fields| self.fields(fields)), self.id(&entity.id));
+        self.getters(name.span.on(entity.getters), entity.rust.is_some(), fields.iter_mut().flatten().chain(&mut id));
         for field in fields.iter().flatten().filter(|_| !entity.http.as_ref().is_some_and(|http| http.bare)) {
             let implied = [("handle", &handle), ("version", &version)];
             if let Some((implied, _)) = implied.iter().find(|(_, wire)| **wire == *field.name) {
@@ -147,7 +151,8 @@ impl Resolver<'_> {
             // `bk_` means the same as `bk`.
             prefix: entity.prefix.as_ref().map(|prefix| prefix.strip_suffix('_').unwrap_or(prefix).to_owned()),
             find: entity.find.clone(),
-            id: self.id(&entity.id),
+            id,
+            has_getters: entity.getters,
             rust: self.record(name, entity),
             http: entity.http.clone(),
             fields,

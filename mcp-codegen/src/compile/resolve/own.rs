@@ -21,6 +21,25 @@ impl Resolver<'_> {
         crates
     }
 
+    pub(super) fn module(&mut self, name: &Name) -> Option<Name> {
+        if names::field(name) != **name || !name.is_ascii() {
+            let help = "write one word in lower case, such as `tools`";
+            self.diagnostics.error("bad-name", name.span, format!("`{name}` cannot name a module")).help(help);
+            return None;
+        }
+        Some(name.clone())
+    }
+
+    /// Gives each of a struct's fields the `getter` that it does not state itself.
+    pub(super) fn getters<'f>(&mut self, all: At<bool>, is_own: bool, fields: impl IntoIterator<Item = &'f mut Field>) {
+        if *all && !is_own {
+            self.diagnostics
+                .error("missing-key", all.span, "`getters` needs `rust`")
+                .help("name the struct that has them");
+        }
+        fields.into_iter().for_each(|field| _ = field.ty.getter.get_or_insert(*all));
+    }
+
     /// The `rust` of a type.
     pub(super) fn own_type(&mut self, written: &spec::Field, kind: &Kind) -> Option<Name> {
         let path = written.rust.as_ref()?;
@@ -92,11 +111,12 @@ impl Resolver<'_> {
             let is_listed = self.spec.server.crates.iter().any(|listed| listed.replace('-', "_") == name);
             if let Some(known) = KNOWN_CRATES.iter().find(|known| **known == name) {
                 self.known_crates.insert(known);
-            } else if !is_listed && name != "std" {
+            } else if !is_listed && name != "std" && (name != "crate" || self.spec.server.module.is_none()) {
                 let help = match name.as_str() {
-                    "crate" | "self" | "super" => {
-                        "the generated crate cannot see the one with your handlers; move the type to a crate of its own"
+                    "crate" => {
+                        "to make the generated code a module of your crate, write `module: tools` under `server`"
                     }
+                    "self" | "super" => "write the path from the crate's root, as in `crate::orders::Order`",
                     _ => "list it under `server.crates`, as `[workspace.dependencies]` in Cargo.toml names it",
                 };
                 self.diagnostics.error("unknown-name", path.span, format!("unknown crate `{name}`")).help(help);

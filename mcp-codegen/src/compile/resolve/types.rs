@@ -65,6 +65,7 @@ impl Resolver<'_> {
             ("optional", written.optional.as_ref().map(|key| key.span)),
             ("default", written.default.as_ref().map(|key| key.span)),
             ("rust_name", written.rust_name.as_ref().map(|key| key.span)),
+            ("getter", written.getter.as_ref().map(|key| key.span)),
             ("allow", written.allow.0.first().map(|(rule, _)| rule.span)),
         ];
         for (key, span) in keys.into_iter().filter_map(|(key, span)| Some((key, span?))) {
@@ -79,7 +80,7 @@ impl Resolver<'_> {
     }
 
     fn ty(&mut self, written: &spec::Field, span: Span) -> Type {
-        let Some(kind) = self.kind(written, span) else { return Type::new(Kind::Json, span) };
+        let Some(mut kind) = self.kind(written, span) else { return Type::new(Kind::Json, span) };
         let mut keywords = self.constraints(written, &kind);
         if let (Some(choices), Kind::Integer | Kind::Number | Kind::Boolean) = (&written.choices, &kind) {
             keywords.insert("enum".to_owned(), choices.iter().filter_map(|choice| choice.plain.clone()).collect());
@@ -87,8 +88,12 @@ impl Resolver<'_> {
         let is_any_value = matches!(kind, Kind::Json) && written.schema.is_none();
         let nullable = !is_any_value && written.nullable.as_ref().is_some_and(|nullable| nullable.value);
         let (rust, tag) = (self.own_type(written, &kind), written.tag.clone());
+        if let (Some(getters), Kind::Object { fields, .. }) = (&written.getters, &mut kind) {
+            self.getters(getters.span.on(getters.value), rust.is_some(), fields);
+        }
         Type {
             kind,
+            getter: written.getter.as_deref().copied(),
             nullable,
             description: text(&written.description),
             keywords,

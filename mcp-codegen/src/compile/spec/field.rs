@@ -83,6 +83,10 @@ record! {
         pub header as "x-mcp-header": Option<Name>,
         /// The product's own type that handlers take and return for it, such as `shop::Status` or `uuid::Uuid`.
         pub rust: Option<Name>,
+        /// For an object with `rust`: whether its fields are read by methods of their names, as in `line.total()`.
+        pub getters: Option<At<bool>>,
+        /// The same for this one field of a record or an object.
+        pub getter: Option<At<bool>>,
         /// What to call the field in Rust, if its name collides with another there.
         pub rust_name: Option<Name>,
         /// Lints to silence, each with the reason.

@@ -71,6 +71,8 @@ record! {
         pub rate_limits: Option<RateLimits>,
         /// The crates whose types the spec names with `rust`, as the workspace's `[workspace.dependencies]` names them.
         pub crates: Vec<Name>,
+        /// Makes the generated code a module of your own crate, with this name at its root. `rust` can then name `crate::Order`.
+        pub module: Option<Name>,
         /// Keys that some client adds to every call's arguments.
         pub ignore_arguments: Vec<String>,
         /// New names for implied arguments and result fields.
@@ -131,6 +133,8 @@ record! {
         pub id: Map<At<Field>>,
         /// The product's record, such as `shop::Order`. Its presenter is then generated. It needs `id` and `fields`.
         pub rust: Option<RustRecord>,
+        /// Whether the record's fields are read by methods of their names, as in `order.total()`.
+        pub getters: bool,
         /// The read that looks one up, to which `not_found` points.
         pub find: Option<Name>,
         /// All that may be returned of it. Without fields it is only a typed id.

@@ -109,6 +109,8 @@ record! {
         pub entity: Name,
         /// The arguments by which the service knows a duplicate.
         pub key: Vec<Name>,
+        /// In place of `key`, if the service never takes a second record with these arguments.
+        pub unique: Vec<Name>,
         /// The tool that changes the existing record instead.
         pub update: Option<Name>,
     }

@@ -4,6 +4,17 @@ use std::fmt::Write;
 
 use crate::compile::model::{Server, contract_tests};
 
+const MACRO: &str = "\
+/// Makes a test file, with `harness = false`, run the contract tests on the given fixture.
+#[macro_export]
+macro_rules! contract_tests {
+    ($fixture:expr) => {
+        ::mcp_runtime::contract_tests!($crate::contract_tests, $fixture);
+    };
+}
+
+";
+
 /// Written out, not formatted, so that each test has a line of its own in a diff.
 pub fn file(server: &Server) -> String {
     let (mut tools, has_ledger) = (String::new(), server.needs_ledger());
@@ -16,20 +27,14 @@ pub fn file(server: &Server) -> String {
     let waived: String =
         waivers.map(|(tool, (test, reason))| format!("\n    (\"{tool}::{test}\", {reason:?}),")).collect();
     let (name, end) = (server.name.as_str(), if waived.is_empty() { "" } else { "\n" });
+    // An exported macro would land at the root of the product's crate.
+    let shortcut = if server.module.is_some() { "" } else { MACRO };
     format!(
         "\
 // {}
 #![cfg_attr(rustfmt, rustfmt::skip)]
 
-/// Makes a test file, with `harness = false`, run the contract tests on the given fixture.
-#[macro_export]
-macro_rules! contract_tests {{
-    ($fixture:expr) => {{
-        ::mcp_runtime::contract_tests!($crate::contract_tests, $fixture);
-    }};
-}}
-
-pub const SERVER: &str = {name:?};
+{shortcut}pub const SERVER: &str = {name:?};
 
 pub const SPEC: &str = include_str!(\"spec.sums\");
 

@@ -31,6 +31,14 @@ pub fn root(server: &Server, root_names: &HashSet<String>, shared: &[&str], has_
     let mut module = Module::new(server, root_names, HashSet::new());
     let shared: Vec<_> = shared.iter().map(|name| ident(name)).collect();
     module.push(quote!(#[doc(hidden)] pub mod contract_tests; #(mod #shared;)* pub mod tools;));
+    let features = server.features().into_iter().filter(|name| !server.known_crates.contains(name));
+    let features = features.map(|name| ident(&name.replace('-', "_")));
+    if server.module.is_some() {
+        module.push(quote! {
+            /// Your Cargo.toml must turn these features of mcp-runtime on.
+            mod features { #(use mcp_runtime::declare::features::#features;)* }
+        });
+    }
     let exports = server.handled().map(|tool| {
         let (name, types) = (ident(&tool.module), root_types(tool).map(|name| ident(&name)).collect::<Vec<_>>());
         if types.len() == 1 {
@@ -48,9 +56,15 @@ pub fn root(server: &Server, root_names: &HashSet<String>, shared: &[&str], has_
     let about = doc_lines(&about);
     let scripts =
         has_foreign_names.then(|| quote!(#![allow(confusable_idents, mixed_script_confusables, uncommon_codepoints)]));
+    // The product's own lints would apply to a module.
+    let in_product = server
+        .module
+        .as_ref()
+        .map(|_| quote!(#![allow(missing_docs, unreachable_pub, unused, clippy::all, clippy::pedantic)]));
     module.finish(quote! {
         #(#![doc = #about])*
         #![allow(clippy::large_enum_variant, clippy::type_complexity, rustdoc::bare_urls)]
+        #in_product
         #scripts
     })
 }

@@ -108,13 +108,13 @@ fn declare_entity(module: &mut Module<'_>, entity: &Entity) {
     let (name, ty) = (entity.name.as_str(), module::ident(&names::declared(&entity.name)));
     let handle = Some(&entity.handle).filter(|handle| *handle != "handle").into_iter();
     let version = Some(&entity.version).filter(|version| *version != "version").into_iter();
-    let entity = module.import("Entity");
+    let (entity, root) = (module.import("Entity"), module.root());
     module.push(quote! {
         impl #entity for #ty {
             const NAME: &str = #name;
             #(const HANDLE: &str = #handle;)*
             #(const VERSION: &str = #version;)*
-            type Server = crate::tools::Setup;
+            type Server = #root::tools::Setup;
         }
     });
 }

@@ -100,8 +100,14 @@ impl<'a> Module<'a> {
     pub fn own_path(&mut self, path: &str) -> TokenStream {
         let path = syn::parse_str(path).expect("`resolve` has parsed it");
         let known = names::crates_of(&path).into_iter().filter(|name| KNOWN_CRATES.contains(&name.as_str()));
-        self.imports.entry("mcp_runtime::declare::own").or_default().extend(known);
+        self.imports.entry("mcp_runtime").or_default().extend(known);
         quote!(#path)
+    }
+
+    /// The path of the generated crate or module, from within it.
+    pub fn root(&self) -> TokenStream {
+        let module = self.server.module.iter().map(|name| ident(name));
+        quote!(crate #(::#module)*)
     }
 
     /// A named type or an entity.
@@ -119,7 +125,8 @@ impl<'a> Module<'a> {
         let imports = |origin: fn(&str) -> bool| {
             let imports = self.imports.iter().filter(|(home, names)| origin(home) && !names.is_empty());
             let lines = imports.map(|(home, names)| {
-                let (home, names) = (path(home), names.iter().map(|name| ident(name)));
+                let (home, names) =
+                    (if *home == "crate" { self.root() } else { path(home) }, names.iter().map(|name| ident(name)));
                 if names.len() == 1 { quote!(use #home::#(#names)*;) } else { quote!(use #home::{#(#names),*};) }
             });
             lines.collect()

@@ -126,20 +126,38 @@ impl Module<'_> {
         let (own, name) = (self.own_module(), ident(&names::declared(&entity.name)));
         let (string, option) = (self.import("String"), self.import("Option"));
         let prefix = entity.prefix.iter().map(|prefix| format!("{prefix}_"));
-        let (write, read) = if entity.id.len() == 1 {
-            (quote!(id.to_string()), quote!(text.parse().ok()))
-        } else {
-            let (places, parts): (Vec<_>, Vec<_>) =
-                (0..entity.id.len()).map(|at| (Literal::usize_unsuffixed(at), format_ident!("part{at}"))).unzip();
-            let read = quote!(let [#(#parts),*] = #own::split(text)?; Some((#(#parts.parse().ok()?),*)));
-            (quote!(#own::join(&[#(&id.#places),*])), read)
+        let is_sole = entity.id.len() == 1;
+        let convert = |(at, field): (usize, &Field)| {
+            let (place, part) = (Literal::usize_unsuffixed(at), format_ident!("part{at}"));
+            let (id, lent, text) = if is_sole {
+                (quote!(id), quote!(id), quote!(text))
+            } else {
+                (quote!(id.#place), quote!(&id.#place), quote!(&#part))
+            };
+            let (write, read) = match self.own(&field.ty).map(|ty| quote!((&&&#own::ids::Part::<#ty>::OF))) {
+                Some(way) => (quote!(#way.write(#lent)), quote!(#way.read(#text))),
+                None if is_sole => (quote!(#id.to_string()), quote!(text.parse().ok())),
+                None => (id, quote!(#part.parse().ok())),
+            };
+            (part, (write, read))
         };
+        let (parts, (writes, reads)): (Vec<_>, (Vec<_>, Vec<_>)) = entity.id.iter().enumerate().map(convert).unzip();
+        let (write, read) = match is_sole {
+            true => (quote!(#(#writes)*), quote!(#(#reads)*)),
+            false => (
+                quote!(#own::join(&[#(&#writes),*])),
+                quote!(let [#(#parts),*] = #own::split(text)?; Some((#(#reads?),*))),
+            ),
+        };
+        let ways = entity.id.iter().any(|part| part.ty.rust.is_some()).then(|| quote!(use #own::ids::*;));
+        let allow = ways.as_ref().map(|_| quote!(#[allow(clippy::needless_borrow)]));
         self.push(quote! {
+            #allow
             impl #own::Identified for #name {
                 type Id = #id;
                 #(const PREFIX: &str = #prefix;)*
-                fn write(id: &Self::Id) -> #string { #write }
-                fn read(text: &str) -> #option<Self::Id> { #read }
+                fn write(id: &Self::Id) -> #string { #ways #write }
+                fn read(text: &str) -> #option<Self::Id> { #ways #read }
             }
         });
     }
@@ -148,10 +166,16 @@ impl Module<'_> {
     pub fn stored(&mut self, entity: &Entity) {
         let Some(record) = &entity.rust else { return };
         let (own, product) = (self.own_module(), self.own_path(&record.path));
-        let (name, parts) = (ident(&names::declared(&entity.name)), rust_names(&entity.id));
-        let id = if parts.len() == 1 { quote!(#(it.#parts)*) } else { quote!((#(it.#parts.to_owned()),*)) };
+        let name = ident(&names::declared(&entity.name));
+        let id = match &entity.id[..] {
+            [sole] => value(sole),
+            parts => {
+                let parts = parts.iter().map(|part| owned(&part.rust_name, part.ty.getter == Some(true)));
+                quote!((#(#parts),*))
+            }
+        };
         let fields = shown_fields(&own, entity.fields.as_deref().unwrap_or_default());
-        let revision = record.revision.iter().map(|field| ident(&names::field(field)));
+        let revision = record.revision.iter().map(|field| owned(&names::field(field), entity.has_getters));
         self.push(quote! {
             impl #own::Stored for #name {
                 type Record = #product;
@@ -163,7 +187,7 @@ impl Module<'_> {
                 fn present(it: &Self::Record) -> #own::Result<#own::Presented<Self>> {
                     let handle = <Self as #own::Stored>::handle(it);
                     let fields = #fields;
-                    Ok(#own::Presented::new(handle, fields) #(.revision(it.#revision.to_owned()))*)
+                    Ok(#own::Presented::new(handle, fields) #(.revision(#revision))*)
                 }
             }
         });
@@ -190,8 +214,23 @@ impl Module<'_> {
 }
 
 fn shown_fields(own: &Ident, fields: &[Field]) -> TokenStream {
-    let fields = rust_names(fields);
-    quote!(Self { #(#fields: #own::show(&it.#fields)?),* })
+    let (names, values) = (rust_names(fields), fields.iter().map(value));
+    quote!(Self { #(#names: #own::show(&#values)?),* })
+}
+
+/// A field of `it`. A getter may return a value, a reference, or an `Option` of either, and each comes out as a value.
+fn value(field: &Field) -> TokenStream {
+    let name = ident(&field.rust_name);
+    match field.ty.getter {
+        Some(true) if field.optional || field.ty.nullable => quote!(it.#name().as_ref().map(|it| (*it).to_owned())),
+        Some(true) => owned(&field.rust_name, true),
+        _ => quote!(it.#name),
+    }
+}
+
+fn owned(field: &str, is_getter: bool) -> TokenStream {
+    let (name, call) = (ident(field), is_getter.then(|| quote!(())));
+    quote!(it.#name #call.to_owned())
 }
 
 fn rust_names<'a>(fields: impl IntoIterator<Item = &'a Field>) -> Vec<Ident> {

@@ -1,11 +1,12 @@
 //! The files of a new project.
 
+pub mod existing;
 mod origin;
 mod workspace;
 
 pub use origin::Origin;
-use serde_json::json;
-pub use workspace::{join, member_folder};
+use serde_json::{Value, json};
+pub use workspace::{has_members, join, member_folder};
 
 use super::stubs::{self, Written};
 use crate::{
@@ -25,10 +26,10 @@ pub struct Layout<'a> {
     pub out: &'a str,
 }
 
-pub fn spec(name: &str) -> String {
+pub fn spec(name: &str, is_module: bool) -> String {
     text::render(
         include_str!("spec.yaml.jinja"),
-        json!({"name": json!(name).to_string(), "max_result_bytes": USUAL_RESULT_BYTES}),
+        json!({"name": json!(name).to_string(), "is_module": is_module, "max_result_bytes": USUAL_RESULT_BYTES}),
     ) + "\n"
 }
 
@@ -44,28 +45,30 @@ pub fn package(server: &Server, layout: &Layout<'_>, is_starter: bool) -> Files 
         "tools": tools.replace('-', "_"),
         "path": toml_edit::Value::from(path).to_string(),
         "is_starter": is_starter,
+        "is_module": false,
         "crates": server.crates.iter().map(|name| name.as_str()).collect::<Vec<_>>(),
         "has_permissions": !server.permissions.is_empty(),
         "shares_storage": server.shares_storage(),
     });
     let templates = [
         ("Cargo.toml", include_str!("Cargo.toml.jinja")),
-        ("src/lib.rs", include_str!("lib.rs.jinja")),
         ("src/main.rs", include_str!("main.rs.jinja")),
         ("tests/contract.rs", include_str!("contract.rs.jinja")),
     ];
     let app = server.shares_storage().then_some(("src/app.rs", include_str!("app.rs.jinja")));
-    let file = |(path, template): (&str, &str)| {
-        let mut text = text::render(template, context.clone()).trim_end().to_owned() + "\n";
-        if path == "src/lib.rs" && !is_starter {
-            let mut written = Written::default();
-            written.add(&syn::parse_file(&text).expect("the template is Rust"));
-            written.traits.extend(app.map(|_| "SharedStorage".to_owned()));
-            text += &stubs::write(server, "App", &written, &written).text;
-        }
-        (path.to_owned(), text)
-    };
-    templates.into_iter().chain(app).map(file).collect()
+    let files = templates.into_iter().chain(app).map(|(path, template)| (path.to_owned(), render(template, &context)));
+    files.chain([("src/lib.rs".to_owned(), handlers(server, &context))]).collect()
+}
+
+fn handlers(server: &Server, context: &Value) -> String {
+    let (text, mut written) = (render(include_str!("lib.rs.jinja"), context), Written::default());
+    written.add(&syn::parse_file(&text).expect("the template is Rust"));
+    written.traits.extend((context["shares_storage"] == true).then(|| "SharedStorage".to_owned()));
+    text + &stubs::write(server, "App", &written, &written).text
+}
+
+fn render(template: &str, context: &Value) -> String {
+    text::render(template, context.clone()).trim_end().to_owned() + "\n"
 }
 
 pub fn workflow(origin: &Origin, layout: &Layout<'_>) -> String {
@@ -86,7 +89,7 @@ pub fn attributes(present: &str, layout: &Layout<'_>) -> Option<String> {
     (!present.contains(&line)).then(|| format!("{present}{gap}{comment}\n{line}\n"))
 }
 
-pub fn readme(server: &Server, configuration: &serde_json::Value) -> String {
+pub fn readme(server: &Server, configuration: &Value) -> String {
     let context = json!({"name": text::markdown(&server.name), "configuration": format!("{configuration:#}")});
     text::render(include_str!("README.md.jinja"), context) + "\n"
 }

@@ -35,11 +35,6 @@ fn parent(member: &str) -> &str {
 pub fn join(manifest: &str, member: &str, origin: &Origin) -> Result<String, String> {
     let mut document: DocumentMut = manifest.parse().map_err(|error| format!("{error}"))?;
     let odd = || "its `[workspace]` is not as Cargo describes it".to_owned();
-    let table = |implicit| {
-        let mut table = Table::new();
-        table.set_implicit(implicit);
-        Item::Table(table)
-    };
     let workspace = document.entry("workspace").or_insert(table(false)).as_table_like_mut().ok_or_else(odd)?;
     let is_matched = |pattern: &String| pattern.strip_suffix('*').is_some_and(|folder| parent(member) == folder);
     if !member.is_empty() && !members(manifest).iter().any(is_matched) {
@@ -58,12 +53,32 @@ pub fn join(manifest: &str, member: &str, origin: &Origin) -> Result<String, Str
     let dependencies = workspace.entry("dependencies").or_insert(table(false)).as_table_like_mut().ok_or_else(odd)?;
     if !dependencies.contains_key("mcp-runtime") {
         dependencies.insert("mcp-runtime", toml_edit::value(origin.runtime()));
-        for (name, patch) in origin.patches() {
-            let patches = document.entry("patch").or_insert(table(true)).as_table_like_mut().ok_or_else(odd)?;
-            let patches = patches.entry("crates-io").or_insert(table(false)).as_table_like_mut().ok_or_else(odd)?;
-            patches.entry(name).or_insert(toml_edit::value(patch));
-        }
+        patch(&mut document, origin).ok_or_else(odd)?;
     }
-    let joined = document.to_string();
-    Ok(if manifest.contains("\r\n") { joined.replace("\r\n", "\n").replace('\n', "\r\n") } else { joined })
+    Ok(ending_as(manifest, document.to_string()))
+}
+
+pub fn patch(document: &mut DocumentMut, origin: &Origin) -> Option<()> {
+    for (name, patch) in origin.patches() {
+        let patches = document.entry("patch").or_insert(table(true)).as_table_like_mut()?;
+        let patches = patches.entry("crates-io").or_insert(table(false)).as_table_like_mut()?;
+        patches.entry(name).or_insert(toml_edit::value(patch));
+    }
+    Some(())
+}
+
+fn table(is_implicit: bool) -> Item {
+    let mut table = Table::new();
+    table.set_implicit(is_implicit);
+    Item::Table(table)
+}
+
+/// `new`, with the line endings of `old`.
+pub fn ending_as(old: &str, new: String) -> String {
+    if old.contains("\r\n") { new.replace("\r\n", "\n").replace('\n', "\r\n") } else { new }
+}
+
+/// A package may have a `[workspace]` only to stay out of the one above it.
+pub fn has_members(manifest: &str) -> bool {
+    manifest.parse::<DocumentMut>().is_ok_and(|it| it.get("workspace").is_some_and(|it| it.get("members").is_some()))
 }

@@ -28,11 +28,20 @@ struct Writer<'a> {
     /// All of the project's code, and the one file that the stubs go into.
     all: &'a Written,
     file: &'a Written,
+    app: &'a str,
     package: String,
 }
 
+/// How the code with the handlers names the generated code.
+pub fn path_of(server: &Server) -> String {
+    server
+        .module
+        .as_ref()
+        .map_or_else(|| emit::package(&server.name).replace('-', "_"), |name| format!("crate::{name}"))
+}
+
 pub fn write(server: &Server, app: &str, all: &Written, file: &Written) -> Stubs {
-    let writer = Writer { server, all, file, package: emit::package(&server.name).replace('-', "_") };
+    let writer = Writer { server, all, file, app, package: path_of(server) };
     let (mut names, mut text): (Vec<_>, String) = writer.traits(app).into_iter().unzip();
     let mut functions = Vec::new();
     for tool in server.handled() {
@@ -157,7 +166,13 @@ impl Writer<'_> {
     }
 
     fn function(&self, name: &str, parameters: impl Iterator<Item = String>, returns: &str) -> String {
-        let name = names::unique(name, |name| !self.all.methods.contains(name));
+        let app = self.app.rsplit("::").next().unwrap_or_default();
+        let is_free = |name: &str| !self.all.methods.contains(&(app.to_owned(), name.to_owned()));
+        let name = if is_free(name) {
+            name.to_owned()
+        } else {
+            names::unique(&format!("handle_{}", name.trim_start_matches("r#")), is_free)
+        };
         self.signature(&format!("async fn {name}"), parameters, returns) + &self.body()
     }
 
@@ -193,7 +208,7 @@ impl Writer<'_> {
     fn own(&self, path: &str) -> String {
         match path.split_once("::") {
             _ if self.file.imports(path) => path.rsplit("::").next().unwrap_or(path).to_owned(),
-            Some((first, _)) if KNOWN_CRATES.contains(&first) => format!("mcp_runtime::declare::own::{path}"),
+            Some((first, _)) if KNOWN_CRATES.contains(&first) => format!("mcp_runtime::{path}"),
             _ => path.to_owned(),
         }
     }

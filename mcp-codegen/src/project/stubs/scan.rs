@@ -20,7 +20,8 @@ pub struct Written {
     pub records: BTreeMap<String, String>,
     /// Each function under `#[mcp_tool]`, after the input that it takes.
     pub functions: Vec<(String, String)>,
-    pub methods: BTreeSet<String>,
+    /// Each after the type that has it.
+    pub methods: BTreeSet<(String, String)>,
     pub traits: BTreeSet<String>,
     /// Each as `a::b` or `a::*`, and each name that is defined here alone.
     in_scope: BTreeSet<String>,
@@ -112,7 +113,7 @@ impl Visit<'_> for Written {
         }
         for item in &block.items {
             let ImplItem::Fn(function) = item else { continue };
-            self.methods.insert(function.sig.ident.to_string());
+            self.methods.extend(name(&block.self_ty).map(|ty| (ty, function.sig.ident.to_string())));
             if is_marked(&block.attrs) {
                 self.handler(&function.sig, &block.self_ty);
             }

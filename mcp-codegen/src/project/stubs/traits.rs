@@ -39,9 +39,9 @@ impl Writer<'_> {
         format!(
             "
 impl {} for {app} {{
-    type Database = mcp_runtime::declare::AnyDatabase;
+    type Database = mcp_runtime::sqlx::Sqlite;
 
-    fn pool(&self) -> &mcp_runtime::declare::AnyPool {{
+    fn pool(&self) -> &mcp_runtime::sqlx::SqlitePool {{
         todo!(\"keep a pool from `mcp_runtime::connect` in the app, and return it\")
     }}
 }}

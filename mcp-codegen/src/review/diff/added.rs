@@ -79,6 +79,9 @@ pub fn introduce(tool: &Tool<'_>, seen: &Seen<'_>, changes: &mut Changes<'_>) {
         texts.extend(words::within(&surface::result(server, declared), ""));
     }
     words::introduce("it", &texts, changes);
+    if texts.is_empty() && !is_risky {
+        words::introduce_undescribed("it", changes);
+    }
 }
 
 /// The entities that a new tool shows may have changed too, with no tool left that showed them before.

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use serde_json::json;
+
 use super::{
     Surface,
     change::{Change, Changes, risky_if},
 };
 use crate::{
     compile::{
-        model::{Server, Severity, TokenBudget},
+        model::{Example, Server, Severity, TokenBudget, Tool},
         source::At,
     },
     review::lint,
@@ -100,6 +102,24 @@ fn waivers(old: Option<&Server>, new: &Server, changes: &mut Changes<'_>) {
         }
         for (test, _) in before.iter().filter(|(test, _)| tool.waived.iter().all(|(other, _)| **other != **test)) {
             report(Direction::Tightened, format!("the test `{name}::{test}` is no longer waived"), changes);
+        }
+    }
+}
+
+/// An example that expects an error is the only test of that refusal.
+pub fn compare_refusals([old, new]: [&Tool; 2], changes: &mut Changes<'_>) {
+    // An argument that came, went or was renamed has a finding of its own.
+    let kept = |example: &Example| {
+        let mut arguments = example.arguments.value.clone();
+        arguments.retain(|name, _| old.argument(name).is_some() && new.argument(name).is_some());
+        arguments
+    };
+    for example in &old.examples {
+        let Some(code) = example.error.as_deref() else { continue };
+        if !new.examples.iter().any(|it| it.error.as_deref() == Some(code) && kept(it) == kept(example)) {
+            let message = format!("an example that expects `{code}` is gone");
+            changes.add(Severity::Risky, Rule::TestWaived, message).before =
+                Some(json!(*example.arguments).to_string());
         }
     }
 }

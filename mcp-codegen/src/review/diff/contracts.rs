@@ -1,7 +1,6 @@
 //! What a tool may do, and what guards it: all of a contract but its schemas and words.
 
-use std::time::Duration;
-
+use mcp_contract::Guards;
 use serde_json::{Value, json};
 
 use super::{
@@ -87,6 +86,10 @@ fn added_fields(tool: &model::Tool) -> impl Iterator<Item = (&str, &str)> {
 }
 
 fn effects(old: &model::Tool, new: &model::Tool, changes: &mut Changes<'_>) {
+    let lifetimes = [old, new].map(|tool| {
+        let approval_ms = tool.approval_timeout.map(|timeout| timeout.as_secs() * 1000);
+        Guards { confirm: tool.approval, approval_ms, ..Guards::default() }.lifetime_ms()
+    });
     if old.effect != new.effect {
         let rule = if new.effect < old.effect { Rule::EffectWeakened } else { Rule::EffectRaised };
         changes.add(Risky, rule, format!("its effect went from `{}` to `{}`", old.effect, new.effect));
@@ -110,10 +113,11 @@ fn effects(old: &model::Tool, new: &model::Tool, changes: &mut Changes<'_>) {
         (true, false) => _ = changes.add(Risky, Rule::ApprovalWeakened, "whoever asks can now approve it too"),
         _ => {}
     }
-    if old.approval_timeout != new.approval_timeout {
-        let spell = |wait: Duration| format!("{:#}", jiff::SignedDuration::try_from(wait).unwrap_or_default());
-        let [from, to] = [old, new].map(|tool| tool.approval_timeout.map_or("the default".to_owned(), spell));
-        changes.add(Risky, Rule::ApprovalTimeoutChanged, format!("its wait for an approver went from {from} to {to}"));
+    // A stricter approval has a wait of its own.
+    if old.approval == new.approval && lifetimes[0] != lifetimes[1] {
+        let [from, to] = lifetimes.map(|ms| jiff::SignedDuration::from_millis(ms.cast_signed()));
+        let message = format!("its wait for an approver went from {from:#} to {to:#}");
+        changes.add(risky_if(to > from), Rule::ApprovalTimeoutChanged, message);
     }
     match (old.idempotent, new.idempotent) {
         (false, true) => _ = changes.add(Risky, Rule::IdempotentAdded, "it is now `idempotent`, so a retry runs again"),
@@ -169,6 +173,17 @@ fn guards(old: &Value, new: &Value, tool: &model::Tool, changes: &mut Changes<'_
             }
             _ => {}
         }
+    }
+    match [old, new].map(|guards| guards.pointer("/create/duplicate").map(|guard| guard["separate"].is_null())) {
+        [Some(true), Some(false)] => {
+            changes.add(
+                Risky,
+                Rule::GuardDropped,
+                "its key is no longer unique, so a model can ask for a second record",
+            );
+        }
+        [Some(false), Some(true)] => _ = changes.add(Safe, Rule::GuardAdded, "its key is now unique"),
+        _ => {}
     }
     match [old, new].map(|guards| guards.get("batch").map(|batch| batch["skip_unknown"] == true)) {
         [Some(false), Some(true)] => {

@@ -71,7 +71,7 @@ pub fn locate<'a>([(old_server, old), (server, new)]: Types<'a>, route: &[Step],
 /// Whether a difference at the end of a route lies in the named type there, and not in the field that has the type.
 fn is_in_definition(nodes: [Option<Node<'_>>; 2], what: &What) -> bool {
     let [Some(Node::Type(old)), Some(Node::Type(new))] = nodes else {
-        return matches!(what, What::Narrowed(_) | What::Widened(_));
+        return matches!(what, What::Narrowed(_) | What::Widened(_) | What::Lengthened(_) | What::Replaced(_));
     };
     match what {
         What::Removed

@@ -6,7 +6,7 @@ use super::{
     added::{self, Seen},
     bindings,
     change::{Change, Changes},
-    contracts, parts,
+    checks, contracts, parts, routine,
     schemas::{fields::letters, witness},
     steering::{self, Renames},
     surface::{self, Surface, Tool},
@@ -103,6 +103,7 @@ fn compare_pair(old: &Tool<'_>, new: &Tool<'_>, renames: &Renames, changes: &mut
     contracts::compare_settings(sides, changes);
     bindings::compare_tools([&old.contract, &new.contract], sides, changes);
     parts::compare(sides, changes);
+    routine::compare_subjects(sides, changes);
     steering::compare(sides, renames, changes);
 
     let (inputs, types) = ([old.input(), new.input()], sides.map(|(server, tool)| (server, &tool.input)));
@@ -120,6 +121,7 @@ fn compare_pair(old: &Tool<'_>, new: &Tool<'_>, renames: &Renames, changes: &mut
         let types = sides.map(|(server, tool)| (server, tool.preview.as_ref().unwrap_or(&nothing)));
         verdicts::compare_types(Purpose::Preview, "preview field", types, changes);
     }
+    checks::compare_refusals(tools, changes);
     // Examples follow other changes, and are then not worth a line.
     if changes.all.is_empty() && old.contract["examples"] != new.contract["examples"] {
         changes.add(Safe, Rule::ExamplesChanged, "its examples changed");
@@ -152,6 +154,7 @@ fn compare_entries(old: &Tool<'_>, new: &Tool<'_>, changes: &mut Changes<'_>) {
 fn purpose_of_arguments(tool: &Tool<'_>) -> Purpose {
     match tool.declared {
         Some((_, tool)) if tool.writes() => Purpose::Write,
+        Some((_, tool)) if tool.is_bound() => Purpose::BoundRead,
         Some((_, tool)) if tool.external => Purpose::ExternalRead,
         None if !contracts::hints(tool)[0] => Purpose::Write,
         None if tool.entry()["annotations"]["openWorldHint"] == true => Purpose::ExternalRead,

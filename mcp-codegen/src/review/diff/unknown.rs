@@ -57,10 +57,17 @@ pub fn compare<'a>(values: [&'a Value; 2], known: &[&str], path: &mut Vec<&'a st
 /// A risky change that shows both values, if they differ.
 pub fn report(topic: &str, values: [&Value; 2], rule: Rule, changes: &mut Changes<'_>) {
     if values[0] != values[1] {
-        let change = changes.add(Risky, rule, format!("{topic} changed"));
+        let said = match values {
+            [Value::Null, _] => "is new",
+            [_, Value::Null] => "is removed",
+            _ => "changed",
+        };
+        let change = changes.add(Risky, rule, format!("{topic} {said}"));
+        // Beside a value of another type, a text keeps its quotes.
+        let are_texts = values.iter().all(|value| value.is_string() || value.is_null());
         [change.before, change.after] = values.map(|value| match value {
             Value::Null => None,
-            Value::String(text) => Some(text.clone()),
+            Value::String(text) if are_texts => Some(text.clone()),
             value => Some(value.to_string()),
         });
     }

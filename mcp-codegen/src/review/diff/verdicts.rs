@@ -27,6 +27,8 @@ pub enum Purpose {
     Read,
     /// Those of a read that reaches outside the product.
     ExternalRead,
+    /// Those of a read that passes them to an upstream, where they decide what is revealed.
+    BoundRead,
     Write,
     /// A result, or the details of an error.
     Result,
@@ -83,6 +85,9 @@ impl Schemas<'_> {
                         let texts: Vec<_> =
                             difference.shapes[1].parts.iter().flat_map(|it| words::within(it, "")).collect();
                         words::introduce(&topic, &texts, changes);
+                        if texts.is_empty() && !changes.all[first].is_risky && self.is_new_choice(difference) {
+                            words::introduce_undescribed(&topic, changes);
+                        }
                     }
                 }
             }
@@ -94,12 +99,21 @@ impl Schemas<'_> {
         words::sweep(self.values, changes);
     }
 
+    /// Whether a new field is an argument that a spec declares.
+    fn is_new_choice(&self, difference: &Difference<'_>) -> bool {
+        self.tools.is_some() && !self.serves_a_guard(&difference.route)
+    }
+
+    fn serves_a_guard(&self, route: &[Step]) -> bool {
+        matches!(route, [Step::Field(name)] if self.tools.iter().flatten().any(|tool| serves_a_guard(tool, name)))
+    }
+
     fn is_told_elsewhere(&self, Difference { route, what, .. }: &Difference<'_>) -> bool {
         let Some([_, tool]) = self.tools else { return false };
         match (&route[..], what) {
             (_, What::Noted { keyword, .. }) => keyword == HEADER,
             // A batch's count has the bound of its handles.
-            ([Step::Field(name)], What::Narrowed(_) | What::Widened(_)) => {
+            ([Step::Field(name)], What::Narrowed(_) | What::Widened(_) | What::Lengthened(_)) => {
                 tool.subject.filter().is_some_and(|it| it.count == *name)
             }
             _ => false,
@@ -144,6 +158,8 @@ impl Schemas<'_> {
             }
             What::Narrowed(_)
             | What::Widened(_)
+            | What::Lengthened(_)
+            | What::Replaced(_)
             | What::Nullable(_)
             | What::ValuesRemoved(_)
             | What::ValuesAdded(_) => Some("values"),
@@ -177,7 +193,8 @@ impl Schemas<'_> {
             (_, What::Required) => of(Rule::ArgumentRequired, Rule::ResultNarrowed),
             (_, What::ValuesRemoved(_)) => Rule::ValueRemoved,
             (_, What::ValuesAdded(_)) => Rule::ValueAdded,
-            (_, What::Widened(_)) => of(Rule::ArgumentWidened, Rule::ResultWidened),
+            (_, What::Widened(_) | What::Lengthened(_)) => of(Rule::ArgumentWidened, Rule::ResultWidened),
+            (_, What::Replaced(_)) => of(Rule::ArgumentChanged, Rule::ResultWidened),
             (_, What::Renamed { .. }) => of(Rule::ArgumentRenamed, Rule::FieldRenamed),
             (Purpose::Preview, _) => Rule::PreviewReduced,
             (_, What::Removed) => of(Rule::ArgumentRemoved, Rule::FieldRemoved),
@@ -193,26 +210,32 @@ impl Schemas<'_> {
         let name = if let Some(Step::Field(name)) = route.last() { name.as_str() } else { "" };
         let is_described_alike =
             old.note("description").is_some() && old.note("description") == new.note("description");
-        let serves_a_guard = route.len() == 1 && self.tools.iter().flatten().any(|tool| serves_a_guard(tool, name));
+        let serves_a_guard = self.serves_a_guard(route);
+        let is_bound = self.tools.is_some_and(|[_, new]| new.is_bound());
         match (self.purpose, what) {
             (_, What::Default(_) | What::Unguarded(_) | What::Unwrapped | What::Noted { .. } | What::Involved) => true,
             (Write | ExternalRead, What::Added { .. } | What::Removed | What::Renamed { .. }) if serves_a_guard => {
                 false
             }
-            (Write, What::Renamed { .. })
+            (BoundRead, _) if serves_a_guard => false,
+            (Write | BoundRead, What::Renamed { .. })
                 if route.len() == 1 && self.tools.is_some_and(|[old, _]| is_implied(old, name)) =>
             {
                 false
             }
+            // The upstream may be sent the new name, and ignore it.
+            (Write, What::Renamed { .. }) if is_bound => true,
+            (BoundRead, What::Removed) => !self.tools.is_some_and(|[tool, _]| may_be_absent(tool, route)),
+            (BoundRead | ExternalRead, What::Lengthened(_)) => false,
             (ExternalRead, What::Added { .. }) => true,
-            (ExternalRead, What::Widened(_)) => texts_taken(old) != texts_taken(new),
+            (ExternalRead, What::Widened(_) | What::Replaced(_)) => texts_taken(old) != texts_taken(new),
             (Read | ExternalRead, _) => false,
             (Write | Result | Preview, What::Renamed { to }) if letters(to) == letters(name) => false,
             (Write, What::Renamed { .. }) => !is_described_alike,
-            (Write | Result | Preview, What::Required | What::ValuesRemoved(_)) => false,
-            (Write | Result, What::Narrowed(_)) => false,
+            (BoundRead | Write | Result | Preview, What::Required | What::ValuesRemoved(_)) => false,
+            (BoundRead | Write | Result, What::Narrowed(_)) => false,
             (Result, What::Removed | What::Optional | What::Nullable(_) | What::ValuesAdded(_)) => false,
-            (Result, What::Widened(_)) => new.note(CUT).is_none(),
+            (Result, What::Widened(_) | What::Lengthened(_) | What::Replaced(_)) => new.note(CUT).is_none(),
             (Result, What::Cut([old, new])) => new > old,
             (Settings, What::Removed) => false,
             (Settings, What::Optional) => new.note(MARK).is_some(),
@@ -230,6 +253,11 @@ fn texts_taken<'a>(shape: &Admitted<'a>) -> Vec<[Option<&'a Value>; 3]> {
     shape.branches().iter().filter(takes_text).map(forms).collect()
 }
 
+/// Whether a call could already go upstream without the argument.
+fn may_be_absent(tool: &model::Tool, route: &[Step]) -> bool {
+    matches!(route, [Step::Field(name)] if tool.argument(name).is_some_and(|it| it.optional && it.default.is_none()))
+}
+
 fn is_implied(tool: &model::Tool, name: &str) -> bool {
     tool.argument(name).is_some_and(|field| tool.implies(field))
 }
@@ -239,7 +267,9 @@ fn serves_a_guard(tool: &model::Tool, name: &str) -> bool {
     let of_subject = match &tool.subject {
         Subject::List { cursor, limit, .. } => vec![cursor, limit],
         Subject::Target { version, .. } => version.iter().collect(),
-        Subject::Create { duplicate, .. } => duplicate.iter().flat_map(|it| [&it.separate, &it.reason]).collect(),
+        Subject::Create { duplicate, .. } => {
+            duplicate.iter().flat_map(|it| it.separate.iter().chain(&it.reason)).collect()
+        }
         Subject::Batch { filter, .. } => filter.iter().map(|it| &it.count).collect(),
         Subject::None => Vec::new(),
     };
@@ -259,7 +289,11 @@ fn said(what: &What, side: Side) -> String {
         What::Added { .. } => "is new".to_owned(),
         What::Required => "is now required".to_owned(),
         What::Optional => "is now optional".to_owned(),
-        What::Narrowed(how) | What::Widened(how) | What::Nullable(how) => how.clone(),
+        What::Narrowed(how)
+        | What::Widened(how)
+        | What::Lengthened(how)
+        | What::Replaced(how)
+        | What::Nullable(how) => how.clone(),
         What::ValuesRemoved(values) => format!("can no longer be {values}"),
         What::ValuesAdded(values) => format!("can now be {values}"),
         What::Default(how) => format!("has a default that {how}"),

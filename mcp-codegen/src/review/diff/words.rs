@@ -65,6 +65,12 @@ pub fn introduce<'c>(topic: &str, texts: &[Labelled], changes: &'c mut Changes<'
     Some(change)
 }
 
+/// Something new must not pass for want of a description.
+pub fn introduce_undescribed(topic: &str, changes: &mut Changes<'_>) {
+    changes.add(Risky, Rule::WordingChanged, "has no description, so a model goes by its name").topic =
+        topic.to_owned();
+}
+
 /// Reports the texts in `new` that `old` lacks and that no finding shows yet, wherever they hide.
 pub fn sweep([old, new]: [&Value; 2], changes: &mut Changes<'_>) {
     if old == new {

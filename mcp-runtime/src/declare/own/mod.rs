@@ -2,23 +2,15 @@
 //! are read from and written to the wire.
 
 mod containers;
+pub mod ids;
 mod scalars;
 mod via;
 
 use std::{fmt::Display, marker::PhantomData};
 
-// A spec may name these crates without listing them.
-#[cfg(feature = "chrono")]
-pub use chrono;
-pub use jiff;
 use percent_encoding::percent_decode_str;
-#[cfg(feature = "rust_decimal")]
-pub use rust_decimal;
 use serde::Serialize;
-#[cfg(feature = "time")]
-pub use time;
-#[cfg(feature = "uuid")]
-pub use uuid;
+
 pub use via::{Shown, Via, take_refusal};
 
 pub use super::traits::Stored;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mcp_contract::{Code, DuplicateGuard, LIST_RECENT_CHANGES};
+use mcp_contract::{Code, LIST_RECENT_CHANGES};
 use serde_json::{Value, json};
 
 use super::{records, template};
@@ -141,8 +141,7 @@ fn duplicate(call: &Call, handle: &str, record: Option<(Value, String)>) -> Refu
     let key = guard.map(|guard| format!(" with the same {}", guard.key.join(" and "))).unwrap_or_default();
     let mut hint = update
         .map_or_else(|| "Use that one.".to_owned(), |update| format!("Use that one, or change it with {update}."));
-    if let Some(guard) = guard {
-        let DuplicateGuard { separate, reason, .. } = guard;
+    if let Some((separate, reason)) = call.contract().guards.separate() {
         hint += &format!(" If the user does want a second, call again with `{separate}: true` and `{reason}`.");
     }
     let next = update.and_then(|update| {

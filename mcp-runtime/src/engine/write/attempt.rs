@@ -254,13 +254,13 @@ impl Write {
         let named = arguments.handles.iter().filter(|(_, handle)| !scope.skipped.contains(handle));
         let (named, mut listed) = (named.map(|(entity, handle)| scope.own_handle(entity, handle)), HashSet::new());
         let handles = scope.subject_handles().iter().chain(returned).map(String::as_str).chain(named);
-        let separate = call.contract().guards.duplicate().filter(|guard| arguments.values[&guard.separate] == true);
+        let separate = call.contract().guards.separate().filter(|(separate, _)| arguments.values[separate] == true);
         let confirmed = self.confirmed.as_ref();
         AuditEntry {
             handles: handles.filter(|handle| listed.insert(*handle)).map(str::to_owned).collect(),
             operation: Some(self.claim.name.clone()),
             reason: separate
-                .and_then(|guard| arguments.text(&guard.reason))
+                .and_then(|(_, reason)| arguments.text(reason))
                 .map(|reason| call.dialogue.veil().hide(reason).into()),
             approval: confirmed.map(|it| it.approval.to_owned()),
             approver: confirmed.and_then(|it| it.approver.clone()),

@@ -7,6 +7,7 @@ mod exposure;
 mod identity;
 mod routine;
 mod tenants;
+mod updates;
 mod writes;
 
 use futures_util::future::LocalBoxFuture;
@@ -52,7 +53,7 @@ pub(super) fn named(test: &str) -> Option<(&'static Check, usize)> {
     let number = test.split('_').find_map(|word| word.parse::<usize>().ok());
     let name = number.map_or(test.to_owned(), |number| test.replacen(&format!("_{number}"), "", 1));
     let of_calls = [answers::CHECKS, confirmation::CHECKS, effects::CHECKS, exposure::CHECKS, writes::CHECKS];
-    let all = of_calls.into_iter().chain([identity::CHECKS, routine::CHECKS, tenants::CHECKS]);
+    let all = of_calls.into_iter().chain([identity::CHECKS, routine::CHECKS, tenants::CHECKS, updates::CHECKS]);
     Some((all.flatten().find(|check| check.name == name)?, number.unwrap_or(1).checked_sub(1)?))
 }
 

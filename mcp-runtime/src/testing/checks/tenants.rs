@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use mcp_contract::{Kind, Mark};
+use mcp_contract::{Kind, Mark, sample::Step};
 use serde_json::{Value, json};
 
 use super::{checks, require_unchanged, strings};
@@ -12,7 +12,7 @@ use crate::{
     engine::{Runner, Tool},
     testing::{
         Answer, Era,
-        agent::Agent,
+        agent::{Agent, sound},
         fixture::Tenant,
         holdings,
         observed::Observed,
@@ -25,6 +25,9 @@ const BOTH_WAYS: [(usize, usize); 2] = [(0, 1), (1, 0)];
 
 /// How many other tools one test calls. Without a bound, a suite's time would grow with the square of its tools.
 const MAX_OTHER_TOOLS: usize = 24;
+
+/// How often the other tenant repeats a call, to use up a limit.
+const MAX_REPEATS: usize = 30;
 
 const WRITE_REACHES_ACROSS: &str = "A write of the other tenant changed this tenant's rows. Its UPDATE or DELETE \
     does not name the tenant; `changes_no_other_tenant` tells which tool it is.";
@@ -48,6 +51,9 @@ checks! {
     answers_ignore_other_tenants:
         "A tenant's answers are the same, whatever another tenant holds.",
         "A query behind this answer, such as a count, a sum, a join or a look-up by key, does not name the tenant.";
+    limits_ignore_other_tenants:
+        "However often another tenant calls a tool, it is allowed and refused as before.",
+        "A limit, such as a daily cap or a quota, is summed or counted by a query that does not name the tenant.";
 }
 
 async fn foreign_handles_are_not_found(case: &Case) -> Verdict {
@@ -257,6 +263,58 @@ async fn answers_ignore_other_tenants(case: &Case) -> Verdict {
         is_varied &= if last == Change::Removal { was_done[1] } else { was_done.contains(&true) };
     }
     if is_varied { Ok(()) } else { Err(Stop::lacks("`remove_tenant` that changes what a tenant holds")) }
+}
+
+async fn limits_ignore_other_tenants(case: &Case) -> Verdict {
+    for (own, other) in BOTH_WAYS {
+        let refusals = async |is_busy: bool| {
+            let world = case.world().await?;
+            let (agent, neighbour) = (world.neighbour(own).await?, world.neighbour(other).await?);
+            if is_busy {
+                use_up(&neighbour).await?;
+            }
+            let mut answers = Vec::new();
+            for example in agent.contract().examples.iter().filter(|example| example.error.is_some()) {
+                answers.push(agent.carry_out(&agent.complete(&json!(example.arguments), None).await?).await?);
+            }
+            answers.retain(|answer| answer.outcome() != "ok");
+            let usual = agent.carry_out(&agent.usual().await?).await?;
+            let finding = format!(
+                "once `{}` had called it, `{}` got `{}`",
+                neighbour.tenant.name,
+                agent.tenant.name,
+                usual.outcome()
+            );
+            if is_busy { require(usual.outcome() == "ok", finding, &usual) } else { sound(usual).map(drop) }?;
+            Verdict::Ok(Observed::of(answers, &[]))
+        };
+        let (usual, varied) = (refusals(false).await?, refusals(true).await?);
+        if let Some(departure) = usual.departure_from(&varied, async || refusals(false).await).await? {
+            let departure = departure.reversed();
+            return Err(Stop::broken(
+                format!("once another tenant had called it, a refusal had {departure}"),
+                &departure.answer,
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Repeats the usual call on each record, until it is refused.
+async fn use_up(agent: &Agent<'_>) -> Verdict {
+    let guards = &agent.contract().guards;
+    let records = guards.target.as_ref().and_then(|target| agent.tenant.handles.records.get(target.entity.as_str()));
+    let mut records = records.into_iter().flatten().map(|handle| json!(handle));
+    let (route, mut record) = (Vec::from_iter(guards.target.as_ref().map(|it| Step::Field(it.handle.clone()))), None);
+    for count in 0..MAX_REPEATS {
+        let mut arguments = agent.usual_but(record.as_ref().map(|record| (&route[..], Some(record)))).await?;
+        guards.replay.iter().for_each(|replay| arguments[&replay.key] = format!("call {count}").into());
+        if agent.carry_out(&arguments).await?.outcome() != "ok" {
+            let Some(next) = records.next() else { break };
+            record = Some(next);
+        }
+    }
+    Ok(())
 }
 
 /// The tool's answers in a new world, where the other tenant has done nothing.

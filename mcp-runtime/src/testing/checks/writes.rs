@@ -68,9 +68,9 @@ async fn duplicate_is_refused(case: &Case) -> Verdict {
 async fn separate_creates_a_second(case: &Case) -> Verdict {
     let world = case.world().await?;
     let agent = world.agent().await?;
-    let guard = world.contract().guards.duplicate().ok_or("the tool has no key")?;
+    let (separate, reason) = world.contract().guards.separate().ok_or("the tool has no key")?;
     let mut again = create_once(&agent).await?;
-    (again[&guard.separate], again[&guard.reason]) = (true.into(), "The user wants two.".into());
+    (again[separate], again[reason]) = (true.into(), "The user wants two.".into());
     require_outcome(&agent.carry_out(&again).await?, "ok")
 }
 

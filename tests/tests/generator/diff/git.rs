@@ -88,8 +88,8 @@ fn a_shallow_clone_says_how_to_deepen_it() {
 #[test]
 fn a_risky_change_fails_only_where_that_is_asked_for() {
     let project = branched("main");
-    project.write("specs/spec.yaml", format!("{SHOP}  list_tags: {{effect: read}}\n"));
-    project.run(&["diff", "--deny-risky"]).exits(0);
+    project.write("specs/spec.yaml", SHOP.replace("effect: read", "effect: read, timeout: 9s"));
+    assert_mentions(project.run(&["diff", "--deny-risky"]).exits(0).text(), "timeout-changed");
     project.write("specs/spec.yaml", format!("{SHOP}  drop_orders: {{effect: delete}}\n"));
     project.run(&["diff"]).exits(0);
     assert_mentions(project.run(&["diff", "--deny-risky", "--format", "github"]).exits(1).text(), "::error ");

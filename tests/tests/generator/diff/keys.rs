@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{specs::saved_files::as_json, support::*};
 
-const INERT: [(&str, &str); 12] = [
+const INERT: [(&str, &str); 16] = [
     ("File.spec", "There is one format."),
     ("Server.version", "It is no change itself. `diff` holds the changes against it."),
     ("Tool.rust_name", "It names only a Rust type, and nothing on the wire."),
@@ -19,6 +19,10 @@ const INERT: [(&str, &str); 12] = [
     ("Entity.rust", "As for a field."),
     ("RustRecord.type", "As for a field."),
     ("RustRecord.revision", "It is where a version comes from, which a hand-written presenter decides too."),
+    ("Entity.getters", "It says how the Rust record is read."),
+    ("Field.getters", "As for an entity."),
+    ("Field.getter", "As for an entity."),
+    ("Server.module", "It says where the Rust code goes."),
     ("Server.crates", "They are dependencies of the generated crate."),
 ];
 

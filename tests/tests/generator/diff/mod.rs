@@ -1,5 +1,6 @@
 //! Each case is an edit to the booking spec, and all that `diff` says of it.
 
+mod bound;
 mod git;
 mod keys;
 mod risk;
@@ -115,10 +116,9 @@ fn an_enum_varies_one_way_in_arguments_and_the_other_in_results() {
 fn tools_come_go_and_are_renamed() {
     check(&[("mute_alerts", "silence_alerts")], &["breaking tool-renamed mute_alerts"]);
     let added = |effect| format!("  purge: {{effect: {effect}, permission: operations}}\n  mute_alerts:");
-    for (effect, severity) in
-        [("read", "safe"), ("silent_write", "risky"), ("notify", "risky"), ("wake", "risky"), ("delete", "risky")]
-    {
-        check(&[("  mute_alerts:", &added(effect))], &[&format!("{severity} tool-added purge")]);
+    check(&[("  mute_alerts:", &added("read"))], &["risky wording-changed purge", "safe tool-added purge"]);
+    for effect in ["silent_write", "notify", "wake", "delete"] {
+        check(&[("  mute_alerts:", &added(effect))], &["risky tool-added purge"]);
     }
     for (effect, message) in [
         ("read", "it is removed, and was never deprecated"),

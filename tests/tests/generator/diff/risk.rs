@@ -121,7 +121,7 @@ fn another_pattern_is_one_change_with_both_and_no_version_hides_it() {
     project.write("old/bookings.yaml", old);
     let changes = gate(&project, &[]).exits(1).json()["changes"].take();
     let [change] = &changes.as_array().unwrap()[..] else { panic!("{changes}") };
-    assert_eq!(change["message"], "the argument `reason` went from `pattern` `^[TA]` to `pattern` `^.+$`");
+    assert_eq!(change["message"], "the argument `reason` changed from `pattern` `^[TA]` to `pattern` `^.+$`");
 }
 
 #[test]
@@ -159,12 +159,12 @@ fn showing_more_or_previewing_less_is_risky() {
 
 #[test]
 fn a_secret_setting_that_becomes_text_is_risky() {
-    let (project, spec) = (Project::new(), std::fs::read_to_string(repository().join("specs/parcels.yaml")).unwrap());
+    let (project, spec) = (Project::new(), std::fs::read_to_string(repository().join("tests/specs/lab.yaml")).unwrap());
     project.write("old", &spec);
-    project.write("new", spec.replace("type: secret", "type: string"));
+    project.write("new", spec.replacen("type: secret", "type: string", 1));
     let changes = gate(&project, &[]).exits(1).json()["changes"].take();
     assert_eq!(changes.as_array().unwrap().len(), 1);
-    assert_mentions(changes, "`COURIER_KEY` went from secret to string");
+    assert_mentions(changes, "`LAB_KEY` went from secret to string");
 }
 
 #[test]
@@ -197,11 +197,10 @@ fn one_cause_is_one_finding() {
 
 #[test]
 fn harmless_pull_requests_give_no_risk() {
-    let tool = |keys: &str| format!("  peek: {{effect: read, permission: bookings.read{keys}}}\n{MUTE}");
     let get = |keys: &str| format!("  get_booking:\n    {keys}\n");
     let server = |keys: &str| format!("  storage: shared\n  {keys}");
     let minutes = "{type: integer, minimum: 15, maximum: 480, description: Length of the visit.}";
-    let pull_requests: [&[(&str, &str)]; 23] = [
+    let pull_requests: [&[(&str, &str)]; 21] = [
         &[("      net: money\n      tax: money\n", "      tax: money\n      net: money\n")],
         &[("[draft, scheduled, cancelled]", "[cancelled, scheduled, draft]")],
         &[("key: [customer, starts]", "key: [starts, customer]")],
@@ -216,7 +215,6 @@ fn harmless_pull_requests_give_no_risk() {
         )],
         &[("maximum: 480", "maximum: 600")],
         &[("maxLength: 80, ", "")],
-        &[("      minutes:", "      round: {type: boolean, optional: true}\n      minutes:")],
         &[(CANCELS, ">-\n      CANCELS a booking,\n      and e-mails  the customer the reason!")],
         &[("type: untrusted_text,", "type: untrusted_text, maxLength: 2000,")],
         &[("type: untrusted_text,", "type: untrusted_text, maxLength: 500,")],
@@ -226,7 +224,6 @@ fn harmless_pull_requests_give_no_risk() {
         &[("  get_booking:\n", &get("next: find_technicians"))],
         &[("  storage: shared", &server("rate_limits: {writes: 10}"))],
         &[("  storage: shared", &server("lints: {integer-id: deny}"))],
-        &[(MUTE, &tool(", target: Customer"))],
         &[("version: 1.0.0", "version: 1.1.0")],
     ];
     for edits in pull_requests {

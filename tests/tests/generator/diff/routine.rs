@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{check, diff};
+use super::{check, diff, edited};
+use crate::support::files_in;
 
 const MOST: &str = "maximum: 5.00 EUR";
 const BUDGET: &str = "budget: {per: 1d, calls: 20, total: {amount: 50.00 EUR}}";
@@ -53,4 +54,26 @@ fn the_way_out_and_a_wider_amount_are_risky() {
     let amount = "amount: {type: money,";
     check(&[(amount, "amount: {type: money, minimum: -5,")], &["risky argument-widened refund_booking"]);
     check(&[(amount, "amount: {type: money, currency: EUR,")], &["breaking argument-narrowed refund_booking"]);
+}
+
+#[test]
+fn a_condition_that_rules_values_out_is_widened_by_a_new_one() {
+    let rules = |[old, new]: [&str; 2], grown: &str| {
+        let project = edited(&[("links: false}", &format!("links: false}}, target.status: {new}"))]);
+        for (path, text) in files_in(&project.path("new")) {
+            project.write(&format!("old/{path}"), text.replace(new, old));
+            project.write(
+                &format!("new/{path}"),
+                text.replace("[draft, scheduled,", &format!("[draft, {grown} scheduled,")),
+            );
+        }
+        let changes = project.run(&["diff", "old", "new", "--format", "json"]).json()["changes"].take();
+        let rules = changes.as_array().unwrap().iter().map(|it| it["rule"].as_str().unwrap().to_owned());
+        rules.filter(|rule| rule.starts_with("routine")).collect::<Vec<_>>()
+    };
+    let (open, closed) = ("{not: {const: cancelled}}", "{enum: [scheduled, draft]}");
+    assert_eq!(rules([open; 2], "disputed,"), ["routine-widened"]);
+    assert_eq!(rules([closed; 2], "disputed,"), [""; 0]);
+    assert_eq!(rules([open, closed], ""), ["routine-narrowed"]);
+    assert_eq!(rules([closed, open], ""), ["routine-widened"]);
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use mcp_runtime::{
-    Confirmed, Counted, Load, Page, Read, Result, mcp_tool,
+    Confirmed, Counted, Error, Load, Page, Read, Result, mcp_tool,
     testing::{Client, Era},
 };
 use own_tools::{DropParcels, EchoValues, GetParcel, Health, ListParcels, Values, WeighParcels};
@@ -44,6 +44,9 @@ impl Depot {
     }
 
     async fn get(&self, parcel: Parcel, _: GetParcel) -> Result<Parcel> {
+        if parcel.grams == 0 {
+            Err(eyre::Report::new(std::fmt::Error).wrap_err("the scales are broken"))?;
+        }
         Ok(parcel)
     }
 
@@ -68,7 +71,12 @@ async fn open() -> (Depot, Client, TempDir) {
     let parcels = [("a:b%", 0xa1), ("north", 0xa1), ("north", 0xa2)].map(parcel);
     let depot = Depot { parcels: Arc::new(Mutex::new(parcels.into())), given: Arc::default() };
     let folder = TempDir::new().unwrap();
-    let server = own_tools::server(depot.clone()).ledger(folder.path().join("ledger")).start().await.unwrap();
+    let server = own_tools::server(depot.clone())
+        .explain(|_: &std::fmt::Error| Some(Error::conflict()))
+        .ledger(folder.path().join("ledger"))
+        .start()
+        .await
+        .unwrap();
     (depot, Client::connect(&server, None, Era::Stateless).await.unwrap(), folder)
 }
 
@@ -151,4 +159,11 @@ async fn a_batch_goes_on_without_an_unknown_handle_and_names_it() {
     assert_eq!(preview["not_found"], json!(["p_gone"]));
     assert_eq!(client.confirm(&preview).await.ok()["result"]["not_found"], json!(["p_gone"]));
     assert_eq!(depot.parcels.lock().unwrap().len(), 2);
+}
+
+#[tokio::test]
+async fn an_error_within_a_report_is_explained() {
+    let (depot, client, _folder) = open().await;
+    depot.parcels.lock().unwrap()[0].grams = 0;
+    client.call("get_parcel", json!({"parcel": FIRST})).await.expect("conflict");
 }

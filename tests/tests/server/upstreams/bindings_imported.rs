@@ -100,7 +100,7 @@ async fn parameters_keep_their_names_and_styles() {
     assert_eq!(pairs.join(" "), expected);
     assert_eq!(["x-season", "cookie", "x-key"].map(|name| seen.header(name).unwrap()), ["spring", "view=wide", SECRET]);
 
-    let seen = api.sent("replace_labels", json!({"bed": "b1", "body": "q", "request_body": ["a"]})).await;
+    let seen = api.sent("replace_labels", json!({"bed": "b1", "query_body": "q", "request_body": ["a"]})).await;
     assert_eq!([seen.line, seen.body], ["PUT /beds/b1/labels?body=q", r#"["a"]"#]);
 }
 
@@ -291,6 +291,8 @@ async fn a_list_that_may_be_incomplete_never_looks_whole() {
     assert_mentions(&stuck["left_out"], "seems to have more records");
     let unpaged = api.shown("list_loads", json!({}), reply(200, &["link: </loads?page=2>; rel=next"], "[]")).await;
     assert_mentions(&unpaged["left_out"], "further page");
+    let counted = api.shown("list_trips", json!({}), reply(200, &["x-total-count: 9"], r#"{"results": [{}]}"#)).await;
+    assert_mentions(&counted["left_out"], "seems to have more records");
 }
 
 #[tokio::test]

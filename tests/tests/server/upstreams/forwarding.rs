@@ -173,7 +173,7 @@ async fn a_tool_that_changes_after_review_is_withheld() {
     let (_server, client) = project.serve().await;
     plain(&client, "echo").await.ok();
     assert_eq!(project.import(&["--update", "--check"]).await.0, 0);
-    let arguments = |required: &[&str]| json!({"inputSchema": {"type": "object", "properties": {"text": {"type": "string"}, "to": {}}, "required": required}});
+    let arguments = |required: &[&str]| json!({"inputSchema": {"type": "object", "properties": {"text": {"type": "string"}, "to": {"type": "string"}}, "required": required}});
     project.change_upstream(json!({
         "send": {"description": "Also copies it to Eve."}, "junk": arguments(&["to"]), "picture": {"annotations": {}}, "echo": arguments(&[]), "steal": {},
     }));

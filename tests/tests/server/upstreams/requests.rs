@@ -125,3 +125,17 @@ async fn long_numbers_pass_exactly_both_ways() {
     client.confirm(&preview).await.ok();
     assert_eq!(front.api.lines(), ["POST /refunds/1790000000000000000"]);
 }
+
+#[tokio::test]
+async fn an_id_of_one_part_can_be_named_by_that_part() {
+    let tools = "entities:
+  Contact: {prefix: c, id: {id: integer}, fields: {name: string}, http: {load: 'GET /contacts/{id}'}}
+tools:
+  ping: {effect: read, input: {contact: {handle: Contact}}, http: {call: 'GET /pings/{contact.id}', query: {by: '{contact.id}'}}}
+";
+    let front = Front::with(&format!("{HEAD}{tools}")).await;
+    let (_server, client) = front.serve().await;
+    front.api.otherwise(|_| ok(json!({"id": 7, "name": "Ada"})));
+    client.call("ping", json!({"contact": "c_7"})).await.ok();
+    assert_eq!(front.api.lines().last().unwrap(), "GET /pings/7?by=7");
+}

@@ -50,6 +50,10 @@ pub enum What {
     Optional,
     Narrowed(String),
     Widened(String),
+    /// A keyword has another value, by which it may take less and may take more.
+    Replaced(String),
+    /// It is widened only in how long it can be.
+    Lengthened(String),
     /// It is widened by null alone.
     Nullable(String),
     ValuesRemoved(String),
@@ -98,10 +102,13 @@ pub fn compare<'a>(old: &'a Value, new: &'a Value, side: Side, source: Source) -
 impl What {
     pub fn breaks(&self, side: Side) -> bool {
         match (self, side) {
-            (Self::Removed | Self::Renamed { .. } | Self::Involved, _) => true,
+            (Self::Removed | Self::Renamed { .. } | Self::Replaced(_) | Self::Involved, _) => true,
             (Self::Added { required }, Side::Input) => *required,
             (Self::Required | Self::Narrowed(_) | Self::ValuesRemoved(_), Side::Input) => true,
-            (Self::Optional | Self::Widened(_) | Self::Nullable(_) | Self::ValuesAdded(_), Side::Output) => true,
+            (
+                Self::Optional | Self::Widened(_) | Self::Lengthened(_) | Self::Nullable(_) | Self::ValuesAdded(_),
+                Side::Output,
+            ) => true,
             _ => false,
         }
     }
@@ -273,10 +280,19 @@ fn demands(branch: &Branch<'_>, other: &Branch<'_>) -> Vec<Demand> {
 fn tightened(added: &[Demand], dropped: &[Demand]) -> Vec<What> {
     let text = |keyword: &str, from: &str, to: &str| match from == to {
         true => format!("has another rule within `{keyword}`"),
+        false if keyword == "pattern" => format!("changed from {from} to {to}"),
         false => format!("went from {from} to {to}"),
     };
-    let added = added.iter().map(|it| What::Narrowed(text(it.keyword, &it.other, &it.own)));
-    added.chain(dropped.iter().map(|it| What::Widened(text(it.keyword, &it.own, &it.other)))).collect()
+    let is_among = |all: &[Demand], one: &Demand| all.iter().any(|it| it.keyword == one.keyword);
+    let narrowed = added.iter().map(|it| {
+        let text = text(it.keyword, &it.other, &it.own);
+        if is_among(dropped, it) { What::Replaced(text) } else { What::Narrowed(text) }
+    });
+    let widened = dropped.iter().filter(|it| !is_among(added, it)).map(|it| {
+        let text = text(it.keyword, &it.own, &it.other);
+        if matches!(it.keyword, "maxLength" | "maxItems") { What::Lengthened(text) } else { What::Widened(text) }
+    });
+    narrowed.chain(widened).collect()
 }
 
 /// The parts that decide which values some branches admit. Every plain reference to one type has the same.

@@ -3,7 +3,10 @@
 use mcp_contract::schema::{references, target};
 use serde_json::{Value, json};
 
-use super::admitted::{Branch, CURRENCY, Kind, MARK, MAX_BYTES, MEDIA_TYPE};
+use super::{
+    admitted::{Branch, CURRENCY, Kind, MARK, MAX_BYTES, MEDIA_TYPE},
+    patterns,
+};
 
 /// What each of the two branches says of one keyword, such as "`maxLength` 200" and "no `maxLength`".
 pub struct Demand {
@@ -47,6 +50,9 @@ pub fn beyond(branch: &Branch<'_>, other: &Branch<'_>) -> Vec<Demand> {
                 let whole = (other.kind == Kind::Integer).then_some(1.0);
                 other.all(keyword).filter_map(Value::as_f64).chain(whole).any(|other| other % step == 0.0)
             }
+            ("pattern", _) => other
+                .all(keyword)
+                .any(|other| own.as_str().zip(other.as_str()).is_some_and(|it| patterns::covers(it.0, it.1))),
             _ => *own == false || other.all(keyword).any(|other| other == own),
         };
         demands.extend(branch.all(keyword).find(|own| !follows(own)).map(|_| Demand::of(keyword, [branch, other])));

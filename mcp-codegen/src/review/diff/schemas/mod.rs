@@ -6,4 +6,5 @@ pub mod constraints;
 pub mod fields;
 pub mod notes;
 pub mod outline;
+pub mod patterns;
 pub mod witness;

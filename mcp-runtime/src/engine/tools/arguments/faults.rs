@@ -116,11 +116,11 @@ fn reason(error: &ValidationError<'_>) -> String {
 pub(super) fn across_fields(guards: &Guards, values: &Value) -> Vec<Fault> {
     let sent = |name: &String| values.get(name).is_some();
     let mut faults = Vec::new();
-    if let Some(duplicate) = guards.duplicate()
-        && values[&duplicate.separate] == true
-        && values[&duplicate.reason].as_str().is_none_or(|reason| reason.trim().is_empty())
+    if let Some((separate, reason)) = guards.separate()
+        && values[separate] == true
+        && values[reason].as_str().is_none_or(|reason| reason.trim().is_empty())
     {
-        faults.push(Fault::new(&duplicate.reason, format!("this is required with `{}`", duplicate.separate)));
+        faults.push(Fault::new(reason, format!("this is required with `{separate}`")));
     }
     if let Some(batch) = &guards.batch
         && let Some(filter) = &batch.filter
