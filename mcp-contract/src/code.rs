@@ -43,6 +43,7 @@ codes! {
     NotFound = "not_found",
     PermissionDenied = "permission_denied",
     ToolDisabled = "tool_disabled",
+    AccountNeeded = "account_needed",
     Conflict = "conflict",
     Duplicate = "duplicate",
     CountMismatch = "count_mismatch",

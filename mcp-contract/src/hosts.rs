@@ -63,12 +63,16 @@ impl Host {
         self.file(server, entry, &[Variable::token()])
     }
 
-    /// With no such header, which would turn some hosts' OAuth flow off.
-    pub fn with_oauth(self, server: &str, url: &str) -> Value {
-        self.file(
-            server,
-            if self == Self::Codex { json!({"url": url}) } else { json!({"type": "http", "url": url}) },
-            &[],
-        )
+    /// With no such header, which would turn some hosts' OAuth flow off. `client` is the id of one that is registered already.
+    pub fn with_oauth(self, server: &str, url: &str, client: Option<&str>) -> Value {
+        let mut entry = if self == Self::Codex { json!({"url": url}) } else { json!({"type": "http", "url": url}) };
+        match (client, self) {
+            (None, _) => {}
+            (Some(id), Self::Codex) => entry["oauth"] = json!({"client_id": id}),
+            (Some(id), Self::Cursor) => entry["auth"] = json!({"CLIENT_ID": id}),
+            (Some(id), Self::Gemini) => entry["oauth"] = json!({"enabled": true, "clientId": id}),
+            (Some(id), _) => entry["oauth"] = json!({"clientId": id}),
+        }
+        self.file(server, entry, &[])
     }
 }

@@ -1,6 +1,6 @@
 //! A generated crate's `manifest.json`: what holds for the whole server.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -33,6 +33,8 @@ keys! {
         /// Whether some upstream has one credential for all, and is not told the tenant.
         pub single_tenant: bool = default,
         pub permissions: BTreeMap<String, String> = default,
+        /// The permissions of each role. With any, only members get in.
+        pub roles: BTreeMap<String, BTreeSet<String>> = default,
         pub toolsets: Vec<String>,
         pub entities: BTreeMap<String, EntityFacts> = default,
         pub rate_limits: BTreeMap<Bucket, u32>,

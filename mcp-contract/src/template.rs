@@ -36,3 +36,13 @@ pub fn sole_placeholder(template: &str) -> Option<&str> {
     let name = template.strip_prefix('{')?.strip_suffix('}')?;
     (!name.contains(['{', '}'])).then_some(name)
 }
+
+/// `None` if `get` has nothing for a placeholder.
+pub fn fill(template: &str, get: impl Fn(&str) -> Option<String>) -> Option<String> {
+    let piece = |piece| match piece {
+        Piece::Text(text) => Some(text.to_owned()),
+        Piece::Placeholder(name) => get(name),
+        Piece::Stray(_) => None,
+    };
+    pieces(template).map(piece).collect()
+}

@@ -55,6 +55,21 @@ keys! {
         pub audience: Option<String> = default,
     }
 
+    /// How a person connects their own account, by the authorization code flow.
+    pub struct AccountClient {
+        pub authorize_url: String,
+        pub token_url: String,
+        /// Where a client is registered for each account, if there is no `client_id`.
+        pub register_url: Option<String> = default,
+        pub client_id: Option<String> = default,
+        /// The name of a variable.
+        pub secret: Option<String> = default,
+        pub scope: Option<String> = default,
+        pub resource: Option<String> = default,
+        pub issuer: Option<String> = default,
+        pub secret_in_body: bool = default,
+    }
+
     #[derive(Default)]
     pub struct Binding {
         pub upstream: String,
@@ -177,6 +192,16 @@ pub enum Source {
     TokenExchange(OAuthClient),
     /// The app gives one for each caller.
     App,
+    /// Each person gives their own key.
+    PersonalKey,
+    PersonalOauth(AccountClient),
+}
+
+impl Upstream {
+    /// Whether each person has their own account there.
+    pub fn is_personal(&self) -> bool {
+        self.auth.as_ref().is_some_and(|auth| matches!(auth.source, Source::PersonalKey | Source::PersonalOauth(_)))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -11,6 +11,9 @@ mod base;
 mod api;
 mod store;
 
+#[cfg(feature = "accounts")]
+mod accounts;
+
 mod engine;
 
 mod admin;
@@ -61,15 +64,19 @@ pub mod operator {
         store::ConsoleKey,
     };
     pub use crate::{
-        admin::operator::{IssuedToken, NewToken, Operator, is_mcp_token},
+        admin::operator::{IssuedToken, NewMember, NewToken, Operator, is_mcp_token},
         commands::Command,
-        store::{AuditEntry, Connection, Limits, Pause, PendingAction},
+        store::{AuditEntry, Connection, Limits, Pause, PendingAction, team::members::Member},
     };
 }
 
 /// For the `mcp-codegen` of the same version, and for this repository's tests. It may change in any release.
 #[doc(hidden)]
 pub mod private {
+    #[cfg(feature = "accounts")]
+    pub use crate::accounts::once::sign_in;
+    #[cfg(feature = "sign-in")]
+    pub use crate::admin::sign_in::is_public;
     #[cfg(feature = "forward")]
     pub use crate::base::programs;
     #[cfg(feature = "web-client")]

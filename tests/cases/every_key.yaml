@@ -26,6 +26,7 @@ server:
   token_budget: {total: 9000, toolset: 9000, tool: 9000, with_output_schema: true}
 
 permissions: {use: Use it., use2: Use it too.}
+roles: {user: [use]}
 
 env:
   SHOP_KEY: secret
@@ -51,6 +52,12 @@ upstreams:
   by_exchange:
     url: https://example.org
     auth: {token_exchange: {token_url: "https://example.org/t", client_id: a, secret: SHOP_KEY}}
+  by_person:
+    url: https://example.org
+    auth:
+      personal:
+        oauth: {authorize_url: "https://example.org/a", token_url: "https://example.org/t", register_url: "https://example.org/r",
+          client_id: a, secret: SHOP_KEY, scope: b, resource: c, issuer: d, secret_in_body: true}
 
 types:
   Word2: {type: integer}

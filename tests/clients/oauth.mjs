@@ -3,13 +3,12 @@
 /* global fetch */
 import assert from "node:assert/strict";
 import { generateKeyPairSync } from "node:crypto";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { test } from "node:test";
 import { URL } from "node:url";
 
 import Provider from "oidc-provider";
 
+import { freePort, listen, storage } from "./signing-in.mjs";
 import { attended, caller, clients, install } from "./support.mjs";
 
 const SCOPES = ["bookings.read", "bookings.write", "bookings.notify", "bookings.delete", "operations"];
@@ -18,16 +17,9 @@ const CALLBACK = "http://127.0.0.1/callback";
 const jwk = (...kind) => generateKeyPairSync(...kind).privateKey.export({ format: "jwk" });
 const keys = [jwk("rsa", { modulusLength: 2048 }), jwk("ec", { namedCurve: "P-521" })];
 
-async function listen() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  return [server, server.address().port];
-}
-
 /** The person is `owner`, and grants what is in `person.grants` when they are asked. */
 async function startProvider(context, alg, claims) {
-  const [server, port] = await listen();
-  context.after(() => server.close().closeAllConnections());
+  const [server, port] = await listen(context);
   const person = { grants: [] };
   const provider = new Provider(`http://127.0.0.1:${port}`, {
     jwks: { keys },
@@ -71,35 +63,16 @@ async function browse(url) {
   return url.searchParams;
 }
 
-function storage() {
-  const kept = {};
-  return {
-    kept,
-    redirectUrl: CALLBACK,
-    clientMetadata: { redirect_uris: [CALLBACK], token_endpoint_auth_method: "none", application_type: "native" },
-    clientInformation: () => kept.client,
-    saveClientInformation: (client) => void (kept.client = client),
-    tokens: () => kept.tokens,
-    saveTokens: (tokens) => void (kept.tokens = tokens),
-    codeVerifier: () => kept.verifier,
-    saveCodeVerifier: (verifier) => void (kept.verifier = verifier),
-    discoveryState: () => kept.discovery,
-    saveDiscoveryState: (discovery) => void (kept.discovery = discovery),
-    redirectToAuthorization: (url) => void (kept.sentTo = url),
-  };
-}
-
 for (const kind of clients) {
   for (const [path, alg, claims] of [["", "RS256", { tenant: "acme" }], ["/acme", "ES512", {}]]) {
     test(`${kind.name} at /mcp${path}, with ${alg}`, async (context) => {
       const fresh = () => attended(kind.name, kind);
       const client = fresh();
       context.after(() => client.close());
-      const [{ issuer, person }, [spare, port]] = [await startProvider(context, alg, claims), await listen()];
-      spare.close();
+      const [{ issuer, person }, port] = [await startProvider(context, alg, claims), await freePort(context)];
       const flags = ["--public-url", `http://127.0.0.1:${port}/mcp`, "--oauth-issuer", issuer];
       const url = new URL((await install(context).listen(`${port}`, ...flags)) + path);
-      const authProvider = storage();
+      const authProvider = storage(CALLBACK);
       const signIn = async (transport, ...grants) => {
         assert.equal(authProvider.kept.sentTo.searchParams.get("resource"), url.href);
         person.grants = grants;

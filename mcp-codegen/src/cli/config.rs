@@ -26,6 +26,9 @@ pub struct Config {
     /// Leave out the `Authorization` header, so that the client signs in through OAuth
     #[arg(long, conflicts_with = "command")]
     oauth: bool,
+    /// With --oauth: the id under which the client is registered already
+    #[arg(long, value_name = "ID", requires = "oauth")]
+    client_id: Option<String>,
 }
 
 impl Config {
@@ -38,7 +41,7 @@ impl Config {
             let url = self.url.as_ref().or(server.url.as_deref().filter(|_| self.client != Client::ClaudeDesktop));
             let mut refusal = None;
             let launch = match (&self.command, url) {
-                (None, Some(url)) if self.oauth => Launch::OAuth(url),
+                (None, Some(url)) if self.oauth => Launch::OAuth(url, self.client_id.as_deref()),
                 (None, None) if self.oauth => {
                     return Err(Failure(
                         "--oauth needs the server's address: pass --url, or give the spec a `url`".to_owned(),

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::{text, texts};
 use crate::compile::{
     model::{
-        self, Auth, Entity, Field, Forward, Http, Kind, OAuthClient, Paging, Server, Subject, Tool, Type, USUAL_CUT,
-        Upstream, split_call,
+        self, Auth, Entity, Field, Forward, Http, Kind, OAuthClient, Paging, Personal, Server, Subject, Tool, Type,
+        USUAL_CUT, Upstream, split_call,
     },
     source::At,
     spec::Map,
@@ -49,6 +49,18 @@ fn auth(auth: &Auth) -> mcp_contract::Auth {
         Auth { basic: Some(variable), .. } => Source::Basic(variable.value.clone()),
         Auth { client_credentials: Some(it), .. } => Source::ClientCredentials(client(it)),
         Auth { token_exchange: Some(it), .. } => Source::TokenExchange(client(it)),
+        Auth { personal: Some(Personal::Key), .. } => Source::PersonalKey,
+        Auth { personal: Some(Personal::OAuth(it)), .. } => Source::PersonalOauth(mcp_contract::AccountClient {
+            authorize_url: it.authorize_url.value.clone(),
+            token_url: it.token_url.value.clone(),
+            register_url: text(&it.register_url),
+            client_id: text(&it.client_id),
+            secret: text(&it.secret),
+            scope: text(&it.scope),
+            resource: text(&it.resource),
+            issuer: text(&it.issuer),
+            secret_in_body: it.secret_in_body,
+        }),
         _ => Source::App,
     };
     let places = [(Place::Header, &auth.header), (Place::Query, &auth.query), (Place::Cookie, &auth.cookie)];
@@ -205,7 +217,7 @@ pub fn is_single_tenant(server: &Server) -> bool {
             model::texts(&both, ()).into_iter().flat_map(|(text, ())| template::placeholders(text)).collect();
         match upstream.auth.map(|auth| auth.source) {
             _ if names.contains(&"caller.tenant") => false,
-            Some(source) => !matches!(source, Source::App | Source::TokenExchange(_)),
+            Some(source) => matches!(source, Source::Secret(_) | Source::Basic(_) | Source::ClientCredentials(_)),
             None => names.into_iter().any(is_secret),
         }
     };

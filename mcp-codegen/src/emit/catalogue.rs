@@ -40,6 +40,7 @@ pub fn render(server: &Server, contracts: &Contracts<'_>) -> String {
         "tokenizer": TOKENIZER,
         "toolsets": toolsets.iter().map(|(name, costs)| sum(&markdown(name), costs)).collect::<Value>(),
         "total": sum("", &toolsets.values().flatten().copied().collect::<Vec<_>>()),
+        "roles": server.roles.iter().map(|(name, held)| json!([name, held.value])).collect::<Value>(),
         "permissions": server.permissions.iter().map(|(name, about)| json!([name, markdown(about)])).collect::<Value>(),
         "env": server.env.iter().map(argument).collect::<Value>(),
         "groups": groups.into_iter().map(|((_, heading), tools)| json!({"heading": heading, "tools": tools})).collect::<Value>(),

@@ -39,8 +39,8 @@ pub enum Launch<'a> {
     Command(&'a str, &'a [&'a str]),
     /// With the token in the `Authorization` header.
     Url(&'a str),
-    /// With no such header, which would turn some clients' OAuth flow off.
-    OAuth(&'a str),
+    /// With no such header, which would turn some clients' OAuth flow off; and with the id of a registered client.
+    OAuth(&'a str, Option<&'a str>),
 }
 
 fn variables(server: &Server) -> Vec<Variable> {
@@ -51,7 +51,9 @@ fn variables(server: &Server) -> Vec<Variable> {
         is_required: field.is_required(),
     });
     let root = server.needs_root().then(|| Variable::required("MCP_ROOT", "The folder that the server may reach."));
-    declared.chain((!server.permissions.is_empty()).then(Variable::token)).chain(root).collect()
+    let vault = Variable { is_secret: true, ..Variable::required("MCP_VAULT_KEY", "The key of the stored accounts.") };
+    let vault = server.has_accounts().then_some(vault);
+    declared.chain((!server.permissions.is_empty()).then(Variable::token)).chain(root).chain(vault).collect()
 }
 
 /// The variables that lead a server to the ledger that an operator's command finds from this environment. A host passes on
@@ -86,7 +88,7 @@ pub fn configuration(server: &Server, client: Client, launch: Launch<'_>) -> Res
             Err("Claude Desktop's file takes only commands; add the URL in its settings, as a connector".to_owned())
         }
         Launch::Url(url) => Ok(host.with_token(&server.name, url)),
-        Launch::OAuth(url) => Ok(host.with_oauth(&server.name, url)),
+        Launch::OAuth(url, id) => Ok(host.with_oauth(&server.name, url, id)),
     }
 }
 
@@ -177,7 +179,7 @@ fn registry(server: &Server, launch: Launch<'_>) -> Result<Value, String> {
         return Err("say how to get the server: add a `url`, or under `registry` a `crate` or an `image`".to_owned());
     }
     let header = json!({"name": "Authorization", "description": "`Bearer` and your token, unless you sign in.", "isSecret": true});
-    let headers: Value = (!matches!(launch, Launch::OAuth(_))).then_some(header).into_iter().collect();
+    let headers: Value = (!matches!(launch, Launch::OAuth(..))).then_some(header).into_iter().collect();
     let remote = |url: &Name| {
         present([("type", "streamable-http".into()), ("url", url.as_str().into()), ("headers", headers.clone())])
     };

@@ -40,6 +40,7 @@ pub fn manifest(server: &Server) -> Manifest {
         root: server.needs_root(),
         single_tenant: bindings::is_single_tenant(server),
         permissions: server.permissions.iter().map(|(name, about)| (name.clone(), about.value.clone())).collect(),
+        roles: server.roles.iter().map(|(name, held)| (name.clone(), held.value.clone())).collect(),
         toolsets: toolsets.into_iter().map(str::to_owned).collect(),
         entities: server.entities.iter().map(|(name, entity)| (name.clone(), facts(entity))).collect(),
         rate_limits: server.rate_limits.clone(),

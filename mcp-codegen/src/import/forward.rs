@@ -41,7 +41,7 @@ impl Importer {
                 }
                 (env.into(), json!({"command": command}))
             }
-            Origin::Url { url, headers } => {
+            Origin::Url { url, headers, account } => {
                 // A path, a query or a user's name may hold a key.
                 let default = Some(*url).filter(|url| !url.contains(['?', '@', '#']) && !credentials::holds_key(url));
                 if default.is_none() {
@@ -49,7 +49,14 @@ impl Importer {
                     self.decide(server, format!("its URL may hold a secret, and is not recorded; {advice}"));
                 }
                 let mut env = json!({variable("url"): default.map_or("secret".into(), |default| json!({"type": "string", "default": default}))});
-                let (mut auth, mut named) = (Value::Null, JsonObject::new());
+                let personal = account.as_ref().map(|client| json!({"personal": {"oauth": client}}));
+                if personal.is_some() {
+                    self.decide(
+                        server,
+                        "each person connects their own account there, in the console; set MCP_VAULT_KEY",
+                    );
+                }
+                let (mut auth, mut named) = (personal.unwrap_or_default(), JsonObject::new());
                 for (name, value) in headers
                     .iter()
                     .filter_map(|header| header.split_once(':'))

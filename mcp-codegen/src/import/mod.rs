@@ -46,8 +46,16 @@ pub enum Purpose {
 
 /// Where a document came from.
 pub enum Origin<'a> {
-    File { name: String, read: ReadBeside<'a> },
-    Url { url: &'a str, headers: &'a [String] },
+    File {
+        name: String,
+        read: ReadBeside<'a>,
+    },
+    /// `account` is how `import` has signed in, if it has.
+    Url {
+        url: &'a str,
+        headers: &'a [String],
+        account: Option<mcp_contract::AccountClient>,
+    },
     Command(&'a [String]),
 }
 
@@ -135,6 +143,7 @@ pub fn spec(server: &str, document: Value, options: &Options<'_>) -> Result<Impo
         ("server", head),
         ("env", beside["env"].clone()),
         ("upstreams", beside["upstreams"].clone()),
+        ("x-for-a-team", beside["x-for-a-team"].clone()),
     ]);
     let Importer { types, picked, notes, .. } = importer;
     Ok(Imported { server, tools, types: types.into_iter().collect(), picked, notes })

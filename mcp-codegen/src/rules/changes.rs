@@ -76,6 +76,9 @@ rules! {
     PermissionDropped "permission-dropped" [Risky]
         "People who could not call it may now do so."
         "permissions: {view: See orders., manage: Change orders.}\ntools:\n  refund: {effect: notify, permission: <<manage|view>>}";
+    RoleWidened "role-widened" [Risky]
+        "Every member with the role can do more at once. A new role counts, since members may have its name from before."
+        "permissions: {view: See orders., manage: Change orders.}\nroles: {clerk: [view<<|, manage>>]}\ntools:\n  refund: {effect: notify, permission: manage}";
     GuardDropped "guard-dropped" [Risky]
         "The server no longer makes a check, such as that of a version, a handle or a secret."
         "entities: {Order: {fields: {state: string}}}\ntools:\n  refund: {effect: notify, <<updates|target>>: Order}";
@@ -248,6 +251,9 @@ rules! {
     PermissionAdded "permission-added" [Breaking]
         "Callers without the permission are refused."
         "permissions: {view: See orders., manage: Change orders.}\ntools:\n  refund: {effect: notify, permission: <<view|manage>>}";
+    RoleNarrowed "role-narrowed" [Breaking]
+        "People who could make a call are refused."
+        "permissions: {view: See orders., manage: Change orders.}\nroles: {clerk: [view<<, manage|>>]}\ntools:\n  refund: {effect: notify, permission: manage}";
     UriChanged "uri-changed" [Breaking]
         "Reads of the old URI fail. A variable that may now hold slashes is risky too."
         "resources:\n  terms: {uri: \"shop://<<terms|legal>>\"}";

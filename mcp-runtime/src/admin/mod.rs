@@ -3,4 +3,6 @@
 #[cfg(feature = "console")]
 pub mod console;
 pub mod operator;
+#[cfg(feature = "sign-in")]
+pub mod sign_in;
 pub mod webhook;

@@ -148,6 +148,22 @@ impl Error {
             .into()
     }
 
+    /// The engine adds the link.
+    pub(crate) fn account_needed(upstream: &str) -> Self {
+        let message = format!(
+            "This acts at {upstream} with the user's own account, and none that works is connected. Nothing was done."
+        );
+        let hint =
+            "Tell the user to connect their account in this server's console. Never ask them for a key or a password.";
+        Refusal::new(Code::AccountNeeded, message, hint).details(serde_json::json!({"upstream": upstream})).into()
+    }
+
+    #[cfg(feature = "upstream")]
+    pub(crate) fn no_credential(reason: &str) -> Self {
+        let message = format!("The server has no credential for the API, since {reason}. Nothing was done.");
+        Refusal::new(Code::Unreachable, message, "Make the same call again later.").retry().into()
+    }
+
     /// `internal`, for any error or text.
     #[track_caller]
     pub fn internal<E: Into<Box<dyn StdError + Send + Sync>>>(error: E) -> Self {

@@ -58,6 +58,14 @@ pub trait ToolHandler: Send + Sync {
 /// The app's credential at an upstream, for one caller.
 pub type UpstreamCredential = Arc<dyn Fn(Caller) -> Pending<'static, String> + Send + Sync>;
 
+/// People's own accounts at upstreams.
+#[cfg_attr(not(feature = "upstream"), allow(dead_code, reason = "only upstreams call it"))]
+pub trait PersonalAccounts: Send + Sync {
+    /// The caller's present credential. It is never the one that the upstream has just `refused`, unless a refresh gives that again.
+    fn credential<'a>(&'a self, caller: &'a Caller, upstream: &'a str, refused: Option<&'a str>)
+    -> Pending<'a, String>;
+}
+
 /// Starts an MCP server in this process, on its end of a stream.
 pub type UpstreamServer = Arc<dyn Fn(tokio::io::DuplexStream) + Send + Sync>;
 
@@ -67,6 +75,7 @@ pub type UpstreamServer = Arc<dyn Fn(tokio::io::DuplexStream) + Send + Sync>;
 pub struct Supplies {
     pub credentials: BTreeMap<String, UpstreamCredential>,
     pub servers: BTreeMap<String, UpstreamServer>,
+    pub accounts: Option<Arc<dyn PersonalAccounts>>,
 }
 
 /// The programs that bound tools call. They are set up only to serve, so that an operator's command needs no secret.

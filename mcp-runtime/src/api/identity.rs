@@ -7,6 +7,9 @@ use std::{
 
 use super::{Pending, Result, Tool};
 
+/// The tenant and the person of a server without `permissions`.
+pub const LOCAL: &str = "local";
+
 /// The product's say on who may do what. A spec with `permissions` needs it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot say what a caller may do",
@@ -50,6 +53,11 @@ impl Caller {
     /// For [`Authority::authenticate`]. `connection` is a stable id, not the secret.
     pub fn new(connection: impl Into<String>, tenant: impl Into<String>, person: impl Into<String>) -> Self {
         Self { connection: connection.into(), tenant: tenant.into(), person: person.into() }
+    }
+
+    /// Whose accounts at upstreams it uses. A server without `permissions` has one user, whatever they call themselves.
+    pub(crate) fn holder(&self, has_permissions: bool) -> Self {
+        if has_permissions { self.clone() } else { Self::new("", LOCAL, LOCAL) }
     }
 }
 

@@ -11,6 +11,8 @@ mod places;
 pub mod programs;
 pub mod secrets;
 pub mod stderr;
+#[cfg(feature = "upstream")]
+pub mod token_endpoint;
 #[cfg(feature = "web-client")]
 pub mod web;
 

@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     admin::operator::{NewConsoleKey, Operator},
+    api::LOCAL,
     base::{ServerError, stderr::say},
-    engine::LOCAL,
     serve::{Builder, Purpose, Settings, env},
     store::ConsoleKey,
 };

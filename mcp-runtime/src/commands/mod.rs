@@ -3,6 +3,7 @@
 mod audit;
 #[cfg(feature = "console")]
 mod console;
+mod member;
 mod output;
 mod pending;
 mod program;
@@ -21,7 +22,7 @@ use crate::{
     serve::{Builder, LedgerPlace, Purpose, Server, Settings},
 };
 
-/// `serve`, `token`, `switch`, `pending` and `audit`, and `console` with that feature. Put it in a subcommand enum of
+/// `serve`, `member`, `token`, `switch`, `pending` and `audit`, and `console` with that feature. Put it in a subcommand enum of
 /// your own with `#[command(flatten)]`.
 #[derive(Debug, Subcommand)]
 pub enum Command {
@@ -34,6 +35,8 @@ pub enum Command {
 pub enum Action {
     /// Serve MCP on stdio or HTTP
     Serve(Box<Serve>),
+    /// Say who has which of the spec's roles
+    Member(Operation<member::Member>),
     /// Make, list, limit and revoke tokens
     Token(Operation<token::Token>),
     /// The kill switch
@@ -86,6 +89,10 @@ impl Command {
         let Self::Runtime(action) = self;
         match action {
             Action::Serve(serve) => serve.run(builder).await,
+            Action::Member(Operation { ledger, actor, command }) => {
+                let server = open(builder, ledger, command.purpose()).await?;
+                command.run(server.operator().named(&actor.name())).await
+            }
             Action::Token(Operation { ledger, actor, command }) => {
                 let server = open(builder, ledger, command.purpose()).await?;
                 command.run(server.operator().named(&actor.name())).await

@@ -1,15 +1,18 @@
 //! What the guards of every call share.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, OnceLock},
+};
 
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::task::TaskTracker;
 
-use super::{Changes, ErrorPolicy, Registry, Unread};
+use super::{Changes, ErrorPolicy, Registry, Tool, Unread};
 use crate::{
     api::{Error, Result, Root},
     base::{Clock, KeyedMutex, digest, secrets::Veil},
-    store::Ledger,
+    store::{self, Ledger},
 };
 
 /// All that an admitted call can reach. It holds no credential, limit or transport.
@@ -25,6 +28,11 @@ pub struct Dependencies {
     pub instance: String,
     /// A hash of what may point this instance at other data, such as its secrets.
     pub account: String,
+    #[cfg(feature = "accounts")]
+    pub accounts: Option<Arc<crate::accounts::Accounts>>,
+    /// Each group that gives a role in a tenant, once people sign in to this process.
+    #[cfg(feature = "sign-in")]
+    pub groups: Arc<OnceLock<Vec<[String; 3]>>>,
     pub veil: Veil,
     /// No client of this process is asked to approve an action.
     pub is_unattended: bool,
@@ -62,9 +70,30 @@ impl Dependencies {
         }
     }
 
-    /// Whether a row of the ledger is known to be about this process's data. A row from before accounts has none.
-    pub fn is_own_account(&self, stored: Option<&str>) -> bool {
-        stored.is_none_or(|stored| stored == self.account)
+    /// What tells the credentials under which a tool runs: the server's own, and then the person's `accounts`.
+    pub fn account_for(&self, tool: &Tool, accounts: &BTreeMap<String, String>) -> String {
+        let own =
+            self.registry.personal_upstream(tool).map(|upstream| accounts.get(upstream).map_or("none", String::as_str));
+        format!("{}{}", self.account, own.unwrap_or_default())
+    }
+
+    /// Whether a row of the ledger is known to be about the data that the tool would reach now. A row from before accounts
+    /// has none.
+    pub fn is_own_account(&self, stored: Option<&str>, tool: &Tool, accounts: &BTreeMap<String, String>) -> bool {
+        stored.is_none_or(|stored| stored == self.account_for(tool, accounts))
+    }
+
+    #[cfg(feature = "accounts")]
+    pub fn holder(&self, caller: &crate::api::Caller) -> crate::api::Caller {
+        caller.holder(self.registry.authority.is_some())
+    }
+
+    /// The address of this process's console, or else of one that runs on the same ledger.
+    pub async fn console(&self) -> Result<Option<String>> {
+        match self.console_url.get() {
+            Some(url) => Ok(Some(url.clone())),
+            None => Ok(store::approvals::advertised_console(self.ledger()?).await?),
+        }
     }
 
     pub fn ledger(&self) -> Result<&Ledger> {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     Call, Runner,
-    call::{refusal, size},
+    call::{accounts, refusal, size},
     confirm::{card, history, preview, redeem},
     read, search,
     write::replay,
@@ -17,6 +17,7 @@ use crate::api::Refusal;
 pub async fn run(call: Arc<Call>) -> Result<Value, Refusal> {
     let lease = &call.access.lease;
     let outcome = call.deps.errors.contain(async {
+        accounts::require(&call)?;
         // Boxed, or every read would pay for moving the largest of these futures.
         match (&call.tool.runner, &call.contract().text) {
             (Runner::ConfirmAction, _) => Box::pin(redeem::confirm(&call)).await,
@@ -32,6 +33,9 @@ pub async fn run(call: Arc<Call>) -> Result<Value, Refusal> {
     });
     match outcome.await {
         Ok(value) => Ok(value),
-        Err(error) => Err(size::fit_error(&call, Box::pin(refusal::explain(&call, error)).await)),
+        Err(error) => {
+            let refusal = Box::pin(async { accounts::with_link(&call, refusal::explain(&call, error).await).await });
+            Err(size::fit_error(&call, refusal.await))
+        }
     }
 }

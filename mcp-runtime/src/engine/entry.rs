@@ -14,7 +14,9 @@ use super::{
     Access, Call, Credential, Dependencies, ErrorPolicy, Gate, Registry, Requester, Resumption, Runner, Tool,
     call::{self, refusal, resumption},
     confirm::{approver, preview},
-    dispatch, errors, parts, tasks,
+    dispatch, errors,
+    gate::Roles,
+    parts, tasks,
     telemetry::{self, Metrics, Observation},
 };
 use crate::{
@@ -40,6 +42,8 @@ pub struct Settings {
     pub root: Option<Root>,
     pub instance: String,
     pub account: String,
+    #[cfg(feature = "accounts")]
+    pub accounts: Option<Arc<crate::accounts::Accounts>>,
     pub veil: Veil,
     /// The one tenant to serve, if the operator has named one.
     pub tenant: Option<String>,
@@ -73,8 +77,14 @@ pub enum Outcome {
 }
 
 impl Engine {
-    pub fn new(registry: Registry, settings: Settings) -> Self {
+    pub fn new(mut registry: Registry, settings: Settings) -> Self {
         let Settings { ledger, clock, rate_limits, .. } = settings;
+        let groups = Arc::<std::sync::OnceLock<_>>::default();
+        if let Some(ledger) = ledger.clone().filter(|_| !registry.manifest.roles.is_empty()) {
+            let (roles, groups) = (registry.manifest.roles.clone(), groups.clone());
+            registry.authority =
+                registry.authority.map(|authority| Arc::new(Roles { authority, roles, groups, ledger }) as _);
+        }
         let [writes, unrecorded] = [TaskTracker::new(), TaskTracker::new()];
         // A closed tracker still takes tasks, and its `wait` ends whenever none is left.
         writes.close();
@@ -88,6 +98,10 @@ impl Engine {
             root: settings.root.map(Arc::new),
             instance: settings.instance,
             account: settings.account,
+            #[cfg(feature = "accounts")]
+            accounts: settings.accounts,
+            #[cfg(feature = "sign-in")]
+            groups,
             veil: settings.veil,
             is_unattended: settings.is_unattended,
             console_url: settings.console_url.map_or_else(OnceLock::new, OnceLock::from),
@@ -273,6 +287,10 @@ impl Engine {
             store::purge::audit(ledger, days).await?;
         }
         store::purge::expired(ledger).await?;
+        #[cfg(feature = "accounts")]
+        if let Some(accounts) = &self.deps.accounts {
+            accounts.reseal().await?;
+        }
         self.scrub().await
     }
 

@@ -27,6 +27,8 @@ mod tasks;
 mod entry;
 
 use call::Call;
+#[cfg(feature = "accounts")]
+pub use call::accounts::addressee;
 #[cfg(feature = "testing")]
 pub use call::result::UNPRESENTABLE;
 pub use call::resumption::Resumption;
@@ -40,11 +42,11 @@ use deps::Dependencies;
 pub(crate) use deps::PageRequest;
 pub use entry::{Engine, Outcome, Request, Settings};
 pub use errors::{ErrorPolicy, Explainer};
+#[cfg(feature = "http")]
+pub use gate::ACCESS_PREFIX;
 #[cfg(feature = "oauth")]
 pub use gate::Delegation;
 use gate::Gate;
-#[cfg(feature = "console")]
-pub use gate::LOCAL;
-pub use gate::{ANY_REQUEST, Access, Credential, Lease, Requester, TOKEN_PREFIX, UNKNOWN_TOOL};
+pub use gate::{ANY_REQUEST, Access, Credential, DEFAULT_TENANT, Lease, Requester, TOKEN_PREFIX, UNKNOWN_TOOL};
 pub use tools::{Registry, Runner, Tool, arguments::LEAVE_OUT};
 use unread::Unread;

@@ -271,9 +271,8 @@ impl Builder {
             matches!(purpose, Purpose::Serving | Purpose::Reviewing),
         );
         let if_missing = if !may_begin && !is_default { IfMissing::Refuse } else { IfMissing::Create };
-        if let Some(upstreams) = registry.upstreams.as_ref().filter(|_| runs_handlers) {
-            upstreams.connect(env::read(manifest, &variables)?, supplies)?;
-        }
+        let upstreams = registry.upstreams.as_ref().filter(|_| runs_handlers);
+        let values = upstreams.map(|_| env::read(manifest, &variables)).transpose()?.unwrap_or_default();
         let database = match (&registry.database, place) {
             (Some(_), Some(_)) => {
                 let reason = "with `storage: shared` the ledger is in the app's database, so name no file for it";
@@ -295,6 +294,14 @@ impl Builder {
             Some(database) => Some(store::open(database, &manifest.name, clock.clone(), if_missing).await?),
             None => None,
         };
+        #[cfg(feature = "accounts")]
+        let accounts = match ledger.as_ref().filter(|_| runs_handlers && registry.has_accounts()) {
+            Some(ledger) => Some(super::accounts::open(manifest, &values, &variables, ledger, &clock).await?),
+            None => None,
+        };
+        #[cfg(feature = "accounts")]
+        let supplies = Supplies { accounts: accounts.clone().map(|accounts| accounts as _), ..supplies };
+        upstreams.map(|upstreams| upstreams.connect(values, supplies)).transpose()?;
         let naming = match settings.instance.filter(|name| !name.trim().is_empty()) {
             Some(name) => Naming::Given(name),
             None if is_default && runs_handlers => Naming::ByData,
@@ -328,6 +335,8 @@ impl Builder {
             root,
             instance,
             account,
+            #[cfg(feature = "accounts")]
+            accounts,
             veil,
             tenant: settings.tenant.filter(|tenant| !tenant.is_empty()),
         };

@@ -1,5 +1,7 @@
 //! Puts the engine before clients: rmcp, stdio and HTTP.
 
+#[cfg(feature = "accounts")]
+mod accounts;
 #[cfg(feature = "console")]
 mod browser;
 mod builder;

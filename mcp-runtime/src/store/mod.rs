@@ -21,6 +21,7 @@ pub mod purge;
 pub mod rates;
 pub mod switches;
 pub mod tasks;
+pub mod team;
 pub mod tokens;
 #[cfg(feature = "webhook")]
 pub mod webhooks;

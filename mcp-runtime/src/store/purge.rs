@@ -18,7 +18,7 @@ const CONTENT_DAYS: i64 = 30;
 ///
 /// Where an expiry can move, the outer statement tests it too, since PostgreSQL checks only that again on a row that
 /// has just changed. The `+ 0` keeps a planner from using that test to scan every expired row.
-const STEPS: [(&str, i64); 9] = [
+const STEPS: [(&str, i64); 10] = [
     (
         "INSERT INTO mcp_audit (id, server, at, channel, tool, outcome, handles, connection, tenant, person, action_tool, summary)
         SELECT 'expired_' || id, server, expires, 'guard', 'pending.expire', 'token_expired', '[\"' || id || '\"]', connection, tenant,
@@ -74,6 +74,8 @@ const STEPS: [(&str, i64); 9] = [
         (SELECT cookie_hash FROM mcp_console_sessions WHERE expires <= $1 ORDER BY expires LIMIT $2)",
         0,
     ),
+    // For a day, a token that has expired is told from one that was never valid, and a second use of a code is noticed.
+    ("DELETE FROM mcp_tickets WHERE hash IN (SELECT hash FROM mcp_tickets WHERE expires <= $1 ORDER BY expires LIMIT $2)", DAY),
 ];
 
 /// After each batch it rests for as long as the batch took, so that writers in other processes get the lock too.

@@ -88,6 +88,8 @@ pub(super) struct Tenant {
     pub name: String,
     pub person: String,
     pub handles: Handles,
+    /// Their credentials, by upstream.
+    pub accounts: HashMap<String, String>,
 }
 
 pub(super) type Hook<T> = Box<dyn Fn(String) -> LocalBoxFuture<'static, Result<T>>>;
@@ -121,6 +123,12 @@ impl Fixture {
     /// A record in a particular state, which the spec's examples call `alias`.
     pub fn alias(mut self, alias: &str, handle: impl Into<String>) -> Self {
         self.current().handles.aliases.insert(alias.to_owned(), handle.into());
+        self
+    }
+
+    /// The key or the access token of this tenant's person, at an upstream where each has their own account.
+    pub fn account(mut self, upstream: &str, credential: impl Into<String>) -> Self {
+        self.current().accounts.insert(upstream.to_owned(), credential.into());
         self
     }
 

@@ -14,9 +14,13 @@ use super::{
     verdict::{Stop, Verdict},
 };
 use crate::{
-    Bucket, Builder, Server,
+    Bucket, Builder, Server, ServerError,
     engine::{Registry, Tool},
+    operator::NewMember,
+    store::{AuditEntry, team::accounts},
 };
+
+const EVERYTHING: &str = "of the contract tests";
 
 pub(super) struct World {
     pub server: Server,
@@ -65,6 +69,14 @@ impl Case {
         {
             registry.manifest.search = true;
         }
+        // The spec's own roles need not cover every permission, and the fixture's people must have them all.
+        if let Some(manifest) =
+            server.registry.as_mut().ok().map(|it| &mut it.manifest).filter(|it| !it.roles.is_empty())
+        {
+            manifest.roles.insert(EVERYTHING.to_owned(), manifest.permissions.keys().cloned().collect());
+        }
+        #[cfg(feature = "accounts")]
+        let mut server = server.env(crate::accounts::KEY_VARIABLE, "a key that seals nothing but a test's data");
         let live = keep_off_live_upstreams(&mut server);
         let server = server.start().await?;
         if server.0.engine.deps.registry.authority.is_none() && parts.tenants.is_empty() {
@@ -76,7 +88,8 @@ impl Case {
                 "`.env(\"{variable}\", …)` on its builder, naming an API that tests may write to"
             )));
         }
-        Ok(World { server, tool, parts, kit })
+        let world = World { server, tool, parts, kit };
+        world.seat_the_team().await.map(|()| world)
     }
 }
 
@@ -102,6 +115,40 @@ fn keep_off_live_upstreams(server: &mut Builder) -> Option<String> {
 }
 
 impl World {
+    /// Makes the fixture's people members, and connects their accounts.
+    async fn seat_the_team(&self) -> Verdict {
+        for tenant in &self.parts.tenants {
+            if !self.registry().manifest.roles.is_empty() {
+                self.server
+                    .operator()
+                    .add_member(NewMember::new(&tenant.person, [EVERYTHING]).tenant(&tenant.name))
+                    .await?;
+            }
+            #[cfg(feature = "accounts")]
+            for (upstream, key) in &tenant.accounts {
+                let Some(accounts) = &self.server.0.engine.deps.accounts else { break };
+                let (holder, secret) =
+                    (crate::Caller::new("", &tenant.name, &tenant.person), crate::accounts::Secret::key(key));
+                accounts.connect(&holder, upstream, &secret).await.map_err(ServerError::from)?;
+            }
+        }
+        match self.registry().personal_upstream(&self.tool) {
+            Some(upstream) if !self.parts.tenants.iter().all(|tenant| tenant.accounts.contains_key(upstream)) => {
+                Err(Stop::lacks(format_args!("`.account(\"{upstream}\", …)` for each tenant")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub async fn disconnect(&self, tenant: &Tenant) -> Verdict {
+        let (ledger, entry) = (self.server.0.engine.deps.ledger()?, AuditEntry::default());
+        let holder = crate::Caller::new("", &tenant.name, &tenant.person).holder(self.registry().authority.is_some());
+        for account in accounts::of_person(ledger, &holder.tenant, &holder.person).await.map_err(ServerError::from)? {
+            accounts::disconnect(ledger, &account.id, &entry).await.map_err(ServerError::from)?;
+        }
+        Ok(())
+    }
+
     pub fn contract(&self) -> &Contract {
         &self.tool.contract
     }

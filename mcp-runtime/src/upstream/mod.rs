@@ -92,14 +92,7 @@ impl Connect for Upstreams {
             return Err(unusable(name, "`in_process: true` in the spec goes with `.upstream_server` in a Rust app"));
         }
         let api = |(name, upstream): (&String, &Upstream)| {
-            let api = Api::new(
-                name,
-                upstream,
-                &variables,
-                &self.secrets,
-                self.memory.clone(),
-                supplies.credentials.get(name).cloned(),
-            );
+            let api = Api::new(name, upstream, &variables, &self.secrets, self.memory.clone(), &supplies);
             api.map(|api| (name.clone(), api)).map_err(|fault| unusable(name, &fault))
         };
         let apis =

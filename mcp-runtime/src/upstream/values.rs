@@ -1,12 +1,8 @@
 //! What the placeholders of a binding stand for in one call.
 
 use base64::{Engine, prelude::BASE64_STANDARD as BASE64};
-use mcp_contract::{
-    RecordShape, Shape,
-    template::{self, Piece},
-};
+use mcp_contract::{RecordShape, Shape, template};
 use percent_encoding::percent_decode_str;
-use reqwest::Url;
 use serde_json::Value;
 
 use super::Upstreams;
@@ -154,12 +150,7 @@ impl Values<'_> {
 }
 
 pub fn fill_text(template: &str, get: impl Fn(&str) -> Option<Value>) -> Option<String> {
-    let piece = |piece| match piece {
-        Piece::Text(text) => Some(text.to_owned()),
-        Piece::Placeholder(name) => get(name).filter(|value| !value.is_null()).map(|value| as_text(&value)),
-        Piece::Stray(_) => None,
-    };
-    template::pieces(template).map(piece).collect()
+    template::fill(template, |name| get(name).filter(|value| !value.is_null()).map(|value| as_text(&value)))
 }
 
 /// What has no form of its own in a URL or a header is written as JSON.
@@ -169,17 +160,6 @@ pub fn as_text(value: &Value) -> String {
         Value::Null => String::new(),
         other => numbers::write(other),
     }
-}
-
-/// No message quotes a variable's value.
-pub fn parse_url(template: &str, variables: &JsonObject) -> Result<Url, String> {
-    // A slash at the very end stays, since an MCP server's path is exact.
-    let is_last = |name: &str| template.ends_with(&format!("{{{name}}}"));
-    let trimmed =
-        |name: &str| Some(as_text(variables.get(name)?).trim_end_matches(|it| it == '/' && !is_last(name)).into());
-    let url = fill_text(template, trimmed).and_then(|url| Url::parse(&url).ok());
-    url.filter(|url| matches!(url.scheme(), "http" | "https"))
-        .ok_or_else(|| format!("{template} is not a URL such as https://api.example.com"))
 }
 
 /// A path is `.`, a key, or keys and indexes joined by dots. The index -1 is a list's last item.

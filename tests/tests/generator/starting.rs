@@ -173,6 +173,10 @@ tools:
     for client in ["claude-code", "codex", "registry"] {
         shown += &format!("# {client}, with OAuth\n{}", project.run(&["config", client, "--oauth"]).exits(0).text());
     }
+    for client in ["claude-code", "codex", "cursor", "gemini", "vscode"] {
+        let printed = project.run(&["config", client, "--oauth", "--client-id", "known"]).exits(0).text();
+        shown += &format!("# {client}, as a client that is registered\n{printed}");
+    }
     insta::assert_snapshot!(shown);
     assert_mentions(run_in(repository(), &["config", "codex", "notes", "--oauth"]).exits(2).text(), "pass --url");
     assert_mentions(project.run(&["config", "cursor", "shoe"]).exits(2).text(), "there is no server `shoe`");

@@ -89,7 +89,7 @@ impl Browser {
     }
 
     pub async fn form_token(&self) -> String {
-        let page = if self.cookie.starts_with("mcp_console") { "/" } else { "/switch" };
+        let page = if self.cookie.contains("mcp_console") { "/" } else { "/switch" };
         self.get(page).await.is(200).parts("name=\"form_token\" value=\"", "\"").remove(0)
     }
 

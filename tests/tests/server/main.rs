@@ -12,5 +12,6 @@ mod receiver;
 mod scripted;
 mod serving;
 mod support;
+mod team;
 mod upstreams;
 mod web;

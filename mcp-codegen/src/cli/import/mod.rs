@@ -9,6 +9,7 @@ mod update;
 use std::path::Path;
 
 use clap::Args;
+use mcp_contract::AccountClient;
 use serde_json::Value;
 
 use super::{Folders, Report};
@@ -34,6 +35,12 @@ pub struct Import {
     /// A header for the URL, such as 'Authorization: Bearer …'
     #[arg(long, value_name = "NAME: VALUE", requires = "source")]
     header: Vec<String>,
+    /// Sign in to the MCP server in a browser, and have each person connect their own account there
+    #[arg(long, requires = "source", conflicts_with = "header")]
+    sign_in: bool,
+    /// With --sign-in: a client that is registered there, with the redirect address http://127.0.0.1/callback
+    #[arg(long, value_name = "ID", requires = "sign_in")]
+    client_id: Option<String>,
     /// How long a server may take in all
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
@@ -65,9 +72,10 @@ impl Import {
     fn imported(&self, selection: Selection, purpose: Purpose) -> Result<Imported, Failure> {
         let source = self.source.as_ref().or(self.command.first()).map_or("", String::as_str);
         let is_url = ["http://", "https://"].iter().any(|scheme| source.to_lowercase().starts_with(scheme));
+        let (token, account) = self.sign_in.then(|| self.signed_in(source)).transpose()?.unzip();
         let (document, origin) = match (is_url, Path::new(source)) {
-            (true, _) => (self.connect(source)?, Origin::Url { url: source, headers: &self.header }),
-            _ if !self.command.is_empty() => (self.connect(source)?, Origin::Command(&self.command)),
+            (true, _) => (self.connect(source, token)?, Origin::Url { url: source, headers: &self.header, account }),
+            _ if !self.command.is_empty() => (self.connect(source, None)?, Origin::Command(&self.command)),
             (_, path) => {
                 (disk::decode(disk::read(path)?).and_then(|text| document::document(&text)), disk::beside(path))
             }
@@ -80,12 +88,25 @@ impl Import {
     }
 
     #[cfg(not(feature = "serve"))]
-    fn connect(&self, _: &str) -> Result<Result<Value, String>, Failure> {
+    fn signed_in(&self, _: &str) -> Result<(String, AccountClient), Failure> {
+        Err(super::needs_serve("`import --sign-in`"))
+    }
+
+    #[cfg(feature = "serve")]
+    fn signed_in(&self, source: &str) -> Result<(String, AccountClient), Failure> {
+        let show =
+            |url: &str| anstream::eprintln!("To sign in, open this address in a browser on this machine:\n{url}");
+        let signed_in = mcp_runtime::private::sign_in(source, self.client_id.as_deref(), show);
+        signed_in.map_err(|reason| Failure(format!("cannot sign in: {}", crate::compile::text::visible(&reason))))
+    }
+
+    #[cfg(not(feature = "serve"))]
+    fn connect(&self, _: &str, _: Option<String>) -> Result<Result<Value, String>, Failure> {
         Err(super::needs_serve("`import` from a URL or a command"))
     }
 
     #[cfg(feature = "serve")]
-    fn connect(&self, source: &str) -> Result<Result<Value, String>, Failure> {
+    fn connect(&self, source: &str, token: Option<String>) -> Result<Result<Value, String>, Failure> {
         use crate::dev::{
             live,
             live::{Channel, Deadline, Endpoint, Process},
@@ -102,7 +123,8 @@ impl Import {
         if let [program, arguments @ ..] = &self.command[..] {
             return Ok(Process::start(program, arguments, deadline).and_then(|mut process| list(&mut process)));
         }
-        let headers = live::headers(&self.header).map_err(Failure)?;
+        let mut headers = live::headers(&self.header).map_err(Failure)?;
+        headers.extend(token.map(|token| ("Authorization".to_owned(), format!("Bearer {token}"))));
         let mut endpoint = Endpoint::new(source, headers, deadline);
         Ok(list(&mut endpoint).or_else(|reason| {
             let document =

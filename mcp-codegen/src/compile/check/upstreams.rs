@@ -7,7 +7,7 @@ use mcp_contract::{
 
 use crate::compile::{
     diagnostic::Diagnostics,
-    model::{Auth, Kind, Name, OAuthClient, Server, Upstream},
+    model::{AccountClient, Auth, Kind, Name, OAuthClient, Personal, Server, Upstream},
     source::{At, Span},
 };
 
@@ -129,10 +129,13 @@ fn check_url(server: &Server, url: &Name, diagnostics: &mut Diagnostics) {
 
 fn check_auth(server: &Server, auth: &At<Auth>, diagnostics: &mut Diagnostics) {
     let (secrets, clients) = ([&auth.bearer, &auth.basic, &auth.key], [&auth.client_credentials, &auth.token_exchange]);
-    let sources =
-        secrets.iter().copied().flatten().count() + clients.iter().copied().flatten().count() + usize::from(auth.app);
+    let sources = secrets.iter().copied().flatten().count()
+        + clients.iter().copied().flatten().count()
+        + usize::from(auth.app)
+        + auth.personal.iter().count();
     if sources != 1 {
-        let help = "write one of `bearer`, `basic`, `key`, `client_credentials`, `token_exchange` and `app`";
+        let help =
+            "write one of `bearer`, `basic`, `key`, `client_credentials`, `token_exchange`, `personal` and `app`";
         diagnostics.error("bad-value", auth.span, "`auth` needs exactly one credential").help(help);
     }
     let places = [&auth.header, &auth.query, &auth.cookie].into_iter().flatten().count();
@@ -150,11 +153,30 @@ fn check_auth(server: &Server, auth: &At<Auth>, diagnostics: &mut Diagnostics) {
             check_template(text, text.span, &variables(server).collect::<Vec<_>>(), diagnostics);
         }
     }
+    if let Some(Personal::OAuth(client)) = &auth.personal {
+        check_account_client(server, client, diagnostics);
+    }
     if auth.token_exchange.is_some() && server.permissions.is_empty() {
         let message = "without `permissions`, callers have no OAuth token to exchange";
         diagnostics
             .error("misplaced-key", auth.span, message)
             .help("declare `permissions`, or use `client_credentials`");
+    }
+}
+
+fn check_account_client(server: &Server, client: &AccountClient, diagnostics: &mut Diagnostics) {
+    let AccountClient { authorize_url, token_url, client_id, secret, register_url, scope, resource, issuer, .. } =
+        client;
+    // Some providers give a refresh token only for a parameter of their own.
+    let page = authorize_url.span.on(authorize_url.split('?').next().unwrap_or_default().to_owned());
+    [&page, token_url].into_iter().chain(register_url).for_each(|url| check_url(server, url, diagnostics));
+    secret.iter().for_each(|secret| check_secret(server, secret, diagnostics));
+    for text in [client_id, scope, resource, issuer].into_iter().flatten() {
+        check_template(text, text.span, &variables(server).collect::<Vec<_>>(), diagnostics);
+    }
+    if client_id.is_none() && (register_url.is_none() || secret.is_some()) {
+        let help = "write `client_id`, with its `secret` if it has one; or write only `register_url`";
+        diagnostics.error("missing-key", token_url.span, "nothing says which client this server is").help(help);
     }
 }
 

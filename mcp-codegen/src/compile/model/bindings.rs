@@ -5,7 +5,9 @@ use serde_json::Value;
 
 use super::{Entity, Field, Name, Role, Server, Tool};
 use crate::compile::source::Span;
-pub use crate::compile::spec::{Auth, EntityHttp, Forward, Http, OAuthClient, Paging, Upstream};
+pub use crate::compile::spec::{
+    AccountClient, Auth, EntityHttp, Forward, Http, OAuthClient, Paging, Personal, Upstream,
+};
 
 /// The method and the path of `POST /orders`.
 pub fn split_call(call: &str) -> (&str, &str) {
@@ -108,5 +110,11 @@ impl Server {
             Some(name) => self.upstreams.get_key_value(name.as_str()),
             None => self.upstreams.iter().next().filter(|_| self.upstreams.len() == 1),
         }
+    }
+}
+
+impl Upstream {
+    pub fn is_personal(&self) -> bool {
+        self.auth.as_ref().is_some_and(|auth| auth.personal.is_some())
     }
 }

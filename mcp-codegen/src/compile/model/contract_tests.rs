@@ -15,6 +15,9 @@ pub fn contract_tests(server: &Server, tool: &Tool, has_ledger: bool) -> Vec<Str
     let is_shown = |argument: &&Field| shown.into_iter().flatten().any(|field| *field.name == *argument.name);
     let is_update = takes_version && tool.effect != Effect::Delete;
     let changes = || tool.input.fields().iter().filter(|it| is_update && it.role == Role::Declared).filter(is_shown);
+    let http = tool.http.as_ref().filter(|http| !http.anonymous);
+    let upstream = http.map(|it| &it.upstream).or(tool.forward.as_ref().map(|it| &it.upstream));
+    let is_personal = upstream.and_then(|name| server.upstream(name.as_ref())).is_some_and(|(_, it)| it.is_personal());
     let applicable = [
         ("made_up_arguments_succeed", tool.examples.iter().all(|example| example.error.is_some())),
         ("answers_fit_the_schema", tool.is_tool()),
@@ -35,6 +38,8 @@ pub fn contract_tests(server: &Server, tool: &Tool, has_ledger: bool) -> Vec<Str
         ),
         ("needs_its_permission", has_tenants),
         ("lost_role_is_refused", has_tenants),
+        ("removed_member_is_refused", !server.roles.is_empty()),
+        ("needs_its_account", is_personal),
         ("kill_switch_stops_it", has_ledger),
         ("changes_nothing", is_read),
         ("sends_nothing", !tool.sends()),

@@ -16,6 +16,7 @@ pub use rust_names::*;
 pub use tool::*;
 pub use types::*;
 
+use super::source::At;
 pub use super::spec::{
     Approval, Block, Effect, Feature, Level, Lint, Name, Registry, RustRecord, Severity, Storage, TokenBudget,
 };
@@ -46,6 +47,7 @@ pub struct Server {
     /// The spec's files.
     pub files: Vec<super::source::FileId>,
     pub permissions: BTreeMap<String, Name>,
+    pub roles: BTreeMap<String, At<BTreeSet<String>>>,
     pub env: Vec<Field>,
     pub upstreams: BTreeMap<String, Upstream>,
     pub types: BTreeMap<String, NamedType>,
@@ -121,9 +123,15 @@ impl Server {
             .chain(self.needs_ledger().then_some("sqlite"))
             .chain(self.tools.values().any(Tool::needs_person).then_some("console"))
             .chain((!self.upstreams.is_empty()).then_some("upstream"))
+            .chain(self.has_accounts().then_some("accounts"))
             .chain(self.tools.values().any(|tool| tool.forward.is_some()).then_some("forward"))
             .chain(self.upstreams.values().any(|upstream| upstream.in_process).then_some("in-process"))
             .collect()
+    }
+
+    /// Whether people have their own accounts at some upstream.
+    pub fn has_accounts(&self) -> bool {
+        self.upstreams.values().any(Upstream::is_personal)
     }
 
     pub fn shares_storage(&self) -> bool {
@@ -159,7 +167,11 @@ impl Server {
     }
 
     pub fn needs_ledger(&self) -> bool {
-        self.records_calls() || self.has_tasks() || self.shares_storage() || !self.permissions.is_empty()
+        self.records_calls()
+            || self.has_tasks()
+            || self.shares_storage()
+            || !self.permissions.is_empty()
+            || self.has_accounts()
     }
 
     /// The declared errors of `tool`, wherever they are defined.

@@ -103,6 +103,16 @@ impl Resolver<'_> {
             known_crates: BTreeSet::new(),
             files: self.spec.files.clone(),
             permissions: by_name(permissions, |_, about| about.0.clone()),
+            roles: by_name(&self.spec.roles, |name, held| {
+                self.check_name("a role", name, "_-");
+                for unknown in held.iter().filter(|it| permissions.names().all(|known| **known != ***it)) {
+                    self.diagnostics.unknown("permission", unknown, permissions.names().map(|name| name.as_str()));
+                }
+                if permissions.0.is_empty() && held.is_empty() {
+                    self.diagnostics.error("missing-key", name.span, "a role needs `permissions` to choose from");
+                }
+                name.span.on(held.iter().map(|permission| permission.value.clone()).collect())
+            }),
             env: self.fields(&self.spec.env),
             upstreams: by_name(&self.spec.upstreams, |name, upstream| {
                 self.check_name("an upstream", name, "_-");

@@ -6,7 +6,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, js
 use serde_json::{Value, json};
 
 use super::{
-    Bound, Choice, Condition, Error, Errors, Field, Fields, File, Map, Prose, Rest, Slashes, Timeout, Wait, When,
+    Bound, Choice, Condition, Connected, Error, Errors, Field, Fields, File, Map, Personal, Prose, Rest, Slashes,
+    Timeout, Wait, When,
 };
 use crate::compile::source::At;
 
@@ -100,6 +101,7 @@ described_as! {
     [] Errors => Either<Vec<Either<String, Map<Error>>>, Map<Option<Error>>>;
     [] Timeout => Either<String, f64>;
     [] Wait => String;
+    [] Personal => Either<String, Connected>;
     [] Slashes => Either<bool, String>;
     [] Bound => Either<f64, String>;
     [] When => Either<Map<Condition>, Vec<Map<Condition>>>;

@@ -18,6 +18,8 @@ record! {
         pub server: Option<At<Server>>,
         /// What a person may be allowed, by name. Once there is one, every call needs a credential.
         pub permissions: Map<Prose>,
+        /// The permissions of each role, by its name. Once there is one, only members get in.
+        pub roles: Map<Vec<Name>>,
         /// The environment variables that the server needs: settings, and those of type `secret`.
         pub env: Map<At<Field>>,
         /// The programs that serve tools with a binding, by name.

@@ -25,7 +25,9 @@ use read::Read;
 pub use read::{Map, Name, Prose};
 pub use routine::{Budget, Condition, Routine, When};
 pub use tool::*;
-pub use upstreams::{Auth, EntityHttp, Forward, Http, OAuthClient, Paging, Style, Upstream};
+pub use upstreams::{
+    AccountClient, Auth, Connected, EntityHttp, Forward, Http, OAuthClient, Paging, Personal, Style, Upstream,
+};
 
 use super::{
     diagnostic::Diagnostics,
@@ -40,6 +42,7 @@ pub struct Spec {
     pub files: Vec<FileId>,
     pub server: Server,
     pub permissions: Map<Prose>,
+    pub roles: Map<Vec<Name>>,
     pub env: Map<At<Field>>,
     pub upstreams: Map<Upstream>,
     pub types: Map<At<Field>>,
@@ -96,6 +99,7 @@ fn merge(mut files: Vec<File>, start: Span, diagnostics: &mut Diagnostics) -> Op
         }
     }
     let permissions = gather(&mut files, |file| &mut file.permissions, diagnostics);
+    let roles = gather(&mut files, |file| &mut file.roles, diagnostics);
     let env = gather(&mut files, |file| &mut file.env, diagnostics);
     let upstreams = gather(&mut files, |file| &mut file.upstreams, diagnostics);
     let types = gather(&mut files, |file| &mut file.types, diagnostics);
@@ -111,6 +115,7 @@ fn merge(mut files: Vec<File>, start: Span, diagnostics: &mut Diagnostics) -> Op
         files: Vec::new(),
         server: server?.value,
         permissions,
+        roles,
         env,
         upstreams,
         types,

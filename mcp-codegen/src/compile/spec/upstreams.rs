@@ -5,11 +5,28 @@ use serde_json::Value;
 
 use super::{
     Map, Name, Slashes,
+    read::{Read, mismatch},
     record::{read_words, record},
 };
-use crate::compile::source::At;
+use crate::compile::{diagnostic::Diagnostics, source::At, yaml::Node};
 
 read_words!(Serialization);
+
+#[derive(Clone)]
+pub enum Personal {
+    Key,
+    OAuth(Box<AccountClient>),
+}
+
+impl Read for Personal {
+    fn read(node: &Node, diagnostics: &mut Diagnostics) -> Option<Self> {
+        match node.text() {
+            Some("key") => Some(Self::Key),
+            Some(_) => mismatch(node, "`key` or `{oauth: …}`", diagnostics),
+            None => Connected::read(node, diagnostics).map(|it| Self::OAuth(it.oauth.into())),
+        }
+    }
+}
 
 record! {
     pub struct Upstream or "url" {
@@ -53,6 +70,8 @@ record! {
         pub client_credentials: Option<OAuthClient>,
         /// The server trades each caller's OAuth token for one that the API takes.
         pub token_exchange: Option<OAuthClient>,
+        /// Each person acts with their own account: `key`, or `{oauth: …}`.
+        pub personal: Option<Personal>,
         /// A Rust app gives a credential for each caller, with `upstream_credential`.
         pub app: bool,
         /// The header that takes the credential, in place of `Authorization`.
@@ -76,6 +95,32 @@ record! {
         pub scope: Option<Name>,
         /// The API that the token is for.
         pub audience: Option<Name>,
+    }
+
+    pub struct Connected {
+        /// People connect their account by the authorization code flow.
+        pub oauth: AccountClient,
+    }
+
+    pub struct AccountClient {
+        /// Where a person is sent to give this server access.
+        pub authorize_url: Name,
+        /// The authorization server's token endpoint.
+        pub token_url: Name,
+        /// This server's id there. Its redirect address is `/console/accounts/UPSTREAM/callback`.
+        pub client_id: Option<Name>,
+        /// The secret variable that holds this server's secret there.
+        pub secret: Option<Name>,
+        /// Where this server registers itself, if it has no `client_id`.
+        pub register_url: Option<Name>,
+        /// The scopes to ask for, with spaces between them.
+        pub scope: Option<Name>,
+        /// The address that the token is for. An MCP server needs its own URL here.
+        pub resource: Option<Name>,
+        /// The authorization server's issuer. An answer that names another is refused.
+        pub issuer: Option<Name>,
+        /// Send `secret` in the body, for a token endpoint that takes no basic authentication.
+        pub secret_in_body: bool,
     }
 
     pub struct Http or "call" {

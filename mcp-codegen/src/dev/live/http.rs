@@ -155,6 +155,9 @@ fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
 
 fn refusal(response: &Response) -> String {
     let remedy = match (response.status().as_u16(), header(response, "location")) {
+        (401, _) if header(response, "www-authenticate").is_some_and(|it| it.contains("resource_metadata")) => {
+            " (pass a credential with --header 'Authorization: Bearer …'; it offers OAuth, so `import` can also --sign-in)".to_owned()
+        }
         (401 | 403, _) => " (pass a credential with --header 'Authorization: Bearer …')".to_owned(),
         (300..=399, Some(location)) => format!(" (it has moved to {})", excerpt(location)),
         _ => String::new(),

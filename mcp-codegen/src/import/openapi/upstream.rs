@@ -63,7 +63,16 @@ impl Importer {
             self.decide(server, format!("the document does not say where the API is; set {url}"));
         }
         let env: Value = [(url.clone(), address)].into_iter().chain(variables).collect();
-        json!({"env": env, "upstreams": {server.to_snake_case(): {"url": format!("{{{url}}}"), "auth": auth}}})
+        let mut spec =
+            json!({"env": env, "upstreams": {server.to_snake_case(): {"url": format!("{{{url}}}"), "auth": auth}}});
+        if let Some(proposal) = personal(server, operations) {
+            self.decide(
+                server,
+                "for a team, each person can connect their own account; `x-for-a-team` in server.yaml has that `auth`",
+            );
+            spec["x-for-a-team"] = proposal;
+        }
+        spec
     }
 
     /// The variable for the document's own base URL or, if no operation has that one, for the URL that most have.
@@ -160,6 +169,30 @@ impl Importer {
             )],
         )
     }
+}
+
+/// The `env` and the `auth` by which people would connect their own accounts, if the API offers that.
+fn personal(server: &str, operations: &[(&str, &Operation<'_>)]) -> Option<Value> {
+    let (name, flow) = operations[0].1.schemes().find_map(|(name, scheme)| {
+        Some((name, scheme["flows"].get("authorizationCode").or(Some(scheme).filter(|it| it["flow"] == "accessCode"))?))
+    })?;
+    let [base, id, secret] = ["URL", "CLIENT_ID", "CLIENT_SECRET"].map(|suffix| variable(server, suffix));
+    let literal = |text: &str| text.replace('{', "{{").replace('}', "}}");
+    let url = |key: &str| {
+        flow[key]
+            .as_str()
+            .map(|url| if url.starts_with('/') { format!("{{{base}}}{}", literal(url)) } else { literal(url) })
+    };
+    let needs = operations.iter().flat_map(|(_, operation)| operation.security());
+    let scopes: BTreeSet<_> = needs.flat_map(|it| items(&it[name])).filter_map(Value::as_str).collect();
+    let client = present([
+        ("authorize_url", url("authorizationUrl")?.into()),
+        ("token_url", url("tokenUrl")?.into()),
+        ("client_id", format!("{{{id}}}").into()),
+        ("secret", secret.as_str().into()),
+        ("scope", Some(literal(&Vec::from_iter(scopes).join(" "))).filter(|scope| !scope.is_empty()).into()),
+    ]);
+    Some(json!({"env": {id: "string", secret: "secret"}, "auth": {"personal": {"oauth": client}}}))
 }
 
 /// OpenAPI 3 lists an OAuth scheme's flows, and Swagger 2.0 has one to a scheme.

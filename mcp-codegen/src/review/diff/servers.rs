@@ -13,9 +13,10 @@ use super::{
 use crate::{
     compile::model::{
         Name, Server,
-        Severity::{Breaking, Safe},
+        Severity::{Breaking, Risky, Safe},
         Type,
     },
+    compile::text::quoted,
     emit,
     rules::changes::Rule,
 };
@@ -57,6 +58,7 @@ pub fn compare(old: Option<&Server>, new: &Server, renames: &Renames, changes: &
     if let Some(old) = old {
         limits(old, new, changes);
         permissions(old, new, changes);
+        roles(old, new, changes);
         entities(old, &Steps { server: new, renames }, changes);
     }
 }
@@ -96,6 +98,30 @@ fn permissions(old: &Server, new: &Server, changes: &mut Changes<'_>) {
         let change =
             words::compare_written(&format!("the meaning of `{name}`"), [Some(before), Some(meaning)], changes);
         change.into_iter().filter(|change| change.is_risky).for_each(|change| change.rule = Rule::PermissionRedefined);
+    }
+}
+
+fn roles(old: &Server, new: &Server, changes: &mut Changes<'_>) {
+    if old.roles.is_empty() != new.roles.is_empty() {
+        match new.roles.is_empty() {
+            true => changes.add(Risky, Rule::RoleWidened, "it has no roles any more, so nobody needs to be a member"),
+            false => changes.add(Breaking, Rule::RoleNarrowed, "it now has roles, so only members get in"),
+        };
+        return;
+    }
+    for name in old.roles.keys().filter(|name| !new.roles.contains_key(*name)) {
+        changes.add(Breaking, Rule::RoleNarrowed, format!("the role `{name}` is removed"));
+    }
+    for (name, held) in &new.roles {
+        let had = old.roles.get(name).map(|had| had.value.clone()).unwrap_or_default();
+        let (gained, lost) = (quoted(held.difference(&had)), quoted(had.difference(held)));
+        if !gained.is_empty() {
+            let how = if old.roles.contains_key(name) { "gains" } else { "is new, and has" };
+            changes.add(Risky, Rule::RoleWidened, format!("the role `{name}` {how} {gained}")).at(Some(held.span));
+        }
+        if !lost.is_empty() {
+            changes.add(Breaking, Rule::RoleNarrowed, format!("the role `{name}` loses {lost}")).at(Some(held.span));
+        }
     }
 }
 

@@ -28,7 +28,7 @@ pub const CONTRACT: &[&str] = &[
 
 pub const MANIFEST: &[&str] = &[
     "generated|name|version|title|description|instructions|icons|url|registry|offers|search|lean|page_size|cache_ms",
-    "upstreams|records|shapes|ledger|root|single_tenant|permissions|toolsets|rate_limits|ignore_arguments",
+    "upstreams|records|shapes|ledger|root|single_tenant|permissions|roles|toolsets|rate_limits|ignore_arguments",
     "entities/*/description|prefix|id|find",
     "env/*/schema|optional|secret|default",
     "checks/lints|allow|token_budget|diff|unreviewed",

@@ -149,8 +149,7 @@ pub async fn page(visit: &Visit<'_>, connection: &Connection, token: Option<&str
 /// Where agents reach the server over HTTP, if they do.
 fn address(visit: &Visit<'_>) -> Option<String> {
     let site = visit.site;
-    let origin = site.origin.clone().unwrap_or_else(|| format!("http://{}", visit.host));
-    let here = site.endpoint.as_ref().map(|path| origin + path);
+    let here = site.endpoint.as_ref().map(|path| visit.origin() + path);
     site.public.as_ref().map(ToString::to_string).or(here).or(site.engine.deps.registry.manifest.url.clone())
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::{
-    body::Body,
+    body::{Body, Bytes},
     http::{StatusCode, header, request::Parts},
 };
 
@@ -12,6 +12,7 @@ use super::page::Stop;
 const MAX_FORM_BYTES: usize = 32 << 10;
 
 /// The fields of a form or a query, without those that are blank.
+#[derive(Default)]
 pub struct Fields(Vec<(String, String)>);
 
 impl Fields {
@@ -59,7 +60,11 @@ pub async fn read(request: &Parts, body: Body, own_origin: Option<&str>, patienc
     if header("sec-fetch-site").is_some_and(|from| from != "same-origin") || !header("origin").is_none_or(is_own) {
         return Err(Stop::forbidden("This form was sent by another site, so nothing was done."));
     }
+    Fields::parse(&self::body(body, patience).await?)
+}
+
+pub async fn body(body: Body, patience: Duration) -> Result<Bytes, Stop> {
     let arrival = tokio::time::timeout(patience, axum::body::to_bytes(body, MAX_FORM_BYTES));
     let unread = || Stop::new(StatusCode::PAYLOAD_TOO_LARGE, "Not sent", "The form was too large or too slow.");
-    Fields::parse(&arrival.await.ok().and_then(Result::ok).ok_or_else(unread)?)
+    arrival.await.ok().and_then(Result::ok).ok_or_else(unread)
 }

@@ -4,6 +4,7 @@ mod action;
 mod activity;
 mod connection;
 mod connections;
+mod cookies;
 mod export;
 mod forms;
 mod inbox;
@@ -13,6 +14,7 @@ mod routes;
 mod session;
 mod site;
 mod switch;
+mod team;
 mod visit;
 
 use std::sync::Arc;

@@ -105,7 +105,12 @@ pub fn templates() -> Environment<'static> {
         "connection.html",
         "revoke.html",
         "switch.html",
-        "local.html"
+        "local.html",
+        "members.html",
+        "own.html",
+        "account.html",
+        "consent.html",
+        "tenants.html"
     ];
     for (name, source) in files {
         templates.add_template(name, source).expect("the templates are fixed");
@@ -119,9 +124,18 @@ pub fn style() -> Page {
 
 pub fn protected(mut response: Response) -> Response {
     for (name, value) in HEADERS {
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
     response
+}
+
+/// For a page whose form leads to another site. A browser would stop that redirect under `form-action`, and a host that
+/// has opened the page in a window of its own must hear back from it.
+#[cfg(any(feature = "sign-in", feature = "accounts"))]
+pub fn leaving(response: Response) -> Response {
+    let policy = HEADERS[0].1.replace(" form-action 'self';", "");
+    ([("content-security-policy", policy.as_str()), ("cross-origin-opener-policy", "unsafe-none")], response)
+        .into_response()
 }
 
 /// Cuts rows that were read with a limit of one more than a page, and returns the `after` of the next page.

@@ -1,4 +1,5 @@
-//! Takes a request to its page. Only a POST changes anything, and each passes the same checks first.
+//! Takes a request to its page. Each POST passes the same checks first, and only the return from another site
+//! changes anything by a GET.
 
 use std::sync::Arc;
 
@@ -18,6 +19,7 @@ use super::{
     session,
     site::Site,
     switch,
+    team::{members, own},
     visit::Visit,
 };
 
@@ -35,6 +37,10 @@ impl Site {
         let steps: Vec<_> =
             page.split('/').filter(|it| !it.is_empty()).map(|it| percent_decode_str(it).decode_utf8_lossy()).collect();
         let steps: Vec<_> = steps.iter().map(|step| &**step).filter(|step| !step.contains('\0')).collect();
+        #[cfg(feature = "sign-in")]
+        if let ["oauth", page] = steps[..] {
+            return super::team::oauth::route(self, page, uri, request, body).await;
+        }
         let fields = match request.method {
             Method::GET | Method::HEAD => Fields::parse(uri.query().unwrap_or_default().as_bytes())?,
             Method::POST => forms::read(request, body, self.origin.as_deref(), self.patience).await?,
@@ -53,12 +59,12 @@ impl Site {
         let Some(visit) = session::begin(self, request, fields).await? else {
             return session::ask_to_sign_in(self, uri, is_post);
         };
-        let shown = if is_post { change(&visit, &steps).await } else { show(&visit, &steps).await };
+        let shown = if is_post { change(&visit, &steps).await } else { show(&visit, &steps, request).await };
         Ok(shown.unwrap_or_else(|stop| self.show_stop(stop, visit.user())))
     }
 }
 
-async fn show(visit: &Visit<'_>, steps: &[&str]) -> Page {
+async fn show(visit: &Visit<'_>, steps: &[&str], _request: &Parts) -> Page {
     match steps {
         [] => inbox::list(visit).await,
         ["actions", id] => action::show(visit, id).await,
@@ -67,6 +73,14 @@ async fn show(visit: &Visit<'_>, steps: &[&str]) -> Page {
         ["connections"] => connections::list(visit.as_admin()?).await,
         ["connections", id] => connection::show(visit.as_admin()?, id).await,
         ["connections", id, "revoke"] => connection::ask_to_revoke(visit.as_admin()?, id).await,
+        ["members"] => members::list(visit.as_admin()?).await,
+        ["me"] => own::show(visit).await,
+        #[cfg(feature = "accounts")]
+        ["accounts", upstream] => super::team::accounts::show(visit, upstream).await,
+        #[cfg(feature = "accounts")]
+        ["accounts", upstream, "callback"] => {
+            super::team::accounts::come_back(visit, upstream, &_request.headers).await
+        }
         ["switch"] => switch::state(visit.as_admin()?),
         _ => Err(Stop::not_found()),
     }
@@ -82,6 +96,13 @@ async fn change(visit: &Visit<'_>, steps: &[&str]) -> Page {
         ["connections", id, "pause"] => connection::pause(visit.as_admin()?, id).await,
         ["connections", id, "resume"] => connection::resume(visit.as_admin()?, id).await,
         ["connections", id, "revoke"] => connection::revoke(visit.as_admin()?, id).await,
+        ["members", "add"] => members::add(visit.as_admin()?).await,
+        ["members", "remove"] => members::remove(visit.as_admin()?).await,
+        ["me", "end"] => own::end(visit).await,
+        #[cfg(feature = "accounts")]
+        ["accounts", upstream, "connect"] => super::team::accounts::connect(visit, upstream).await,
+        #[cfg(feature = "accounts")]
+        ["accounts", upstream, "disconnect"] => super::team::accounts::disconnect(visit, upstream).await,
         ["switch", "off"] => switch::turn_off(visit.as_admin()?).await,
         ["switch", "on"] => switch::turn_on(visit.as_admin()?).await,
         ["sign-out"] => session::sign_out(visit).await,

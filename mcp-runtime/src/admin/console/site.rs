@@ -13,6 +13,8 @@ use super::{
     Console,
     page::{self, Stop},
 };
+#[cfg(feature = "sign-in")]
+use crate::admin::sign_in::{Issuer, SignIn};
 use crate::{
     base::{
         ServerError,
@@ -30,6 +32,8 @@ pub struct Reach {
     pub endpoint: Option<String>,
     pub hosts: Hosts,
     pub credential_header: Option<String>,
+    #[cfg(feature = "sign-in")]
+    pub sign_in: Option<SignIn>,
 }
 
 pub struct Site {
@@ -46,6 +50,8 @@ pub struct Site {
     pub(super) credential_header: Option<String>,
     /// How long a form may take to arrive.
     pub(super) patience: Duration,
+    #[cfg(feature = "sign-in")]
+    pub issuer: Option<Issuer>,
     templates: Environment<'static>,
 }
 
@@ -57,6 +63,8 @@ impl Site {
         }
         let url = engine.deps.console_url.get().map(|url| absolute("the console's URL", url)).transpose()?;
         Ok(Self {
+            #[cfg(feature = "sign-in")]
+            issuer: reach.sign_in.map(|settings| Issuer::new(&engine, &settings, reach.public.as_ref())).transpose()?,
             ledger: engine.deps.ledger()?.clone(),
             path: url.as_ref().map_or("/console", Uri::path).to_owned(),
             origin: url.as_ref().and_then(origin_of),
@@ -69,6 +77,14 @@ impl Site {
             console,
             engine,
         })
+    }
+
+    /// Whether people sign in at a provider.
+    pub(super) fn signs_in(&self) -> bool {
+        #[cfg(feature = "sign-in")]
+        return self.issuer.is_some();
+        #[cfg(not(feature = "sign-in"))]
+        false
     }
 
     /// What follows the console's own path, if `uri` is one of its pages.

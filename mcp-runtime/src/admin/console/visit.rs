@@ -34,6 +34,9 @@ pub struct Visit<'a> {
     pub is_admin: bool,
     /// `None` in a session of the app's.
     pub cookie: Option<String>,
+    /// Set if they have signed in at the provider: until when that is believed.
+    #[cfg_attr(not(feature = "sign-in"), allow(dead_code, reason = "only a consent reads it"))]
+    pub until: Option<Timestamp>,
     pub fields: Fields,
     /// The name by which the browser has reached the server.
     pub host: String,
@@ -54,6 +57,11 @@ impl<'a> Visit<'a> {
         &self.access.caller.person
     }
 
+    /// The scheme and host by which the browser reaches the console.
+    pub fn origin(&self) -> String {
+        self.site.origin.clone().unwrap_or_else(|| format!("http://{}", self.host))
+    }
+
     pub fn viewer(&self) -> Viewer {
         Viewer { deps: self.site.engine.deps.clone(), access: self.access.clone(), is_admin: self.is_admin }
     }
@@ -65,7 +73,8 @@ impl<'a> Visit<'a> {
     }
 
     pub fn as_admin(&'a self) -> Result<Admin<'a>, Stop> {
-        let refusal = || Stop::forbidden("Connections and the kill switch are for admins. Ask one, or the operator.");
+        let refusal =
+            || Stop::forbidden("Members, connections and the kill switch are for admins. Ask one, or the operator.");
         self.is_admin.then_some(Admin(self)).ok_or_else(refusal)
     }
 
@@ -77,6 +86,8 @@ impl<'a> Visit<'a> {
             "person": self.person(),
             "tenant": self.tenant(),
             "is_admin": self.is_admin,
+            "has_roles": !self.site.engine.deps.registry.manifest.roles.is_empty(),
+            "has_access": self.site.engine.deps.registry.authority.is_some() || self.site.engine.deps.registry.has_accounts(),
             "can_sign_out": self.cookie.is_some(),
             "form_token": self.token(),
         })

@@ -3,12 +3,14 @@
 #[cfg(feature = "console")]
 mod console_keys;
 pub(crate) mod decisions;
+mod members;
 pub(crate) mod shown;
 mod tokens;
 pub(crate) mod words;
 
 #[cfg(feature = "console")]
 pub use console_keys::{IssuedConsoleKey, NewConsoleKey};
+pub use members::NewMember;
 pub use tokens::{IssuedToken, NewToken, is_mcp_token};
 
 use crate::{

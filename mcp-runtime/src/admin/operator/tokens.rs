@@ -88,9 +88,10 @@ impl Operator<'_> {
         let clock = &self.engine.deps.clock;
         let (id, token) = fixed.unwrap_or_else(|| (clock.id("con"), format!("{TOKEN_PREFIX}{}", clock.secret())));
         let grant = authority.grant(&Caller::new(&id, &tenant, &person)).await?;
-        let held = grant
-            .ok_or_else(|| ServerError(format!("`{person}` has no access to `{tenant}`, says the app's `authorize`")))?
-            .permissions;
+        let has_roles = !self.engine.deps.registry.manifest.roles.is_empty();
+        let why = if has_roles { "; `member list` shows who has a role" } else { ", says the app's `authorize`" };
+        let held =
+            grant.ok_or_else(|| ServerError(format!("`{person}` has no access to `{tenant}`{why}")))?.permissions;
         let permissions = match permissions {
             Some(asked) => BTreeSet::from_iter(asked),
             None => held.iter().filter(|held| declared.contains_key(*held)).cloned().collect(),
@@ -180,7 +181,7 @@ impl Operator<'_> {
         found.ok_or_else(|| ServerError("there is no such connection; `token list` shows their ids".to_owned()))
     }
 
-    fn token_entry(self, action: &str, connection: &Connection) -> AuditEntry {
+    pub(crate) fn token_entry(self, action: &str, connection: &Connection) -> AuditEntry {
         let [connection, tenant, person] =
             [&connection.id, &connection.tenant, &connection.person].map(|text| Some(text.clone()));
         AuditEntry { connection, tenant, person, ..self.entry(action) }
@@ -196,7 +197,7 @@ impl Operator<'_> {
     }
 }
 
-fn require_known<'a>(
+pub(super) fn require_known<'a>(
     kind: &str,
     mut given: impl Iterator<Item = &'a String>,
     known: impl Iterator<Item = &'a String>,

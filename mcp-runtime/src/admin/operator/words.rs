@@ -6,7 +6,7 @@ use crate::{
 };
 
 /// Each of the operator's actions, and what is said of whoever did it.
-pub const ACTIONS: [(&str, &str); 16] = [
+pub const ACTIONS: [(&str, &str); 21] = [
     ("pending.approve", "approved"),
     ("pending.reject", "rejected"),
     ("pending.accept", "accepted"),
@@ -17,6 +17,11 @@ pub const ACTIONS: [(&str, &str); 16] = [
     ("token.pause", "paused a connection"),
     ("token.resume", "resumed a connection"),
     ("token.revoke", "revoked a connection"),
+    ("token.sign_out", "ended a sign-in"),
+    ("member.add", "gave roles to a member"),
+    ("member.remove", "removed a member"),
+    ("account.connect", "connected their account"),
+    ("account.disconnect", "disconnected their account"),
     ("switch.off", "switched agents off"),
     ("switch.on", "switched agents on"),
     ("asking.off", "stopped a client from being asked for approvals"),

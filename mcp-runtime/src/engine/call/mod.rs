@@ -1,5 +1,6 @@
 //! One call that has passed the gate, and what its guards may reach.
 
+pub mod accounts;
 pub mod draft;
 pub mod records;
 pub mod refusal;

@@ -26,11 +26,7 @@ const LINK_QUESTION: &str = "console";
 
 /// The action's page in the console, if there is one. Whoever opens it must still sign in.
 pub async fn link(deps: &Dependencies, action: &PendingAction) -> Result<Option<String>> {
-    let console = match deps.console_url.get() {
-        Some(url) => Some(url.clone()),
-        None => store::approvals::advertised_console(deps.ledger()?).await?,
-    };
-    Ok(console.map(|console| format!("{console}/actions/{}", action.id)))
+    Ok(deps.console().await?.map(|console| format!("{console}/actions/{}", action.id)))
 }
 
 /// Offers the client's person the link, once in each call: the error is that question. No answer to it approves anything.

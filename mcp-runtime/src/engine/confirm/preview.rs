@@ -75,7 +75,7 @@ pub async fn preview(call: &Call) -> Result<Value> {
         approver: None,
         reason: None,
         instance: call.deps.instance.clone(),
-        account: Some(call.deps.account.clone()),
+        account: Some(call.deps.account_for(&call.tool, &call.access.accounts)),
         approval: if needs.is_some() { ApprovalState::Required } else { ApprovalState::Optional },
         needs,
         decided_by: None,

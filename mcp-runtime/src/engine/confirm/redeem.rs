@@ -57,7 +57,8 @@ pub async fn confirm(confirmation: &Call) -> Result<Value> {
         });
 
         let spending = action.routine.clone().filter(|_| route == Route::Routine);
-        let claim = Claim { spending, ..Claim::confirming(deps.clock.operation_id(), deps.account.clone(), &action) };
+        let account = deps.account_for(&call.tool, &call.access.accounts);
+        let claim = Claim { spending, ..Claim::confirming(deps.clock.operation_id(), account, &action) };
         let running = deps.confirming.enter(&action.fingerprint);
         let write = Write { call: call.clone(), claim, confirmed };
         let attempt = call.by_deadline(write.attempt()).await?;
@@ -134,7 +135,7 @@ pub async fn redeemable(confirmation: &Call) -> Result<Redeemable> {
     match &action.state {
         PreviewState::Taken(operation) => return Err(used(&call_of(confirmation, tool), &action, operation).await?),
         PreviewState::Rejected => return Err(question::rejected(&action, action.decided_by)),
-        PreviewState::Open if !deps.is_own_account(action.account.as_deref()) => {
+        PreviewState::Open if !deps.is_own_account(action.account.as_deref(), &tool, &access.accounts) => {
             return Err(of_another_account(&action.tool));
         }
         PreviewState::Open

@@ -89,7 +89,7 @@ async fn within<T>(
     outcome.map_err(|refusal| match refusal.code {
         // A loader needs the caller's own credential, which only a confirmation brings.
         Code::Unauthenticated => Doubt::Elsewhere,
-        Code::UpstreamRefused | Code::PermissionDenied => Doubt::Refused(refusal.message),
+        Code::UpstreamRefused | Code::PermissionDenied | Code::AccountNeeded => Doubt::Refused(refusal.message),
         _ => Doubt::Failed(refusal.message),
     })?
 }

@@ -17,7 +17,7 @@ pub const CHANGED: &str = "A record was edited, or what would be sent is no long
 
 /// Only a process with the same data and credentials can run the action's first step.
 pub fn can_tell(deps: &Dependencies, action: &PendingAction) -> bool {
-    action.instance == deps.instance && deps.is_own_account(action.account.as_deref())
+    action.instance == deps.instance && action.account.as_ref().is_none_or(|account| account.starts_with(&deps.account))
 }
 
 /// Runs the first step again as the `requester`, and says why the action is out of date. An error says nothing of the action.
@@ -29,6 +29,9 @@ pub async fn of(
 ) -> Result<Option<String>> {
     if requester.require_allowed(tool).is_err() {
         return Ok(Some("Its connection, or the person who asked, may no longer do this.".to_owned()));
+    }
+    if can_tell(deps, action) && !deps.is_own_account(action.account.as_deref(), tool, &requester.accounts) {
+        return Ok(Some("The person who asked has changed or removed their account.".to_owned()));
     }
     let mut why = CHANGED.to_owned();
     // A first step may depend on whether its client can be asked, and a preview does not record that.
@@ -53,7 +56,10 @@ pub async fn of(
 
 /// Whether a first step's failure may be one of the moment, or of a credential.
 pub fn may_pass(refusal: &Refusal) -> bool {
-    use Code::{Internal, Timeout, Unauthenticated, UpstreamFailed, UpstreamRefused};
+    use Code::{AccountNeeded, Internal, Timeout, Unauthenticated, UpstreamFailed, UpstreamRefused};
     refusal.retry_allowed
-        || matches!(refusal.code, Internal | Timeout | Unauthenticated | UpstreamFailed | UpstreamRefused)
+        || matches!(
+            refusal.code,
+            AccountNeeded | Internal | Timeout | Unauthenticated | UpstreamFailed | UpstreamRefused
+        )
 }

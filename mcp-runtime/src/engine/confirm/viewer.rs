@@ -57,7 +57,8 @@ impl Viewer {
     fn is_personal(&self, tool: &Tool) -> bool {
         self.upstream(tool).is_some_and(|upstream| {
             let source = upstream.auth.as_ref().map(|auth| &auth.source);
-            matches!(source, Some(Source::TokenExchange(_) | Source::App))
+            upstream.is_personal()
+                || matches!(source, Some(Source::TokenExchange(_) | Source::App))
                 || json!([upstream, tool.contract.http, tool.contract.forward]).to_string().contains("{caller.person}")
         })
     }

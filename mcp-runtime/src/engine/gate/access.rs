@@ -21,6 +21,8 @@ pub struct Access {
     pub lease: Arc<Lease>,
     /// The credential, if it is a verified OAuth token.
     pub access_token: Option<String>,
+    /// By upstream: what tells the person's present account there from an earlier one.
+    pub accounts: BTreeMap<String, String>,
     /// What the person may do now.
     granted: BTreeSet<String>,
     /// The most that the credential may do.
@@ -34,7 +36,18 @@ impl Access {
     pub fn new(identity: Identity, grant: AnyGrant, lease: Arc<Lease>) -> Self {
         let Identity { caller, ceiling, limits, halt, .. } = identity;
         let (actor, granted, withheld) = (grant.actor, grant.permissions, grant.withheld);
-        Self { caller, actor, lease, access_token: None, granted, ceiling, limits, withheld, halt }
+        Self {
+            caller,
+            actor,
+            lease,
+            access_token: None,
+            accounts: BTreeMap::new(),
+            granted,
+            ceiling,
+            limits,
+            withheld,
+            halt,
+        }
     }
 
     /// Whether the person has the permission, and the credential too.

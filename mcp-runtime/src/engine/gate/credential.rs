@@ -7,18 +7,20 @@ use mcp_contract::Code;
 use serde_json::json;
 
 use crate::{
-    api::{AnyAuthority, Caller, Error, Refusal, Result},
+    api::{AnyAuthority, Caller, Error, LOCAL, Refusal, Result},
     base::{Clock, digest},
     store::{self, Connection, Halt, Ledger, Limits},
 };
 
 pub const TOKEN_PREFIX: &str = "mcp_";
 
-/// The tenant and the person of a server without `permissions`.
-pub const LOCAL: &str = "local";
+/// Begins an access token that a sign-in has led to.
+pub const ACCESS_PREFIX: &str = "mcp_access_";
 
-/// The tenant of an OAuth token that names none, on a server that has no app to ask.
-const DEFAULT_TENANT: &str = "default";
+/// The tenant of a member or an OAuth token that names none.
+pub const DEFAULT_TENANT: &str = "default";
+
+const EXPIRED: &str = "The credential has expired.";
 
 /// What a client presented, if anything.
 #[derive(Clone, Default)]
@@ -61,6 +63,7 @@ pub struct Identifier {
     pub clock: Clock,
     /// The spec's.
     pub permissions: BTreeSet<String>,
+    pub has_roles: bool,
 }
 
 impl Identifier {
@@ -73,18 +76,22 @@ impl Identifier {
                 let tenant = match delegation.tenants {
                     // Nobody could check a tenant that only the request names.
                     None if !authority.knows_members() => DEFAULT_TENANT,
+                    None if self.has_roles && credential.tenant.is_none() => DEFAULT_TENANT,
                     _ => credential.tenant_of(delegation)?,
                 };
                 let caller = Caller::new(&delegation.connection, tenant, &delegation.person);
                 self.external(caller, Some(delegation)).await?
             }
             None if secret.starts_with(TOKEN_PREFIX) => {
-                let found =
-                    store::tokens::by_hash(self.ledger.as_ref().ok_or_else(unknown)?, &digest::of(&[secret])).await?;
+                let ledger = self.ledger.as_ref().ok_or_else(unknown)?;
+                let found = match secret.starts_with(ACCESS_PREFIX) {
+                    true => store::team::tickets::connection_of(ledger, secret).await?,
+                    false => store::tokens::by_hash(ledger, &digest::of(&[secret])).await?,
+                };
                 let (found, halt) = found.ok_or_else(unknown)?;
                 let now = self.clock.now();
                 if found.expires.is_some_and(|expires| expires <= now) {
-                    return Err(invalid("The credential has expired."));
+                    return Err(invalid(EXPIRED));
                 }
                 let used = is_news(found.last_used, now).then(|| Connection { last_used: Some(now), ..found.clone() });
                 let caller = Caller::new(found.id, found.tenant, found.person);
@@ -159,6 +166,11 @@ impl Credential {
                 Err(refusal.details(json!({"reason": "tenant"})).into())
             }
         }
+    }
+
+    /// Whether it is an access token of the server's own that has only expired.
+    pub fn awaits_refresh(&self, refusal: &Refusal) -> bool {
+        refusal.message == EXPIRED && self.secret.as_ref().is_some_and(|secret| secret.starts_with(ACCESS_PREFIX))
     }
 
     /// The error for a person whom the product does not know in the tenant.

@@ -6,6 +6,7 @@ mod grants;
 mod leases;
 mod rate;
 mod refusal_counts;
+mod roles;
 
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
@@ -14,9 +15,11 @@ use std::{
 };
 
 pub use access::Access;
+#[cfg(feature = "http")]
+pub use credential::ACCESS_PREFIX;
 #[cfg(feature = "oauth")]
 pub use credential::Delegation;
-pub use credential::{Credential, LOCAL, TOKEN_PREFIX};
+pub use credential::{Credential, DEFAULT_TENANT, TOKEN_PREFIX};
 use credential::{Identifier, Identity};
 use grants::CheckedGrants;
 pub use leases::Lease;
@@ -25,12 +28,13 @@ use mcp_contract::{Bucket, Code, Effect};
 use rate::RateLimiter;
 use refusal_counts::RefusalCounts;
 pub use refusal_counts::{ANY_REQUEST, UNKNOWN_TOOL};
+pub use roles::Roles;
 use serde_json::json;
 use tokio::sync::OnceCell;
 
 use super::{Dependencies, Tool, errors::timed_out, telemetry};
 use crate::{
-    api::{AnyAuthority, AnyGrant, Cause, Grant, Refusal, Result},
+    api::{AnyAuthority, AnyGrant, Cause, Grant, LOCAL, Refusal, Result},
     base::{Owner, lock},
     store::{self, Connection, Halt},
 };
@@ -52,6 +56,8 @@ pub struct Gate {
     uses: Mutex<HashMap<String, Connection>>,
     /// Set if the server can serve only one tenant.
     sole_tenant: Option<OnceCell<String>>,
+    /// Whether people have their own accounts at some upstream.
+    has_accounts: bool,
     leases: Leases,
     pub rates: RateLimiter,
     pub refusals: RefusalCounts,
@@ -71,7 +77,9 @@ impl Gate {
                 ledger,
                 clock,
                 permissions: manifest.permissions.keys().cloned().collect(),
+                has_roles: !manifest.roles.is_empty(),
             },
+            has_accounts: registry.has_accounts(),
             sole_tenant: (manifest.single_tenant || tenant.is_some()).then(|| OnceCell::new_with(tenant)),
             refusals: RefusalCounts::new(deps.clone()),
             authority: registry
@@ -112,7 +120,10 @@ impl Gate {
         if self.authority.is_none() && self.identifier.ledger.is_none() {
             return Ok(Arc::new(self.local_user(None)));
         }
-        let access = tokio::time::timeout(AUTHORITY_TIMEOUT, Box::pin(self.look_up(credential)));
+        let access = tokio::time::timeout(
+            AUTHORITY_TIMEOUT,
+            Box::pin(async { self.with_accounts(self.look_up(credential).await?).await }),
+        );
         access.await.map_err(|_| timed_out(AUTHORITY_TIMEOUT))?.map(Arc::new)
     }
 
@@ -134,6 +145,16 @@ impl Gate {
             lock(&self.uses).insert(used.id.clone(), used);
         }
         Ok(self.leased(identity, grant, credential))
+    }
+
+    async fn with_accounts(&self, mut access: Access) -> Result<Access> {
+        if let Some(ledger) = self.identifier.ledger.as_ref().filter(|_| self.has_accounts) {
+            let holder = access.caller.holder(self.authority.is_some());
+            for account in store::team::accounts::of_person(ledger, &holder.tenant, &holder.person).await? {
+                access.accounts.entry(account.holder.upstream).or_default().push_str(&account.id);
+            }
+        }
+        Ok(access)
     }
 
     async fn serves(&self, tenant: &str) -> Result<bool> {
@@ -170,7 +191,8 @@ impl Gate {
         let lease = Leases::default().of(&caller, || Owner::new(&caller.tenant, &caller.connection), None);
         let (ceiling, limits) = through.map(|it| (it.permissions.clone(), it.limits.clone())).unzip();
         let identity = Identity { caller, ceiling, limits: limits.unwrap_or_default(), halt: None, used: None };
-        Ok(grant.map(|grant| Arc::new(Access::new(identity, grant, lease))))
+        let Some(grant) = grant else { return Ok(None) };
+        Ok(Some(Arc::new(self.with_accounts(Access::new(identity, grant, lease)).await?)))
     }
 
     fn local_user(&self, halt: Option<Halt>) -> Access {
@@ -222,6 +244,7 @@ impl Gate {
             if let Err(error) = self.authenticate(&credential).await
                 && let Cause::Refusal(refusal) = &*error.cause
                 && matches!(refusal.code, Code::Unauthenticated | Code::PermissionDenied)
+                && !credential.awaits_refresh(refusal)
             {
                 self.leases.end(&lease, Ending::Revoked, checked);
             }

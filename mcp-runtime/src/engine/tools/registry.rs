@@ -115,6 +115,19 @@ impl Registry {
         Some(format!("its contract has {fault}"))
     }
 
+    /// A mock has no upstreams, and so needs no accounts.
+    pub(crate) fn has_accounts(&self) -> bool {
+        self.upstreams.is_some() && self.manifest.upstreams.values().any(|upstream| upstream.is_personal())
+    }
+
+    /// The upstream at which a tool acts with its caller's own account.
+    pub(crate) fn personal_upstream<'a>(&self, tool: &'a Tool) -> Option<&'a str> {
+        let (http, forward) =
+            (tool.contract.http.as_ref().filter(|http| !http.anonymous), tool.contract.forward.as_ref());
+        let name = http.map(|it| &it.upstream).or(forward.map(|it| &it.upstream))?;
+        (self.upstreams.is_some() && self.manifest.upstreams.get(name)?.is_personal()).then_some(name)
+    }
+
     pub(crate) fn get(&self, name: &str) -> Result<&Arc<Tool>> {
         self.tools.get(name).ok_or_else(|| Error::defect(format!("`{name}` is not registered")))
     }

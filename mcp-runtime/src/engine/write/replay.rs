@@ -60,7 +60,7 @@ impl CallIdentity<'_> {
             (None, None) => (id.clone(), None, 0),
         };
         let (tenant, fingerprint) = (call.access.caller.tenant.clone(), self.fingerprint.clone());
-        let account = call.deps.account.clone();
+        let account = call.deps.account_for(&call.tool, &call.access.accounts);
         let claim = Claim { id, name, tenant, fingerprint, key, preview: None, account, kept_for, spending: None };
         Write { call: call.clone(), claim, confirmed: None }
     }
@@ -94,7 +94,7 @@ impl CallIdentity<'_> {
         let contract = call.contract();
         let shown = serde_json::from_value::<Option<Vec<Seen>>>(first.records.clone())?.unwrap_or_default();
         let ambiguous = |doubt: &str| ambiguous(call, &first, shown.first(), key_argument, doubt);
-        if !call.deps.is_own_account(first.account.as_deref()) {
+        if !call.deps.is_own_account(first.account.as_deref(), &call.tool, &call.access.accounts) {
             let doubt = "It ran under other credentials or settings, so perhaps on other data";
             return Err(ambiguous(doubt).into());
         }

@@ -143,6 +143,12 @@ macro_rules! select {
     (console_keys, $($rest:expr),*) => {
         select!(@ "id, tenant, person, admin, created, k.expires, revoked", $($rest),*)
     };
+    // `$1` is the server and `$2` the time.
+    (members, $($rest:expr),*) => {
+        select!(@ "tenant, person, roles, admin, subject, removed,
+            CASE WHEN groups_expire > $2 THEN group_roles ELSE '[]' END AS group_roles",
+            "FROM mcp_members WHERE server = $1 ", $($rest),*)
+    };
     (operations, $($rest:expr),*) => {
         select!(@ "id, name, fingerprint, account, state, heartbeats, outcome, records, updated", $($rest),*)
     };

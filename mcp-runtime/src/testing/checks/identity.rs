@@ -16,6 +16,12 @@ checks! {
     lost_role_is_refused:
         "A person who has lost their access is refused on the next call.",
         "`authorize` answers from a cache or from the token, and not from the present roles; or its query does not name the tenant.";
+    removed_member_is_refused:
+        "A person who has lost their roles is refused on the next call.",
+        RUNTIME;
+    needs_its_account:
+        "A person who has connected no account is told so, and is served with nobody else's.",
+        RUNTIME;
     kill_switch_stops_it:
         "While the server is switched off, a call does nothing.",
         RUNTIME;
@@ -43,6 +49,22 @@ async fn lost_role_is_refused(case: &Case) -> Verdict {
         require_outcome(&agent.confirm(&first).await?, "permission_denied")?;
     }
     require_denied(&agent, &arguments).await
+}
+
+async fn removed_member_is_refused(case: &Case) -> Verdict {
+    let world = case.world().await?;
+    let agent = world.agent().await?;
+    let arguments = agent.usual().await?;
+    world.server.operator().remove_member(&agent.tenant.name, &agent.tenant.person).await?;
+    require_refused(&world, "permission_denied", agent.call(&arguments)).await.map(drop)
+}
+
+async fn needs_its_account(case: &Case) -> Verdict {
+    let world = case.world().await?;
+    let agent = world.agent().await?;
+    let arguments = agent.usual().await?;
+    world.disconnect(agent.tenant).await?;
+    require_refused(&world, "account_needed", agent.call(&arguments)).await.map(drop)
 }
 
 async fn require_denied(agent: &Agent<'_>, arguments: &serde_json::Value) -> Verdict {

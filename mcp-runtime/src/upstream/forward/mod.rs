@@ -93,7 +93,7 @@ impl ForwardHandler {
         let _place = place.map_err(|_| sessions::unreachable("it has too many calls at once"))?;
         let mut may_repeat = true;
         loop {
-            let session = self.upstreams.session(&self.forward.upstream, &wanted).await?;
+            let (session, credential) = self.upstreams.session(&self.forward.upstream, &wanted).await?;
             if session.withholds(&self.name, &self.forward) {
                 return Err(answer::withheld(&self.name));
             }
@@ -109,6 +109,13 @@ impl ForwardHandler {
                 Err(failure) => {
                     let is_passing = match &failure {
                         Failure::Lost(_) => !is_write,
+                        Failure::Error { message, is_refusal: true }
+                            if message == "HTTP 401" && credential.is_some() =>
+                        {
+                            let (name, credential) = (&self.forward.upstream, credential.as_deref());
+                            self.upstreams.replace_credential(name, &wanted, credential, !may_repeat).await?
+                                || session.is_dead(deadline).await
+                        }
                         // A session that cannot even list its tools is stale, or its token is, whatever the error says.
                         Failure::Error { is_refusal, .. } => {
                             (*is_refusal || !is_write) && session.is_dead(deadline).await
@@ -151,7 +158,7 @@ impl ToolHandler for ForwardHandler {
                 needs_fresh_list: false,
             };
             let session = self.upstreams.session(&self.forward.upstream, &wanted).await;
-            session.is_ok_and(|session| session.withholds(&self.name, &self.forward))
+            session.is_ok_and(|(session, _)| session.withholds(&self.name, &self.forward))
         }))
     }
 

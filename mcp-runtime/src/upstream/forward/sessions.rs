@@ -9,7 +9,7 @@ use std::{
     },
 };
 
-use mcp_contract::{Code, IndexMap, Upstream, template};
+use mcp_contract::{Code, IndexMap, template};
 use serde_json::json;
 use tokio::time::{Duration, Instant, timeout_at};
 use tokio_util::task::TaskTracker;
@@ -24,6 +24,7 @@ use crate::{
     base::{Owner, Places, lock},
     upstream::{
         Upstreams,
+        http::auth::Refused,
         values::{Values, fill_text},
     },
 };
@@ -59,9 +60,13 @@ enum State {
     #[default]
     Closed,
     Open(Arc<Session>),
-    Failed(Instant),
+    Failed {
+        when: Instant,
+        is_unauthorized: bool,
+    },
 }
 
+#[derive(Clone, Copy)]
 pub struct Wanted<'a> {
     pub caller: &'a Caller,
     pub access_token: Option<&'a str>,
@@ -86,23 +91,44 @@ pub fn unreachable(reason: &str) -> Error {
 }
 
 impl Upstreams {
-    /// A session whose list of tools is up to date.
-    pub(super) async fn session(&self, name: &str, wanted: &Wanted<'_>) -> Result<Arc<Session>> {
-        match self.any_session(name, wanted).await {
-            // A token may be revoked before it expires.
-            Err(_)
-                if Instant::now() < wanted.deadline
-                    && self.api(name).is_ok_and(|api| api.forget_credential(wanted.access_token)) =>
-            {
-                self.any_session(name, wanted).await
+    /// A session whose list of tools is up to date, and the credential that it holds.
+    pub(super) async fn session(&self, name: &str, wanted: &Wanted<'_>) -> Result<(Arc<Session>, Option<String>)> {
+        let mut is_last = false;
+        loop {
+            let credential = match self.api(name) {
+                Ok(api) => api.credential(wanted.caller, wanted.access_token, wanted.deadline).await?,
+                Err(_) => None,
+            };
+            if let Some(session) = self.any_session(name, wanted, credential.as_deref()).await? {
+                return Ok((session, credential));
             }
-            session => session,
+            if !self.replace_credential(name, wanted, credential.as_deref(), is_last).await? {
+                return Err(unreachable("it could not be started"));
+            }
+            is_last = true;
         }
     }
 
-    async fn any_session(&self, name: &str, wanted: &Wanted<'_>) -> Result<Arc<Session>> {
+    /// A token may be revoked before it expires. Returns whether there is now another to try.
+    pub(super) async fn replace_credential(
+        &self,
+        name: &str,
+        &Wanted { caller, access_token, deadline, .. }: &Wanted<'_>,
+        credential: Option<&str>,
+        is_last: bool,
+    ) -> Result<bool> {
+        self.api(name)?.replace_credential(Refused { caller, access_token, credential, is_last }, deadline).await
+    }
+
+    /// `None` if the upstream refuses the credential.
+    async fn any_session(
+        &self,
+        name: &str,
+        wanted: &Wanted<'_>,
+        credential: Option<&str>,
+    ) -> Result<Option<Arc<Session>>> {
         let (upstream, connected) = (&self.declared[name], self.connected()?);
-        let launch = self.launch(name, upstream, wanted, connected.servers.get(name)).await?;
+        let launch = self.launch(name, wanted, credential, connected.servers.get(name))?;
         // Callers whose sessions would be started differently never share one.
         let key = json!([launch.identity(), wanted.user(upstream.shared_session)]);
         let slot = connected.sessions[name].slot(key.to_string(), &wanted.caller.tenant);
@@ -117,12 +143,14 @@ impl Upstreams {
         if let Some(session) = &open
             && session.refresh(wanted.needs_fresh_list, wanted.deadline).await
         {
-            return Ok(session.clone());
+            return Ok(Some(session.clone()));
         }
         let mut state = locked().await?;
         match &*state {
-            State::Open(newer) if open.is_none_or(|ended| !Arc::ptr_eq(&ended, newer)) => return Ok(newer.clone()),
-            State::Failed(when) if when.elapsed() < PAUSE => return Err(unreachable("it could not be started")),
+            State::Open(newer) if open.is_none_or(|ended| !Arc::ptr_eq(&ended, newer)) => {
+                return Ok(Some(newer.clone()));
+            }
+            State::Failed { when, is_unauthorized } if when.elapsed() < PAUSE => return failed(*is_unauthorized),
             _ => *state = State::Closed,
         }
         // On a task of its own, so that a slow start outlives the call that began it.
@@ -132,29 +160,31 @@ impl Upstreams {
         let opening = tokio::spawn(async move {
             let opened = tokio::time::timeout(LONGEST_START, Session::open(&name, &launch, &asks, &intake)).await;
             let opened = opened.unwrap_or_else(|_| Err("it did not answer in time".to_owned())).map(Arc::new);
-            *state = opened.clone().map_or(State::Failed(Instant::now()), State::Open);
-            opened.inspect_err(|cause| tracing::warn!(upstream = name, cause, "an upstream could not be started")).ok()
+            let opened =
+                opened.inspect_err(|cause| tracing::warn!(upstream = name, cause, "an upstream could not be started"));
+            let opened = opened.map_err(|cause| matches!(launch, Launch::Url { .. }) && cause.contains("HTTP 401"));
+            let (when, kept) = (Instant::now(), opened.clone());
+            *state = kept.map_or_else(|is_unauthorized| State::Failed { when, is_unauthorized }, State::Open);
+            opened
         });
         let opened = timeout_at(wanted.deadline, opening).await.map_err(|_| unreachable("it is still starting"))?;
-        opened.ok().flatten().ok_or_else(|| unreachable("it could not be started"))
+        opened.unwrap_or(Err(false)).map(Some).or_else(failed)
     }
 
-    async fn launch(
+    fn launch(
         &self,
         name: &str,
-        upstream: &Upstream,
         wanted: &Wanted<'_>,
+        credential: Option<&str>,
         server: Option<&UpstreamServer>,
     ) -> Result<Launch> {
-        let values = self.values(wanted.caller, JsonObject::new())?;
+        let (upstream, values) = (&self.declared[name], self.values(wanted.caller, JsonObject::new())?);
         if let Some(server) = server {
             return Ok(Launch::InProcess(server.clone()));
         }
         if upstream.command.is_empty() {
-            let api = self.api(name)?;
-            let credential = api.credential(wanted.caller, wanted.access_token, wanted.deadline).await?;
             credential.iter().zip(wanted.dialogue).for_each(|(credential, it)| it.keep_secret(credential));
-            let (client, url, headers) = api.endpoint(&values, credential.as_deref());
+            let (client, url, headers) = self.api(name)?.endpoint(&values, credential);
             return Ok(Launch::Url { client, url, headers });
         }
         let word = |template: &String| {
@@ -166,6 +196,10 @@ impl Upstreams {
         let (words, exits) = (upstream.command.iter().map(word), self.connected()?.sessions[name].exits.clone());
         Ok(Launch::Command { words: words.collect::<Result<_>>()?, variables, exits })
     }
+}
+
+fn failed(is_unauthorized: bool) -> Result<Option<Arc<Session>>> {
+    is_unauthorized.then_some(None).ok_or_else(|| unreachable("it could not be started"))
 }
 
 /// `None` if it names a variable that is not set. A caller's name often becomes a file's, so it must be a plain one.

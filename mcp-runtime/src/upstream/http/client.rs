@@ -12,18 +12,18 @@ use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
 use super::{
-    auth::Signer,
+    auth::{Refused, Signer},
     request::{Base, Body, Request},
     styles::{encode, joined},
 };
 use crate::{
     JsonObject,
-    api::{Caller, Dialogue, Frame, Result, UpstreamCredential},
+    api::{Caller, Dialogue, Frame, Result, Supplies},
     base::{
         Held, Owner, Places, digest,
         web::{self, Unread},
     },
-    upstream::{memory::Memory, values::parse_url},
+    upstream::memory::Memory,
 };
 
 const MAX_TRIES: u32 = 3;
@@ -120,9 +120,9 @@ impl Api {
         variables: &JsonObject,
         secrets: &[String],
         memory: Memory,
-        from_app: Option<UpstreamCredential>,
+        supplies: &Supplies,
     ) -> Result<Self, String> {
-        let url = parse_url(&upstream.url, variables)?;
+        let url = web::parse_url(&upstream.url, variables)?;
         if url.query().is_some() || url.fragment().is_some() || !url.username().is_empty() || url.password().is_some() {
             return Err(format!("its URL, {}, must have no query, user or password; use `auth`", upstream.url));
         }
@@ -130,7 +130,7 @@ impl Api {
             name: name.to_owned(),
             max_response_bytes: upstream.max_response_bytes,
             memory,
-            signer: upstream.auth.as_ref().map(|auth| Signer::new(auth, variables, from_app)).transpose()?,
+            signer: upstream.auth.as_ref().map(|auth| Signer::new(name, auth, variables, supplies)).transpose()?,
             reading: web::client_for(&url).build().map_err(web::reason)?,
             writing: web::client_for(&url).pool_max_idle_per_host(0).build().map_err(web::reason)?,
             #[cfg(feature = "forward")]
@@ -162,6 +162,7 @@ impl Api {
             (sender.deadline - MARGIN, request.idempotency_header.take().filter(|_| intent == Intent::Write));
         request.headers.extend(key.as_ref().map(|name| (name.clone(), idempotency_key(sender.operation))));
         let (may_repeat, mut may_have_run, mut tries) = (intent == Intent::Read || key.is_some(), false, 0);
+        let mut was_replaced = false;
         loop {
             tries += 1;
             let credential = match request.is_anonymous {
@@ -184,9 +185,14 @@ impl Api {
             may_have_run |=
                 matches!(response, Err(Failure::Unanswered(_))) || status.is_some_and(|it| !says_nothing_happened(it));
             let backoff = FIRST_PAUSE * 2_u32.pow(tries - 1);
+            // A token may be revoked before it expires.
+            let is_replaced = status == Some(StatusCode::UNAUTHORIZED) && credential.is_some() && !may_have_run && {
+                let (Sender { caller, access_token, .. }, credential) = (sender, credential.as_deref());
+                let is_last = std::mem::replace(&mut was_replaced, true);
+                self.replace_credential(Refused { caller, access_token, credential, is_last }, deadline).await?
+            };
             let pause = match (&response, status.map(|status| status.as_u16())) {
-                // A token may be revoked before it expires.
-                (_, Some(401)) if tries == 1 && self.forget_credential(sender.access_token) => Some(Duration::ZERO),
+                _ if is_replaced => Some(Duration::ZERO),
                 (Ok(response), Some(status)) if may_repeat && (is_passing(status) || response.is_rate_limit()) => {
                     Some(retry_after(&response.headers).unwrap_or(backoff))
                 }
@@ -210,8 +216,9 @@ impl Api {
     }
 
     /// False if another try would send the same credential.
-    pub fn forget_credential(&self, access_token: Option<&str>) -> bool {
-        self.signer.as_ref().is_some_and(|signer| signer.forget(access_token))
+    pub async fn replace_credential(&self, refused: Refused<'_>, deadline: Instant) -> Result<bool> {
+        let Some(signer) = &self.signer else { return Ok(false) };
+        signer.replace(refused, deadline).await
     }
 
     /// Follows redirects within the API's own origin. Any other is returned as it came.

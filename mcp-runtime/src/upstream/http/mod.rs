@@ -1,6 +1,6 @@
 //! Tools that an HTTP API serves.
 
-mod auth;
+pub mod auth;
 pub mod client;
 mod document;
 mod handler;

@@ -14,6 +14,7 @@ type Layers = &'static [&'static [&'static str]];
 const RUNTIME: Layers = &[
     &["base"],
     &["api", "store"],
+    &["accounts"],
     &["engine"],
     &["admin", "upstream"],
     &["serve"],

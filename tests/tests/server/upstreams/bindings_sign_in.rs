@@ -76,7 +76,7 @@ async fn a_token_of_the_servers_own_is_kept_until_it_is_refused() {
     let (seen, basic) = (front.api.seen(), format!("Basic {}", BASE64_STANDARD.encode(format!("shop:{SECRET}"))));
     let credentials: Vec<_> = seen.iter().map(|seen| seen.header("authorization").unwrap()).collect();
     assert_eq!(credentials, [&basic, &basic, "Bearer first", "Bearer first", &basic, "Bearer second"]);
-    assert_eq!(seen[1].body, "grant_type=client_credentials&scope=a%20b");
+    assert_eq!(seen[1].body, "grant_type=client_credentials&scope=a+b");
 }
 
 #[tokio::test]

@@ -5,16 +5,16 @@ use std::sync::Arc;
 use axum::http::{HeaderMap, HeaderName, StatusCode, header, request::Parts};
 use mcp_contract::Code;
 
-#[cfg(feature = "oauth")]
-use super::oauth::ResourceServer;
 use super::{Endpoint, Http, reply::Reply};
+#[cfg(feature = "oauth")]
+use super::{discovery::Discovery, oauth::ResourceServer};
 use crate::{
     api::Refusal,
     base::{
         ServerError, digest,
         hosts::{Hosts, absolute, sole},
     },
-    engine::{ANY_REQUEST, Access, Credential, Engine, Registry, TOKEN_PREFIX},
+    engine::{ACCESS_PREFIX, ANY_REQUEST, Access, Credential, Engine, Registry, TOKEN_PREFIX},
 };
 
 const TENANT_HEADER: &str = "mcp-tenant";
@@ -28,6 +28,11 @@ pub(super) struct Admission {
     credential_header: Option<String>,
     #[cfg(feature = "oauth")]
     pub oauth: Option<ResourceServer>,
+    /// Where a client with no token is sent.
+    #[cfg(feature = "oauth")]
+    pub discovery: Option<Discovery>,
+    /// How the access tokens begin that this server has issued.
+    access_prefix: Option<String>,
 }
 
 impl Admission {
@@ -58,18 +63,39 @@ impl Admission {
                 return refuse(&format!("the origin `{origin}` has a path; leave it out"));
             }
         }
+        #[cfg(feature = "oauth")]
+        let oauth = http
+            .oauth
+            .clone()
+            .map(|oauth| ResourceServer::new(&registry.manifest, oauth, http.public()?))
+            .transpose()?;
         Ok(Self {
             hosts: http.allowed_hosts()?,
             origins: http.origins.clone(),
             token,
             credential_header: http.credential_header.clone(),
+            access_prefix: None,
             #[cfg(feature = "oauth")]
-            oauth: http
-                .oauth
-                .clone()
-                .map(|oauth| ResourceServer::new(&registry.manifest, oauth, http.public()?))
-                .transpose()?,
+            discovery: oauth.as_ref().map(|oauth| oauth.discovery.clone()),
+            #[cfg(feature = "oauth")]
+            oauth,
         })
+    }
+
+    /// Clients are then sent to this server, although a provider's own tokens may be taken too.
+    #[cfg(feature = "sign-in")]
+    pub fn signing_in(self, http: &Http, console: Option<&crate::admin::console::Site>) -> Result<Self, ServerError> {
+        match (console.and_then(|console| console.issuer.as_ref()).zip(http.public()?), &http.sign_in) {
+            (_, None) => Ok(self),
+            (None, Some(_)) => {
+                Err(ServerError("signing in needs a spec with `permissions`, and the console".to_owned()))
+            }
+            (Some((issuer, public)), _) => {
+                let discovery = Some(Discovery::new(&public, issuer.url.clone(), issuer.scopes.clone()));
+                let access_prefix = Some(crate::admin::sign_in::endpoints::access_prefix(&issuer.resource));
+                Ok(Self { discovery, access_prefix, ..self })
+            }
+        }
     }
 
     /// Checks `Host`, and also `Origin`, since a web page can simply send to this machine.
@@ -100,6 +126,11 @@ impl Admission {
         if self.token.is_some() && self.token != secret.map(|secret| digest::of(&[secret])) {
             engine.gate.refusals.count(None, ANY_REQUEST, &Code::Unauthenticated);
             return Err(self.unauthorized("This server needs its token.", secret, endpoint));
+        }
+        let is_own = |secret: &str| self.access_prefix.as_ref().is_some_and(|own| secret.starts_with(own));
+        if secret.is_some_and(|secret| secret.starts_with(ACCESS_PREFIX) && !is_own(secret)) {
+            engine.gate.refusals.count(None, ANY_REQUEST, &Code::Unauthenticated);
+            return Err(self.unauthorized("The access token is for another server.", secret, endpoint));
         }
         let credential = Credential { tenant: tenant.or(named).map(str::to_owned), ..Credential::new(secret) };
         #[cfg(feature = "oauth")]
@@ -152,10 +183,8 @@ impl Admission {
         let challenge =
             format!("Bearer realm=\"mcp\"{}", if secret.is_some() { ", error=\"invalid_token\"" } else { "" });
         #[cfg(feature = "oauth")]
-        let challenge = self
-            .oauth
-            .iter()
-            .fold(challenge, |challenge, oauth| format!("{challenge}, {}", oauth.challenge(_endpoint)));
+        let challenge =
+            self.discovery.iter().fold(challenge, |challenge, it| format!("{challenge}, {}", it.challenge(_endpoint)));
         Reply::refuse(StatusCode::UNAUTHORIZED, reason).header(header::WWW_AUTHENTICATE, challenge)
     }
 }

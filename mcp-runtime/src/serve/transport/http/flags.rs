@@ -32,6 +32,9 @@ pub struct HttpFlags {
     #[cfg(feature = "oauth")]
     #[command(flatten)]
     oauth: OAuthFlags,
+    #[cfg(feature = "sign-in")]
+    #[command(flatten)]
+    sign_in: crate::admin::sign_in::SignInFlags,
 }
 
 #[cfg(feature = "oauth")]
@@ -102,6 +105,8 @@ impl HttpFlags {
         }
         #[cfg(feature = "oauth")]
         let http = self.oauth.read()?.into_iter().fold(http, Http::oauth);
+        #[cfg(feature = "sign-in")]
+        let http = self.sign_in.read()?.into_iter().fold(http, Http::sign_in);
         Ok(http)
     }
 }

@@ -4,6 +4,8 @@
 mod access_token;
 mod admission;
 mod connections;
+#[cfg(feature = "oauth")]
+mod discovery;
 pub(crate) mod flags;
 mod intake;
 #[cfg(feature = "oauth")]
@@ -22,6 +24,8 @@ pub use service::HttpService;
 #[cfg(feature = "console")]
 pub use {crate::admin::console::Console, crate::admin::console::ConsoleUser};
 
+#[cfg(feature = "sign-in")]
+pub use crate::admin::sign_in::SignIn;
 use crate::base::{
     ServerError,
     hosts::{Hosts, absolute},
@@ -54,6 +58,8 @@ pub struct Http {
     oauth: Option<OAuth>,
     #[cfg(feature = "console")]
     console: Option<Console>,
+    #[cfg(feature = "sign-in")]
+    sign_in: Option<SignIn>,
 }
 
 impl Http {
@@ -110,6 +116,13 @@ impl Http {
     #[cfg(feature = "console")]
     pub fn console(self, console: Console) -> Self {
         Self { console: Some(console), ..self }
+    }
+
+    /// Lets hosts and the console sign people in at a provider. It needs the [`public_url`](Self::public_url) and the
+    /// [`console`](Self::console).
+    #[cfg(feature = "sign-in")]
+    pub fn sign_in(self, sign_in: SignIn) -> Self {
+        Self { sign_in: Some(sign_in), ..self }
     }
 
     /// Takes OAuth access tokens too. It needs the [`public_url`](Self::public_url).

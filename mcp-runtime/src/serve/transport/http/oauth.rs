@@ -5,13 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use axum::http::{StatusCode, Uri, header};
 use jiff::Timestamp;
 use mcp_contract::{Code, Kind, Manifest, text::visible};
-use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::{
     Endpoint,
     access_token::{AccessToken, texts},
+    discovery::Discovery,
     keys::Keys,
     reply::Reply,
 };
@@ -20,11 +19,6 @@ use crate::{
     base::{ServerError, digest, hosts::absolute},
     engine::{Access, Credential, Delegation, Registry, TOKEN_PREFIX},
 };
-
-const METADATA: &str = "/.well-known/oauth-protected-resource";
-
-/// What would end the quoted URL in a challenge.
-const UNQUOTABLE: &AsciiSet = &CONTROLS.add(b'"').add(b'\\');
 
 /// An authorization server whose JWT access tokens are taken.
 #[derive(Clone)]
@@ -97,8 +91,7 @@ impl OAuth {
 
 pub(super) struct ResourceServer {
     oauth: OAuth,
-    resource: String,
-    path: String,
+    pub discovery: Discovery,
     keys: Keys,
 }
 
@@ -125,38 +118,14 @@ impl ResourceServer {
             oauth.scopes =
                 declared.keys().map(|permission| (permission.clone(), [permission.clone()].into())).collect();
         }
-        let (resource, path) = (url.to_string().trim_end_matches('/').to_owned(), url.path().trim_end_matches('/'));
-        Ok(Self { keys: Keys::new(&oauth.issuer, oauth.jwks_url.clone())?, oauth, resource, path: path.to_owned() })
-    }
-
-    /// RFC 9728 has the metadata of each URL name that very URL, with its tenant and its trailing slash.
-    pub fn metadata_at(&self, path: &str) -> Option<Value> {
-        let suffix = path.strip_prefix(METADATA)?.strip_prefix(&self.path).filter(|suffix| suffix.starts_with('/'));
-        Some(json!({
-            "resource": format!("{}{}", self.resource, suffix.unwrap_or_default()),
-            "authorization_servers": [self.oauth.authorization_server.as_ref().unwrap_or(&self.oauth.issuer)],
-            "scopes_supported": self.oauth.scopes.keys().map(|scope| self.prefixed(scope)).collect::<Vec<_>>(),
-            "bearer_methods_supported": ["header"],
-        }))
+        let scopes = oauth.scopes.keys().map(|scope| format!("{}{scope}", oauth.scope_prefix)).collect();
+        let discovery =
+            Discovery::new(&url, oauth.authorization_server.as_ref().unwrap_or(&oauth.issuer).clone(), scopes);
+        Ok(Self { keys: Keys::new(&oauth.issuer, oauth.jwks_url.clone())?, oauth, discovery })
     }
 
     fn prefixed(&self, scope: &str) -> String {
         format!("{}{scope}", self.oauth.scope_prefix)
-    }
-
-    /// The part of a 401's challenge that leads a client to a token. It names every scope, since a model sees only the tools
-    /// that its token allows, and so would never ask for more.
-    pub fn challenge(&self, endpoint: Endpoint<'_>) -> String {
-        self.asking_for(self.oauth.scopes.keys(), endpoint)
-    }
-
-    fn asking_for<'a>(&self, scopes: impl Iterator<Item = &'a String>, endpoint: Endpoint<'_>) -> String {
-        let scopes = scopes.map(|scope| self.prefixed(scope)).collect::<Vec<_>>().join(" ");
-        let origin = &self.resource[..self.resource.len() - self.path.len()];
-        let suffix =
-            Some(endpoint.suffix).filter(|suffix| !(self.path.is_empty() && *suffix == "/")).unwrap_or_default();
-        let suffix = utf8_percent_encode(suffix, UNQUOTABLE);
-        format!("scope=\"{scopes}\", resource_metadata=\"{origin}{METADATA}{}{suffix}\"", self.path)
     }
 
     /// `None` for a secret that is no JWT, and so may be a credential of another kind.
@@ -172,7 +141,7 @@ impl ResourceServer {
             log(&reason);
             let message =
                 "The access token is not signed by the issuer, not for this server, or not valid at this time.";
-            let challenge = format!("Bearer error=\"invalid_token\", {}", self.challenge(endpoint));
+            let challenge = format!("Bearer error=\"invalid_token\", {}", self.discovery.challenge(endpoint));
             Reply::refuse(StatusCode::UNAUTHORIZED, message).header(header::WWW_AUTHENTICATE, challenge)
         };
         let (issuer, key_id) = (&token.claims["iss"], &token.header["kid"]);
@@ -200,14 +169,17 @@ impl ResourceServer {
     fn delegation(&self, token: &AccessToken<'_>, now: i64, endpoint: Endpoint<'_>) -> Result<Delegation, String> {
         let (oauth, expires) = (&self.oauth, token.expiry(now)?);
         // A token for the URL of one tenant is good only there.
-        let called = format!("{}{}", self.resource, endpoint.suffix);
-        let own: Vec<_> = [&self.resource, &called].into_iter().chain(&oauth.audiences).collect();
+        let called = format!("{}{}", self.discovery.resource, endpoint.suffix);
+        let own: Vec<_> = [&self.discovery.resource, &called].into_iter().chain(&oauth.audiences).collect();
         let audiences = token.audiences();
         if !audiences.iter().any(|audience| own.iter().any(|own| is_same_url(audience, own))) {
             return Err(format!("its audience (`aud`) is {audiences:?}, and not {called:?}; see --oauth-audience"));
         }
         let person = token.claims[&oauth.person_claim].as_str().filter(|person| !person.is_empty());
         let person = person.ok_or_else(|| format!("it has no `{}` to name the person", oauth.person_claim))?;
+        if oauth.person_claim == "email" && token.claims["email_verified"] == false {
+            return Err("its `email` is not verified".to_owned());
+        }
         let scopes = token.scopes();
         let scopes = scopes.split(' ').map(|scope| scope.strip_prefix(&oauth.scope_prefix).unwrap_or(scope));
         Ok(Delegation {
@@ -285,7 +257,8 @@ impl ResourceServer {
         let Some(least) = least else { return Ok(()) };
         // A client asks for exactly these, and would lose the scopes that it has.
         let wanted = scopes.filter(|(_, permissions)| permissions.is_subset(&token.permissions)).chain([least]);
-        let wanted = self.asking_for(wanted.map(|(scope, _)| scope), endpoint);
+        let wanted =
+            self.discovery.asking_for(&Vec::from_iter(wanted.map(|(scope, _)| self.prefixed(scope))), endpoint);
         let challenge = format!("Bearer error=\"insufficient_scope\", {wanted}");
         let reason = format!("This needs the scope `{}`.", self.prefixed(least.0));
         log(&format!("it lacks the scope `{}`", self.prefixed(least.0)));

@@ -37,6 +37,8 @@ use super::{
     reply::{Reply, holding},
     sessions::Sessions,
 };
+#[cfg(feature = "sign-in")]
+use crate::admin::sign_in;
 use crate::{
     base::ServerError,
     base::numbers,
@@ -90,26 +92,30 @@ impl Server {
         let protocol =
             move |server: Arc<Running>| move || Ok(Protocol::new(server.clone(), None, server.stopping.clone()));
         let path = http.public()?.map_or("/mcp".to_owned(), |url| url.path().trim_end_matches('/').to_owned());
+        #[cfg(feature = "console")]
+        let console = http.console.clone().map(|console| {
+            let reach = Reach {
+                public: http.public()?,
+                endpoint: Some(path.clone()),
+                hosts: http.allowed_hosts()?,
+                credential_header: http.credential_header.clone(),
+                #[cfg(feature = "sign-in")]
+                sign_in: http.sign_in.clone(),
+            };
+            Site::new(server.engine.clone(), console, reach, server.capacity.client_timeout()).map(Arc::new)
+        });
+        #[cfg(feature = "console")]
+        let console = console.transpose()?;
+        let admission = Admission::new(&server.engine.deps.registry, &http)?;
+        #[cfg(feature = "sign-in")]
+        let admission = admission.signing_in(&http, console.as_deref())?;
         Ok(HttpService(Arc::new(Routes {
-            path: path.clone(),
+            path,
             metrics: http.metrics,
-            admission: Admission::new(&server.engine.deps.registry, &http)?,
+            admission,
             cors: (!http.origins.is_empty()).then(|| cors(&http.origins)),
             #[cfg(feature = "console")]
-            console: http
-                .console
-                .clone()
-                .map(|console| {
-                    let (engine, patience) = (server.engine.clone(), server.capacity.client_timeout());
-                    let reach = Reach {
-                        public: http.public()?,
-                        endpoint: Some(path),
-                        hosts: http.allowed_hosts()?,
-                        credential_header: http.credential_header.clone(),
-                    };
-                    Site::new(engine, console, reach, patience).map(Arc::new)
-                })
-                .transpose()?,
+            console,
             rmcp: StreamableHttpService::new(protocol(server.clone()), sessions.manager.clone(), config),
             _housekeeping: server.begin_serving()?,
             intake: Intake::new(server.capacity, server.calls.clone()),
@@ -135,9 +141,11 @@ impl HttpService {
         let mut paths = vec![format!("{own}/"), format!("{own}/{{tenant}}"), format!("{own}/{{tenant}}/")];
         paths.extend(Some(own).filter(|own| !own.is_empty()));
         #[cfg(feature = "oauth")]
-        if self.0.admission.oauth.is_some() {
+        if self.0.admission.discovery.is_some() {
             paths.extend(["", "/", "/{*rest}"].map(|rest| format!("/.well-known/oauth-protected-resource{rest}")));
         }
+        #[cfg(feature = "sign-in")]
+        paths.extend(self.0.issuer_metadata(sign_in::METADATA).map(|_| sign_in::METADATA.to_owned()));
         #[cfg(feature = "console")]
         if let Some(console) = &self.0.console {
             paths.extend(["", "/", "/{*page}"].map(|page| format!("{}{page}", console.path)));
@@ -204,8 +212,12 @@ impl Routes {
             path => {
                 self.admission.check_provenance(&request)?;
                 #[cfg(feature = "oauth")]
-                if let Some(metadata) = self.admission.oauth.as_ref().and_then(|oauth| oauth.metadata_at(uri.path())) {
+                if let Some(metadata) = self.admission.discovery.as_ref().and_then(|it| it.metadata_at(uri.path())) {
                     return Ok(Reply::json(StatusCode::OK, metadata).into_response());
+                }
+                #[cfg(feature = "sign-in")]
+                if let Some(metadata) = self.issuer_metadata(path) {
+                    return Ok(Reply::json(StatusCode::OK, metadata.clone()).into_response());
                 }
                 let rest = path.strip_prefix(&self.path).map(|rest| rest.split('/').collect::<Vec<_>>());
                 let tenant = match rest.as_deref() {
@@ -221,6 +233,11 @@ impl Routes {
                 self.serve(request, body, endpoint).await
             }
         }
+    }
+
+    #[cfg(feature = "sign-in")]
+    fn issuer_metadata(&self, path: &str) -> Option<&serde_json::Value> {
+        Some(&self.console.as_ref()?.issuer.as_ref()?.metadata).filter(|_| path == sign_in::METADATA)
     }
 
     async fn readiness(&self) -> Result<Response, Reply> {

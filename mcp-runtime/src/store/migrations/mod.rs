@@ -10,16 +10,17 @@ use crate::base::{Clock, ServerError};
 
 /// Append only: a released migration is never edited.
 const MIGRATIONS: &[Migration] = &[
-    Migration { common: include_str!("migrations/0001.sql"), sqlite: "", postgres: "" },
-    Migration { common: include_str!("migrations/0002.sql"), sqlite: "", postgres: "" },
+    Migration { common: include_str!("0001.sql"), sqlite: "", postgres: "" },
+    Migration { common: include_str!("0002.sql"), sqlite: "", postgres: "" },
     Migration {
-        common: include_str!("migrations/0003.sql"),
-        sqlite: include_str!("migrations/0003.sqlite.sql"),
-        postgres: include_str!("migrations/0003.postgres.sql"),
+        common: include_str!("0003.sql"),
+        sqlite: include_str!("0003.sqlite.sql"),
+        postgres: include_str!("0003.postgres.sql"),
     },
-    Migration { common: include_str!("migrations/0004.sql"), sqlite: "", postgres: "" },
-    Migration { common: include_str!("migrations/0005.sql"), sqlite: "", postgres: "" },
-    Migration { common: include_str!("migrations/0006.sql"), sqlite: "", postgres: "" },
+    Migration { common: include_str!("0004.sql"), sqlite: "", postgres: "" },
+    Migration { common: include_str!("0005.sql"), sqlite: "", postgres: "" },
+    Migration { common: include_str!("0006.sql"), sqlite: "", postgres: "" },
+    Migration { common: include_str!("0007.sql"), sqlite: "", postgres: "" },
 ];
 
 /// The statements for both databases, and those that follow them on one.
