@@ -10,19 +10,18 @@ Runs = Mapping[str, Callable[[], Figures]]
 
 @dataclass
 class Target:
-    """With neither bound, the ratio is only shown."""
+    """Without a bound, the ratio is only shown."""
 
     figure: str
     ours: str
     peer: str
     at_most: float | None = None
-    at_least: float | None = None
 
     def row(self, ours: float, peer: float) -> tuple[str, bool]:
         """A line of a Markdown table, and whether the target is met."""
         ratio = ours / peer
-        is_met = (self.at_least or 0) <= ratio <= (self.at_most or ratio)
-        bound = f"≤ {self.at_most:g}" if self.at_most else f"≥ {self.at_least:g}" if self.at_least else ""
+        is_met = ratio <= (self.at_most or ratio)
+        bound = f"≤ {self.at_most:g}" if self.at_most else ""
         sides = " | ".join(
             f"{name}: {float(f'{value:.3g}'):,g}" for name, value in [(self.ours, ours), (self.peer, peer)]
         )
@@ -34,15 +33,8 @@ class Group:
     runs: Runs
     targets: list[Target]
     is_slow: bool = False
-    # Whether only the target with the highest ratio gets a row. They must all have the same upper bound.
-    shows_worst: bool = False
 
     def rows(self, rounds: int) -> Iterator[tuple[str, bool]]:
         taken = [{name: run() for name, run in self.runs.items()} for _ in range(1 if self.is_slow else rounds)]
-
-        def middle(name: str, target: Target) -> float:
-            return median(one[name][target.figure] for one in taken)
-
-        measured = [(target, middle(target.ours, target), middle(target.peer, target)) for target in self.targets]
-        for target, ours, peer in [max(measured, key=lambda it: it[1] / it[2])] if self.shows_worst else measured:
-            yield target.row(ours, peer)
+        for target in self.targets:
+            yield target.row(*(median(one[name][target.figure] for one in taken) for name in [target.ours, target.peer]))

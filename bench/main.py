@@ -5,35 +5,28 @@ import sys
 
 import calls
 import commands
-import console
-import search
-import tokens
+import flows
+import importing
 import upstreams
 import workspace
 
 GROUPS = {
     "reads": calls.reads,
-    "writes": calls.writes,
     "http": calls.http,
-    "tokens": tokens.cancelling,
+    "sqlite": calls.sqlite_writes,
+    "postgres": calls.postgres_writes,
     "clean": commands.clean_builds,
     "compile": commands.compiling,
     "api": upstreams.rest_api,
-    "forward": upstreams.forwarding,
-    "many": calls.many_tools,
-    "search": search.searching,
-    "growth": calls.growth,
-    "console": console.pages,
-    "cli": commands.command_line,
-    "refusals": commands.refusals,
-    "scaling": commands.scaling,
+    "flows": flows.flows,
+    "import": importing.importing,
 }
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}; all by default")
-    parser.add_argument("--rounds", type=int, default=3, help="how many runs each median is of")
+    parser.add_argument("--rounds", type=int, default=5, help="how many runs each median is of")
     options = parser.parse_args()
     if options.rounds < 1 or not set(options.groups) <= GROUPS.keys():
         parser.error(f"give one round or more, and any of {', '.join(GROUPS)}")

@@ -2,15 +2,13 @@
 
 import json
 import os
-import socket
 import subprocess
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import IO, Any, Literal, Self
+from typing import IO, Any, Self
 
 Json = dict[str, Any]
-Channel = Literal["pipes", "sockets"]
 
 CLIENT = {"name": "bench", "version": "1"}
 STATELESS = {
@@ -18,7 +16,7 @@ STATELESS = {
     "io.modelcontextprotocol/clientInfo": CLIENT,
     "io.modelcontextprotocol/clientCapabilities": {},
 }
-ENVIRONMENT = {**os.environ, "MCP_RATE_LIMITS": "reads=1000000000,writes=1000000000"}
+ENVIRONMENT = {**os.environ, "MCP_RATE_LIMITS": "reads=1000000000,writes=1000000000,previews=1000000000"}
 
 
 def cpu_seconds(process: int) -> float:
@@ -26,21 +24,13 @@ def cpu_seconds(process: int) -> float:
     return time.clock_gettime((~process << 3) | 2)
 
 
-def ends(channel: Channel) -> tuple[int, int]:
-    """The first is read, and the second written."""
-    if channel == "pipes":
-        return os.pipe()
-    first, second = socket.socketpair()
-    return first.detach(), second.detach()
-
-
 class Server:
-    def __init__(self, command: list[str], channel: Channel = "pipes", **variables: str) -> None:
-        (its_input, requests), (replies, its_output) = ends(channel), ends(channel)
+    def __init__(self, command: list[str], **variables: str) -> None:
+        (its_input, requests), (replies, its_output) = os.pipe(), os.pipe()
         self.process = subprocess.Popen(command, stdin=its_input, stdout=its_output, env=ENVIRONMENT | variables)
         os.close(its_input)
         os.close(its_output)
-        self.requests: IO[bytes] = os.fdopen(requests, "wb", buffering=0)
+        self.requests: IO[bytes] = os.fdopen(requests, "wb")
         self.replies: IO[bytes] = os.fdopen(replies, "rb")
         self.sent = 0
 
@@ -59,6 +49,7 @@ class Server:
         self.sent += 1
         request = {"jsonrpc": "2.0", "id": self.sent, "method": method, "params": parameters}
         self.requests.write(json.dumps(request).encode() + b"\n")
+        self.requests.flush()
 
     def receive(self) -> Json:
         line = self.replies.readline()

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -57,7 +58,6 @@ PACKAGES = {
     "fair_postgres": Package("fair", FAIR, is_postgres=True),
     "local": Package("local", LOCAL),
     "local200": Package("local", LOCAL, 200),
-    "local1000": Package("local", LOCAL, 1000),
     "guarded": Package("guarded", GUARDED),
     "shared": Package("guarded", GUARDED, is_shared=True),
     "shared_postgres": Package("guarded", GUARDED, is_shared=True, is_postgres=True),
@@ -115,11 +115,11 @@ def generate(codegen: str = CODEGEN) -> None:
 
 def prepare() -> None:
     write_workspace(PACKAGES)
-    # Together, since `booking` needs no feature of the runtime that the command lacks.
-    cargo("build", "--release", "--manifest-path", str(HERE.parent / "Cargo.toml"), "-p", "mcp-codegen", "-p", "booking")
+    cargo("build", "--release", "--manifest-path", str(HERE.parent / "Cargo.toml"), "-p", "mcp-codegen")
     generate()
 
 
+@cache
 def program(name: str) -> str:
     """Ours are all built with one runtime, and the peers with no feature that ours turn on."""
     cargo("build", "--release", "--package", name, "--package", "guarded" if PACKAGES[name].is_ours else "fair")

@@ -123,7 +123,7 @@ def import_post(specs):
     importer.run("import", "--name", "post", "--operation", ",".join(reviewed), "--", "test-upstream")
     text = (specs / "post/tools.yaml").read_text()
     for name, decision in reviewed.items():
-        text = re.sub(rf"(  {name}:\n.*?)effect: \w+\n    unreviewed: true", rf"\1{decision}", text, count=1, flags=re.S)
+        text = re.sub(rf"(?s)(  {name}:\n.*?)effect: \w+\n    unreviewed: true", rf"\1{decision}", text, count=1)
     (specs / "post/tools.yaml").write_text(text)
     (specs / "spec.schema.json").unlink(missing_ok=True)
 

@@ -37,7 +37,10 @@ impl Refresh {
         tokio::spawn(async move {
             match accounts::begin_refresh(&self.ledger, &self.account, RIGHT_MS).await? {
                 true => self.run().await.map(Some),
-                false => Ok(tokio::time::sleep(PAUSE).await).map(|()| None),
+                false => {
+                    tokio::time::sleep(PAUSE).await;
+                    Ok(None)
+                }
             }
         })
         .await?

@@ -83,21 +83,42 @@ pub(super) fn read(row: &(dyn Row + 'static)) -> Result<AuditEntry> {
     })
 }
 
-/// Commits `transaction` together with the row that records it. A second commit under the same `id` replaces that
-/// row's outcome and handles.
+/// The statement for [`record`], if a condition holds. A second entry under the same id, `$1`, replaces the first one's outcome
+/// and handles.
+macro_rules! insert {
+    ($condition:literal) => {
+        concat!(
+            "INSERT INTO mcp_audit (id, server, at, channel, tool, outcome, handles, connection, tenant, person, client,
+                operation, reason, approval, actor, approver, action_tool, summary, target)
+            SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19 WHERE ",
+            $condition,
+            " ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, handles = excluded.handles"
+        )
+    };
+}
+pub(super) use insert;
+
+/// Commits `transaction` together with the row that records it.
 pub(super) async fn commit(ledger: &Ledger, mut transaction: DbConnection, id: &str, entry: &AuditEntry) -> Result<()> {
-    let sql =
-        "INSERT INTO mcp_audit (id, server, at, channel, tool, outcome, handles, connection, tenant, person, client,
-            operation, reason, approval, actor, approver, action_tool, summary, target)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
-        ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, handles = excluded.handles";
+    record(ledger, &mut transaction, insert!("true"), id, entry, &[]).await?;
+    transaction.commit().await
+}
+
+/// `more` are the values from `$20` on. Returns how many rows changed.
+pub(super) async fn record(
+    ledger: &Ledger,
+    db: &mut DbConnection,
+    sql: &'static str,
+    id: &str,
+    entry: &AuditEntry,
+    more: &[Bind<'_>],
+) -> Result<u64> {
     let AuditEntry { at, channel, tool, outcome, connection, tenant, person, client, operation, reason, .. } = entry;
     let handles = json!(entry.handles).to_string();
     let AuditEntry { approval, actor, approver, action_tool, summary, target, .. } = entry;
     let call = bind![id, &ledger.server, at, channel, tool, outcome, &handles, connection, tenant, person, client];
     let decision = bind![operation, reason, approval, actor, approver, action_tool, summary, target];
-    transaction.execute(sql, &[&call[..], decision].concat()).await?;
-    transaction.commit().await
+    db.execute(sql, &[&call[..], decision, more].concat()).await
 }
 
 /// One statement of an operator's, with its audit row.
@@ -140,7 +161,7 @@ pub async fn changes(ledger: &Ledger, connection: &str, limit: i64) -> Result<Ve
     let sql = select!(
         audit,
         "FROM mcp_audit a WHERE connection = $1 AND channel = 'mcp'
-        AND outcome IN ('ok', 'accepted', 'partly_done', 'outcome_unknown') ORDER BY sequence DESC LIMIT $2"
+        AND outcome IN ('ok', 'accepted', 'partly_done', 'outcome_unknown') ORDER BY at DESC, sequence DESC LIMIT $2"
     );
     ledger.all(sql, bind![connection, limit], read).await
 }

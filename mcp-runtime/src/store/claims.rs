@@ -9,13 +9,19 @@ use serde_json::Value;
 use super::{
     audit::{self, AuditEntry},
     budgets::{self, Spending},
-    db::{DbConnection, Result, Row, bind, failure, select},
+    db::{DbConnection, Result, Row, bind, dialect::together, failure, select},
     ledger::Ledger,
 };
 use crate::base::{DAY, MINUTE};
 
 /// How soon a preview expires once it has run.
 const USED_PREVIEW_LIFETIME: i64 = 10 * MINUTE;
+
+const LAST_RUN: &str = select!(
+    operations,
+    "FROM mcp_operations WHERE fingerprint = $1 AND expires > $2 AND (state <> 'done' OR updated > $3)
+    ORDER BY state IN ('running', 'overdue') DESC, updated DESC, id DESC LIMIT 1"
+);
 
 pub struct Claim {
     /// Of this one attempt.
@@ -156,12 +162,13 @@ pub async fn operation(ledger: &Ledger, id: &str) -> Result<Option<Operation>> {
 /// The run that holds the claim with this key.
 pub async fn holder(ledger: &Ledger, key: &str) -> Result<Option<Operation>> {
     let sql = select!(operations, "FROM mcp_operations WHERE claim = $1 AND expires > $2");
-    ledger.first(sql, bind![key, ledger.clock.millis()], read).await
+    ledger.look_up_one(sql, bind![key, ledger.clock.millis()], read).await
 }
 
 /// The latest run of a call, leaving out those that were done more than `window` milliseconds ago.
 pub async fn last_run(ledger: &Ledger, fingerprint: &str, window: i64) -> Result<Option<Operation>> {
-    last_run_in(&mut ledger.connection().await?, fingerprint, ledger.clock.millis(), window).await
+    let now = ledger.clock.millis();
+    ledger.look_up_one(LAST_RUN, bind![fingerprint, now, now.saturating_sub(window)], read).await
 }
 
 impl Claimed<'_> {
@@ -182,19 +189,31 @@ impl Claimed<'_> {
         }
         match settlement {
             Settlement::Done { result, records } => {
-                let sql =
-                    "UPDATE mcp_operations SET state = 'done', outcome = $2, records = $3, updated = $4, expires = $5
-                    WHERE id = $1";
                 let now = self.ledger.clock.millis();
-                // As when SQLite has rolled back under a handler that ignored the error.
-                if db.execute(sql, bind![id, &result, &records, now, now + kept_for]).await? == 0 {
-                    return Err(failure("the claim on this write is gone"));
-                }
                 if self.claim.preview.is_some() {
                     // A preview that could wait for days must not outlast the result that it points to.
                     let sql = "UPDATE mcp_pending SET expires = $3 WHERE fingerprint = $1 AND operation = $2 AND expires > $3";
                     db.execute(sql, bind![fingerprint, id, now + USED_PREVIEW_LIFETIME]).await?;
                 }
+                let sql = together!(
+                    self.ledger.database.dialect(),
+                    "UPDATE mcp_operations SET state = 'done', outcome = $20, records = $21, updated = $22, expires = $23 WHERE id = $1",
+                    audit::insert!("EXISTS (SELECT id FROM mcp_operations WHERE id = $1)")
+                );
+                return match audit::record(
+                    self.ledger,
+                    db,
+                    sql,
+                    id,
+                    entry,
+                    bind![&result, &records, now, now + kept_for],
+                )
+                .await?
+                {
+                    // As when SQLite has rolled back under a handler that ignored the error.
+                    0 => Err(failure("the claim on this write is gone")),
+                    _ => self.transaction.commit().await,
+                };
             }
             Settlement::Unknown(error) => {
                 let sql = "UPDATE mcp_operations SET state = 'unknown', outcome = $2 WHERE id = $1";
@@ -226,11 +245,5 @@ async fn use_up_previews(db: &mut DbConnection, claim: &Claim, now: i64) -> Resu
 }
 
 pub(super) async fn last_run_in(db: &mut DbConnection, call: &str, now: i64, window: i64) -> Result<Option<Operation>> {
-    let sql = select!(
-        operations,
-        "FROM mcp_operations
-        WHERE fingerprint = $1 AND expires > $2 AND (state <> 'done' OR updated > $3)
-        ORDER BY state IN ('running', 'overdue') DESC, updated DESC, id DESC LIMIT 1"
-    );
-    db.first(sql, bind![call, now, now.saturating_sub(window)], read).await
+    db.first(LAST_RUN, bind![call, now, now.saturating_sub(window)], read).await
 }

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::db::{Bind, Database, DbConnection, PATIENCE, ReadRow, Result, bind, failure, sole_writer::SoleWriter};
+use super::db::{Bind, Database, DbConnection, PATIENCE, ReadRow, Result, failure, sole_writer::SoleWriter};
 use crate::base::{Clock, KeyedMutex, Owner, Places};
 
 /// The scope of transactions that belong to no tenant.
@@ -55,14 +55,15 @@ impl Ledger {
 
     /// For single queries, outside a transaction.
     pub(super) async fn connection(&self) -> Result<DbConnection> {
-        DbConnection::open(&*self.database, None, ()).await
+        DbConnection::open(&*self.database, None, PATIENCE, ()).await
     }
 
     /// A transaction that is never committed, for reads, loaders and first steps. It waits for its owner's share.
     pub async fn snapshot(&self, owner: &Owner, length: ReadLength) -> Result<DbConnection> {
         let long = if length == ReadLength::Task { Some(self.long_readers.take(owner, 1).await) } else { None };
         let places = (long, self.readers.take(owner, 1).await);
-        DbConnection::open(&*self.database, Some(self.database.dialect().begin_reading), places).await
+        DbConnection::open(&*self.database, Some(self.database.dialect().begin_reading.to_owned()), PATIENCE, places)
+            .await
     }
 
     /// A transaction that holds only the ledger's own statements.
@@ -76,21 +77,15 @@ impl Ledger {
     /// A tenant's writes all take the tenant as their scope. With one lock each they cannot deadlock,
     /// and what a guard or a service has checked still holds when it writes.
     pub(super) async fn transaction_for(&self, scope: &str, longest: Duration) -> Result<DbConnection> {
-        let dialect = self.database.dialect();
+        let begin = (self.database.dialect().begin_writing)(scope, longest);
         let turn = tokio::time::timeout(QUEUE_TIMEOUT, self.turn(scope)).await;
         let turn = turn.map_err(|_| failure("other writes have held it for too long"))?;
-        let mut transaction = DbConnection::open(&*self.database, Some(dialect.begin_writing), turn).await?;
-        if let Some(lock) = dialect.lock_scope {
-            let usual = transaction.patience.replace(LOCK_PATIENCE);
-            transaction.execute(lock, bind![scope, &longest.as_millis().min(i32::MAX as u128).to_string()]).await?;
-            transaction.patience = usual;
-        }
-        Ok(transaction)
+        DbConnection::open(&*self.database, Some(begin), LOCK_PATIENCE, turn).await
     }
 
     async fn turn(&self, scope: &str) -> impl Send + use<> {
         let own = self.queues.lock(scope).await;
-        let has_one_writer = self.database.dialect().lock_scope.is_none();
+        let has_one_writer = !self.database.dialect().is_remote;
         (own, if has_one_writer { Some(self.sole_writer.turn().await) } else { None })
     }
 
@@ -120,6 +115,23 @@ impl Ledger {
 
     pub(super) async fn first<T>(&self, sql: &'static str, values: &[Bind<'_>], read: ReadRow<T>) -> Result<Option<T>> {
         self.connection().await?.first(sql, values, read).await
+    }
+
+    /// For the few rows that an index leads straight to, which every call asks for.
+    pub(super) async fn look_up<T>(&self, sql: &'static str, values: &[Bind<'_>], read: ReadRow<T>) -> Result<Vec<T>> {
+        match self.database.at_once(sql, values) {
+            Some(rows) => rows.iter().map(|row| read(&**row)).collect(),
+            None => self.all(sql, values, read).await,
+        }
+    }
+
+    pub(super) async fn look_up_one<T>(
+        &self,
+        sql: &'static str,
+        values: &[Bind<'_>],
+        read: ReadRow<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.look_up(sql, values, read).await?.pop())
     }
 
     /// One statement in a transaction of its own. Returns how many rows changed.

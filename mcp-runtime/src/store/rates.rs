@@ -10,7 +10,9 @@ use crate::base::MINUTE;
 
 /// Counts a call. Returns how many calls its minute has had, and the milliseconds until that minute ends.
 pub async fn count(ledger: &Ledger, connection: &str, bucket: Bucket) -> Result<(i64, u64)> {
-    let sql = "INSERT INTO mcp_rates AS old VALUES ($1, $2, 1, $4) ON CONFLICT (connection, bucket) DO UPDATE SET
+    // The count does not wait for the disk. If the call goes on to commit anything, that takes the count there first.
+    let sql = "INSERT INTO mcp_rates AS old SELECT $1, $2, 1, $4 FROM set_config('synchronous_commit', 'off', true)
+        ON CONFLICT (connection, bucket) DO UPDATE SET
             calls = CASE WHEN old.ends > $3 THEN old.calls + 1 ELSE 1 END,
             ends = CASE WHEN old.ends > $3 THEN old.ends ELSE $4 END
         RETURNING calls, ends";

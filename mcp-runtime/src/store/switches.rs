@@ -43,7 +43,7 @@ pub(super) fn halt(row: &(dyn Row + 'static)) -> Result<Option<Halt>> {
 
 pub async fn is_off(ledger: &Ledger, tenant: &str) -> Result<bool> {
     let sql = "SELECT tenant FROM mcp_switches WHERE server = $1 AND tenant IN ('', $2)";
-    Ok(ledger.first(sql, bind![&ledger.server, tenant], |_| Ok(())).await?.is_some())
+    Ok(ledger.look_up_one(sql, bind![&ledger.server, tenant], |_| Ok(())).await?.is_some())
 }
 
 /// For a connection that has no token of the ledger's: whether it is stopped, and when it was last noted.
@@ -52,7 +52,7 @@ pub async fn of_outsider(ledger: &Ledger, tenant: &str, connection: &str) -> Res
         FROM (SELECT COUNT(*) AS switches FROM mcp_switches WHERE server = $1 AND tenant IN ('', $2)) s
         LEFT JOIN mcp_connections ON id = $3";
     let found = ledger
-        .first(sql, bind![&ledger.server, tenant, connection], |row| Ok((halt(row)?, row.time("last_used")?)))
+        .look_up_one(sql, bind![&ledger.server, tenant, connection], |row| Ok((halt(row)?, row.time("last_used")?)))
         .await;
     Ok(found?.unwrap_or((Some(Halt::SwitchedOff), Timestamp::UNIX_EPOCH)))
 }

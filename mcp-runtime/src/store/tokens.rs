@@ -121,7 +121,7 @@ pub async fn by_hash(ledger: &Ledger, token_hash: &str) -> Result<Option<(Connec
         ", (SELECT COUNT(*) FROM mcp_switches s WHERE s.server = $2 AND s.tenant IN ('', c.tenant)) AS switches
         FROM mcp_connections c WHERE c.token_hash = $1 AND c.server = $2 AND c.revoked = 0"
     );
-    ledger.first(sql, bind![token_hash, &ledger.server], |row| Ok((read(row)?, switches::halt(row)?))).await
+    ledger.look_up_one(sql, bind![token_hash, &ledger.server], |row| Ok((read(row)?, switches::halt(row)?))).await
 }
 
 pub async fn by_id(ledger: &Ledger, id: &str) -> Result<Option<Connection>> {

@@ -2,8 +2,11 @@
 
 use crate::project::Project;
 
-/// As many of `names` as pass `test` together. A failing test may name tools that are at fault.
-pub fn sound<'a>(names: &[&'a str], test: &mut dyn FnMut(&[&'a str]) -> Result<(), Vec<String>>) -> Vec<&'a str> {
+/// A failure may name tools that are at fault.
+type Verdict = Result<(), Vec<String>>;
+
+/// As many of `names` as pass `test` together.
+pub fn sound<'a>(names: &[&'a str], test: &mut dyn FnMut(&[&'a str]) -> Verdict) -> Vec<&'a str> {
     let Err(blamed) = test(names) else { return names.to_vec() };
     let rest: Vec<_> = names.iter().copied().filter(|name| !blamed.iter().any(|it| it == name)).collect();
     match names.split_at(names.len() / 2) {

@@ -47,7 +47,7 @@ async fn actions(call: &Call, limit: i64) -> Result<Vec<PendingAction>> {
     };
     let mut open = latest().await?;
     open.retain(|action| action.is_open(call.now) && staleness::can_tell(deps, action));
-    let checks: Vec<_> = open.into_iter().map(|action| end_if_stale(action)).collect();
+    let checks: Vec<_> = open.into_iter().map(end_if_stale).collect();
     tokio::time::timeout(PATIENCE, stream::iter(checks).buffer_unordered(AT_ONCE).count()).await.ok();
     Ok(latest().await?)
 }

@@ -34,7 +34,7 @@ use tokio::sync::OnceCell;
 
 use super::{Dependencies, Tool, errors::timed_out, telemetry};
 use crate::{
-    api::{AnyAuthority, AnyGrant, Cause, Grant, LOCAL, Refusal, Result},
+    api::{AnyAuthority, AnyGrant, Cause, Grant, Refusal, Result},
     base::{Owner, lock},
     store::{self, Connection, Halt},
 };
@@ -186,7 +186,7 @@ impl Gate {
                 let grant = tokio::time::timeout(AUTHORITY_TIMEOUT, authority.grant(&caller)).await;
                 grant.map_err(|_| timed_out(AUTHORITY_TIMEOUT))??
             }
-            None => (caller.tenant == LOCAL).then(|| self.local_grant()),
+            None => (caller.tenant == crate::api::LOCAL).then(|| self.local_grant()),
         };
         let lease = Leases::default().of(&caller, || Owner::new(&caller.tenant, &caller.connection), None);
         let (ceiling, limits) = through.map(|it| (it.permissions.clone(), it.limits.clone())).unzip();

@@ -16,6 +16,9 @@ use crate::base::secrets;
 
 /// Further lines are dropped, and counted.
 const LINES: usize = 4096;
+/// Waking this thread costs more than making a line, so a busy server's lines gather for a moment, and are written together.
+const GATHERING: Duration = Duration::from_millis(5);
+const BATCH: usize = 256;
 const LAST_LINES: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
@@ -43,14 +46,20 @@ impl Queue {
 }
 
 fn drain(lines: &Receiver<Vec<u8>>, counts: &Counts) {
-    for line in lines {
-        io::stderr().write_all(secrets::hide_in_log(&String::from_utf8_lossy(&line)).as_bytes()).ok();
-        if counts.unwritten.load(Ordering::SeqCst) == 1
+    for first in lines {
+        let waiting: Vec<_> = [first].into_iter().chain(lines.try_iter().take(BATCH)).collect();
+        let text: String = waiting.iter().map(|line| secrets::hide_in_log(&String::from_utf8_lossy(line))).collect();
+        io::stderr().write_all(text.as_bytes()).ok();
+        let written = waiting.len() as u64;
+        if counts.unwritten.load(Ordering::SeqCst) == written
             && let dropped @ 1.. = counts.dropped.swap(0, Ordering::SeqCst)
         {
             tracing::warn!(dropped, "lines of the log were dropped, since stderr was not being read");
         }
-        counts.unwritten.fetch_sub(1, Ordering::SeqCst);
+        counts.unwritten.fetch_sub(written, Ordering::SeqCst);
+        if waiting.len() <= BATCH {
+            std::thread::sleep(GATHERING);
+        }
     }
 }
 

@@ -1,38 +1,31 @@
 //! The ledger on sqlx.
 
-use std::{any::Any as StdAny, error::Error as StdError};
+use std::{any::Any as StdAny, error::Error as StdError, sync::OnceLock};
 
 use sqlx::{Any, AssertSqlSafe, ConnectOptions, Connection, Pool, Row as _, Sqlite, Transaction, pool::PoolConnection};
 
 use super::{
     Bind, Database, Driver, Pending, Result, Row, StoreError,
     dialect::{Dialect, POSTGRES, SQLITE},
-    spare::{Lent, Spare},
+    direct::Direct,
 };
 
 pub(super) struct Pooled<DB: sqlx::Database> {
     pool: Pool<DB>,
     dialect: Dialect,
     is_uncached: bool,
-    spare: Option<Spare<DB>>,
+    direct: OnceLock<Direct>,
 }
 
 impl<DB: sqlx::Database> Pooled<DB> {
     pub fn new(pool: Pool<DB>, dialect: Dialect) -> Self {
         let is_uncached = dialect.is_remote && is_uncached(&*pool.connect_options());
-        // A pool of one may be the only way to its database, as when that is in memory.
-        let has_spare = !dialect.is_remote && pool.options().get_max_connections() > 1;
-        Self { spare: has_spare.then(Spare::default), pool, dialect, is_uncached }
+        Self { pool, dialect, is_uncached, direct: OnceLock::new() }
     }
 
-    async fn hold(&self, begin: Option<&'static str>) -> sqlx::Result<Held<DB>> {
+    async fn hold(&self, begin: Option<String>) -> sqlx::Result<Held<DB>> {
         if let Some(statement) = begin {
-            return self.pool.begin_with(statement).await.map(Held::Transaction);
-        }
-        if let Some(spare) = &self.spare
-            && let Some(lent) = spare.lend(&self.pool).await?
-        {
-            return Ok(Held::Spare(lent));
+            return self.pool.begin_with(AssertSqlSafe(statement)).await.map(Held::Transaction);
         }
         self.pool.acquire().await.map(if self.is_uncached { Held::Uncached } else { Held::Bare })
     }
@@ -40,7 +33,6 @@ impl<DB: sqlx::Database> Pooled<DB> {
 
 enum Held<DB: sqlx::Database> {
     Bare(PoolConnection<DB>),
-    Spare(Lent<DB>),
     /// Each statement gets a transaction of its own. Without its cache of statements, sqlx prepares and runs one in two
     /// exchanges. Outside a transaction, PgBouncer may send the second to a session in which another client has prepared
     /// another statement, and that one would run.
@@ -52,7 +44,6 @@ impl<DB: sqlx::Database> Held<DB> {
     fn connection(&mut self) -> &mut DB::Connection {
         match self {
             Self::Bare(connection) | Self::Uncached(connection) => connection,
-            Self::Spare(lent) => lent.connection(),
             Self::Transaction(transaction) => transaction,
         }
     }
@@ -71,9 +62,6 @@ macro_rules! run {
                 transaction.commit().await.map_err(failed)?;
                 outcome
             }
-            Held::Spare(lent) => {
-                $query.$method(lent.connection()).await.inspect_err(|_| lent.retire()).map_err(failed)?
-            }
             held => $query.$method(held.connection()).await.map_err(failed)?,
         }
     };
@@ -91,8 +79,16 @@ macro_rules! drive {
                 self.pool.options().get_max_connections() as usize
             }
 
-            fn connect(&self, begin: Option<&'static str>) -> Pending<'_, Box<dyn Driver>> {
+            fn connect(&self, begin: Option<String>) -> Pending<'_, Box<dyn Driver>> {
                 Box::pin(async move { Ok(Box::new(self.hold(begin).await.map_err(failed)?) as _) })
+            }
+
+            fn is_at(&self, path: String) {
+                self.direct.get_or_init(|| Direct::new(path));
+            }
+
+            fn at_once(&self, sql: &'static str, values: &[Bind<'_>]) -> Option<Vec<Box<dyn Row>>> {
+                self.direct.get().filter(|_| !self.pool.is_closed())?.fetch(sql, values)
             }
         }
 
@@ -132,7 +128,7 @@ macro_rules! drive {
             fn commit(self: Box<Self>) -> Pending<'static, ()> {
                 Box::pin(async move {
                     match *self {
-                        Held::Bare(_) | Held::Spare(_) | Held::Uncached(_) => Ok(()),
+                        Held::Bare(_) | Held::Uncached(_) => Ok(()),
                         Held::Transaction(transaction) => transaction.commit().await.map_err(failed),
                     }
                 })

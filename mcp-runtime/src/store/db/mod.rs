@@ -2,12 +2,12 @@
 
 pub mod dialect;
 #[cfg(feature = "sqlite")]
+mod direct;
+#[cfg(feature = "sqlite")]
 mod driver;
 #[cfg(feature = "sqlite")]
 mod pools;
 pub mod sole_writer;
-#[cfg(feature = "sqlite")]
-mod spare;
 
 use std::{any::Any, time::Duration};
 
@@ -49,7 +49,11 @@ pub trait Database: Send + Sync {
     /// The most connections that the pool holds.
     fn size(&self) -> usize;
     /// Takes a connection from the pool, and with a `begin` statement starts a transaction on it.
-    fn connect(&self, begin: Option<&'static str>) -> Pending<'_, Box<dyn Driver>>;
+    fn connect(&self, begin: Option<String>) -> Pending<'_, Box<dyn Driver>>;
+    /// Says which file holds a SQLite database, so that [`at_once`](Self::at_once) can read it.
+    fn is_at(&self, path: String);
+    /// The rows of a look-up by key, if they can be had without waiting.
+    fn at_once(&self, sql: Sql, values: &[Bind<'_>]) -> Option<Vec<Box<dyn Row>>>;
 }
 
 /// One connection of some database library. It rolls back when dropped.
@@ -168,17 +172,23 @@ pub(super) use select;
 pub struct DbConnection {
     connection: Option<Box<dyn Driver>>,
     /// How long one statement of the ledger's may take.
-    pub(super) patience: Option<Duration>,
+    patience: Option<Duration>,
     /// The turn or the place for which its user has waited.
     _permit: Option<Box<dyn Send>>,
     no_database: (),
 }
 
 impl DbConnection {
-    /// Takes a connection from the pool, and with a `begin` statement starts a transaction on it.
-    pub(super) async fn open(database: &dyn Database, begin: Option<Sql>, permit: impl Send + 'static) -> Result<Self> {
+    /// Takes a connection from the pool, and with a `begin` statement starts a transaction on it. That may take as long as
+    /// `wait`.
+    pub(super) async fn open(
+        database: &dyn Database,
+        begin: Option<String>,
+        wait: Duration,
+        permit: impl Send + 'static,
+    ) -> Result<Self> {
         let patience = database.dialect().is_remote.then_some(PATIENCE);
-        let connection = Some(within(patience, database.connect(begin)).await?);
+        let connection = Some(within(patience.and(Some(wait)), database.connect(begin)).await?);
         Ok(Self { connection, patience, _permit: Some(Box::new(permit)), no_database: () })
     }
 

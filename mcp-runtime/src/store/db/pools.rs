@@ -91,6 +91,8 @@ pub fn database_at(path: &Path, if_missing: IfMissing) -> Result<Arc<dyn Databas
 }
 
 const PING_TIMEOUT: Duration = Duration::from_secs(1);
+/// A connection that has answered so lately is not asked again.
+const LATELY: Duration = Duration::from_millis(100);
 /// On macOS, only `fullfsync` takes a commit past the disk's own cache.
 const PRAGMAS: &str =
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON";
@@ -107,7 +109,9 @@ fn remote_options<DB: sqlx::Database>() -> PoolOptions<DB> {
     }
     pool_options()
         .test_before_acquire(false)
-        .before_acquire(|connection, _| Box::pin(answers(connection)))
+        .before_acquire(|connection, past| {
+            Box::pin(async move { Ok(past.idle_for < LATELY || answers(connection).await?) })
+        })
         .after_release(|connection, _| Box::pin(answers(connection)))
 }
 

@@ -12,6 +12,8 @@ CREATE TABLE mcp_members (
     removed BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (server, tenant, person)
 );
+CREATE INDEX mcp_members_name ON mcp_members (server, (lower(person)));
+CREATE INDEX mcp_members_subject ON mcp_members (server, subject);
 
 -- The secrets of signing in, by their hashes: sessions, codes, access tokens and refresh tokens. `family` is the hash
 -- of the code that a token descends from.
@@ -43,3 +45,10 @@ CREATE TABLE mcp_accounts (
     created BIGINT NOT NULL,
     PRIMARY KEY (server, tenant, person, upstream, address)
 );
+
+-- mcp_audit_by_connection serves the same queries.
+DROP INDEX mcp_audit_connection;
+
+-- A budget's sum then reads only the index.
+DROP INDEX mcp_spending_budget;
+CREATE INDEX mcp_spending_budget ON mcp_spending (server, tenant, tool, measure, at, amount);

@@ -51,6 +51,11 @@ pub async fn open(
         }
         _ => migrate(&ledger).await?,
     };
+    if !ledger.serves_replicas() {
+        // A database in memory has no file.
+        let sql = "SELECT file FROM pragma_database_list WHERE name = 'main' AND file <> ''";
+        ledger.first(sql, &[], |row| row.text("file")).await?.into_iter().for_each(|path| ledger.database.is_at(path));
+    }
     Ok(ledger)
 }
 

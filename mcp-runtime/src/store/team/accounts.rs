@@ -43,7 +43,7 @@ fn read(row: &(dyn Row + 'static)) -> Result<Account> {
 
 pub async fn of_person(ledger: &Ledger, tenant: &str, person: &str) -> Result<Vec<Account>> {
     ledger
-        .all(accounts!("AND tenant = $2 AND person = $3 ORDER BY id"), bind![&ledger.server, tenant, person], read)
+        .look_up(accounts!("AND tenant = $2 AND person = $3 ORDER BY id"), bind![&ledger.server, tenant, person], read)
         .await
 }
 

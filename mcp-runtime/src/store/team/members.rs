@@ -58,7 +58,7 @@ fn read(row: &(dyn Row + 'static)) -> Result<Member> {
 
 pub async fn find(ledger: &Ledger, tenant: &str, person: &str) -> Result<Option<Member>> {
     let sql = select!(members, "AND tenant = $3 AND person = $4");
-    ledger.first(sql, bind![&ledger.server, ledger.clock.millis(), tenant, person], read).await
+    ledger.look_up_one(sql, bind![&ledger.server, ledger.clock.millis(), tenant, person], read).await
 }
 
 pub async fn all(ledger: &Ledger, tenant: Option<&str>) -> Result<Vec<Member>> {
@@ -68,8 +68,9 @@ pub async fn all(ledger: &Ledger, tenant: Option<&str>) -> Result<Vec<Member>> {
 
 /// The person's rows in every tenant. An email address is the same in any case of its ASCII letters.
 pub async fn named(ledger: &Ledger, person: &str) -> Result<Vec<Member>> {
-    let sql = select!(members, "AND lower(person) = lower($3) ORDER BY tenant");
+    let sql = select!(members, "AND lower(person) = lower($3)");
     let mut rows = ledger.all(sql, bind![&ledger.server, ledger.clock.millis(), person], read).await?;
+    rows.sort_by(|a, b| a.tenant.cmp(&b.tenant));
     rows.retain(|row| row.person == person || person.contains('@') && row.person.eq_ignore_ascii_case(person));
     Ok(rows)
 }
@@ -127,8 +128,7 @@ pub async fn note_sign_in(
     until: &Timestamp,
 ) -> Result<()> {
     let mut transaction = ledger.transaction(NO_TENANT).await?;
-    let reset =
-        "UPDATE mcp_members SET subject = $3, group_roles = '[]' WHERE server = $1 AND person = $2 AND removed = 0";
+    let reset = "UPDATE mcp_members SET subject = $3, group_roles = '[]' WHERE server = $1 AND lower(person) = lower($2) AND person = $2 AND removed = 0";
     transaction.execute(reset, bind![&ledger.server, person, subject]).await?;
     let give = "INSERT INTO mcp_members AS old (server, tenant, person, subject, group_roles, groups_expire)
         VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (server, tenant, person)

@@ -65,7 +65,7 @@ pub async fn connection_of(ledger: &Ledger, token: &str) -> Result<Option<(Conne
         WHERE c.server = $2 AND c.revoked = 0"
     );
     ledger
-        .first(sql, bind![&Purpose::Access.hash(token), &ledger.server], |row| {
+        .look_up_one(sql, bind![&Purpose::Access.hash(token), &ledger.server], |row| {
             let (granted, expires): (Value, _) = (row.json("granted")?, Some(row.time("ends")?));
             let permissions = serde_json::from_value(granted["permissions"].clone()).unwrap_or_default();
             Ok((Connection { permissions, expires, ..tokens::read(row)? }, switches::halt(row)?))
@@ -77,7 +77,7 @@ pub async fn connection_of(ledger: &Ledger, token: &str) -> Result<Option<(Conne
 pub async fn find(ledger: &Ledger, purpose: Purpose, secret: &str) -> Result<Option<Ticket>> {
     let sql = "SELECT hash, tenant, person, connection, family, content, used, expires FROM mcp_tickets WHERE hash = $1 AND server = $2";
     ledger
-        .first(sql, bind![&purpose.hash(secret), &ledger.server], |row| {
+        .look_up_one(sql, bind![&purpose.hash(secret), &ledger.server], |row| {
             Ok(Ticket {
                 hash: row.text("hash")?,
                 tenant: row.text("tenant")?,
