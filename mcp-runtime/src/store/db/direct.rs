@@ -58,7 +58,7 @@ fn rows(connection: &Connection, sql: Sql, values: &[Bind<'_>]) -> rusqlite::Res
     }
     let read = |row: &rusqlite::Row<'_>| {
         let column = |(index, name): (usize, &str)| Ok((name.to_owned(), row.get(index)?));
-        let columns: rusqlite::Result<_> = row.as_ref().column_names().into_iter().enumerate().map(column).collect();
+        let columns: rusqlite::Result<_> = (0..).zip(row.as_ref().column_names()).map(column).collect();
         Ok(Box::new(Columns(columns?)) as _)
     };
     statement.raw_query().mapped(read).collect()
