@@ -84,6 +84,7 @@ function tamed(schema) {
   const inner = Object.fromEntries(Object.entries(schema).map(([key, value]) => [key, tamed(value)]));
   if (schema.type === "object" && schema.properties && !schema.required?.length) inner.required = Object.keys(schema.properties).slice(0, 1);
   if (schema.type === "object" && !schema.properties) inner.minProperties = 1;
+  if (JSON.stringify(schema.additionalProperties) === "{}") inner.additionalProperties = { const: "any" };
   return isFree ? { const: "a b&c=é".slice(0, schema.maxLength) } : inner;
 }
 

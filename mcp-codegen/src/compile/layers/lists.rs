@@ -127,7 +127,11 @@ impl<'a> Joiner<'a> {
                     .help(format!("list `{name}`, or remove `\"*\"`"));
             }
             for entry in entries.into_iter().filter(|entry| !entry.is_of_header()) {
-                let found: Vec<_> = holders.iter().flat_map(|it| self.machine.find(it, entry.source())).collect();
+                // A name that one branch of a union lists is not among the unlisted keys of another.
+                let listing: Vec<_> =
+                    holders.iter().copied().filter(|it| self.machine.lists(it, entry.source())).collect();
+                let meant = if listing.is_empty() { &holders } else { &listing };
+                let found: Vec<_> = meant.iter().flat_map(|it| self.machine.find(it, entry.source())).collect();
                 if found.is_empty() && entry.source() != OTHERS {
                     self.unknown(what, &entry, forms.iter().flat_map(|it| fields(it)).map(|(name, _)| name).collect());
                 } else if let Some(objects) = self.own_fields(&entry, &found) {

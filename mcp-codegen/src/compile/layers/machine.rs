@@ -131,12 +131,13 @@ impl Machine {
         for Found { field: holder, is_uncertain } in holders {
             let forms = self.forms(holder);
             let may_lack = is_inner && (holder.is_true("optional") || holder.is_true("nullable"));
+            let is_listed = self.lists(holder, step);
             for form in &forms {
                 let listed = fields(form).find(|(name, _)| *name == step).map(|(_, field)| field);
                 let other = form.get("items").filter(|_| step.parse::<i64>().is_ok());
                 let other = other.or(form.get("additionalProperties")).or(is_any(form).then_some(form));
                 let is_uncertain = is_uncertain || may_lack || forms.len() > 1 || listed.is_none();
-                found.extend(listed.or(other).map(|field| Found { field, is_uncertain }));
+                found.extend(listed.or(other.filter(|_| !is_listed)).map(|field| Found { field, is_uncertain }));
             }
         }
         found

@@ -122,7 +122,10 @@ impl<'a> Joiner<'a> {
         entries.extend(tags.map(|(name, _)| Entry::bare(span.on(name.to_owned()))).collect::<Vec<_>>());
         entries.extend(needed.into_iter().map(|name| self.required(name, span)));
         for entry in entries {
+            // A bare name that is meant for another branch must not open this one to any value.
+            let is_meant = !entry.lists.is_empty() || entry.has_type() || self.machine.lists(holder, entry.source());
             let found = self.machine.find(holder, entry.source()).first().copied();
+            let found = found.filter(|found| is_meant || !self.machine.is_open(found.field));
             let field = match found {
                 _ if entry.is_of_header() => {
                     Some(self.decided(Node::of(span, &json!({"type": "string"})), &entry, true))

@@ -29,6 +29,19 @@ const BEYOND_THE_LANGUAGE: &[&str] = &[
     "dependentSchemas",
 ];
 
+/// These take a number, which some generators write in quotes.
+const BOUNDS: &[&str] = &[
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "multipleOf",
+    "minLength",
+    "maxLength",
+    "minItems",
+    "maxItems",
+];
+
 /// A bound on `$ref`s that lead to `$ref`s.
 const MAX_HOPS: usize = 16;
 
@@ -81,6 +94,11 @@ fn normalise_within(schema: &Value, document: &Value, hops: usize) -> JsonObject
         let inner = normalise_within(sole, document, hops - 1);
         source.shift_remove("anyOf");
         source = inner.into_iter().chain(source).collect();
+    }
+    for (_, bound) in source.iter_mut().filter(|(keyword, _)| BOUNDS.contains(&keyword.as_str())) {
+        if let Some(number) = bound.as_str().and_then(|text| text.trim().parse().ok()) {
+            *bound = Value::Number(number);
+        }
     }
     for (exclusive, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
         if let Some(is_exclusive) = source.get(exclusive).and_then(Value::as_bool) {

@@ -142,3 +142,16 @@ fn a_read_of_any_url_gets_an_approval() {
         [json!("human"), json!("human"), Value::Null]
     );
 }
+
+#[test]
+fn a_field_of_one_branch_is_not_added_to_an_open_one() {
+    let branch = |field: &str| json!({"type": "object", "properties": {field: {"type": "integer"}}, "required": [field], "additionalProperties": true});
+    let schema = json!({"type": "object", "properties": {"at": {"anyOf": [branch("window"), branch("screen")]}}});
+    let (project, run) = import(json!({"tools": [{"name": "click", "inputSchema": schema}]}).to_string());
+    run.exits(0);
+    assert_eq!(project.run(&["--format", "json"]).exits(0).json()["diagnostics"], json!([]));
+    let contract = project.contract("hub", "click");
+    let branches = contract["tool"]["inputSchema"]["properties"]["at"]["anyOf"].as_array().unwrap();
+    let fields: Vec<_> = branches.iter().map(|branch| decisions::names(&branch["properties"])).collect();
+    assert_eq!(fields, [["window"], ["screen"]]);
+}

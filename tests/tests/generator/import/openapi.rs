@@ -180,14 +180,15 @@ fn a_missing_part_is_an_error_and_no_file_outside_is_read() {
 }
 
 #[test]
-fn json_and_the_newer_dialect_give_the_same_spec() {
+fn json_the_newer_dialect_and_quoted_bounds_give_the_same_spec() {
     let expected = files_in(&import(DOCUMENT, &["--all"]).0.path("specs"));
     let newer = DOCUMENT
         .replace("3.0.3", "3.1.0")
         .replace("type: string, nullable: true", "type: [string, 'null']")
         .replace("minimum: 0, exclusiveMinimum: true", "exclusiveMinimum: 0");
     let as_json = json!(serde_yaml::from_str::<serde_yaml::Value>(&newer).unwrap()).to_string();
-    for document in [newer, as_json] {
+    let quoted = DOCUMENT.replace("minimum: 0", "minimum: '0'").replace("maxLength: 200", "maxLength: '200'");
+    for document in [newer, as_json, quoted] {
         assert_eq!(files_in(&import(&document, &["--all"]).0.path("specs")), expected);
     }
 }
