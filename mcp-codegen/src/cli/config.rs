@@ -52,9 +52,14 @@ impl Config {
                     refusal = super::refusal(server);
                     Launch::Command(&own, &serve)
                 }
-                (command, _) => Launch::Command(command.as_ref().unwrap_or(&usual), &["serve"]),
+                (None, None) => {
+                    let is_missing = self.client != Client::Registry && !Path::new(&usual).exists();
+                    refusal = is_missing.then(|| "its program is missing, so run `cargo build`".to_owned());
+                    Launch::Command(&usual, &["serve"])
+                }
+                (Some(command), _) => Launch::Command(command, &["serve"]),
             };
-            let warning = refusal.map(|reason| format!("The server will refuse to start: {reason}."));
+            let warning = refusal.map(|reason| format!("The server will not start: {reason}."));
             let configuration = clients::configuration(server, self.client, launch).map_err(Failure)?;
             let proofs =
                 if self.client == Client::Registry { clients::proofs_of_ownership(server) } else { Vec::new() };

@@ -93,7 +93,10 @@ impl Importer {
         mut known: JsonObject,
     ) -> Value {
         let mut source = entry.as_object().cloned().unwrap_or_default();
-        source.retain(|_, value| !value.is_null());
+        // The TypeScript SDK spells out the protocol's default for tasks.
+        source.retain(|key, value| {
+            !value.is_null() && (key != "execution" || *value != json!({"taskSupport": "forbidden"}))
+        });
         let at = source.shift_remove("name").and_then(|name| Some(name.as_str()?.to_owned())).unwrap_or_default();
         let hints = source.shift_remove("annotations").unwrap_or_default();
         let mut tool = JsonObject::new();

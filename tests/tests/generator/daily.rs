@@ -59,10 +59,9 @@ fn list_and_call_reach_the_mock_a_command_and_a_url() {
         let listed = project.run(&[&["list"], target].concat()).exits(0).text();
         assert_mentions(&listed, "find(text: string, most?: integer, box?: in|out)\n    Finds mail.\n");
         assert_mentions(&listed, "purge(boxes: array)  [writes]");
-        assert_eq!(
-            project.run(&[&["call", "find", "text=1.10", "most=3"], target].concat()).exits(0).text(),
-            "subjects:\n- Twelve\n"
-        );
+        let called = project.run(&[&["call", "find", "text=1.10", "most=3"], target].concat()).exits(0);
+        assert_eq!(called.0.stdout, b"subjects:\n- Twelve\n");
+        assert_eq!(called.text().starts_with("note: a mock answers"), target.is_empty());
     }
     for (argument, subject) in [("text=null", "No text"), (r#"text="null""#, "The word")] {
         assert_mentions(project.run(&["call", "find", argument]).exits(0).text(), subject);
@@ -90,7 +89,7 @@ fn a_preview_is_confirmed_only_by_a_yes() {
         child.stdin.take().unwrap().write_all(typed.as_bytes()).unwrap();
         let said = Run(child.wait_with_output().unwrap()).exits(i32::from(!is_done)).text();
         assert!(
-            said.starts_with("Preview: ") && said.contains("- in") && said.contains("count: 7") == is_done,
+            said.contains("\nPreview: ") && said.contains("- in") && said.contains("count: 7") == is_done,
             "{said}"
         );
     }
@@ -132,4 +131,17 @@ fn init_and_import_set_up_an_editor_and_generate_keeps_it_current() {
     let plain = Project::with_spec(SPEC);
     plain.generate();
     assert!(!plain.path("specs/spec.schema.json").exists());
+}
+
+#[test]
+fn config_says_when_the_program_is_not_built() {
+    let project = Project::with_spec(SPEC);
+    let config = || {
+        let mut command = Command::new(CODEGEN);
+        command.args(["config", "cursor"]).current_dir(project.path("")).env_remove("CARGO_TARGET_DIR");
+        Run(command.output().unwrap()).exits(0)
+    };
+    assert_mentions(config().text(), "run `cargo build`");
+    write(config().json()["mcpServers"]["desk"]["command"].as_str().unwrap().as_ref(), "");
+    assert_eq!(config().0.stderr, b"");
 }

@@ -45,6 +45,9 @@ impl List {
 impl Call {
     pub(in crate::cli) fn run(self, folders: &Folders) -> Result<Report, Failure> {
         self.target.with(folders, |mut session| {
+            if self.target.is_mock() {
+                eprintln!("note: a mock answers, and nothing real runs; to call a server, add `-- COMMAND` or `--url`");
+            }
             let schema = session.input_schema(&self.tool)?;
             let value = |(key, text): &(String, String)| {
                 let argument = &schema["properties"][key];

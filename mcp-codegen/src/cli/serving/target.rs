@@ -31,6 +31,10 @@ pub struct Target {
 }
 
 impl Target {
+    pub fn is_mock(&self) -> bool {
+        self.url.is_none() && self.command.is_empty()
+    }
+
     /// Runs `work`, unless the spec of a mock is faulty.
     pub fn with(
         &self,

@@ -155,3 +155,11 @@ fn a_field_of_one_branch_is_not_added_to_an_open_one() {
     let fields: Vec<_> = branches.iter().map(|branch| decisions::names(&branch["properties"])).collect();
     assert_eq!(fields, [["window"], ["screen"]]);
 }
+
+#[test]
+fn only_a_real_use_of_tasks_is_reported() {
+    for (support, is_reported) in [("forbidden", false), ("required", true)] {
+        let tool = json!({"name": "run", "inputSchema": {"type": "object"}, "execution": {"taskSupport": support}});
+        assert_eq!(import(json!({"tools": [tool]}).to_string()).1.exits(0).text().contains("`execution`"), is_reported);
+    }
+}

@@ -227,7 +227,7 @@ async fn config_warns_that_an_unreviewed_spec_will_not_start() {
     let front = Front::with(&SPEC.replace("  get_order: {", "  get_order: {unreviewed: true, ")).await;
     let output = front.command(&["config", "claude-code"]).output().await.unwrap();
     assert!(!serde_json::from_slice::<Value>(&output.stdout).unwrap().to_string().contains("unreviewed"));
-    assert_mentions(String::from_utf8_lossy(&output.stderr), "will refuse to start: nobody has checked");
+    assert_mentions(String::from_utf8_lossy(&output.stderr), "will not start: nobody has checked");
 }
 
 #[tokio::test]
