@@ -10,6 +10,8 @@ use serde_json::json;
 use crate::support::*;
 
 const CODEGEN: &str = env!("CARGO_BIN_EXE_test-codegen");
+const MOCK_NOTE: &str = "note: a mock answers, and nothing real runs; to call a server, add `-- COMMAND` or `--url`\n";
+
 const SPEC: &str = "spec: 1
 server: {name: desk}
 tools:
@@ -61,7 +63,7 @@ fn list_and_call_reach_the_mock_a_command_and_a_url() {
         assert_mentions(&listed, "purge(boxes: array)  [writes]");
         let called = project.run(&[&["call", "find", "text=1.10", "most=3"], target].concat()).exits(0);
         assert_eq!(called.0.stdout, b"subjects:\n- Twelve\n");
-        assert_eq!(called.text().starts_with("note: a mock answers"), target.is_empty());
+        assert_eq!(String::from_utf8_lossy(&called.0.stderr), if target.is_empty() { MOCK_NOTE } else { "" });
     }
     for (argument, subject) in [("text=null", "No text"), (r#"text="null""#, "The word")] {
         assert_mentions(project.run(&["call", "find", argument]).exits(0).text(), subject);
@@ -89,7 +91,9 @@ fn a_preview_is_confirmed_only_by_a_yes() {
         child.stdin.take().unwrap().write_all(typed.as_bytes()).unwrap();
         let said = Run(child.wait_with_output().unwrap()).exits(i32::from(!is_done)).text();
         assert!(
-            said.contains("\nPreview: ") && said.contains("- in") && said.contains("count: 7") == is_done,
+            said.starts_with(&format!("{MOCK_NOTE}Preview: "))
+                && said.contains("- in")
+                && said.contains("count: 7") == is_done,
             "{said}"
         );
     }
