@@ -315,7 +315,11 @@ impl Program {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(BOOKING);
+        self.command_at(BOOKING.as_ref(), arguments)
+    }
+
+    pub fn command_at(&self, executable: &std::path::Path, arguments: &[&str]) -> Command {
+        let mut command = Command::new(executable);
         command.args(arguments).env("DATABASE_URL", &self.url).env("MCP_TOKEN", &self.token);
         command.env("MCP_RATE_LIMITS", NO_RATE_LIMITS).stdin(Stdio::null());
         command

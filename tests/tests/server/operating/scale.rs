@@ -9,8 +9,12 @@ use std::{
 
 use futures_util::future::join_all;
 use mcp_runtime::testing::Era;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::{
+    fs::{Advice, fadvise},
+    process::{Resource, Rlimit, getrlimit, setrlimit},
+};
 use serde_json::json;
+use tempfile::{NamedTempFile, TempPath};
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
     time::{sleep, timeout},
@@ -24,6 +28,16 @@ const PROMPTLY: Duration = Duration::from_secs(5);
 fn open_sockets(served: &Served) -> usize {
     let files = std::fs::read_dir(format!("/proc/{}/fd", served.child.id().unwrap())).unwrap().flatten();
     files.filter(|file| file.path().read_link().is_ok_and(|to| to.to_string_lossy().starts_with("socket:"))).count()
+}
+
+/// A process's memory includes the pages of its executable, and the kernel maps over 10 MiB more of a file that it has
+/// cached whole. This copy is not cached, so the figure does not depend on what was built or run before.
+fn uncached_copy(executable: &str) -> TempPath {
+    let copy = NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    std::fs::copy(executable, &copy).unwrap();
+    copy.as_file().sync_all().unwrap();
+    fadvise(&copy, 0, None, Advice::DontNeed).unwrap();
+    copy.into_temp_path()
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -124,7 +138,8 @@ async fn audit_streams_a_large_log_and_reads_only_its_tenant_s() {
     let insert = "INSERT INTO mcp_audit (id, server, at, channel, connection, tenant, tool, outcome, handles)
         SELECT 'op_' || i, 'booking', i, 'mcp', 'con', 'acme', 'create_booking', 'ok', '[]' FROM n";
     program.fill(250_000, insert).await;
-    let mut child = program.command(&["audit"]).stdout(Stdio::piped()).spawn().unwrap();
+    let executable = uncached_copy(BOOKING);
+    let mut child = program.command_at(&executable, &["audit"]).stdout(Stdio::piped()).spawn().unwrap();
     let (mut lines, mut entries, mut peak) = (BufReader::new(child.stdout.take().unwrap()).lines(), 0, 0);
     while let Some(line) = lines.next_line().await.unwrap() {
         if line == "  {" {
